@@ -1,0 +1,51 @@
+# One dependency graph for the program and its tests. Everything but main() goes into
+# libvecmond.a, which the tests link too. Each folder's local.mk lists that folder's files.
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir) \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	$(DEPS_CFLAGS) $(LIBPERF_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
+	-Wstrict-prototypes -Wvla $(WERROR) -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+LDADD = libvecmond.a $(LIBPERF_LIBS) $(DEPS_LIBS)
+ARFLAGS = cr
+
+noinst_LIBRARIES = libvecmond.a
+libvecmond_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS = tests/unit-tests
+tests_unit_tests_SOURCES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include
+dist_doc_DATA =
+man_MANS =
+
+if BUILD_LIBPERF
+AM_CPPFLAGS += -isystem libperf/include
+LDADD += libperf/libperf.a
+BUILT_SOURCES += libperf/libperf.a
+
+libperf/libperf.a: $(srcdir)/build-aux/libperf.sh
+	$(AM_V_GEN)CC='$(CC)' AR='$(AR)' CFLAGS='$(CFLAGS)' $< $(LINUX_SOURCE) $(KERNEL_ARCH) libperf
+endif
+
+clean-local:
+	rm -rf libperf
+
+# For clang-tidy, which runs in the source folder.
+print-flags:
+	@echo $(DEFS) -I$(abs_builddir) $(subst $(srcdir),.,$(subst libperf/,$(abs_builddir)/libperf/,\
+		$(subst ",\",$(AM_CPPFLAGS)))) -std=gnu11
+
+include common/local.mk
+include config/local.mk
+include collectors/counters/local.mk
+include collectors/registers/local.mk
+include collectors/inspect/local.mk
+include daemon/local.mk
+include daemon/analysis/symbols/local.mk
+include daemon/json/local.mk
+include daemon/server/local.mk
+include packaging/local.mk
+include tests/local.mk

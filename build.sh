@@ -1,0 +1,135 @@
+#!/bin/bash
+# Builds, runs and tests vecmond on Debian, installing the packages that each job needs.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage="Usage: ./build.sh [COMMAND]
+  (none)              build build/vecmond
+  run [ARGS]          run it in the foreground
+  test                lint, unit, fuzz and e2e
+  lint [FILE]...      the linters
+  unit                the unit tests, also under ASan and UBSan
+  fuzz [SECONDS [TARGET]...]  the fuzz targets; by default a short seeded run
+  e2e [PYTEST-ARGS]   the end-to-end tests
+  test-guests [PYTEST-ARGS]   the tests that boot QEMU guests
+  bench [ARGS]        the benchmarks, beside their peers"
+
+export VECMOND_CACHE=${VECMOND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vecmond}
+export PATH=$PATH:/usr/sbin:/sbin
+python=/usr/bin/python3 # Debian's, which has Debian's modules.
+
+build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-dev libcjson-dev
+	libcrypt-dev libelf-dev libgnutls28-dev libinih-dev libmicrohttpd-dev libncurses-dev
+	libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12 check make
+	pkg-config xz-utils zlib1g-dev)
+lint_packages=(clang-format clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
+	shellcheck)
+sanitizer_packages=(libclang-rt-14-dev llvm)
+mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE "$@"; fi
+}
+
+# Installs what is missing, without starting the services that some test packages bring.
+need() {
+	local installed missing
+	installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p')
+	mapfile -t missing < <(printf '%s\n' "$@" | grep -vxFf <(echo "$installed") | grep . | sort -u)
+	((${#missing[@]})) || return 0
+	echo "Installing ${missing[*]}" >&2
+	as_root build-aux/apt-install.sh "${missing[@]}" >&2
+}
+
+# Unpacking the kernel tarball is slow, so every build folder shares one copy of libperf's sources.
+linux_tools() {
+	local tools=$VECMOND_CACHE/linux-tools-6.12
+	if [[ ! -d $tools ]]; then
+		mkdir -p "$tools.part"
+		tar -xf /usr/src/linux-source-6.12.tar.xz -C "$tools.part" --strip-components=1 \
+			linux-source-6.12/tools/{lib,include,arch}
+		mv "$tools.part" "$tools"
+	fi
+	echo "$tools"
+}
+
+# build FOLDER MAKE-TARGET [CONFIGURE-ARGS]
+build() {
+	need "${build_packages[@]}"
+	[[ -e configure && -e Makefile.in ]] || autoreconf --install
+	mkdir -p "$1"
+	if [[ ! -e $1/Makefile ]]; then
+		local configure tools
+		configure=$(realpath --relative-to="$1" configure)
+		tools=$(linux_tools)
+		(cd "$1" && "$configure" --quiet --sysconfdir=/etc --localstatedir=/var \
+			--enable-werror --with-linux-source="$tools" "${@:3}")
+	fi
+	make --no-print-directory -s -C "$1" -j "$(nproc)" "$2"
+}
+
+build_sanitized() {
+	need "${sanitizer_packages[@]}"
+	build build/asan test-programs --enable-fuzzers CC=clang CFLAGS="-g -O1 \
+		-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+}
+
+lint() {
+	need "${lint_packages[@]}"
+	build build test-programs
+	build-aux/lint.sh "$@"
+}
+
+unit() {
+	build build test-programs
+	build_sanitized
+	srcdir=$PWD build/tests/unit-tests
+	srcdir=$PWD build/asan/tests/unit-tests
+}
+
+fuzz() {
+	build_sanitized
+	tests/fuzz/run.sh build/asan "$@"
+}
+
+# pytest FOLDER [PYTEST-ARGS]: as root, which namespaces and BPF need.
+pytest() {
+	as_root env PYTHONDONTWRITEBYTECODE=1 $python -m pytest -o "testpaths=$1" "${@:2}"
+}
+
+e2e() {
+	need "${e2e_packages[@]}"
+	build build test-programs
+	pytest tests/e2e "$@"
+}
+
+test_guests() {
+	mapfile -t packages < <(grep -hv '^#' tests/guests/packages)
+	need "${packages[@]}"
+	build build test-programs
+	pytest tests/guests "$@"
+}
+
+bench() {
+	mapfile -t packages < <(grep -hv '^#' tests/bench/packages)
+	need "${e2e_packages[@]}" "${packages[@]}"
+	build build test-programs
+	as_root env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/e2e $python tests/bench/bench.py "$@"
+}
+
+case ${1:-build} in
+build) build build all ;;
+run)
+	build build all
+	((EUID == 0)) || exec sudo build/vecmond --config /dev/null "${@:2}"
+	exec build/vecmond --config /dev/null "${@:2}"
+	;;
+test) for step in lint unit fuzz e2e; do $step; done ;;
+lint | unit | fuzz | e2e | bench) "$@" ;;
+test-guests) test_guests "${@:2}" ;;
+-h | --help) echo "$usage" ;;
+*)
+	echo "$usage" >&2
+	exit 2
+	;;
+esac

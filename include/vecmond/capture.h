@@ -1,0 +1,74 @@
+/* One task at one moment, in a layout that no back end shows through.
+ *
+ * A capture holds other people's secrets. Its registers, code bytes and address never leave the
+ * collector; inspect() reduces it to an observation. Its names are raw bytes, NUL-terminated. */
+#pragma once
+
+#include <vecmond/base.h>
+
+#define CAPTURE_CODE_BEFORE 96
+#define CAPTURE_CODE_AFTER 64
+#define CAPTURE_VECTORS 32
+#define CAPTURE_VECTOR_BYTES 64 /* Of a longer SVE register, the low 512 bits. */
+#define CAPTURE_MASKS 16
+
+enum isa { ISA_UNKNOWN, ISA_X86_64, ISA_X86_32, ISA_ARM64 };
+
+/* Ids are those of vecmond's own PID namespace. */
+struct task_identity {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t start_ns;  /* When the process began, on CLOCK_BOOTTIME: tells a reused pid. */
+	uint64_t exec_id;   /* Changes when the process calls execve(). */
+	uint64_t cgroup_id; /* Equal for tasks in the same cgroups; 0 if unknown. */
+	char command[16];   /* The name of the process's first thread. */
+	char thread[16];
+};
+
+enum mapping_type { MAPPING_UNKNOWN, MAPPING_ANONYMOUS, MAPPING_FILE };
+
+/* Where the instruction pointer was. The last four fields need MAPPING_FILE. */
+struct code_location {
+	enum mapping_type mapping;
+	uint64_t address;
+	uint64_t offset; /* In the file. */
+	uint64_t device;
+	uint64_t inode;
+	char name[64]; /* The file's base name. */
+};
+
+/* bytes[CAPTURE_CODE_BEFORE] is at the instruction pointer. */
+struct code_window {
+	uint8_t bytes[CAPTURE_CODE_BEFORE + CAPTURE_CODE_AFTER];
+	uint16_t before; /* How many bytes could be read on each side. */
+	uint16_t after;
+};
+
+enum upper_state { UPPER_UNKNOWN, UPPER_CLEAN, UPPER_DIRTY };
+
+/* State that the CPU marks as unused reads as zeros. Lanes are little-endian, lowest first. */
+struct vector_registers {
+	uint8_t vectors[CAPTURE_VECTORS][CAPTURE_VECTOR_BYTES];
+	uint64_t masks[CAPTURE_MASKS]; /* x86: k0-k7, a bit a lane. SVE: p0-p15, a bit a byte. */
+	uint8_t vector_count;	       /* How much the back end saw. The rest cannot be judged. */
+	uint8_t vector_bytes;
+	uint8_t mask_count;
+	uint16_t sve_bytes; /* The task's SVE vector length, or 0. */
+	enum upper_state
+		upper; /* x86: whether the upper halves of YMM0-15 or ZMM0-15 are in use. */
+	bool has_control;
+	uint32_t control; /* MXCSR, or FPCR. */
+	uint32_t status;  /* FPSR. */
+};
+
+struct capture {
+	struct task_identity task;
+	uint32_t cpu;
+	uint64_t time_ns;   /* CLOCK_MONOTONIC. */
+	uint64_t weight_ns; /* The CPU time that it stands for: less during a burst. */
+	bool in_kernel;	    /* If so, nothing below is set. */
+	enum isa isa;
+	struct code_location location;
+	struct code_window code;
+	const struct vector_registers *registers; /* NULL if they were missed. */
+};

@@ -1,0 +1,64 @@
+/* A fault in one process, as the rules report it. Every string has been through text_copy(). */
+#pragma once
+
+#include <vecmond/vocabulary.h>
+
+#define COMMAND_SIZE 48 /* 15 bytes, each of which may have become U+FFFD. */
+#define WORKLOAD_SIZE 96
+#define PATH_SIZE 256
+#define SUSPECTS_MAX 3
+
+/* Whose process it is. */
+struct owner {
+	uint32_t pid;
+	char command[COMMAND_SIZE];
+	char workload[WORKLOAD_SIZE];
+	char workload_id[PATH_SIZE]; /* The exact cgroup. Never a label. */
+	char executable[PATH_SIZE];  /* Empty if unknown. */
+};
+
+/* A place in the code. Strings are empty where unknown. */
+struct site {
+	char object[PATH_SIZE]; /* A path, else a base name, "[anon]" or "[unknown]". */
+	bool has_offset;	/* Anonymous code has none: it would be an address. */
+	uint64_t offset;	/* In the file. */
+	char build_id[41];
+	char symbol[128];
+	char instruction[80];
+};
+
+/* Counts are of the samples that the rule judged. Numbers that do not apply are 0. */
+struct evidence {
+	char rule[16]; /* Which of the kind's rules holds, such as "saturated" or "onset". */
+	uint64_t samples;
+	uint64_t eligible;
+	uint64_t hits;
+	double lane_share;
+	double time_share;
+	enum element element;
+	double slowdown; /* Estimated, as a factor. */
+	char before[64]; /* For fp-mode and fallback: what it was, and what it is. */
+	char after[64];
+};
+
+struct finding {
+	char id[17];
+	enum finding_kind kind;
+	enum severity severity;
+	enum finding_state state;
+	uint64_t first_seen_ns; /* CLOCK_REALTIME. */
+	uint64_t last_seen_ns;
+	uint64_t resolved_ns; /* 0 until it is resolved. */
+	char silence[48];     /* The section that mutes it. A muted finding is in no metric. */
+	struct owner owner;
+	uint32_t tid;
+	char thread[COMMAND_SIZE];
+	struct site site;
+	/* For dirty-upper, code last seen using wide registers. For fp-mode, files that carry
+	 * fast-math start-up code. */
+	struct site suspects[SUSPECTS_MAX];
+	uint32_t suspect_count;
+	struct evidence evidence;
+	char summary[256]; /* What is wrong, as a sentence that follows the command's name. */
+	char advice[320];
+};

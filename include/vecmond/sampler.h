@@ -1,0 +1,73 @@
+/* Takes captures of running tasks, through the best back end that works here.
+ *
+ * Captures queue up until sampler_drain(), so that their analysis runs in batches. A back end that
+ * fails is reported in the status and retried. All calls come from one thread. */
+#pragma once
+
+#include <vecmond/capture.h>
+#include <vecmond/source.h>
+#include <vecmond/vocabulary.h>
+
+#include <sys/types.h>
+
+struct host;
+struct register_backend;
+struct sampler;
+struct sampler_settings;
+
+/* The capture is borrowed for the call. The handler may call sampler_burst(). */
+typedef void capture_handler(void *context, const struct capture *capture);
+
+struct sampler_options {
+	const struct host *host;
+	/* 0 samples every task in the PID namespace. Otherwise only this process, its threads and
+	 * its descendants are sampled, at rate_hz with no budget, and `auto` may pick ptrace. */
+	pid_t target;
+	const struct register_backend *backend; /* Replaces the real ones, for tests. */
+	capture_handler *handler;
+	void *context;
+};
+
+/* Totals for one CPU. They survive a change of settings or back end. */
+struct sampler_totals {
+	bool sampled; /* Whether the CPU is being sampled now. */
+	uint64_t register_samples;
+	uint64_t misses[MISS_COUNT];
+	uint64_t
+		unobserved_ns; /* Busy time that gave no capture, also on a CPU that is left out. */
+	uint64_t bursts;
+	uint64_t bursts_refused; /* For lack of budget. */
+	uint64_t cost_ns;	 /* Estimated time taken from the CPU, interrupts included. */
+};
+
+/* Borrows the host. Samples nothing until it is configured. */
+int sampler_new(const struct sampler_options *options, struct sampler **ret);
+
+/* Starts sampling, or follows new settings. It copies what it needs of them. */
+void sampler_configure(struct sampler *sampler, const struct sampler_settings *settings);
+
+/* Always the same descriptor. It turns readable when a drain cannot wait for the next timer. */
+int sampler_fd(const struct sampler *sampler);
+
+/* Hands the queued captures to the handler, and ends bursts that are over. Returns how long the
+ * next drain may wait, which is short during a burst. */
+uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns);
+
+/* Once per interval: follows CPUs that came and went, updates the totals, retries what failed. */
+void sampler_maintain(struct sampler *sampler, uint64_t now_ns);
+
+/* Samples a CPU at the burst rate for the next few hundred milliseconds, if its budget allows.
+ * Asking again extends the burst. */
+void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns);
+
+/* NULL for a CPU that has never been online. */
+const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu);
+
+void sampler_status(const struct sampler *sampler, struct source_status *ret_instructions,
+		    struct source_status *ret_registers);
+
+/* False if a thread that copies registers has stopped answering its ticks. */
+bool sampler_responsive(const struct sampler *sampler);
+
+void sampler_free(struct sampler *sampler); /* Accepts NULL. */
+DEFINE_CLEANUP(struct sampler *, sampler_free)

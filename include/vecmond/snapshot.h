@@ -1,0 +1,103 @@
+/* All that vecmond knows at one moment. Every output renders from one of these.
+ *
+ * Records hold no pointer, register value or address, and their strings are valid text, so they
+ * cross to the server as they are. Nobody changes a snapshot after it is published. */
+#pragma once
+
+#include <vecmond/counter_report.h>
+#include <vecmond/finding.h>
+#include <vecmond/inspect.h>
+#include <vecmond/mix.h>
+#include <vecmond/sampler.h>
+#include <vecmond/source.h>
+
+/* The tables whose size the settings limit. */
+enum limit { LIMIT_PROCESSES, LIMIT_LABEL_SETS, LIMIT_FINDINGS, LIMIT_COUNT };
+
+/* What a process of vecmond's uses, for the process_* metrics. */
+struct process_usage {
+	uint64_t cpu_ns;
+	uint64_t resident_bytes;
+	uint64_t virtual_bytes;
+	uint64_t open_fds;
+	uint64_t max_fds;
+	uint64_t threads;
+};
+
+struct snapshot_status {
+	uint64_t time_ns;      /* CLOCK_REALTIME. */
+	uint64_t monotonic_ns; /* CLOCK_MONOTONIC, for its age. */
+	uint64_t started_ns;   /* CLOCK_REALTIME. */
+	uint64_t interval_ns;  /* When the next snapshot is due. */
+	char host[72];
+	char microarch[32];
+	char scope[16]; /* "host", "cgroups" or "namespace". */
+	char scope_warning[160];
+	enum detail detail;
+	bool process_labels;
+	struct source_status sources[SOURCE_COUNT];
+	struct penalties penalties;
+	double budget;
+	bool reload_failed; /* The last reload was refused, for the reason in reload_problem. */
+	struct problem reload_problem;
+	uint64_t reloads_refused;
+	uint64_t reloaded_ns; /* CLOCK_REALTIME, of the last load that succeeded. */
+	struct problem state_problem;
+	uint64_t server_restarts;
+	uint64_t findings_raised[KIND_COUNT][SEVERITY_COUNT];
+	uint64_t overflows[LIMIT_COUNT];
+	struct process_usage usage; /* Of the collector and its children together. */
+};
+
+/* In order of CPU: every one that has been online. */
+struct cpu_record {
+	uint32_t cpu;
+	uint32_t socket;
+	uint32_t core;
+	bool online;
+	struct sampler_totals sampler;
+	struct mix mix; /* Since the start, unobserved time included. */
+};
+
+/* No two have the same labels. The overflow record has "other" for both. */
+struct workload_record {
+	char workload[WORKLOAD_SIZE];
+	char command[COMMAND_SIZE]; /* Empty without process_labels. */
+	struct mix mix;
+};
+
+struct hot_site_record {
+	struct site site;
+	enum instruction_class class;
+	enum width width;
+	double share; /* Of the process's sampled time. */
+};
+
+/* In falling order of vector time. */
+struct process_record {
+	struct owner owner;
+	char build_id[41]; /* Of the executable; empty if unknown. */
+	uint64_t samples;  /* In user mode, with registers. */
+	enum verdict verdict;
+	bool exited;
+	double cpus;	     /* How many CPUs it has kept busy lately. */
+	double vector_cpus;  /* The part of that in the vector unit. */
+	struct mix mix;	     /* Since it was first seen. */
+	uint32_t first_site; /* Its hottest vector sites, as a range of hot_sites. */
+	uint32_t site_count;
+};
+
+struct snapshot {
+	struct snapshot_status status;
+	struct counter_report counters;
+	const struct cpu_record *cpus;
+	size_t cpu_count;
+	const struct workload_record *workloads;
+	size_t workload_count;
+	const struct process_record *processes;
+	size_t process_count;
+	const struct hot_site_record *hot_sites;
+	size_t hot_site_count;
+	const struct finding *findings; /* Active ones first, the most severe leading. */
+	size_t finding_count;
+};

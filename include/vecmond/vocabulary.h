@@ -1,0 +1,88 @@
+/* The closed sets of words that every stage shares, with the names that users see for them. */
+#pragma once
+
+#include <vecmond/base.h>
+
+/* What an instruction does. The classes before CLASS_NON_VECTOR use the vector unit. */
+enum instruction_class {
+	CLASS_FP_ADD,
+	CLASS_FP_MUL,
+	CLASS_FP_FMA,
+	CLASS_FP_DIV,
+	CLASS_FP_OTHER,
+	CLASS_VECTOR_INT,
+	CLASS_CRYPTO,
+	CLASS_MATRIX,
+	CLASS_VECTOR_MOVE,
+	CLASS_NON_VECTOR,
+	CLASS_KERNEL,
+	CLASS_UNOBSERVED,
+	CLASS_COUNT
+};
+
+enum width {
+	WIDTH_NONE,
+	WIDTH_SCALAR,
+	WIDTH_64,
+	WIDTH_128,
+	WIDTH_256,
+	WIDTH_512,
+	WIDTH_1024,
+	WIDTH_2048,
+	WIDTH_COUNT
+};
+
+/* The type of a floating-point lane. */
+enum element { ELEMENT_NONE, ELEMENT_F16, ELEMENT_BF16, ELEMENT_F32, ELEMENT_F64, ELEMENT_COUNT };
+
+enum finding_kind {
+	KIND_NAN,
+	KIND_INF,
+	KIND_DENORMAL,
+	KIND_DIRTY_UPPER,
+	KIND_FP_MODE,
+	KIND_FALLBACK,
+	KIND_AVX512,
+	KIND_COUNT
+};
+
+enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL, SEVERITY_COUNT };
+enum finding_state { STATE_ACTIVE, STATE_SILENCED, STATE_RESOLVED, STATE_COUNT };
+enum verdict { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_SICK, VERDICT_COUNT };
+
+enum source {
+	SOURCE_COUNTERS,
+	SOURCE_PRECISE_CYCLES,
+	SOURCE_INSTRUCTIONS,
+	SOURCE_REGISTERS,
+	SOURCE_COUNT
+};
+
+/* Why a user-mode sample has no registers. */
+enum miss {
+	MISS_RAN_ON,  /* The task ran again before its registers were copied. */
+	MISS_EXITED,  /* The task ended, or replaced its program. */
+	MISS_NO_CODE, /* The code at the instruction pointer could not be read. */
+	MISS_OVERRUN, /* A buffer was full, or the kernel throttled the event. */
+	MISS_ERROR,
+	MISS_COUNT
+};
+
+/* How finely per-CPU series are exported. */
+enum detail { DETAIL_CPU, DETAIL_CORE, DETAIL_SOCKET, DETAIL_HOST, DETAIL_COUNT };
+
+extern const char *const class_names[CLASS_COUNT];
+extern const char *const width_names[WIDTH_COUNT];
+extern const char *const element_names[ELEMENT_COUNT];
+extern const char *const kind_names[KIND_COUNT];
+extern const char *const severity_names[SEVERITY_COUNT];
+extern const char *const state_names[STATE_COUNT];
+extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const source_names[SOURCE_COUNT];
+extern const char *const miss_names[MISS_COUNT];
+extern const char *const detail_names[DETAIL_COUNT];
+
+static inline bool class_is_vector(enum instruction_class class)
+{
+	return class < CLASS_NON_VECTOR;
+}

@@ -1,0 +1,88 @@
+#include "tests/unit/unit.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+static SRunner *runner;
+static char run_folder[] = "/tmp/vecmond-unit.XXXXXX";
+
+void unit_register(const char *name, const TTest *const tests[], size_t count)
+{
+	Suite *suite = suite_create(name);
+	TCase *cases = tcase_create(name);
+
+	tcase_set_timeout(cases, 120);
+	for (size_t i = 0; i < count; i++)
+		tcase_add_test(cases, tests[i]);
+	suite_add_tcase(suite, cases);
+	if (!runner)
+		runner = srunner_create(NULL);
+	srunner_add_suite(runner, suite);
+}
+
+const char *unit_folder(void)
+{
+	static char folder[64];
+
+	if (!folder[0]) {
+		snprintf(folder, sizeof(folder), "%s/XXXXXX", run_folder);
+		ck_assert_ptr_nonnull(mkdtemp(folder));
+	}
+	return folder;
+}
+
+const char *unit_write(const char *relative_path, const char *text)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", unit_folder(), relative_path);
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+
+	CLEANUP(fclosep) FILE *file = fopen(path, "we");
+	ck_assert_ptr_nonnull(file);
+	fputs(text, file);
+	return path;
+}
+
+const char *unit_source_folder(void)
+{
+	const char *folder = getenv("srcdir");
+
+	return folder ? folder : ".";
+}
+
+uint64_t unit_random(uint64_t *state)
+{
+	/* SplitMix64, by Steele, Lea and Flood. */
+	uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
+
+	z = (z ^ (z >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+	z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
+	return z ^ (z >> 31);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+	(void)info, (void)type, (void)walk;
+	return remove(path);
+}
+
+int main(void)
+{
+	if (!mkdtemp(run_folder)) {
+		perror(run_folder);
+		return EXIT_FAILURE;
+	}
+
+	srunner_run_all(runner, CK_ENV);
+	bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+
+	srunner_free(runner);
+	nftw(run_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
