@@ -15,6 +15,7 @@ libvecmond_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS = tests/unit-tests
 tests_unit_tests_SOURCES =
+fake_sources =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include
