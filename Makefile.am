@@ -36,8 +36,8 @@ clean-local:
 
 # For clang-tidy, which runs in the source folder.
 print-flags:
-	@echo $(DEFS) -I$(abs_builddir) $(subst $(srcdir),.,$(subst libperf/,$(abs_builddir)/libperf/,\
-		$(subst ",\",$(AM_CPPFLAGS)))) -std=gnu11
+	@echo $(DEFS) -std=gnu11 -I$(abs_builddir) \
+		$(patsubst libperf/%,$(abs_builddir)/libperf/%,$(subst -I$(srcdir),-I.,$(AM_CPPFLAGS)))
 
 include common/local.mk
 include config/local.mk

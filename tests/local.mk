@@ -5,3 +5,6 @@ AM_TESTS_ENVIRONMENT = export srcdir=$(abs_srcdir);
 
 test-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
+
+check_PROGRAMS += tests/workloads/fploop
+tests_workloads_fploop_LDADD =
