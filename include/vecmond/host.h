@@ -13,6 +13,26 @@ struct cpu_place {
 	unsigned core; /* Unique within the socket. */
 };
 
+/* Which CPU model this is. On Arm the vendor is MIDR's implementer ("0x41") and the model its part
+ * number; on POWER they are "IBM" and the upper half of the PVR. */
+struct cpu_identity {
+	char vendor[16]; /* Empty if the CPU does not say. */
+	unsigned family;
+	unsigned model;
+	unsigned stepping;
+};
+
+#define HOST_PMUS_MAX 4
+
+/* A PMU of the cores themselves. A hybrid host has one for each kind of core. */
+struct host_pmu {
+	char name[32];
+	uint32_t type;	 /* For perf_event_attr. */
+	bool everywhere; /* It serves every CPU, and cpus is empty. */
+	struct cpu_list cpus;
+	struct cpu_identity identity;
+};
+
 /* root is "" for the real machine. Missing files are no error: a host always has one CPU. */
 int host_new(const char *root, struct host **ret);
 
@@ -27,6 +47,23 @@ struct cpu_place host_place(const struct host *host, unsigned cpu);
 
 /* The online CPUs that a `cpus` setting selects. */
 void host_choose(const struct host *host, const struct cpu_choice *choice, struct cpu_list *ret);
+
+/* Of the first CPU. */
+const struct cpu_identity *host_identity(const struct host *host);
+
+/* The core PMUs in order of name, none on most virtual machines. Returns how many. */
+size_t host_pmus(const struct host *host, const struct host_pmu **ret);
+
+bool host_pmu_serves(const struct host_pmu *pmu, unsigned cpu);
+
+/* Reads a number from /proc/sys, where name is as "kernel/nmi_watchdog". */
+int host_sysctl(const struct host *host, const char *name, int fallback);
+
+/* Whether this process has one of the CAP_* in effect. */
+bool host_capable(const struct host *host, unsigned capability);
+
+/* Whether the kernel is locked down at the level that keeps perf and BPF from its memory. */
+bool host_locked_down(const struct host *host);
 
 /* Words the errno of perf_event_open() for an operator: no PMU, no privilege, a paranoid level of
  * 3 or more, lockdown, too few descriptors. what names the thing that failed. Returns error. */
