@@ -1,0 +1,154 @@
+"""Runs a shell script in a QEMU guest on Debian's kernel, and returns the files that it wrote.
+
+    sick = lab.guest(machines.ARM64, programs=["vecmond", "tests/workloads/fploop"], script='''
+        start_daemon
+        fploop nan &
+        wait_for reply_has /api/v1/findings nan
+        get /api/v1/findings >findings
+    ''')
+
+    def test_nan_is_found(sick):
+        assert sick.json("findings")["findings"]
+
+The script runs as root under `sh -e` in /out, with the functions of inside/functions.sh.
+"""
+
+import base64
+import io
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import builds
+import debian_images
+from harness import Metrics
+
+INSIDE = Path(__file__).parent / "inside"
+ACCOUNTS = {"etc/passwd": "root:x:0:0::/:/bin/sh\nvecmond:x:999:999::/:/bin/false\n"
+                          "nobody:x:65534:65534::/:/bin/false\n",
+            "etc/group": "root:x:0:\nvecmond:x:999:\nnogroup:x:65534:\n"}
+
+pool = ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0))))
+running = set()
+
+
+class Outputs:
+    """What a script left in /out. `console` holds what it printed, and `dmesg` is always there."""
+
+    def __init__(self, console):
+        match = re.search(r"LAB-OUTPUTS (.*) LAB-END", console, re.S)
+        assert match, f"the guest did not finish:\n{console}"
+        self.console = console[:match.start()]
+        with tarfile.open(fileobj=io.BytesIO(base64.b64decode(match[1]))) as archive:
+            self.files = {os.path.normpath(member.name): archive.extractfile(member).read()
+                          for member in archive if member.isfile()}
+
+    def __getitem__(self, name):
+        assert name in self.files, f"the script wrote no {name}:\n{self.transcript()}"
+        return self.files[name].decode(errors="replace")
+
+    def json(self, name):
+        return json.loads(self[name])
+
+    def metrics(self, name):
+        return Metrics(self[name])
+
+    def transcript(self):
+        logs = [f"--- {name}\n{self[name]}" for name in self.files if name.endswith(".log")]
+        return "\n".join([self.console, *logs])
+
+
+def guest_files(machine, script, programs):
+    executables = builds.programs(machine.architecture, programs)
+    files = {"lab/busybox": debian_images.boot_files(machine.architecture) / "busybox",
+             "lab/run.sh": INSIDE / "run.sh", "lab/functions.sh": INSIDE / "functions.sh",
+             "lab/script.sh": script if isinstance(script, Path) else textwrap.dedent(script),
+             **{f"usr/local/bin/{path.name}": path for path in executables}}
+    if machine.systemd:
+        return {**files, "etc/systemd/system/lab.service": INSIDE / "lab.service"}
+    return {**files, "init": INSIDE / "init.sh", **ACCOUNTS,
+            **builds.libraries(machine.architecture, executables)}
+
+
+def make_initramfs(machine, files, work):
+    for name, content in files.items():
+        path = work / "root" / name.lstrip("/")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Path):
+            shutil.copy(content, path)
+        else:
+            path.write_text(content)
+    initramfs = work / "initramfs"
+    if machine.systemd:
+        root = debian_images.systemd_root(debian_images.RUNTIME_LIBRARIES)
+        shutil.copy(root / "root.cpio", initramfs)
+    debian_images.pack(work / "root", initramfs)
+    return initramfs
+
+
+def emulate(command, timeout):
+    """Returns what the guest wrote to its console."""
+    # setpriv makes the guest end with the tests, even if they are killed.
+    qemu = subprocess.Popen(["setpriv", "--pdeathsig=KILL", *map(str, command)],
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT, errors="replace")
+    running.add(qemu)
+    try:
+        return qemu.communicate(timeout=timeout)[0]
+    except subprocess.TimeoutExpired:
+        qemu.kill()
+        return f"{qemu.communicate()[0]}\n(stopped after {timeout} s)"
+    finally:
+        running.remove(qemu)
+
+
+def boot(machine, script, programs=("vecmond",), files=None, timeout=1200, check=True):
+    """Returns the Outputs of a script, given as text or as a Path.
+
+    programs are make targets, built for the guest and put on its PATH with their libraries.
+    files maps paths in the guest to text or to a Path; it may be a function that returns the map.
+    With check, a script that fails is an error."""
+    if machine.architecture == "amd64" and platform.machine() != "x86_64":
+        pytest.skip("x86-64 guests run the host's own build, and the host is not x86-64")
+    extra = files() if callable(files) else files or {}
+    with tempfile.TemporaryDirectory() as work:
+        initramfs = make_initramfs(machine, {**guest_files(machine, script, programs), **extra},
+                                   Path(work))
+        outputs = Outputs(emulate(machine.command(initramfs), timeout))
+    assert not check or outputs["status"] == "0\n", f"the script failed:\n{outputs.transcript()}"
+    return outputs
+
+
+def guest(machine, script, **options):
+    """Returns a fixture, to be assigned to a name in a test module, whose value is what boot()
+    returns. The guests that the selected tests name all start early, several at a time."""
+    boots = []
+
+    def start():
+        if not boots:
+            boots.append(pool.submit(boot, machine, script, **options))
+        return boots[0]
+
+    @pytest.fixture(scope="module")
+    def fixture():
+        return start().result()
+
+    fixture.start_guest = start
+    fixture.machine = machine
+    return fixture
+
+
+def stop_guests():
+    pool.shutdown(wait=False, cancel_futures=True)
+    for qemu in list(running):
+        qemu.kill()
