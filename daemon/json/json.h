@@ -26,3 +26,6 @@ cJSON *json_finding(const struct finding *finding);
 
 /* The reverse of json_finding(), for stored findings. Returns -EBADMSG for anything else. */
 int json_read_finding(const cJSON *object, struct finding *ret);
+
+/* The reverse of json_history(), into a new history. Returns -EBADMSG and leaves it empty. */
+int json_read_history(const cJSON *object, struct history *history);

@@ -1,0 +1,21 @@
+/* The parts that several replies have in common. Each puts members into the open object. */
+#pragma once
+
+#include "daemon/json/builder.h"
+
+struct mix;
+struct owner;
+struct site;
+struct snapshot_status;
+
+/* What a client needs to turn two readings of a total into a rate. */
+void json_put_clock(struct json_builder *json, const struct snapshot_status *status);
+
+void json_put_owner(struct json_builder *json, const struct owner *owner);
+void json_put_site(struct json_builder *json, const struct site *site);
+
+/* The mix as totals in seconds. */
+void json_put_mix_seconds(struct json_builder *json, const struct mix *mix);
+
+/* The mix as shares that sum to 1. */
+void json_put_mix_shares(struct json_builder *json, const struct mix *mix);
