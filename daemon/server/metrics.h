@@ -1,0 +1,39 @@
+/* The metric table, which drives both exposition formats and docs/metrics.md. */
+#pragma once
+
+#include "daemon/server/exposition.h"
+
+struct scrape;
+struct server_totals;
+struct snapshot;
+
+typedef void metric_writer(const struct scrape *scrape);
+
+/* How a writer that serves several metrics presents this one. */
+enum metric_style {
+	STYLE_PLAIN,
+	STYLE_SECONDS, /* The record holds nanoseconds. */
+	STYLE_UNIT,    /* Counts, with their event's unit as a label. */
+	STYLE_FLOPS,   /* With its precision and width. */
+	STYLE_NAMED,   /* With its name: the home of every event that has no other. */
+};
+
+struct metric {
+	const char *name;
+	enum metric_type type;
+	const char *labels; /* For the reference page. A test holds the writer to them. */
+	const char *help;
+	metric_writer *write;
+	enum metric_style style;
+	size_t field;	     /* The offset of its value in the writer's record. */
+	const char *event;   /* The event whose counts it exports. */
+	const char *section; /* The heading in the reference page, on the first metric under it. */
+};
+
+extern const struct metric metric_table[];
+extern const size_t metric_count;
+
+/* Renders a scrape into a new buffer. The snapshot is one that snapshot_decode() would accept.
+ * Returns -ENOMEM. */
+int metrics_render(const struct snapshot *snapshot, const struct server_totals *totals,
+		   enum format format, char **ret, size_t *ret_size);
