@@ -103,6 +103,8 @@ def systemd_root(folder, libraries):
     (root / "etc/hostname").write_text("guest\n")
     (root / "etc/resolv.conf").unlink(missing_ok=True)
     run("systemd-machine-id-setup", f"--root={root}")
+    # With no udev, a login prompt would wait for its device until it times out.
+    run("systemctl", f"--root={root}", "mask", "getty.target", "modprobe@.service")
     pack(root, folder / "root.cpio")
     shutil.rmtree(root)
 
