@@ -1,0 +1,62 @@
+libvecmond_a_SOURCES += \
+	collectors/registers/arm64_state.c \
+	collectors/registers/arm64_state.h \
+	collectors/registers/backend.h \
+	collectors/registers/busy_time.c \
+	collectors/registers/busy_time.h \
+	collectors/registers/choice.c \
+	collectors/registers/choice.h \
+	collectors/registers/code_window.h \
+	collectors/registers/pace.c \
+	collectors/registers/pace.h \
+	collectors/registers/sampler.c \
+	collectors/registers/scope.c \
+	collectors/registers/scope.h \
+	collectors/registers/xsave.c \
+	collectors/registers/xsave.h
+
+bpf_sources = \
+	collectors/registers/bpf/capture.bpf.c \
+	collectors/registers/bpf/arm64.bpf.h \
+	collectors/registers/bpf/kernel.h \
+	collectors/registers/bpf/record.h \
+	collectors/registers/bpf/scope.bpf.h \
+	collectors/registers/bpf/x86.bpf.h
+EXTRA_DIST += $(bpf_sources)
+
+if REGISTERS
+libvecmond_a_SOURCES += \
+	collectors/registers/backends.c \
+	collectors/registers/bpf/bpf_backend.c \
+	collectors/registers/bpf/bpf_backend.h \
+	collectors/registers/bpf/programs.c \
+	collectors/registers/bpf/programs.h \
+	collectors/registers/bpf/ticker.c \
+	collectors/registers/bpf/ticker.h \
+	collectors/registers/native.h \
+	collectors/registers/thread.c \
+	collectors/registers/thread.h
+
+BUILT_SOURCES += capture.skel.h
+CLEANFILES += capture.skel.h capture.bpf.o capture.debug.o
+
+# clang has no system headers for BPF, so it borrows those of the C compiler. Linking the one object
+# keeps its BTF and drops its DWARF.
+capture.skel.h: $(bpf_sources)
+	$(AM_V_GEN)$(CLANG) -target bpf -g -O2 -Wall $(WERROR) -D__TARGET_ARCH_$(KERNEL_ARCH) \
+		-fdebug-prefix-map=$(abs_srcdir)=. -fdebug-compilation-dir=. \
+		$$($(CC) $(CPPFLAGS) $(DEPS_CFLAGS) -E -v - </dev/null 2>&1 | \
+			$(SED) -n 's|^ \(/[^ ]*\)$$|-idirafter \1|p') \
+		-c $< -o capture.debug.o
+	$(AM_V_at)$(BPFTOOL) gen object capture.bpf.o capture.debug.o
+	$(AM_V_at)$(BPFTOOL) gen skeleton capture.bpf.o name capture_bpf >$@.part && mv $@.part $@
+else
+libvecmond_a_SOURCES += collectors/registers/no_backends.c
+endif
+
+if X86_64
+libvecmond_a_SOURCES += collectors/registers/x86_native.c
+endif
+if ARM64
+libvecmond_a_SOURCES += collectors/registers/arm64_native.c
+endif

@@ -1,0 +1,197 @@
+#include "collectors/registers/bpf/bpf_backend.h"
+
+#include "collectors/registers/bpf/ticker.h"
+#include "collectors/registers/code_window.h"
+#include "collectors/registers/native.h"
+
+#include <errno.h>
+#include <sys/sysmacros.h>
+
+#define KERNEL_MINOR_BITS 20
+
+struct bpf_state {
+	const struct backend_setup *setup;
+	struct native native;
+	struct programs *programs;
+	capture_sink *sink;
+	void *context;
+	struct ticker *tickers[]; /* By CPU, as many as there are meters. */
+};
+
+static const enum miss misses[] = {
+	[RECORD_REGISTERS] = MISS_COUNT, [RECORD_KERNEL] = MISS_COUNT,
+	[RECORD_RAN_ON] = MISS_RAN_ON,	 [RECORD_EXITED] = MISS_EXITED,
+	[RECORD_NO_CODE] = MISS_NO_CODE, [RECORD_UNREADABLE] = MISS_ERROR,
+};
+
+static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
+{
+	CLEANUP(programs_freep) struct programs *programs = NULL;
+	struct native native;
+
+	native_detect(&native);
+
+	int r = ticker_probe(setup->host, problem);
+	if (r == 0)
+		r = programs_load(setup, native.saved_bytes, problem, &programs);
+	if (r < 0)
+		return r;
+
+	struct bpf_state *state =
+		calloc(1, sizeof(*state) + programs->meter_count * sizeof(struct ticker *));
+	if (!state)
+		return problem_set(problem, -ENOMEM, "out of memory");
+
+	state->setup = setup;
+	state->native = native;
+	state->programs = MOVE(programs);
+	*ret = state;
+	return 0;
+}
+
+static int add_cpu(void *opaque, unsigned cpu, uint64_t period_ns, struct problem *problem)
+{
+	struct bpf_state *state = opaque;
+
+	if (cpu >= state->programs->meter_count)
+		return problem_set(problem, -ENODEV, "the kernel has no CPU %u", cpu);
+	return ticker_start(state->setup, state->programs, cpu, period_ns, problem,
+			    &state->tickers[cpu]);
+}
+
+static void remove_cpu(void *opaque, unsigned cpu)
+{
+	struct bpf_state *state = opaque;
+
+	ticker_free(MOVE(state->tickers[cpu]));
+}
+
+static int set_period(void *opaque, unsigned cpu, uint64_t period_ns)
+{
+	struct bpf_state *state = opaque;
+
+	return ticker_set_period(state->tickers[cpu], period_ns);
+}
+
+static void read_head(const struct record_head *head, struct capture *capture)
+{
+	struct task_identity *task = &capture->task;
+
+	task->pid = head->pid;
+	task->tid = head->tid;
+	task->start_ns = head->start_ns;
+	task->exec_id = head->exec_id;
+	task->cgroup_id = head->cgroup_id;
+	memcpy(task->command, head->command, sizeof(task->command) - 1);
+	memcpy(task->thread, head->thread, sizeof(task->thread) - 1);
+	capture->cpu = head->cpu;
+	capture->time_ns = head->time_ns;
+	capture->weight_ns = head->weight_ns;
+	capture->in_kernel = head->type == RECORD_KERNEL;
+}
+
+static void read_location(const struct record *record, struct code_location *location)
+{
+	location->address = record->address;
+	if (record->mapping == RECORD_MAPPING_ANONYMOUS)
+		location->mapping = MAPPING_ANONYMOUS;
+	if (record->mapping != RECORD_MAPPING_FILE)
+		return;
+
+	location->mapping = MAPPING_FILE;
+	location->offset = record->offset;
+	location->inode = record->inode;
+	location->device = makedev(record->device >> KERNEL_MINOR_BITS,
+				   record->device & ((1U << KERNEL_MINOR_BITS) - 1));
+	memcpy(location->name, record->name, strnlen(record->name, sizeof(location->name) - 1));
+}
+
+/* If the task has gone, the next tick in its cgroup asks again. */
+static void judge_cgroup(struct bpf_state *state, const struct record_head *head)
+{
+	CLEANUP(freep) char *membership = NULL;
+
+	if (task_read_cgroups((pid_t)head->tid, &membership) >= 0)
+		programs_judge_cgroup(state->programs, head,
+				      scope_allows_cgroups(state->setup->scope, membership));
+}
+
+static void take_record(void *opaque, const struct record *record)
+{
+	struct bpf_state *state = opaque;
+	enum record_type type = record->head.type;
+	struct vector_registers registers;
+	struct capture capture = { 0 };
+
+	if (type == RECORD_NEW_CGROUP) {
+		judge_cgroup(state, &record->head);
+		return;
+	}
+
+	read_head(&record->head, &capture);
+	if (type != RECORD_KERNEL) {
+		capture.isa = record->head.compat ? state->native.compat_isa : state->native.isa;
+		read_location(record, &capture.location);
+	}
+	if (type != RECORD_KERNEL && type != RECORD_NO_CODE)
+		code_window_fill(&capture.code, record->address, record->code_start, record->code,
+				 sizeof(record->code));
+	if (type == RECORD_REGISTERS) {
+		if (native_read_saved(&state->native, record + 1, &registers) < 0)
+			type = RECORD_UNREADABLE;
+		else
+			capture.registers = &registers;
+	}
+	state->sink(state->context, &capture, misses[type]);
+}
+
+static int drain(void *opaque, uint64_t now_ns, capture_sink *sink, void *context,
+		 struct problem *problem)
+{
+	struct bpf_state *state = opaque;
+
+	(void)now_ns;
+	(void)problem;
+	state->sink = sink;
+	state->context = context;
+	programs_drain(state->programs, take_record, state);
+	return 0;
+}
+
+static bool check_cpu(void *opaque, unsigned cpu, struct tick_losses *ret)
+{
+	struct bpf_state *state = opaque;
+
+	return ticker_check(state->tickers[cpu], ret);
+}
+
+static bool responsive(const void *opaque)
+{
+	const struct bpf_state *state = opaque;
+
+	for (unsigned cpu = 0; cpu < state->programs->meter_count; cpu++)
+		if (state->tickers[cpu] && !ticker_responsive(state->tickers[cpu]))
+			return false;
+	return true;
+}
+
+static void close_backend(void *opaque)
+{
+	struct bpf_state *state = opaque;
+
+	programs_free(state->programs);
+	free(state);
+}
+
+const struct register_backend bpf_backend = {
+	.name = "bpf",
+	.capture_cost_ns = 50 * NS_PER_US,
+	.open = open_backend,
+	.add_cpu = add_cpu,
+	.remove_cpu = remove_cpu,
+	.set_period = set_period,
+	.drain = drain,
+	.check_cpu = check_cpu,
+	.responsive = responsive,
+	.close = close_backend,
+};

@@ -1,0 +1,332 @@
+/* Copies a running task's vector registers without stopping it.
+ *
+ * When a timer interrupts a task, its registers are still in the CPU, where BPF cannot read them.
+ * So `tick` notes the task and its code, and wakes a thread that is pinned to this CPU. To run that
+ * thread the kernel saves the task's registers, and the thread runs `grab`, which copies them.
+ *
+ * The two never overlap on one CPU: grab runs with preemption off, and a tick that interrupts it
+ * finds one of vecmond's own tasks and leaves the slot alone. */
+#include "scope.bpf.h"
+
+#ifdef __TARGET_ARCH_x86
+#include "x86.bpf.h"
+#else
+#include "arm64.bpf.h"
+#endif
+
+#define SMALLEST_PAGE 4096
+#define TREE_DEPTH_MAX 40
+
+char LICENSE[] SEC("license") = "GPL";
+
+const volatile __u32 saved_bytes;
+const volatile __u32 page_bytes;
+const volatile __u32 ring_bytes;
+const volatile bool sample_realtime;
+
+/* The loader sizes these two. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct meter);
+} meters SEC(".maps");
+
+/* A tick that waits for its grab. */
+struct slot {
+	struct record record;
+	__u64 task_start_ns;
+	__u64 switches;
+	__u64 *user_regs;
+	bool waiting;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct slot));
+} slots SEC(".maps");
+
+static __always_inline struct meter *find_meter(void)
+{
+	return bpf_map_lookup_elem(&meters, &(__u32){ bpf_get_smp_processor_id() });
+}
+
+static __always_inline struct slot *find_slot(void)
+{
+	return bpf_map_lookup_elem(&slots, &(__u32){ 0 });
+}
+
+/* The collector drains on a timer, and is woken only to keep the ring from filling. */
+static __always_inline __u64 wake_flags(void)
+{
+	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= ring_bytes / 2 ? BPF_RB_FORCE_WAKEUP
+									     : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline void count_overrun(struct meter *meter, const struct record_head *head)
+{
+	meter->overruns++;
+	meter->unobserved_ns += head->weight_ns;
+}
+
+static __always_inline void emit(struct meter *meter, struct record *record, enum record_type type)
+{
+	__u32 size = type == RECORD_KERNEL ? sizeof(record->head) : sizeof(*record);
+
+	record->head.type = type;
+	if (bpf_ringbuf_output(&ring, record, size, wake_flags()) < 0)
+		count_overrun(meter, &record->head);
+}
+
+/* A tick stands for one period. The time that a change of period skipped is spread over the ticks
+ * that follow, so that the sum stays right and no one task is charged for all of it. */
+static __always_inline __u64 weigh_tick(struct meter *meter, __u64 now_ns)
+{
+	__u64 period_ns = meter->period_ns, since_ns = now_ns - meter->last_tick_ns;
+	__u64 extra_ns = meter->cut_short_ns - meter->made_up_ns;
+
+	meter->last_tick_ns = now_ns;
+	if (since_ns < period_ns / 2) /* The timer still has its old, shorter period. */
+		return since_ns;
+	if (extra_ns > period_ns)
+		extra_ns = period_ns;
+	meter->made_up_ns += extra_ns;
+	return period_ns + extra_ns;
+}
+
+/* A cgroup that has no verdict yet is left out until it has one. */
+static __always_inline bool cgroups_allowed(struct record_head *head)
+{
+	__u64 *verdict = bpf_map_lookup_elem(&verdicts, &head->cgroup_id);
+
+	if (verdict)
+		return *verdict;
+	head->type = RECORD_NEW_CGROUP;
+	bpf_ringbuf_output(&ring, head, sizeof(*head), BPF_RB_FORCE_WAKEUP);
+	return false;
+}
+
+static __always_inline bool admit(const struct self *self, struct task_struct *task,
+				  struct record_head *head)
+{
+	head->tid = visible_id(self, task);
+	if (head->tid == 0 || (!sample_realtime && BPF_CORE_READ(task, prio) < MAX_RT_PRIO) ||
+	    (target_pid && !descends_from_target(self, task)))
+		return false;
+
+	head->task = (__u64)task;
+	head->kernel_tid = BPF_CORE_READ(task, pid);
+	head->cgroup_id = cgroup_id(task);
+	return !filter_cgroups || cgroups_allowed(head);
+}
+
+static __always_inline void identify(const struct self *self, struct task_struct *task,
+				     struct record_head *head)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+
+	head->cpu = bpf_get_smp_processor_id();
+	head->pid = visible_id(self, leader);
+	head->start_ns = BPF_CORE_READ(leader, start_boottime);
+	head->exec_id = BPF_CORE_READ(task, self_exec_id);
+	BPF_CORE_READ_INTO(&head->command, leader, comm);
+	BPF_CORE_READ_INTO(&head->thread, task, comm);
+}
+
+static long note_mapping(struct task_struct *task, struct vm_area_struct *mapping,
+			 struct record **argument)
+{
+	struct record *record = *argument;
+	struct file *file = BPF_CORE_READ(mapping, vm_file);
+
+	record->mapping = file ? RECORD_MAPPING_FILE : RECORD_MAPPING_ANONYMOUS;
+	if (!file)
+		return 0;
+	record->offset = record->address - BPF_CORE_READ(mapping, vm_start) +
+			 BPF_CORE_READ(mapping, vm_pgoff) * page_bytes;
+	record->inode = BPF_CORE_READ(file, f_inode, i_ino);
+	record->device = BPF_CORE_READ(file, f_inode, i_sb, s_dev);
+	bpf_probe_read_kernel_str(record->name, sizeof(record->name),
+				  BPF_CORE_READ(file, f_path.dentry, d_name.name));
+	return 0;
+}
+
+/* Takes no lock. A tree that changes meanwhile can hide the mapping, which then stays unknown. */
+static __always_inline void search_mapping_tree(struct task_struct *task, struct record *record)
+{
+	struct mm_struct___tree *memory = (void *)BPF_CORE_READ(task, mm);
+	struct rb_node *node = BPF_CORE_READ(memory, mm_rb.rb_node);
+
+	for (int i = 0; i < TREE_DEPTH_MAX && node; i++) {
+		struct vm_area_struct *mapping =
+			(void *)CONTAINER_OF(node, struct vm_area_struct___tree, vm_rb);
+
+		if (record->address < BPF_CORE_READ(mapping, vm_start)) {
+			node = BPF_CORE_READ(node, rb_left);
+		} else if (record->address >= BPF_CORE_READ(mapping, vm_end)) {
+			node = BPF_CORE_READ(node, rb_right);
+		} else {
+			note_mapping(task, mapping, &record);
+			return;
+		}
+	}
+}
+
+/* A read fails as a whole if it reaches into a page that is unmapped or not paged in. */
+static __always_inline bool read_code(struct record *record)
+{
+	__u64 page = record->address & -SMALLEST_PAGE;
+
+	record->code_start = record->address - RECORD_CODE_BEFORE;
+	if (bpf_probe_read_user(record->code, RECORD_CODE_BYTES, (void *)record->code_start) == 0)
+		return true;
+	if (record->code_start < page)
+		record->code_start = page;
+	else if (record->code_start > page + SMALLEST_PAGE - RECORD_CODE_BYTES)
+		record->code_start = page + SMALLEST_PAGE - RECORD_CODE_BYTES;
+	return bpf_probe_read_user(record->code, RECORD_CODE_BYTES, (void *)record->code_start) ==
+	       0;
+}
+
+static __always_inline __u64 count_switches(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+}
+
+static __always_inline void await_grab(struct slot *slot, struct task_struct *task)
+{
+	slot->task_start_ns = BPF_CORE_READ(task, start_boottime);
+	slot->switches = count_switches(task);
+	slot->user_regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	slot->waiting = true;
+}
+
+/* Returns 1 to wake this CPU's thread. */
+static __always_inline int tick(__u64 *regs, bool has_find_vma)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct meter *meter = find_meter();
+	struct slot *slot = find_slot();
+	struct self *self = find_self();
+
+	if (!meter || !slot || !self)
+		return 0;
+
+	struct record *record = &slot->record;
+	__u64 now_ns = bpf_ktime_get_ns(), weight_ns = weigh_tick(meter, now_ns);
+
+	if (bpf_get_current_pid_tgid() == 0) /* Idle. */
+		return 0;
+	if (is_own(self, task)) {
+		meter->unobserved_ns += weight_ns;
+		return 0;
+	}
+	if (slot->waiting) {
+		slot->waiting = false;
+		emit(meter, record, RECORD_RAN_ON);
+	}
+	if (!admit(self, task, &record->head)) {
+		meter->unobserved_ns += weight_ns;
+		return 0;
+	}
+
+	record->head.time_ns = now_ns;
+	record->head.weight_ns = weight_ns;
+	identify(self, task, &record->head);
+	if (!mode_is_user(regs[REGS_MODE])) {
+		emit(meter, record, RECORD_KERNEL);
+		return 0;
+	}
+
+	record->head.compat = mode_is_compat(regs[REGS_MODE]);
+	record->address = regs[REGS_IP];
+	record->mapping = RECORD_MAPPING_UNKNOWN;
+	if (has_find_vma)
+		bpf_find_vma(bpf_get_current_task_btf(), record->address, note_mapping,
+			     &(struct record *){ record }, 0);
+	else
+		search_mapping_tree(task, record);
+	if (!read_code(record)) {
+		emit(meter, record, RECORD_NO_CODE);
+		return 0;
+	}
+
+	await_grab(slot, task);
+	/* A thread that a real-time task keeps waiting is not at fault. */
+	if (BPF_CORE_READ(task, prio) >= MAX_RT_PRIO)
+		meter->unanswered_ns += weight_ns;
+	return 1;
+}
+
+SEC("perf_event")
+int vecmond_tick(__u64 *regs)
+{
+	return tick(regs, true);
+}
+
+/* For kernels before 5.17, which lack bpf_find_vma(). */
+SEC("perf_event")
+int vecmond_tick_old(__u64 *regs)
+{
+	return tick(regs, false);
+}
+
+/* Whether the task's saved registers are those of the tick: it is the same task, it has been
+ * switched out exactly once and not in again, and it will resume at the same instruction. */
+static __always_inline enum record_type check_task(const struct slot *slot)
+{
+	const struct record_head *head = &slot->record.head;
+	struct task_struct *task = (void *)head->task;
+	__u64 address = 0;
+
+	if (BPF_CORE_READ(task, pid) != head->kernel_tid ||
+	    BPF_CORE_READ(task, start_boottime) != slot->task_start_ns ||
+	    BPF_CORE_READ(task, self_exec_id) != head->exec_id || !BPF_CORE_READ(task, mm))
+		return RECORD_EXITED;
+
+	bpf_probe_read_kernel(&address, sizeof(address), slot->user_regs + REGS_IP);
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
+	    count_switches(task) != slot->switches + 1 || address != slot->record.address)
+		return RECORD_RAN_ON;
+	return RECORD_REGISTERS;
+}
+
+SEC("raw_tp")
+int vecmond_grab(void *context)
+{
+	struct meter *meter = find_meter();
+	struct slot *slot = find_slot();
+
+	if (!meter || !slot)
+		return 0;
+	meter->unanswered_ns = 0;
+	if (!slot->waiting)
+		return 0;
+	slot->waiting = false;
+
+	enum record_type type = check_task(slot);
+	if (type != RECORD_REGISTERS) {
+		emit(meter, &slot->record, type);
+		return 0;
+	}
+
+	struct record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + saved_bytes, 0);
+	if (!record) {
+		count_overrun(meter, &slot->record.head);
+		return 0;
+	}
+
+	/* Another CPU may pick the task up during the copy, so it is checked again. */
+	long error = copy_saved_state((void *)slot->record.head.task, record + 1, saved_bytes);
+
+	*record = slot->record;
+	record->head.type = error ? RECORD_UNREADABLE : check_task(slot);
+	bpf_ringbuf_submit(record, wake_flags());
+	return 0;
+}

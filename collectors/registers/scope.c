@@ -1,0 +1,113 @@
+#include "collectors/registers/scope.h"
+
+#include <vecmond/file.h>
+
+#include <errno.h>
+#include <string.h>
+
+#define MEMBERSHIP_MAX (128 * 1024)
+
+static void list_clear(struct string_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+}
+
+/* Drops final slashes, so that the root is the empty string and a prefix of every path. */
+static int copy_paths(const struct string_list *from, struct string_list *to)
+{
+	to->items = calloc(from->count + 1, sizeof(*to->items));
+	if (!to->items)
+		return -ENOMEM;
+
+	for (; to->count < from->count; to->count++) {
+		const char *path = from->items[to->count];
+		size_t length = strlen(path);
+
+		while (length > 0 && path[length - 1] == '/')
+			length--;
+		to->items[to->count] = strndup(path, length);
+		if (!to->items[to->count])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int scope_new(pid_t target, const struct sampler_settings *settings, struct scope **ret)
+{
+	CLEANUP(scope_freep) struct scope *scope = calloc(1, sizeof(*scope));
+	if (!scope || copy_paths(&settings->cgroups, &scope->cgroups) < 0 ||
+	    copy_paths(&settings->exclude_cgroups, &scope->exclude_cgroups) < 0)
+		return -ENOMEM;
+
+	scope->target = target;
+	scope->realtime_tasks = settings->realtime_tasks;
+	*ret = MOVE(scope);
+	return 0;
+}
+
+static bool lists_equal(const struct string_list *a, const struct string_list *b)
+{
+	if (a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return true;
+}
+
+bool scope_equal(const struct scope *a, const struct scope *b)
+{
+	return a->target == b->target && a->realtime_tasks == b->realtime_tasks &&
+	       lists_equal(&a->cgroups, &b->cgroups) &&
+	       lists_equal(&a->exclude_cgroups, &b->exclude_cgroups);
+}
+
+bool scope_filters_cgroups(const struct scope *scope)
+{
+	return scope->cgroups.count > 0 || scope->exclude_cgroups.count > 0;
+}
+
+/* Each line is ID:CONTROLLERS:PATH, and only the path can hold a slash. */
+static bool at_or_below(const char *membership, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	for (const char *path = strchr(membership, '/'); path;
+	     path = strchr(strchrnul(path, '\n'), '/'))
+		if (strncmp(path, folder, length) == 0 && strchr("/\n", path[length]))
+			return true;
+	return false;
+}
+
+static bool matches_any(const char *membership, const struct string_list *folders)
+{
+	for (size_t i = 0; i < folders->count; i++)
+		if (at_or_below(membership, folders->items[i]))
+			return true;
+	return false;
+}
+
+bool scope_allows_cgroups(const struct scope *scope, const char *membership)
+{
+	return (scope->cgroups.count == 0 || matches_any(membership, &scope->cgroups)) &&
+	       !matches_any(membership, &scope->exclude_cgroups);
+}
+
+int task_read_cgroups(pid_t tid, char **ret)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/cgroup", tid);
+	return file_read(path, MEMBERSHIP_MAX, ret, NULL);
+}
+
+void scope_free(struct scope *scope)
+{
+	if (!scope)
+		return;
+	list_clear(&scope->cgroups);
+	list_clear(&scope->exclude_cgroups);
+	free(scope);
+}

@@ -1,0 +1,28 @@
+/* Which tasks of vecmond's PID namespace may be sampled. */
+#pragma once
+
+#include <vecmond/settings.h>
+
+#include <sys/types.h>
+
+struct scope {
+	pid_t target; /* If not 0, only this process and its descendants. */
+	bool realtime_tasks;
+	struct string_list cgroups;
+	struct string_list exclude_cgroups;
+};
+
+int scope_new(pid_t target, const struct sampler_settings *settings, struct scope **ret);
+
+bool scope_equal(const struct scope *a, const struct scope *b);
+
+bool scope_filters_cgroups(const struct scope *scope);
+
+/* membership is the text of /proc/PID/cgroup. A path in any of its hierarchies can match. */
+bool scope_allows_cgroups(const struct scope *scope, const char *membership);
+
+/* Reads /proc/TID/cgroup. */
+int task_read_cgroups(pid_t tid, char **ret);
+
+void scope_free(struct scope *scope); /* Accepts NULL. */
+DEFINE_CLEANUP(struct scope *, scope_free)
