@@ -60,3 +60,5 @@ endif
 if ARM64
 libvecmond_a_SOURCES += collectors/registers/arm64_native.c
 endif
+
+fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h
