@@ -1,0 +1,12 @@
+libvecmond_a_SOURCES += \
+	collectors/inspect/flow.c collectors/inspect/flow.h \
+	collectors/inspect/inspect.c \
+	collectors/inspect/instruction.h \
+	collectors/inspect/lanes.c collectors/inspect/lanes.h \
+	collectors/inspect/penalties.c
+
+if X86_64
+libvecmond_a_SOURCES += \
+	collectors/inspect/x86/classes.c collectors/inspect/x86/classes.h \
+	collectors/inspect/x86/decoder.c
+endif

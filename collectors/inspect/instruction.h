@@ -1,0 +1,82 @@
+/* One decoded instruction, in terms that hold for every architecture, and the decoders that
+ * produce it. Positions are in bytes from the instruction pointer. */
+#pragma once
+
+#include <vecmond/inspect.h>
+
+#define INSTRUCTION_SOURCES_MAX 3
+
+/* Consecutive lanes of one vector register. */
+struct lanes {
+	enum element element; /* ELEMENT_NONE if there are none. */
+	uint8_t vector;
+	uint8_t first_byte;
+	uint8_t size; /* In bytes. */
+};
+
+struct instruction {
+	uint8_t length;
+	enum instruction_class class;
+	enum width width;
+	bool ends_window;	  /* What follows may not run next, or not with these registers. */
+	uint32_t vectors_written; /* A bit a register, whether it is written in full or in part. */
+	uint16_t masks_written;
+
+	/* Set only for arithmetic whose operands are known to be floating-point numbers. */
+	struct lanes result;
+	struct lanes sources[INSTRUCTION_SOURCES_MAX];
+	uint8_t mask;		/* The register that selects its active lanes, ... */
+	uint8_t bytes_per_bit;	/* ... and how much a bit of it governs; 0 without a mask. */
+	bool ignores_denormals; /* It takes no longer for them, whatever the mode. */
+
+	bool legacy_sse;
+	bool dirties_upper;
+};
+
+/* The little that following the flow of control needs, which is cheaper to decode. */
+struct step {
+	uint8_t length;
+	bool falls_through; /* The instruction after it can be the next to run. */
+	bool has_target;
+	int64_t target;
+};
+
+/* The functions that take a position return false if no valid instruction starts there. */
+struct decoder {
+	uint8_t alignment; /* Instructions start at multiples of this. */
+	uint8_t run_up;	   /* Bytes that decoding needs to fall into step with the real code. */
+	bool (*step)(const struct capture *capture, int at, struct step *ret);
+	bool (*decode)(const struct capture *capture, int at, struct instruction *ret);
+	bool (*format)(const struct capture *capture, int at, char *buffer, size_t size);
+	/* Sets the observation's mode, control and overflowed. */
+	void (*read_mode)(const struct vector_registers *registers,
+			  struct observation *observation);
+};
+
+extern const struct decoder x86_decoder;
+
+/* Returns how many bytes of code were captured from `at` on, and sets *ret if there are any. */
+static inline size_t code_at(const struct capture *capture, int at, const uint8_t **ret)
+{
+	int end = MIN(capture->code.after, CAPTURE_CODE_AFTER);
+
+	if (at < -MIN(capture->code.before, CAPTURE_CODE_BEFORE) || at >= end)
+		return 0;
+	*ret = capture->code.bytes + CAPTURE_CODE_BEFORE + at;
+	return (size_t)(end - at);
+}
+
+static inline unsigned element_size(enum element element)
+{
+	return element == ELEMENT_F64 ? 8 : element == ELEMENT_F32 ? 4 : 2;
+}
+
+/* The narrowest width that holds a vector of this size. */
+static inline enum width width_of_bytes(unsigned bytes)
+{
+	enum width width = WIDTH_64;
+
+	for (unsigned held = 8; held < bytes && width < WIDTH_2048; held *= 2)
+		width++;
+	return width;
+}
