@@ -151,5 +151,8 @@ int settings_load(const struct settings_origin *origin, struct problem *problem,
 /* Prints every effective setting in a fixed order, as a file that loads to the same settings. */
 void settings_print(const struct settings *settings, FILE *stream);
 
+/* Reads a time above zero as the settings do, and a bare number as seconds. Returns -EINVAL. */
+int duration_parse(const char *text, uint64_t *ret_ns);
+
 void settings_free(struct settings *settings); /* Accepts NULL. */
 DEFINE_CLEANUP(struct settings *, settings_free)
