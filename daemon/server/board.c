@@ -1,0 +1,137 @@
+#include "daemon/server/board.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#define PART_SIZE_MAX (UINT64_C(1) << 30)
+#define READ_ATTEMPTS 1000
+
+struct header {
+	uint64_t generation;
+	uint64_t sizes[BOARD_PARTS_MAX];
+};
+
+static size_t padded(size_t size)
+{
+	return roundup(size, sizeof(uint64_t));
+}
+
+int board_open(const char *name, struct board *ret)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+	*ret = (struct board){ .fd = fd };
+	return 0;
+}
+
+static int set_generation(struct board *board, uint64_t generation)
+{
+	board->generation = generation;
+	atomic_thread_fence(memory_order_seq_cst);
+	if (pwrite(board->fd, &generation, sizeof(generation), 0) < 0)
+		return -errno;
+	atomic_thread_fence(memory_order_seq_cst);
+	return 0;
+}
+
+int board_post(struct board *board, const struct iovec parts[], size_t count)
+{
+	static const uint64_t padding;
+	struct header header = { 0 };
+	struct iovec pieces[1 + 2 * BOARD_PARTS_MAX] = { { header.sizes, sizeof(header.sizes) } };
+	size_t total = sizeof(header.sizes);
+
+	assert(count <= BOARD_PARTS_MAX);
+	for (size_t i = 0; i < count; i++) {
+		size_t size = parts[i].iov_len;
+
+		header.sizes[i] = size;
+		pieces[1 + 2 * i] = parts[i];
+		pieces[2 + 2 * i] = (struct iovec){ (void *)&padding, padded(size) - size };
+		total += padded(size);
+	}
+
+	int r = set_generation(board, board->generation | 1);
+	if (r < 0)
+		return r;
+	ssize_t n = pwritev(board->fd, pieces, 1 + 2 * (int)count, offsetof(struct header, sizes));
+	if (n != (ssize_t)total)
+		return n < 0 ? -errno : -ENOSPC;
+	return set_generation(board, board->generation + 1);
+}
+
+uint64_t board_generation(int fd)
+{
+	uint64_t generation;
+
+	atomic_thread_fence(memory_order_seq_cst);
+	if (pread(fd, &generation, sizeof(generation), 0) != sizeof(generation))
+		return 0;
+	atomic_thread_fence(memory_order_seq_cst);
+	return generation;
+}
+
+static int copy_posting(int fd, struct posting **ret)
+{
+	struct header header;
+	size_t total = 0;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		return -EBADMSG;
+	for (size_t i = 0; i < BOARD_PARTS_MAX; i++) {
+		if (header.sizes[i] > PART_SIZE_MAX - total)
+			return -EBADMSG;
+		total += padded(header.sizes[i]);
+	}
+
+	CLEANUP(freep) struct posting *posting = malloc(sizeof(*posting) + total);
+	if (!posting)
+		return -ENOMEM;
+	if (pread(fd, posting->data, total, sizeof(header)) != (ssize_t)total)
+		return -EBADMSG;
+
+	posting->generation = header.generation;
+	char *next = (char *)posting->data;
+	for (size_t i = 0; i < BOARD_PARTS_MAX; i++) {
+		posting->parts[i] = (struct iovec){ next, header.sizes[i] };
+		next += padded(header.sizes[i]);
+	}
+	*ret = MOVE(posting);
+	return 0;
+}
+
+int board_read(int fd, struct posting **ret)
+{
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		CLEANUP(freep) struct posting *posting = NULL;
+		uint64_t generation = board_generation(fd);
+
+		if (generation == 0)
+			return -ENODATA;
+		if (generation % 2 == 1) {
+			usleep(1000);
+			continue;
+		}
+
+		int r = copy_posting(fd, &posting);
+		if (board_generation(fd) != generation)
+			continue;
+		if (r == 0)
+			*ret = MOVE(posting);
+		return r;
+	}
+	return -EBUSY;
+}
+
+void *posting_records(const struct posting *posting, size_t part, size_t record_size,
+		      size_t *ret_count)
+{
+	if (posting->parts[part].iov_len % record_size != 0)
+		return NULL;
+	*ret_count = posting->parts[part].iov_len / record_size;
+	return posting->parts[part].iov_base;
+}

@@ -1,0 +1,281 @@
+#include "daemon/server/replies.h"
+
+#include "daemon/history.h"
+#include "daemon/json/json.h"
+#include "daemon/server/board.h"
+#include "daemon/server/metrics.h"
+#include "daemon/server/snapshot_wire.h"
+
+#include <vecmond/snapshot.h>
+
+#include <errno.h>
+#include <string.h>
+#include <zlib.h>
+
+#define STALE_GRACE_NS (10 * NS_PER_S)
+#define SUPERSEDED_BYTES_MAX (4 << 20) /* On top of the largest document so far. */
+
+/* A line repeats the ones just before it, so a small window loses little and is quick to set up. */
+#define GZIP_WINDOW_BITS 13
+#define GZIP_MEMORY_LEVEL 6
+#define GZIP_WRAPPER 16
+
+/* Freed by libmicrohttpd, when the cache and the last connection have let go of its response. */
+struct body {
+	struct replies *owner;
+	struct MHD_Response *response;
+	char *data;
+	size_t size;
+};
+
+struct replies {
+	int snapshot_fd;
+	int history_fd;
+	const struct server_totals *totals;
+
+	struct posting *posting; /* NULL before the first. */
+	struct snapshot snapshot;
+	uint64_t unreadable; /* A generation that is not worth waiting for again. */
+	uint64_t history_generation;
+
+	struct body *bodies[DOCUMENT_COUNT][2]; /* Plain, and compressed. */
+	size_t superseded_bytes;
+	size_t largest_body;
+};
+
+static const char *content_type_of(enum document document)
+{
+	if (document == DOCUMENT_TEXT)
+		return "text/plain; version=0.0.4; charset=utf-8";
+	if (document == DOCUMENT_OPENMETRICS)
+		return "application/openmetrics-text; version=1.0.0; charset=utf-8";
+	return "application/json";
+}
+
+int response_add_headers(struct MHD_Response *response, const char *content_type)
+{
+	const char *const headers[][2] = {
+		{ "Content-Type", content_type },
+		{ "Cache-Control", "no-store" },
+		{ "X-Content-Type-Options", "nosniff" },
+		{ "Content-Security-Policy",
+		  "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+		  "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors "
+		  "'none'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(headers); i++)
+		if (!MHD_add_response_header(response, headers[i][0], headers[i][1]))
+			return -ENOMEM;
+	return 0;
+}
+
+static void body_free(void *context)
+{
+	struct body *body = context;
+
+	body->owner->superseded_bytes -= body->size;
+	free(body->data);
+	free(body);
+}
+
+static void supersede(struct body *body)
+{
+	if (!body)
+		return;
+	body->owner->superseded_bytes += body->size;
+	MHD_destroy_response(body->response);
+}
+
+static void forget(struct replies *replies, enum document document)
+{
+	supersede(MOVE(replies->bodies[document][false]));
+	supersede(MOVE(replies->bodies[document][true]));
+}
+
+/* Takes over *data if it gets as far as a response. */
+static int remember(struct replies *replies, enum document document, bool gzip, char **data,
+		    size_t size)
+{
+	struct body *body = malloc(sizeof(*body));
+	if (!body)
+		return -ENOMEM;
+
+	struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+		size, *data, body_free, body);
+	if (!response) {
+		free(body);
+		return -ENOMEM;
+	}
+	*body = (struct body){ replies, response, MOVE(*data), size };
+	if (response_add_headers(response, content_type_of(document)) < 0 ||
+	    (gzip && !MHD_add_response_header(response, "Content-Encoding", "gzip"))) {
+		supersede(body);
+		return -ENOMEM;
+	}
+	replies->bodies[document][gzip] = body;
+	replies->largest_body = MAX(replies->largest_body, size);
+	return 0;
+}
+
+static int print_json(cJSON *tree, char **ret, size_t *ret_size)
+{
+	char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
+
+	cJSON_Delete(tree);
+	if (!text)
+		return -ENOMEM;
+	/* A final newline, for people who use curl, takes the place of the NUL. */
+	*ret_size = strlen(text) + 1;
+	text[*ret_size - 1] = '\n';
+	*ret = text;
+	return 0;
+}
+
+static int render_history(struct replies *replies, char **ret, size_t *ret_size)
+{
+	CLEANUP(freep) struct posting *posting = NULL;
+
+	int r = board_read(replies->history_fd, &posting);
+	if (r < 0)
+		return r;
+	if (!history_valid(posting->parts[0].iov_base, posting->parts[0].iov_len))
+		return -EBADMSG;
+	replies->history_generation = posting->generation;
+	return print_json(json_history(posting->parts[0].iov_base), ret, ret_size);
+}
+
+static int render(struct replies *replies, enum document document, char **ret, size_t *ret_size)
+{
+	static cJSON *(*const builders[DOCUMENT_COUNT])(const struct snapshot *) = {
+		[DOCUMENT_STATUS] = json_status,       [DOCUMENT_CPUS] = json_cpus,
+		[DOCUMENT_WORKLOADS] = json_workloads, [DOCUMENT_PROCESSES] = json_processes,
+		[DOCUMENT_FINDINGS] = json_findings,
+	};
+
+	if (document == DOCUMENT_HISTORY)
+		return render_history(replies, ret, ret_size);
+	if (builders[document])
+		return print_json(builders[document](&replies->snapshot), ret, ret_size);
+	return metrics_render(&replies->snapshot, replies->totals,
+			      document == DOCUMENT_TEXT ? FORMAT_TEXT : FORMAT_OPENMETRICS, ret,
+			      ret_size);
+}
+
+static int compress_body(const struct body *plain, char **ret, size_t *ret_size)
+{
+	CLEANUP(deflateEnd)
+	z_stream stream = { .next_in = (Bytef *)plain->data, .avail_in = plain->size };
+
+	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WRAPPER + GZIP_WINDOW_BITS,
+			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		return -ENOMEM;
+
+	stream.avail_out = deflateBound(&stream, plain->size);
+	CLEANUP(freep) char *data = malloc(stream.avail_out);
+	stream.next_out = (Bytef *)data;
+	if (!data || deflate(&stream, Z_FINISH) != Z_STREAM_END)
+		return -ENOMEM;
+	*ret = MOVE(data);
+	*ret_size = stream.total_out;
+	return 0;
+}
+
+static int ensure_body(struct replies *replies, enum document document, bool gzip)
+{
+	CLEANUP(freep) char *data = NULL;
+	size_t size;
+
+	if (replies->bodies[document][gzip])
+		return 0;
+	int r = gzip ? compress_body(replies->bodies[document][false], &data, &size)
+		     : render(replies, document, &data, &size);
+	if (r < 0)
+		return r;
+
+	/* The buffer has room to spare, which a slow client would hold on to. */
+	char *fitted = realloc(data, size);
+	if (fitted)
+		data = fitted;
+	return remember(replies, document, gzip, &data, size);
+}
+
+struct replies *replies_new(int snapshot_fd, int history_fd, const struct server_totals *totals)
+{
+	struct replies *replies = malloc(sizeof(*replies));
+
+	if (replies)
+		*replies = (struct replies){ .snapshot_fd = snapshot_fd,
+					     .history_fd = history_fd,
+					     .totals = totals };
+	return replies;
+}
+
+static int take_snapshot(struct replies *replies)
+{
+	CLEANUP(freep) struct posting *posting = NULL;
+
+	int r = board_read(replies->snapshot_fd, &posting);
+	if (r == 0)
+		r = snapshot_decode(posting, &replies->snapshot);
+	if (r < 0)
+		return r;
+
+	free(replies->posting);
+	replies->posting = MOVE(posting);
+	for (enum document document = 0; document < DOCUMENT_HISTORY; document++)
+		forget(replies, document);
+	return 0;
+}
+
+int replies_refresh(struct replies *replies)
+{
+	const struct snapshot_status *status = &replies->snapshot.status;
+	uint64_t generation = board_generation(replies->snapshot_fd);
+
+	if (generation != (replies->posting ? replies->posting->generation : 0) &&
+	    generation != replies->unreadable) {
+		int r = take_snapshot(replies);
+
+		if (r == -EBUSY)
+			replies->unreadable = generation;
+		else if (r < 0)
+			return r;
+	}
+	if (!replies->posting)
+		return -ENODATA;
+
+	uint64_t stale_ns = status->monotonic_ns + 2 * status->interval_ns + STALE_GRACE_NS;
+	return clock_ns(CLOCK_MONOTONIC) > stale_ns ? -ESTALE : 0;
+}
+
+int replies_get(struct replies *replies, enum document document, bool gzip,
+		struct MHD_Response **ret)
+{
+	if (document == DOCUMENT_HISTORY &&
+	    board_generation(replies->history_fd) != replies->history_generation)
+		forget(replies, document);
+
+	int r = ensure_body(replies, document, false);
+	if (r == 0 && gzip)
+		r = ensure_body(replies, document, true);
+	if (r < 0)
+		return r;
+	*ret = replies->bodies[document][gzip]->response;
+	return 0;
+}
+
+bool replies_over_budget(const struct replies *replies)
+{
+	return replies->superseded_bytes > SUPERSEDED_BYTES_MAX + replies->largest_body;
+}
+
+void replies_free(struct replies *replies)
+{
+	if (!replies)
+		return;
+	for (enum document document = 0; document < DOCUMENT_COUNT; document++)
+		forget(replies, document);
+	free(replies->posting);
+	free(replies);
+}

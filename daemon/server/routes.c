@@ -1,0 +1,164 @@
+#include "daemon/server/routes.h"
+
+#include "daemon/server/headers.h"
+#include "daemon/server/replies.h"
+#include "daemon/server/web/assets.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+static const struct api_route {
+	const char *path;
+	enum document document;
+	bool shows_processes;
+} api_routes[] = {
+	{ "/api/v1/status", DOCUMENT_STATUS, false },
+	{ "/api/v1/cpus", DOCUMENT_CPUS, false },
+	{ "/api/v1/workloads", DOCUMENT_WORKLOADS, false },
+	{ "/api/v1/history", DOCUMENT_HISTORY, false },
+	{ "/api/v1/processes", DOCUMENT_PROCESSES, true },
+	{ "/api/v1/findings", DOCUMENT_FINDINGS, true },
+};
+
+/* A reply whose bytes last as long as the program. */
+struct fixed_reply {
+	unsigned status;
+	const char *content_type;
+	const void *data;
+	size_t size;
+	const char *header[2]; /* One more name and value, if any. */
+};
+
+static enum MHD_Result send_fixed(struct MHD_Connection *http, struct fixed_reply reply)
+{
+	CLEANUP(MHD_destroy_responsep)
+	struct MHD_Response *response = MHD_create_response_from_buffer(
+		reply.size, (void *)reply.data, MHD_RESPMEM_PERSISTENT);
+
+	if (!response || response_add_headers(response, reply.content_type) < 0 ||
+	    (reply.header[0] &&
+	     !MHD_add_response_header(response, reply.header[0], reply.header[1])))
+		return MHD_NO;
+	return MHD_queue_response(http, reply.status, response);
+}
+
+static enum MHD_Result send_text_with(struct MHD_Connection *http, unsigned status,
+				      const char *text, const char *name, const char *value)
+{
+	return send_fixed(http, (struct fixed_reply){
+					status, PLAIN_TEXT, text, strlen(text), { name, value } });
+}
+
+static enum MHD_Result send_text(struct MHD_Connection *http, unsigned status, const char *text)
+{
+	return send_text_with(http, status, text, NULL, NULL);
+}
+
+static enum MHD_Result send_unavailable(struct MHD_Connection *http, int error)
+{
+	const char *why = "The collector's snapshot cannot be read.\n";
+
+	if (error == -ENODATA)
+		why = "There is no snapshot yet.\n";
+	else if (error == -ESTALE)
+		why = "The last snapshot is stale: the collector has stopped or is stuck.\n";
+	else if (error == -ENOMEM)
+		why = "The server is out of memory.\n";
+	return send_text(http, MHD_HTTP_SERVICE_UNAVAILABLE, why);
+}
+
+static const char *header(const struct request *request, const char *name)
+{
+	return MHD_lookup_connection_value(request->http, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result send_document(struct replies *replies, const struct request *request,
+				     enum document document)
+{
+	bool gzip = header_accepts_gzip(header(request, "Accept-Encoding"));
+	struct MHD_Response *response;
+
+	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
+	int r = replies_refresh(replies);
+	if (r == 0 || (r == -ESTALE && document >= DOCUMENT_STATUS))
+		r = replies_get(replies, document, gzip, &response);
+	if (r < 0)
+		return send_unavailable(request->http, r);
+	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
+}
+
+static bool is_loopback(const struct in6_addr *address)
+{
+	return IN6_IS_ADDR_LOOPBACK(address) ||
+	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+/* Returns why this client may not see processes, or NULL if it may. */
+static const char *detail_refusal(const struct request *request)
+{
+	if (request->process_detail == PROCESS_DETAIL_NONE)
+		return "Process detail is turned off by http.process_detail = none.\n";
+	if (request->process_detail == PROCESS_DETAIL_ANY || request->authenticated)
+		return NULL;
+	/* A proxy on this host connects from loopback for clients that are anywhere. */
+	if (!is_loopback(request->peer) || header(request, "Forwarded") ||
+	    header(request, "X-Forwarded-For"))
+		return "With http.process_detail = local, only clients on this host and "
+		       "authenticated ones see process detail.\n";
+	if (!header_host_is_literal(header(request, "Host")))
+		return "With http.process_detail = local, ask for process detail at localhost or a "
+		       "loopback address, not by another name.\n";
+	return NULL;
+}
+
+static enum MHD_Result send_api(struct replies *replies, const struct request *request,
+				const struct api_route *route)
+{
+	const char *refusal = route->shows_processes ? detail_refusal(request) : NULL;
+
+	if (refusal)
+		return send_text(request->http, MHD_HTTP_FORBIDDEN, refusal);
+	return send_document(replies, request, route->document);
+}
+
+enum MHD_Result route_request(struct replies *replies, const struct request *request)
+{
+	const char *path = request->path;
+
+	if (strcmp(path, "/metrics") == 0) {
+		bool text = header_choose_format(header(request, "Accept")) == FORMAT_TEXT;
+
+		return send_document(replies, request, text ? DOCUMENT_TEXT : DOCUMENT_OPENMETRICS);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(api_routes); i++)
+		if (strcmp(path, api_routes[i].path) == 0)
+			return send_api(replies, request, &api_routes[i]);
+	if (strcmp(path, "/-/healthy") == 0 || strcmp(path, "/-/ready") == 0) {
+		int r = replies_refresh(replies);
+
+		return r < 0 ? send_unavailable(request->http, r)
+			     : send_text(request->http, MHD_HTTP_OK, "OK\n");
+	}
+
+	const struct web_asset *asset = web_asset_find(path);
+	if (!asset)
+		return send_text(request->http, MHD_HTTP_NOT_FOUND, "Not found. Try /metrics.\n");
+	return send_fixed(request->http, (struct fixed_reply){ .status = MHD_HTTP_OK,
+							       .content_type = asset->content_type,
+							       .data = asset->data,
+							       .size = asset->size });
+}
+
+enum MHD_Result route_refuse_method(struct MHD_Connection *http)
+{
+	return send_text_with(http, MHD_HTTP_METHOD_NOT_ALLOWED, "Use GET or HEAD.\n", "Allow",
+			      "GET, HEAD");
+}
+
+enum MHD_Result route_ask_for_password(struct MHD_Connection *http)
+{
+	return send_text_with(http, MHD_HTTP_UNAUTHORIZED, "Give a valid user and password.\n",
+			      "WWW-Authenticate", "Basic realm=\"vecmond\", charset=\"UTF-8\"");
+}

@@ -1,0 +1,22 @@
+/* Which reply a request gets, once its sender has been let in. */
+#pragma once
+
+#include <vecmond/settings.h>
+
+#include <microhttpd.h>
+#include <netinet/in.h>
+
+struct replies;
+
+struct request {
+	struct MHD_Connection *http;
+	const char *path;
+	const struct in6_addr *peer;
+	bool authenticated; /* By a password or a client certificate. */
+	enum process_detail process_detail;
+};
+
+/* Each queues a reply. MHD_NO closes the connection. */
+enum MHD_Result route_request(struct replies *replies, const struct request *request);
+enum MHD_Result route_refuse_method(struct MHD_Connection *http);
+enum MHD_Result route_ask_for_password(struct MHD_Connection *http);
