@@ -1,7 +1,46 @@
 libvecmond_a_SOURCES += \
+	collectors/counters/bank.c collectors/counters/bank.h \
+	collectors/counters/built_in_tables.h \
+	collectors/counters/counters.c \
+	collectors/counters/event_names.c \
+	collectors/counters/known_loops.c collectors/counters/known_loops.h \
+	collectors/counters/ledger.c collectors/counters/ledger.h \
+	collectors/counters/libperf.c collectors/counters/perf_ops.h \
+	collectors/counters/plan.c collectors/counters/plan.h \
+	collectors/counters/plan_builder.c \
+	collectors/counters/precise.c collectors/counters/precise.h \
+	collectors/counters/report.c collectors/counters/report.h \
+	collectors/counters/scaler.c collectors/counters/scaler.h \
+	collectors/counters/self_test.c collectors/counters/self_test.h \
+	collectors/counters/spelling.c collectors/counters/spelling.h \
+	collectors/counters/status.c \
+	collectors/counters/table_parser.c \
+	collectors/counters/tables.c \
+	collectors/counters/task_counters.c \
 	collectors/host/access.c \
 	collectors/host/host.c \
 	collectors/host/identity.c collectors/host/identity.h
+
+if X86_64
+libvecmond_a_SOURCES += collectors/counters/known_loops_x86.c
+else
+libvecmond_a_SOURCES += collectors/counters/known_loops_baseline.c
+endif
+
+# The first table that fits a CPU is taken, so the catch-all for Arm comes last. They are installed
+# as examples for an operator's own.
+eventsdir = $(docdir)/events
+dist_events_DATA = \
+	config/events/armv8.events
+
+nodist_libvecmond_a_SOURCES = collectors/counters/built_in_tables.c
+CLEANFILES += collectors/counters/built_in_tables.c
+EXTRA_DIST += build-aux/embed-events.sh
+
+collectors/counters/built_in_tables.c: build-aux/embed-events.sh $(dist_events_DATA)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $^ >$@.part && mv $@.part $@
+
+fake_sources += tests/fakes/scripted_perf.c tests/fakes/scripted_perf.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/host/host_test.c

@@ -16,6 +16,7 @@ static bool read_midr(const char *root, unsigned cpu, struct cpu_identity *ident
 		return false;
 
 	unsigned midr = (unsigned)strtoull(text, NULL, 16);
+	identity->arch = ARCH_ARM;
 	TEXT_FORMAT(identity->vendor, "0x%02x", midr >> 24);
 	identity->model = midr >> 4 & 0xfff;
 	return true;
@@ -42,9 +43,12 @@ static void take_line(const char *line, struct cpu_identity *identity)
 	const char *vendor = value_of(line, "vendor_id");
 	const char *pvr = value_of(line, "revision") ? strstr(line, "(pvr ") : NULL;
 
-	if (vendor)
+	if (vendor) {
+		identity->arch = ARCH_X86;
 		TEXT_COPY(identity->vendor, vendor);
+	}
 	if (pvr) {
+		identity->arch = ARCH_POWER;
 		TEXT_COPY(identity->vendor, "IBM");
 		identity->model = (unsigned)strtoul(pvr + strlen("(pvr "), NULL, 16);
 	}

@@ -13,9 +13,12 @@ struct cpu_place {
 	unsigned core; /* Unique within the socket. */
 };
 
+enum cpu_arch { ARCH_OTHER, ARCH_X86, ARCH_ARM, ARCH_POWER };
+
 /* Which CPU model this is. On Arm the vendor is MIDR's implementer ("0x41") and the model its part
  * number; on POWER they are "IBM" and the upper half of the PVR. */
 struct cpu_identity {
+	enum cpu_arch arch;
 	char vendor[16]; /* Empty if the CPU does not say. */
 	unsigned family;
 	unsigned model;

@@ -13,7 +13,7 @@ struct task_counters;
 
 struct task_count {
 	struct event_record event;
-	bool counted; /* If not, reason says why. */
+	bool counted; /* If not, reason says why. If so, it may hold a note: "user mode only". */
 	double value; /* Scaled for multiplexing. */
 	double raw;
 	double coverage;

@@ -1,0 +1,51 @@
+/* Keeps a plan's counters running on one CPU: it opens them in groups, reads and scales them,
+ * splits a group that never runs, takes turns, and reopens whatever has died. */
+#pragma once
+
+#include "precise.h"
+#include "scaler.h"
+
+/* One planned counter on this CPU. */
+struct meter {
+	struct perf_counter *handle; /* NULL while closed. */
+	struct scaler scaler;
+	struct step step;    /* The last interval. */
+	uint64_t starved_ns; /* How long it has waited for a hardware counter. */
+	uint64_t retry_ns;   /* While closed: when to open it. */
+	int error;	     /* Why it does not count. Only a good read clears it. */
+	int read_error;	     /* Of the last interval. */
+	uint16_t leader;     /* While open: the meter that leads its group. */
+	uint16_t part;	     /* Tells apart the pieces of a group that was split. */
+	uint8_t failures;    /* In a row. */
+	bool wanted;
+	bool enabled; /* Of a leader. */
+	bool has_run;
+	struct precision precision;
+};
+
+struct bank {
+	const struct event_plan *plan;
+	const struct perf_ops *ops;
+	unsigned cpu;
+	unsigned round;	    /* Decides whose turn it is. */
+	uint64_t silent_ns; /* How long cycles have been scheduled without counting. */
+	bool silent;
+	struct meter meters[]; /* One for each of the plan's counters. */
+};
+
+/* Borrows plan and ops. No counter is wanted at first. Returns NULL without memory. */
+struct bank *bank_new(const struct event_plan *plan, const struct perf_ops *ops, unsigned cpu);
+
+/* A counter that is no longer wanted closes at once, and one that is opens at the next tending. */
+void bank_want(struct bank *bank, size_t index, bool wanted);
+
+/* Sets every meter's step. elapsed_ns is the time since the read before. */
+void bank_read(struct bank *bank, uint64_t now_ns, uint64_t elapsed_ns);
+
+/* Opens what is due, and enables the groups whose turn has come. */
+void bank_tend(struct bank *bank, uint64_t now_ns);
+
+/* Why a wanted counter does not count, as an error for plan_explain(), or 0. */
+int bank_error(const struct bank *bank, size_t index);
+
+void bank_free(struct bank *bank); /* Accepts NULL. */

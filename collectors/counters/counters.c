@@ -1,0 +1,214 @@
+/* Decides which counters each CPU should have, and drives their banks. */
+#include "report.h"
+#include "self_test.h"
+
+#include <string.h>
+
+#define RETEST_AFTER_NS (300 * NS_PER_S)
+#define NEVER UINT64_MAX
+
+struct counters {
+	const struct host *host;
+	const struct perf_ops *ops;
+	struct event_plan *plan;
+	struct event_plan *next_plan; /* Adopted, but there has not been the memory to start it. */
+	struct ledgers ledgers;
+	struct report_buffer buffer;
+	struct cpu_list online;	       /* As it was when the CPUs were last assigned. */
+	struct cpu_list first_threads; /* Of each core, the first CPU that counts. */
+	bool assigned;
+	uint64_t read_ns; /* When the last read was, or 0. */
+	uint64_t retest_ns;
+};
+
+int counters_new(const struct host *host, const struct perf_ops *ops, struct counters **ret)
+{
+	struct counters *counters = calloc(1, sizeof(*counters));
+
+	if (!counters)
+		return -ENOMEM;
+	counters->host = host;
+	counters->ops = ops;
+	*ret = counters;
+	return 0;
+}
+
+static struct cpu_list find_first_threads(const struct host *host, const struct cpu_list *cpus)
+{
+	struct cpu_list first = { 0 };
+
+	CPU_LIST_FOREACH(cpu, cpus) {
+		struct cpu_place place = host_place(host, cpu);
+		bool seen = false;
+
+		CPU_LIST_FOREACH(other, &first) {
+			struct cpu_place other_place = host_place(host, other);
+
+			seen |= place.socket == other_place.socket &&
+				place.core == other_place.core;
+		}
+		if (!seen)
+			cpu_list_add(&first, cpu);
+	}
+	return first;
+}
+
+/* Gives each chosen CPU a ledger, and room in the report. */
+static int add_ledgers(struct counters *counters, const struct cpu_list *chosen)
+{
+	struct cpu_list known = { 0 };
+	struct report_buffer buffer;
+	size_t count = counters->ledgers.count;
+
+	for (size_t i = 0; i < counters->ledgers.count; i++)
+		cpu_list_add(&known, counters->ledgers.items[i].bank->cpu);
+	CPU_LIST_FOREACH(cpu, chosen)
+		count += !cpu_list_has(&known, cpu);
+	if (count == counters->ledgers.count)
+		return 0;
+
+	if (report_buffer_init(&buffer, counters->plan, count) < 0)
+		return -ENOMEM;
+	report_buffer_done(&counters->buffer);
+	counters->buffer = buffer;
+	CPU_LIST_FOREACH(cpu, chosen) {
+		if (!cpu_list_has(&known, cpu) &&
+		    ledgers_add(&counters->ledgers, counters->plan, counters->ops, cpu) < 0)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void assign_cpus(struct counters *counters)
+{
+	const struct event_plan *plan = counters->plan;
+	struct cpu_list chosen;
+
+	counters->online = *host_online(counters->host);
+	host_choose(counters->host, &plan->cpus, &chosen);
+	counters->first_threads = find_first_threads(counters->host, &chosen);
+	counters->assigned = add_ledgers(counters, &chosen) == 0;
+
+	for (size_t i = 0; i < counters->ledgers.count; i++) {
+		struct bank *bank = counters->ledgers.items[i].bank;
+
+		for (size_t j = 0; j < plan->counter_count; j++) {
+			const struct planned_counter *counter = &plan->counters[j];
+			const struct cpu_list *cpus =
+				counter->core_wide ? &counters->first_threads : &chosen;
+
+			bank_want(bank, j,
+				  !counter->veto && cpu_list_has(cpus, bank->cpu) &&
+					  planned_pmu_serves(&plan->pmus[counter->pmu],
+							     counters->host, bank->cpu));
+		}
+	}
+}
+
+static void read_banks(struct counters *counters, uint64_t now_ns)
+{
+	uint64_t elapsed_ns = counters->read_ns ? now_ns - counters->read_ns : 0;
+
+	for (size_t i = 0; i < counters->ledgers.count; i++) {
+		bank_read(counters->ledgers.items[i].bank, now_ns, elapsed_ns);
+		ledger_credit(&counters->ledgers.items[i]);
+	}
+}
+
+/* Replaces the plan, or without the memory for that leaves everything as it is. */
+static void start_next_plan(struct counters *counters)
+{
+	CLEANUP(ledgers_done) struct ledgers ledgers = { 0 };
+	struct report_buffer buffer;
+
+	if (ledgers_carry_over(&counters->ledgers, counters->next_plan, &ledgers) < 0 ||
+	    report_buffer_init(&buffer, counters->next_plan, ledgers.count) < 0)
+		return;
+
+	ledgers_done(&counters->ledgers);
+	report_buffer_done(&counters->buffer);
+	event_plan_free(counters->plan);
+	counters->ledgers = TAKE(ledgers, (struct ledgers){ 0 });
+	counters->buffer = buffer;
+	counters->plan = MOVE(counters->next_plan);
+	counters->assigned = false;
+	counters->retest_ns = counters->plan->self_test ? 0 : NEVER;
+}
+
+static void tend(struct counters *counters, uint64_t now_ns)
+{
+	if (counters->next_plan)
+		start_next_plan(counters);
+	if (!counters->plan)
+		return;
+
+	if (now_ns >= counters->retest_ns) {
+		bool unsettled = self_test_run(counters->plan, counters->host, counters->ops);
+
+		counters->retest_ns = unsettled ? now_ns + RETEST_AFTER_NS : NEVER;
+		counters->assigned = false;
+	}
+	if (!counters->assigned ||
+	    memcmp(&counters->online, host_online(counters->host), sizeof(counters->online)) != 0)
+		assign_cpus(counters);
+	for (size_t i = 0; i < counters->ledgers.count; i++)
+		bank_tend(counters->ledgers.items[i].bank, now_ns);
+	report_buffer_fill(&counters->buffer, counters->plan, &counters->ledgers,
+			   &counters->first_threads);
+}
+
+void counters_adopt(struct counters *counters, struct event_plan *plan)
+{
+	/* What the old counters have counted since the last read would close with them. */
+	read_banks(counters, counters->read_ns);
+	event_plan_free(counters->next_plan);
+	counters->next_plan = plan;
+	tend(counters, counters->read_ns);
+}
+
+void counters_read(struct counters *counters, uint64_t now_ns)
+{
+	/* The first plan was tested before any time was known. */
+	if (!counters->read_ns && counters->retest_ns == RETEST_AFTER_NS)
+		counters->retest_ns += now_ns;
+	read_banks(counters, now_ns);
+	counters->read_ns = now_ns;
+	tend(counters, now_ns);
+}
+
+struct counter_report counters_report(const struct counters *counters)
+{
+	return counters->buffer.report;
+}
+
+void counters_status(const struct counters *counters, struct source_status *ret_counters,
+		     struct source_status *ret_precise)
+{
+	if (counters->plan && (counters->assigned || counters->ledgers.count)) {
+		report_status(counters->plan, &counters->ledgers, counters->host, ret_counters,
+			      ret_precise);
+		return;
+	}
+	*ret_counters = (struct source_status){ 0 };
+	problem_set(&ret_counters->problem, 0, "%s",
+		    counters->plan || counters->next_plan ? "out of memory" : "not started");
+	*ret_precise = *ret_counters;
+}
+
+const char *counters_microarch(const struct counters *counters)
+{
+	const struct event_plan *plan = counters->plan;
+
+	return plan && plan->pmus[0].microarch[0] ? plan->pmus[0].microarch : "unknown";
+}
+
+void counters_free(struct counters *counters)
+{
+	if (!counters)
+		return;
+	ledgers_done(&counters->ledgers);
+	report_buffer_done(&counters->buffer);
+	event_plan_free(counters->plan);
+	event_plan_free(counters->next_plan);
+	free(counters);
+}

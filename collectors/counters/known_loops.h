@@ -1,0 +1,38 @@
+/* Loops that do a known amount of arithmetic, to hold counters against. */
+#pragma once
+
+#include <vecmond/event_names.h>
+
+struct known_loop {
+	enum exercise exercise;
+	const char *precision; /* As a FLOPs series is labelled. */
+	const char *width;
+	unsigned flops; /* In each round, which is one arithmetic instruction. */
+	/* Returns the sum of the lanes. For additions that is the number of FLOPs done. */
+	double (*run)(unsigned rounds);
+};
+
+/* Returns NULL if this CPU cannot run such a loop. Where precision or width is empty or "unknown",
+ * any will do. */
+const struct known_loop *known_loop_find(enum exercise exercise, const char *precision,
+					 const char *width);
+
+#define EXTENDED_LOOPS_MAX 8
+
+/* Lists the loops beyond the architecture's baseline that this CPU can run. Returns how many. */
+size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX]);
+
+/* The operands are volatile, so that no compiler can merge, widen or drop an operation. */
+#define DEFINE_KNOWN_LOOP(name, element, bytes, expression)                                        \
+	static double name(unsigned rounds)                                                        \
+	{                                                                                          \
+		typedef element lanes __attribute__((vector_size(bytes)));                         \
+		volatile lanes x = { 0 }, one = (lanes){ 0 } + 1;                                  \
+		double sum = 0;                                                                    \
+                                                                                                   \
+		for (unsigned i = 0; i < rounds; i++)                                              \
+			x = expression;                                                            \
+		for (size_t i = 0; i < (bytes) / sizeof(element); i++)                             \
+			sum += x[i];                                                               \
+		return sum;                                                                        \
+	}

@@ -1,0 +1,63 @@
+#include "precise.h"
+
+#include <vecmond/text.h>
+
+#define LEVEL_MAX 3
+
+/* A multiple of 16, as IBS demands. A busy CPU takes some 30 interrupts a second for it. */
+#define PERIOD 100000000
+
+/* Any other error would meet every request alike. */
+static bool is_refusal(int error)
+{
+	return error == -EOPNOTSUPP || error == -EINVAL || error == -ENOENT;
+}
+
+/* Returns the level reached. */
+static int descend(const struct perf_ops *ops, struct perf_request request,
+		   struct perf_target target, struct perf_counter **ret)
+{
+	int r = -EOPNOTSUPP;
+
+	request.period = PERIOD;
+	for (int level = LEVEL_MAX; level > 0 && is_refusal(r); level--) {
+		request.precise_level = (unsigned)level;
+		r = ops->open(ops, &request, target, NULL, ret);
+		if (r == 0)
+			return level;
+	}
+	return r;
+}
+
+int precise_open(const struct perf_ops *ops, const struct planned_pmu *pmu,
+		 struct perf_request cycles, struct perf_target target,
+		 struct precision *ret_precision, struct perf_counter **ret)
+{
+	bool substitute = false;
+	int r = -EOPNOTSUPP;
+
+	/* Other drivers ignore precise_ip, so that their accepting it would prove nothing. */
+	if (pmu->identity.arch == ARCH_X86)
+		r = descend(ops, cycles, target, ret);
+	if (is_refusal(r) && pmu->precise.name[0]) {
+		struct perf_request raw = cycles;
+
+		raw.type = pmu->type;
+		raw.config[0] = pmu->precise.config;
+		r = descend(ops, raw, target, ret);
+		substitute = r > 0;
+	}
+	if (is_refusal(r))
+		r = ops->open(ops, &cycles, target, NULL, ret);
+	if (r < 0)
+		return r;
+	*ret_precision = (struct precision){ (uint8_t)r, substitute };
+	return 0;
+}
+
+void precise_describe(const struct planned_pmu *pmu, struct precision precision,
+		      struct event_record *record)
+{
+	TEXT_FORMAT(record->native, "%s%s%.*s", precision.substitute ? pmu->precise.name : "cycles",
+		    precision.level ? ":" : "", (int)precision.level, "ppp");
+}

@@ -1,0 +1,22 @@
+/* Gets the most precise cycles event that the kernel will give.
+ *
+ * x86 refuses precise_ip on a counting event, so precise cycles are a sampling event with no ring
+ * buffer, whose samples the kernel discards. */
+#pragma once
+
+#include "plan.h"
+
+/* What the kernel granted. */
+struct precision {
+	uint8_t level;
+	bool substitute; /* The table's event, in place of generic cycles. */
+};
+
+/* Opens the event as the leader of a new group. */
+int precise_open(const struct perf_ops *ops, const struct planned_pmu *pmu,
+		 struct perf_request cycles, struct perf_target target,
+		 struct precision *ret_precision, struct perf_counter **ret);
+
+/* Sets the record's native to what was granted, in perf's spelling. */
+void precise_describe(const struct planned_pmu *pmu, struct precision precision,
+		      struct event_record *record);

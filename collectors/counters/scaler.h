@@ -1,0 +1,34 @@
+/* Corrects one counter for multiplexing. Pure.
+ *
+ * Each interval's difference is scaled by itself and the caller adds the results up. Scaling the
+ * cumulative figures instead would give a total that can fall. */
+#pragma once
+
+#include "perf_ops.h"
+
+/* A counter that waited no longer than this was only waiting for its turn, and its next run stands
+ * for the wait too. What happened during a longer wait is unknown, and stays out of the total. */
+#define SCALER_GAP_MAX_NS (500 * NS_PER_MS)
+
+/* All zeros for a counter that has just been opened. */
+struct scaler {
+	struct reading last;
+	uint64_t gap_ns; /* Time that the next run has to stand for. */
+};
+
+/* One interval of one counter. With no running time its count is unknown, and value is 0. */
+struct step {
+	double value;
+	double raw;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+/* Returns -ESTALE if the counter's clock stood still or anything ran backwards: it is dead. */
+int scaler_step(struct scaler *scaler, struct reading now, struct step *ret);
+
+/* Accounts for an interval in which the counter was disabled on purpose. */
+struct step scaler_rest(struct scaler *scaler, uint64_t elapsed_ns);
+
+/* The share of the interval in which the counter ran, from 0 to 1. */
+double step_coverage(const struct step *step);

@@ -1,0 +1,183 @@
+/* Words the health of the counters: one clause for each cause, naming the events that it affects.
+ */
+#include "report.h"
+
+#include <vecmond/text.h>
+
+#include <string.h>
+
+#define CAUSES_MAX 4
+#define NAMES_MAX 4
+
+struct cause {
+	int error;
+	const char *names[NAMES_MAX];
+	size_t name_count;
+	bool more_names;
+	bool partial; /* Some CPUs do count an event that it affects. */
+	unsigned cpu; /* The first that does not. */
+};
+
+struct survey {
+	const struct event_plan *plan;
+	const struct ledgers *ledgers;
+	bool any_planned;
+	bool any_counting; /* Of the source's own events, as opposed to extra ones and the clock. */
+	struct cause causes[CAUSES_MAX];
+	size_t cause_count;
+};
+
+static void add_clause(struct problem *problem, const struct problem *clause)
+{
+	TEXT_FORMAT(problem->reason, "%s%s%s", problem->reason, problem->reason[0] ? "; " : "",
+		    clause->reason);
+	if (!problem->remedy[0])
+		TEXT_COPY(problem->remedy, clause->remedy);
+}
+
+static void note_cause(struct survey *survey, const struct cause *found, const char *name)
+{
+	struct cause *cause = survey->causes;
+
+	while (cause < survey->causes + survey->cause_count &&
+	       (cause->error != found->error || cause->partial != found->partial))
+		cause++;
+	if (cause == survey->causes + CAUSES_MAX)
+		return;
+	if (cause == survey->causes + survey->cause_count)
+		survey->causes[survey->cause_count++] = *found;
+	if (text_lookup(cause->names, cause->name_count, name) >= 0)
+		return;
+	if (cause->name_count < NAMES_MAX)
+		cause->names[cause->name_count++] = name;
+	else
+		cause->more_names = true;
+}
+
+/* Returns whether any CPU counts the event. */
+static bool survey_event(struct survey *survey, const struct planned_event *event)
+{
+	struct cause found = { .error = plan_veto(survey->plan, event) };
+
+	for (size_t i = 0; i < survey->ledgers->count; i++) {
+		const struct ledger *ledger = &survey->ledgers->items[i];
+
+		if (!ledger_wants(ledger, event))
+			continue;
+
+		int error = ledger_error(ledger, event);
+		found.partial |= !error;
+		if (error && !found.error) {
+			found.error = error;
+			found.cpu = ledger->bank->cpu;
+		}
+	}
+	if (found.error)
+		note_cause(survey, &found, event->record.name);
+	return found.partial;
+}
+
+static void explain_cause(const struct host *host, const struct cause *cause,
+			  struct problem *problem)
+{
+	struct problem clause;
+	char what[200] = "";
+
+	for (size_t i = 0; i < cause->name_count; i++)
+		TEXT_FORMAT(what, "%s%s%s", what, i ? ", " : "", cause->names[i]);
+	if (cause->more_names)
+		TEXT_FORMAT(what, "%s and more", what);
+	if (cause->partial)
+		TEXT_FORMAT(what, "%s on some CPUs, such as CPU %u", what, cause->cpu);
+	plan_explain(host, cause->error, what, &clause);
+	add_clause(problem, &clause);
+}
+
+static void explain_missing(const struct event_plan *plan, struct problem *problem)
+{
+	struct problem clause;
+
+	for (size_t i = 0; plan->hardware && i < plan->core_pmu_count; i++) {
+		const struct planned_pmu *pmu = &plan->pmus[i];
+
+		if (pmu->absent || pmu->microarch[0])
+			continue;
+		problem_set_remedy(
+			&clause, 0,
+			"upgrade vecmond, or add a table for this CPU to counters.table_directory",
+			"unknown CPU (%s family 0x%x model 0x%x): with no event table, %s counts "
+			"only cycles and instructions",
+			pmu->identity.vendor, pmu->identity.family, pmu->identity.model, pmu->name);
+		add_clause(problem, &clause);
+	}
+	for (size_t i = 0; i < plan->event_count; i++) {
+		if (plan->events[i].term_count)
+			continue;
+		problem_set(&clause, 0, "%s: %s", plan->events[i].record.name,
+			    plan->events[i].missing);
+		add_clause(problem, &clause);
+	}
+}
+
+static void survey_source(const struct event_plan *plan, const struct ledgers *ledgers,
+			  const struct host *host, bool precise, struct source_status *status)
+{
+	struct survey survey = { .plan = plan, .ledgers = ledgers };
+
+	for (size_t i = 0; i < plan->event_count; i++) {
+		const struct planned_counter *counter = plan_first_counter(plan, &plan->events[i]);
+
+		if (!counter || (counter->role == ROLE_PRECISE) != precise)
+			continue;
+
+		bool own = counter->role != ROLE_CLOCK && counter->role != ROLE_EXTRA;
+		survey.any_planned |= own;
+		survey.any_counting |= survey_event(&survey, &plan->events[i]) && own;
+	}
+
+	*status = (struct source_status){ .up = survey.any_counting, .backend = "libperf" };
+	if (!survey.any_planned)
+		problem_set(&status->problem, 0, "turned off by the setting counters.%s",
+			    plan->hardware ? "precise_cycles" : "enabled");
+	else if (!status->up && !survey.cause_count)
+		problem_set_remedy(&status->problem, 0, "change counters.cpus",
+				   "the settings select no online CPU");
+	for (size_t i = 0; i < survey.cause_count; i++)
+		explain_cause(host, &survey.causes[i], &status->problem);
+}
+
+static void explain_precision(const struct event_plan *plan, const struct ledgers *ledgers,
+			      struct problem *problem)
+{
+	for (unsigned i = 0; i < plan->core_pmu_count; i++) {
+		const struct planned_pmu *pmu = &plan->pmus[i];
+		struct precision precision;
+		struct problem clause;
+
+		if (!report_precision(ledgers, i, &precision) ||
+		    (precision.level && !precision.substitute))
+			continue;
+		if (precision.substitute)
+			problem_set(&clause, 0,
+				    "the kernel refused precise generic cycles, so %s counts %s at "
+				    "level %u",
+				    pmu->name, pmu->precise.name, precision.level);
+		else
+			problem_set(&clause, 0, "%s counts plain cycles (level 0): %s", pmu->name,
+				    pmu->identity.arch == ARCH_X86
+					    ? "the kernel refused every precise level, as it does "
+					      "without PEBS or IBS"
+					    : "this architecture's PMU has no precise mode");
+		add_clause(problem, &clause);
+	}
+}
+
+void report_status(const struct event_plan *plan, const struct ledgers *ledgers,
+		   const struct host *host, struct source_status *ret_counters,
+		   struct source_status *ret_precise)
+{
+	survey_source(plan, ledgers, host, false, ret_counters);
+	explain_missing(plan, &ret_counters->problem);
+	survey_source(plan, ledgers, host, true, ret_precise);
+	explain_precision(plan, ledgers, &ret_precise->problem);
+}

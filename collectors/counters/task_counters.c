@@ -1,0 +1,287 @@
+/* Each counter is a group of its own, as in perf stat: a run cannot be repeated with a group split,
+ * so none may be too large to be scheduled. */
+#include "precise.h"
+#include "self_test.h"
+
+#include <vecmond/file.h>
+#include <vecmond/task_counters.h>
+#include <vecmond/text.h>
+
+#include <dirent.h>
+#include <string.h>
+
+#define THREADS_MAX 16384
+
+/* One kernel event for each thread that was there at the start. Later ones inherit them. */
+struct tap {
+	struct perf_counter **handles;
+	size_t count;
+	int error;
+	bool user_only; /* The kernel's share was refused. */
+	struct precision precision;
+	struct reading sum;
+};
+
+struct task_counters {
+	const struct host *host;
+	const struct perf_ops *ops;
+	struct event_plan *plan;
+	struct tap *taps; /* As the plan's counters. */
+	/* On a hybrid CPU an event stays enabled while its task is on the other kind of core. That
+	 * is not multiplexing, so counts are scaled to the time on their own PMU's CPUs. */
+	struct tap residence[HOST_PMUS_MAX];
+	struct task_count *counts; /* As the plan's events. */
+};
+
+struct threads {
+	pid_t ids[THREADS_MAX];
+	size_t count;
+};
+
+DEFINE_CLEANUP(DIR *, closedir)
+
+int task_counters_new(const struct host *host, const struct perf_ops *ops,
+		      const struct counter_settings *settings, const char *const names[],
+		      size_t name_count, struct problem *problem, struct task_counters **ret)
+{
+	CLEANUP(task_counters_freep) struct task_counters *counters = calloc(1, sizeof(*counters));
+
+	if (!counters)
+		return plan_explain(host, -ENOMEM, "counters", problem);
+	counters->host = host;
+	counters->ops = ops;
+
+	int r = plan_build(host, settings, names, name_count, problem, &counters->plan);
+	if (r < 0)
+		return r;
+	counters->taps = calloc(counters->plan->counter_count + 1, sizeof(*counters->taps));
+	counters->counts = calloc(counters->plan->event_count, sizeof(*counters->counts));
+	if (!counters->taps || !counters->counts)
+		return plan_explain(host, -ENOMEM, "counters", problem);
+
+	if (settings->self_test)
+		self_test_run(counters->plan, host, ops);
+	*ret = MOVE(counters);
+	return 0;
+}
+
+static void add_threads_of(struct threads *threads, pid_t process)
+{
+	char path[64];
+
+	TEXT_FORMAT(path, "/proc/%d/task", process);
+	CLEANUP(closedirp) DIR *folder = opendir(path);
+	for (struct dirent *entry;
+	     folder && threads->count < THREADS_MAX && (entry = readdir(folder));) {
+		if (entry->d_name[0] != '.')
+			threads->ids[threads->count++] = (pid_t)strtol(entry->d_name, NULL, 10);
+	}
+}
+
+/* The list is complete before anything is opened, so that no thread is also counted by descent. */
+static void find_threads(struct threads *threads, pid_t process)
+{
+	add_threads_of(threads, process);
+	for (size_t i = 0; i < threads->count; i++) {
+		CLEANUP(freep) char *children = NULL;
+		char path[64], *end;
+
+		TEXT_FORMAT(path, "/proc/%d/task/%d/children", threads->ids[i], threads->ids[i]);
+		if (file_read(path, THREADS_MAX * 8, &children, NULL) < 0)
+			continue;
+		for (long child = strtol(children, &end, 10); child > 0;
+		     child = strtol(end, &end, 10)) {
+			if (child != getpid())
+				add_threads_of(threads, (pid_t)child);
+		}
+	}
+	if (threads->count == 0)
+		threads->ids[threads->count++] = process; /* The kernel will say what is wrong. */
+}
+
+static int open_once(struct task_counters *counters, struct tap *tap,
+		     const struct planned_counter *counter, struct perf_target target)
+{
+	const struct perf_ops *ops = counters->ops;
+	struct perf_request request = counter->request;
+	struct perf_counter **handle = &tap->handles[tap->count];
+
+	request.exclude_kernel |= tap->user_only;
+	int r = counter->role == ROLE_PRECISE
+			? precise_open(ops, &counters->plan->pmus[counter->pmu], request, target,
+				       &tap->precision, handle)
+			: ops->open(ops, &request, target, NULL, handle);
+	if (r < 0)
+		return r;
+	tap->count++;
+	return target.on_exec ? 0 : ops->enable(*handle, true);
+}
+
+static void open_tap(struct task_counters *counters, struct tap *tap,
+		     const struct planned_counter *counter, const struct threads *threads,
+		     struct perf_target target)
+{
+	struct perf_counter **handles = reallocarray(tap->handles, tap->count + threads->count,
+						     sizeof(struct perf_counter *));
+
+	if (!handles) {
+		tap->error = -ENOMEM;
+		return;
+	}
+	tap->handles = handles;
+	for (size_t i = 0; !tap->error && i < threads->count; i++) {
+		target.pid = threads->ids[i];
+
+		int r = open_once(counters, tap, counter, target);
+		if (r == -EACCES && !tap->count && !counter->request.exclude_user) {
+			tap->user_only = true;
+			r = open_once(counters, tap, counter, target);
+		}
+		if (r != -ESRCH) /* A thread may end at any time. */
+			tap->error = r;
+	}
+	if (!tap->error && !tap->count)
+		tap->error = -ESRCH;
+}
+
+static void open_residence(struct task_counters *counters, const struct threads *threads,
+			   struct perf_target target)
+{
+	const struct planned_counter clock = {
+		.request = { .type = PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_CPU_CLOCK } }
+	};
+
+	for (size_t pmu = 0; pmu < counters->plan->core_pmu_count; pmu++) {
+		CPU_LIST_FOREACH(cpu, host_online(counters->host)) {
+			target.cpu = (int)cpu;
+			if (planned_pmu_serves(&counters->plan->pmus[pmu], counters->host, cpu))
+				open_tap(counters, &counters->residence[pmu], &clock, threads,
+					 target);
+		}
+	}
+}
+
+void task_counters_attach(struct task_counters *counters, pid_t pid, bool on_exec)
+{
+	const struct perf_target target = { .cpu = -1, .inherit = true, .on_exec = on_exec };
+	const struct event_plan *plan = counters->plan;
+	CLEANUP(freep) struct threads *threads = calloc(1, sizeof(*threads));
+
+	if (threads)
+		find_threads(threads, pid);
+	for (size_t i = 0; i < plan->counter_count; i++) {
+		counters->taps[i].error = threads ? plan->counters[i].veto : -ENOMEM;
+		if (!counters->taps[i].error)
+			open_tap(counters, &counters->taps[i], &plan->counters[i], threads, target);
+	}
+	if (threads && plan->core_pmu_count > 1)
+		open_residence(counters, threads, target);
+}
+
+static void read_tap(const struct perf_ops *ops, struct tap *tap)
+{
+	tap->sum = (struct reading){ 0 };
+	for (size_t i = 0; !tap->error && i < tap->count; i++) {
+		struct reading reading = { 0 };
+
+		tap->error = ops->read(tap->handles[i], &reading);
+		tap->sum.value += reading.value;
+		tap->sum.enabled_ns += reading.enabled_ns;
+		tap->sum.running_ns += reading.running_ns;
+	}
+}
+
+/* Returns an error for plan_explain(), or -EAGAIN if the task has not run where the term counts. */
+static int add_term(const struct task_counters *counters, struct term term,
+		    struct task_count *count)
+{
+	const struct tap *tap = &counters->taps[term.index];
+	unsigned pmu = counters->plan->counters[term.index].pmu;
+	uint64_t possible_ns = tap->sum.enabled_ns;
+
+	if (tap->error)
+		return tap->error;
+	if (counters->plan->core_pmu_count > 1 && counters->plan->pmus[pmu].core) {
+		if (counters->residence[pmu].error)
+			return counters->residence[pmu].error;
+		possible_ns = counters->residence[pmu].sum.running_ns;
+	}
+	if (!tap->sum.running_ns)
+		return possible_ns ? ERROR_STARVED : -EAGAIN;
+
+	double coverage =
+		(double)tap->sum.running_ns / (double)MAX(possible_ns, tap->sum.running_ns);
+	count->raw += (double)tap->sum.value * term.weight;
+	count->value += (double)tap->sum.value * term.weight / coverage;
+	count->coverage = MIN(count->coverage, coverage);
+	if (tap->user_only)
+		TEXT_COPY(count->reason, "user mode only");
+	if (counters->plan->counters[term.index].role == ROLE_PRECISE)
+		precise_describe(&counters->plan->pmus[pmu], tap->precision, &count->event);
+	return 0;
+}
+
+static void explain(const struct host *host, const struct planned_event *event, int error,
+		    struct task_count *count)
+{
+	struct problem problem;
+
+	*count = (struct task_count){ .event = event->record };
+	if (!event->term_count) {
+		TEXT_COPY(count->reason, event->missing);
+	} else if (error == -EAGAIN) {
+		TEXT_COPY(count->reason, "the process did not run where this is counted");
+	} else if (error == -ESRCH) {
+		TEXT_COPY(count->reason, "the process has ended");
+	} else {
+		plan_explain(host, error, "", &problem);
+		TEXT_COPY(count->reason, problem.reason + strlen(": "));
+	}
+}
+
+size_t task_counters_read(struct task_counters *counters, const struct task_count **ret)
+{
+	const struct event_plan *plan = counters->plan;
+
+	for (size_t i = 0; i < plan->counter_count; i++)
+		read_tap(counters->ops, &counters->taps[i]);
+	for (size_t i = 0; i < plan->core_pmu_count; i++)
+		read_tap(counters->ops, &counters->residence[i]);
+
+	for (size_t i = 0; i < plan->event_count; i++) {
+		const struct planned_event *event = &plan->events[i];
+		struct task_count *count = &counters->counts[i];
+		int r = event->term_count ? 0 : -ENOENT;
+
+		*count = (struct task_count){ .event = event->record,
+					      .counted = true,
+					      .coverage = 1 };
+		for (size_t j = 0; r == 0 && j < event->term_count; j++)
+			r = add_term(counters, event->terms[j], count);
+		if (r < 0)
+			explain(counters->host, event, r, count);
+	}
+	*ret = counters->counts;
+	return plan->event_count;
+}
+
+static void close_tap(const struct perf_ops *ops, struct tap *tap)
+{
+	for (size_t i = 0; i < tap->count; i++)
+		ops->close(tap->handles[i]);
+	free(tap->handles);
+}
+
+void task_counters_free(struct task_counters *counters)
+{
+	if (!counters)
+		return;
+	for (size_t i = 0; counters->taps && i < counters->plan->counter_count; i++)
+		close_tap(counters->ops, &counters->taps[i]);
+	for (size_t i = 0; i < HOST_PMUS_MAX; i++)
+		close_tap(counters->ops, &counters->residence[i]);
+	free(counters->taps);
+	free(counters->counts);
+	event_plan_free(counters->plan);
+	free(counters);
+}
