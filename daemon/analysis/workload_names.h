@@ -7,13 +7,16 @@ struct task_identity;
 struct workload_names;
 struct workload_settings;
 
-/* Copies what it needs of the settings. */
+/* Copies what it needs of the settings. Returns -EINVAL for a bad rewrite rule. */
 int workload_names_new(const struct workload_settings *settings, struct workload_names **ret);
 
 /* Sets owner's workload and workload_id. A task that has already ended gets the name last seen for
  * its cgroup_id, or "unknown". */
 void workload_names_lookup(struct workload_names *names, const struct task_identity *task,
 			   struct owner *owner);
+
+/* The same from the text of a /proc/PID/cgroup file, which it changes. Uses no cache. */
+void workload_names_parse(const struct workload_names *names, char *cgroups, struct owner *owner);
 
 void workload_names_free(struct workload_names *names); /* Accepts NULL. */
 DEFINE_CLEANUP(struct workload_names *, workload_names_free)

@@ -36,6 +36,8 @@ struct answer {
 	 * program's own arguments. 0 for an executable that is no interpreter. */
 	uint64_t script_hash;
 	bool script_unknown; /* An interpreter whose program has no name, as on standard input. */
+	uint16_t arguments_hash; /* Of any executable's arguments, less numbers of 4 or more digits.
+				  */
 	/* For QUESTION_SITES, in the question's order. For QUESTION_FAST_MATH, the start-up code
 	 * that was found, in libraries first. The instruction is left empty. */
 	struct site sites[QUESTION_SITES_MAX];
@@ -45,6 +47,17 @@ struct answer {
 struct resolver;
 
 int resolver_new(struct resolver **ret);
+
+struct inquiry;
+
+/* What resolver_new() chooses, for tests that need a worker to hang. */
+struct resolver_options {
+	void (*work)(struct inquiry *inquiry, struct answer *answer);
+	uint64_t deadline_ns; /* For one question's work. It may wait twice as long for its turn. */
+	uint64_t idle_ns;     /* After this long with no question, worker and symbolizer end. */
+};
+
+int resolver_new_with(const struct resolver_options *options, struct resolver **ret);
 
 /* Returns -EBUSY if too many questions are waiting. */
 int resolver_ask(struct resolver *resolver, const struct question *question);

@@ -1,0 +1,52 @@
+/* Finds and opens a process's files, with the collector's privileges, at paths that the process
+ * controls. Nothing but a regular file is ever opened, and no symbolic link leads out of the root
+ * that a path starts from. Any call can block for good. Errors are negative errno values. */
+#pragma once
+
+#include <vecmond/capture.h>
+
+#include <limits.h>
+
+/* Returns a descriptor of the task's folder in /proc, or -ESRCH if its process has ended, even if
+ * another now has its id. */
+int process_open(const struct task_identity *task);
+
+/* Reads a link such as "exe" or "cwd". The buffer is left empty if that fails. */
+void process_read_link(int process, const char *name, char buffer[PATH_MAX]);
+
+/* One line of a process's memory map. */
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t device;
+	uint64_t inode;
+	const char *path; /* Or a name such as "[vdso]", or "". Valid until the next line. */
+};
+
+struct memory_map {
+	FILE *file;
+	char *line;
+	size_t capacity;
+};
+
+/* A map that cannot be read is empty. */
+struct memory_map memory_map_open(int process);
+
+/* Reads the next executable mapping. */
+bool memory_map_next(struct memory_map *map, struct mapping *ret);
+
+void memory_map_close(struct memory_map *map);
+
+/* The following return a descriptor to read from. Paths are as the memory map gives them. */
+
+/* Opens a path as the process would. */
+int process_open_path(int process, const char *path);
+
+/* Opens a path under vecmond's own root. */
+int host_open_path(const char *path);
+
+int process_open_executable(int process);
+
+/* Opens the very file that is mapped, and not one that has since taken its name. */
+int process_open_mapped(int process, const struct mapping *mapping);
