@@ -1,9 +1,30 @@
 libvecmond_a_SOURCES += daemon/server/web/assets.c daemon/server/web/assets.h
 
 web_files = \
-	daemon/server/web/index.html
+	daemon/server/web/api.js \
+	daemon/server/web/chart.js \
+	daemon/server/web/dom.js \
+	daemon/server/web/feed.js \
+	daemon/server/web/figures.css \
+	daemon/server/web/findings.js \
+	daemon/server/web/format.js \
+	daemon/server/web/heat-map.js \
+	daemon/server/web/history.js \
+	daemon/server/web/icon.svg \
+	daemon/server/web/index.html \
+	daemon/server/web/main.js \
+	daemon/server/web/mix.js \
+	daemon/server/web/overview.js \
+	daemon/server/web/page.css \
+	daemon/server/web/rates.js \
+	daemon/server/web/rows.js \
+	daemon/server/web/sources.js \
+	daemon/server/web/table.js \
+	daemon/server/web/theme.css \
+	daemon/server/web/widgets.js
 
-EXTRA_DIST += $(web_files) build-aux/embed-web.sh
+EXTRA_DIST += $(web_files) build-aux/embed-web.sh build-aux/lint-web.sh \
+	daemon/server/web/eslintrc.yml daemon/server/web/tsconfig.json
 BUILT_SOURCES += daemon/server/web/assets.inc
 CLEANFILES += daemon/server/web/assets.inc
 

@@ -1,0 +1,143 @@
+/* One chart over time, as SVG: stacked steps, axes, marks and a cursor. */
+import { svg } from "./dom.js";
+import { clock } from "./format.js";
+import { sum } from "./mix.js";
+
+/**
+ * @typedef {{start: number, end: number, bands: import("./mix.js").Band[]}} Step
+ *     Every step of a chart has the same bands. Time without a step stays blank.
+ * @typedef {{time: number, state: string, symbol: string, label: string}} Flag
+ * @typedef {{start: number, end: number, width: number, flags: Flag[], cursor: ?number}} Frame
+ *     What the charts of a page share. The width is in pixels.
+ * @typedef {{x: (time: number) => number, y: (value: number) => number}} Scales
+ */
+
+const HEIGHT = 170;
+const MARGIN = { left: 46, right: 8, top: 22, bottom: 20 };
+const TIME_TICKS = [60, 120, 300, 600, 900, 1800];
+const TICK_PIXELS = 70;
+const LETTER_PIXELS = 7;
+
+/**
+ * @param {Frame} frame
+ * @param {number} x Pixels from the chart's left edge.
+ */
+export function timeAt({ start, end, width }, x) {
+	return start + (end - start) * (x - MARGIN.left) / (width - MARGIN.left - MARGIN.right);
+}
+
+/** Round values from 0 to just past peak. @param {number} peak */
+function valueTicks(peak) {
+	const power = 10 ** Math.floor(Math.log10(peak / 4));
+	const step = power * ([1, 2, 2.5, 5].find(each => each * power * 4.4 >= peak) || 10);
+
+	return Array.from({ length: Math.ceil(peak / step - 0.1) + 1 }, (_, index) => index * step);
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Scales} scales
+ */
+function timeAxis({ start, end }, { x }) {
+	const step = TIME_TICKS.find(each => x(start + each) - x(start) >= TICK_PIXELS) || 1800;
+	const labels = [];
+
+	for (let time = Math.ceil(start / step) * step; x(time) < x(end) - 10; time += step)
+		labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 },
+			clock(time).slice(0, 5)));
+	return labels;
+}
+
+/** Splits steps where time is missing between them. @param {Step[]} steps */
+function runsOf(steps) {
+	/** @type {Step[][]} */
+	const runs = [];
+
+	steps.forEach((step, index) => {
+		if (index === 0 || step.start > steps[index - 1].end)
+			runs.push([]);
+		runs[runs.length - 1].push(step);
+	});
+	return runs;
+}
+
+/**
+ * The outline of one band over an unbroken run of steps.
+ * @param {Step[]} run
+ * @param {number} band
+ * @param {Scales} scales
+ */
+function outline(run, band, { x, y }) {
+	const edge = (/** @type {number} */ below) => run.flatMap(step => {
+		const level = y(sum(step.bands.slice(0, below).map(each => each.value)));
+		return [`${x(step.start)},${level}`, `${x(step.end)},${level}`];
+	});
+
+	return `M${[...edge(band + 1), ...edge(band).reverse()].join(" ")}Z`;
+}
+
+/**
+ * @param {Step[]} steps
+ * @param {Scales} scales
+ */
+function areas(steps, scales) {
+	const runs = runsOf(steps);
+
+	return (steps.length ? steps[0].bands : []).map(({ name }, band) =>
+		steps.some(step => step.bands[band].value > 0) && svg("path", {
+			class: `band band-${name}`,
+			d: runs.map(run => outline(run, band, scales)).join(""),
+		}));
+}
+
+/**
+ * A flag's label is left out where it would run into the next flag. Earlier flags are drawn on top.
+ * @param {Frame} frame
+ * @param {Scales} scales
+ */
+function flags(frame, { x, y }) {
+	return frame.flags.map(({ time, state, symbol, label }, index) => {
+		const others = frame.flags.filter((each, other) =>
+			each.time > time || (each.time === time && other < index));
+		const room = Math.min(frame.width, ...others.map(each => x(each.time))) - x(time);
+
+		return svg("g", { class: `flag ${state}` }, svg("title", {}, `${clock(time)} ${label}`),
+			svg("path", { d: `M${x(time)},${MARGIN.top - 6}V${y(0)}` }),
+			svg("text", { class: "symbol", x: x(time), y: MARGIN.top - 9 }, symbol),
+			room > (label.length + 2) * LETTER_PIXELS &&
+				svg("text", { x: x(time) + 8, y: MARGIN.top - 9 }, label));
+	}).reverse();
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Step[]} steps
+ * @param {number} least The value axis reaches at least this far.
+ * @param {(value: number) => string} label
+ */
+export function chart(frame, steps, least, label) {
+	const { start, end, width, cursor } = frame;
+	const peak = Math.max(least, ...steps.map(step => sum(step.bands.map(band => band.value))));
+	const ticks = valueTicks(peak);
+	const top = Math.max(peak, ...ticks);
+	const tenths = (/** @type {number} */ pixels) => Math.round(pixels * 10) / 10;
+	/** @type {Scales} */
+	const scales = {
+		x: time => tenths(MARGIN.left +
+			(width - MARGIN.left - MARGIN.right) * Math.max(time - start, 0) / (end - start)),
+		y: value => tenths(MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - value / top)),
+	};
+	const { x, y } = scales;
+
+	return svg("svg", { "class": "chart", "height": HEIGHT, "aria-hidden": "true" },
+		svg("path", {
+			class: "grid",
+			d: ticks.map(value => `M${x(start)},${y(value)}H${x(end)}`).join(""),
+		}),
+		svg("g", {}, ...ticks.map(value =>
+			svg("text", { class: "level", x: MARGIN.left - 6, y: y(value) + 4 }, label(value)))),
+		svg("g", {}, ...timeAxis(frame, scales)),
+		svg("g", {}, ...areas(steps, scales)),
+		svg("g", {}, ...flags(frame, scales)),
+		cursor !== null && svg("path", { class: "cursor", d: `M${x(cursor)},${MARGIN.top}V${y(0)}` }));
+}

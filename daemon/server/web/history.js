@@ -1,0 +1,216 @@
+/* The last hour: which charts there are, their legends, and the cursor that they share. */
+import { chart, timeAt } from "./chart.js";
+import { byId, html, on, show } from "./dom.js";
+import { amount, clock, epoch, flops, percent, scaled } from "./format.js";
+import { classBands, widthBands } from "./mix.js";
+import { SYMBOLS, choices, estimate, kindLabel, originTag, swatch } from "./widgets.js";
+
+/**
+ * @typedef {import("./api.js").History} History
+ * @typedef {import("./api.js").Point} Point
+ * @typedef {import("./chart.js").Step} Step
+ * @typedef {import("./feed.js").Model} Model
+ * @typedef {import("./mix.js").Band} Band
+ * @typedef {{title: string, counted: boolean, least: number, bands: (point: Point) => ?Band[],
+ *     tick: (value: number) => string, figure: (value: number) => string}} Plot
+ */
+
+/** @type {[string, string][]} */
+const SPANS = [["300", "5 min"], ["900", "15 min"], ["3600", "1 hour"]];
+const SEAM_SECONDS = 2; /* Times come in whole seconds, so steps only nearly meet. */
+
+/**
+ * @param {string} title
+ * @param {(mix: import("./mix.js").Mix) => Band[]} split
+ * @returns {Plot}
+ */
+function sampledPlot(title, split) {
+	return {
+		title, counted: false, least: 1, figure: amount,
+		tick: value => String(Number(value.toPrecision(3))),
+		bands: ({ class_cpus: classes, width_cpus: widths }) =>
+			classes && widths && split({ classes, widths }),
+	};
+}
+
+/** @type {Plot[]} */
+const PLOTS = [
+	sampledPlot("CPUs busy, by vector width", widthBands),
+	sampledPlot("CPUs busy, by instruction class", classBands),
+	{
+		title: "FLOP/s", counted: true, least: 1e6, tick: scaled, figure: flops,
+		bands: ({ flops_per_second: value }) =>
+			value === null ? null : [{ name: "counted", label: "All CPUs", value }],
+	},
+	{
+		title: "Counter coverage", counted: true, least: 1, tick: percent, figure: percent,
+		bands: ({ coverage: value }) => value === null
+			? null
+			: [{ name: "coverage", label: "Time counted; the rest is scaled up", value }],
+	},
+];
+
+/**
+ * @param {Point[]} points
+ * @param {Plot} plot
+ * @returns {Step[]}
+ */
+function stepsOf(points, plot) {
+	return points.flatMap((point, index) => {
+		const bands = plot.bands(point);
+		const end = epoch(point.time), start = end - point.seconds;
+		const lastEnd = index > 0 ? epoch(points[index - 1].time) : -Infinity;
+
+		return bands ? [{ start: start - lastEnd < SEAM_SECONDS ? lastEnd : start, end, bands }] : [];
+	});
+}
+
+/**
+ * The most important first. A finding that began earlier is flagged at the left edge.
+ * @param {History} history
+ * @param {number} start
+ * @returns {import("./chart.js").Flag[]}
+ */
+function flagsOf({ findings, starts }, start) {
+	return [
+		...["critical", "warning", "info"].flatMap(state => findings
+			.filter(mark => mark.severity === state && epoch(mark.end) >= start)
+			.map(mark => ({
+				time: Math.max(epoch(mark.start), start),
+				state,
+				symbol: SYMBOLS[state],
+				label: kindLabel(mark.kind),
+			}))),
+		...starts.map(({ time }) => ({ time: epoch(time), state: "start", symbol: "↻", label: "Start" }))
+			.filter(flag => flag.time >= start),
+	];
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Step[]} steps
+ * @param {Point | undefined} point
+ */
+function legend(plot, steps, point) {
+	const values = point && plot.bands(point);
+	const figure = (/** @type {number} */ value) =>
+		plot.counted ? html("b", {}, plot.figure(value)) : estimate(plot.figure(value));
+
+	if (steps.length === 0)
+		return html("p", { class: "legend quiet" }, point
+			? "Nothing was sampled in this time."
+			: "Collecting: the first point takes ten seconds.");
+	return html("ul", { class: "legend" }, ...steps[0].bands.map(({ name, label }, band) =>
+		steps.some(step => step.bands[band].value > 0) &&
+			html("li", {}, swatch(name), label, values ? figure(values[band].value) : " –")));
+}
+
+/**
+ * What the flags mean or, under the cursor, what was happening.
+ * @param {History} history
+ * @param {Point | undefined} point
+ */
+function marksInWords({ findings, starts }, point) {
+	if (!point)
+		return findings.length + starts.length === 0 ? "" :
+			`${SYMBOLS.critical} critical, ${SYMBOLS.warning} warning and ${SYMBOLS.info} info ` +
+			"mark where a finding began, and ↻ where vecmond started.";
+
+	const end = epoch(point.time), start = end - point.seconds - SEAM_SECONDS;
+	return [
+		...starts.filter(({ time }) => epoch(time) >= start && epoch(time) < end)
+			.map(() => "↻ vecmond started"),
+		...findings.filter(mark => epoch(mark.start) <= end && epoch(mark.end) >= start)
+			.map(mark => `${SYMBOLS[mark.severity]} ${kindLabel(mark.kind)} in ${mark.workload}`),
+	].join(" · ") || "No finding at this time.";
+}
+
+/**
+ * @param {Point[]} points
+ * @param {number} time
+ */
+function indexAt(points, time) {
+	const index = points.findIndex(point => epoch(point.time) >= time);
+
+	return index < 0 ? points.length - 1 : index;
+}
+
+/** The shortest span that shows all there is. @param {Model} model */
+function fittingSpan({ history, status }) {
+	const age = history.points.length ? epoch(status.time) - epoch(history.points[0].time) : 0;
+
+	return (SPANS.find(([seconds]) => Number(seconds) > age) || SPANS[SPANS.length - 1])[0];
+}
+
+/** The stylesheet decides how many charts go side by side. */
+function chartWidth() {
+	const [column] = getComputedStyle(byId("charts")).gridTemplateColumns.split(" ");
+	const paddingAndBorder = 26;
+
+	return parseFloat(column) - paddingAndBorder;
+}
+
+/** @param {(section: (model: Model) => void) => void} draw */
+export function historySection(draw) {
+	let chosenSpan = "";
+	/** @type {?number} */
+	let cursor = null;
+	/** @type {Point[]} */
+	let points = [];
+	/** @type {import("./chart.js").Frame} */
+	let frame;
+
+	/** @param {Model} model */
+	function section(model) {
+		const span = chosenSpan || fittingSpan(model);
+		const end = epoch(model.status.time), start = end - Number(span);
+
+		points = model.history.points.filter(each => epoch(each.time) > start);
+		const point = points[indexAt(points, cursor === null ? Infinity : cursor)];
+		const pointed = cursor === null ? undefined : point;
+		frame = {
+			start, end, width: chartWidth(), flags: flagsOf(model.history, start),
+			cursor: pointed ? epoch(pointed.time) - pointed.seconds / 2 : null,
+		};
+
+		show("history-spans", ...choices(SPANS, span));
+		show("history-time", point &&
+			`Legends show the ${Math.round(point.seconds)} s up to ${clock(epoch(point.time))}`);
+		show("history-marks", marksInWords(model.history, pointed));
+		show("charts", ...PLOTS.map(plot => {
+			const steps = stepsOf(points, plot);
+
+			return (steps.length > 0 || !plot.counted) && html("figure", { class: "panel", tabindex: 0 },
+				html("figcaption", {}, plot.title, " ", originTag(plot.counted)),
+				chart(frame, steps, plot.least, plot.tick), legend(plot, steps, point));
+		}));
+	}
+
+	/** @param {?number} time */
+	function pointAt(time) {
+		cursor = time;
+		draw(section);
+	}
+
+	on("history-spans", "click", "choice", span => {
+		chosenSpan = span;
+		draw(section);
+	});
+	for (const type of /** @type {const} */ (["pointermove", "pointerdown"]))
+		byId("charts").addEventListener(type, ({ target, clientX }) => {
+			const area = target instanceof Element && target.closest(".chart");
+			pointAt(area ? timeAt(frame, clientX - area.getBoundingClientRect().left) : null);
+		});
+	byId("charts").addEventListener("mouseleave", () => pointAt(null));
+	byId("charts").addEventListener("focusout", () => pointAt(null));
+	byId("charts").addEventListener("keydown", event => {
+		const move = { ArrowLeft: -1, ArrowRight: 1, PageUp: -30, PageDown: 30 }[event.key];
+
+		if (!move || points.length === 0)
+			return;
+		event.preventDefault();
+		const index = indexAt(points, cursor === null ? Infinity : cursor) + move;
+		pointAt(epoch(points[Math.min(Math.max(index, 0), points.length - 1)].time));
+	});
+	return section;
+}

@@ -1,0 +1,135 @@
+/* The small pieces that several sections share. Each state has a shape and a word besides its
+ * colour. */
+import { html, svg } from "./dom.js";
+import { baseName, percent, sentence } from "./format.js";
+import { sum } from "./mix.js";
+
+/**
+ * @typedef {import("./dom.js").Child} Child
+ * @typedef {import("./mix.js").Band} Band
+ */
+
+/** @type {Record<string, string>} */
+export const SYMBOLS = {
+	critical: "◆", warning: "▲", info: "●", sick: "▲", healthy: "✓", unknown: "?",
+	resolved: "✓", silenced: "⊘", up: "✓", down: "✕",
+};
+
+/** @type {Record<string, string>} */
+const KIND_LABELS = {
+	"nan": "NaN",
+	"inf": "Infinity",
+	"denormal": "Denormals",
+	"dirty-upper": "Dirty upper state",
+	"fp-mode": "FP mode",
+	"fallback": "Lost SIMD",
+	"avx512": "AVX-512",
+};
+
+/** @param {string} kind */
+export function kindLabel(kind) {
+	return KIND_LABELS[kind] || kind;
+}
+
+/** @param {string} state A severity, a verdict or the like. */
+export function badge(state, label = state === "unknown" ? "too few samples" : state) {
+	return html("span", { class: `badge ${state}` },
+		html("span", { "aria-hidden": "true" }, SYMBOLS[state]), ` ${label}`);
+}
+
+/** Says where a figure comes from. @param {boolean} counted */
+export function originTag(counted) {
+	const origin = counted ? "counted" : "estimated";
+
+	return html("span", { class: `tag ${origin}` }, origin);
+}
+
+/** @param {string} text */
+export function estimate(text) {
+	return html("span", { class: "estimate" }, text.startsWith("<") ? text : `≈\u2009${text}`);
+}
+
+/** Someone else's name, kept from turning the direction of the text around it.
+ * @param {string} text */
+export function name(text) {
+	return html("bdi", {}, text);
+}
+
+/** @param {Child[]} children */
+export function quiet(...children) {
+	return html("span", { class: "quiet" }, ...children);
+}
+
+/**
+ * Buttons of which one is pressed. Each carries its value as data-choice.
+ * @param {[string, string][]} options Values and labels.
+ * @param {string} chosen
+ */
+export function choices(options, chosen) {
+	return options.map(([value, label]) => html("button", {
+		"type": "button", "data-key": value, "data-choice": value,
+		"aria-pressed": String(value === chosen),
+	}, label));
+}
+
+/** Terms with their descriptions. One without any is left out.
+ * @param {[string, ...Child[]][]} rows */
+export function facts(rows) {
+	return html("dl", { class: "facts" }, ...rows
+		.filter(([, ...content]) => content.some(Boolean))
+		.flatMap(([term, ...content]) => [
+			html("dt", { "data-key": term }, term),
+			html("dd", { "data-key": term }, ...content),
+		]));
+}
+
+/** @param {import("./api.js").Problem} problem */
+export function reasonAndRemedy({ reason, remedy }) {
+	return [
+		reason && html("p", {}, sentence(reason)),
+		remedy && html("p", {}, html("b", {}, "Fix: "), remedy),
+	];
+}
+
+/** A place in the code, as "symbol in file+offset". @param {import("./api.js").Site} site */
+export function place({ object, offset, symbol }) {
+	const file = `${baseName(object || "[unknown]")}${offset ? `+${offset}` : ""}`;
+
+	return html("span", { title: object }, symbol && html("code", {}, symbol), symbol && " in ",
+		html("code", {}, file), object === "[anon]" && " (generated code)");
+}
+
+/** @param {string} band */
+export function swatch(band) {
+	return svg("svg", { "class": "swatch", "aria-hidden": "true" },
+		svg("rect", { class: `band band-${band}`, width: "100%", height: "100%" }));
+}
+
+/** The bands that have time, as shares of all. @param {Band[]} bands */
+export function shares(bands) {
+	const total = sum(bands.map(band => band.value));
+
+	return bands.filter(band => band.value > 1e-6)
+		.map(band => ({ ...band, value: band.value / total }));
+}
+
+/** @param {Band[]} bands */
+export function mixBar(bands) {
+	const parts = shares(bands);
+	const words = parts.map(band => `${band.label} ${percent(band.value)}`).join(", ");
+
+	return svg("svg", { class: "mix-bar", role: "img" }, svg("title", {}, words || "No samples"),
+		...parts.map((band, index) => svg("rect", {
+			class: `band band-${band.name}`,
+			x: `${100 * sum(parts.slice(0, index).map(each => each.value))}%`,
+			width: `${100 * band.value}%`,
+			height: "100%",
+		})));
+}
+
+/** A bar with each of its parts in words. @param {Band[]} bands */
+export function mixFigure(bands) {
+	return html("div", {}, mixBar(bands), html("ul", { class: "legend" },
+		...shares(bands).map(band =>
+			html("li", {}, swatch(band.name), band.label, estimate(percent(band.value))))));
+}
