@@ -6,5 +6,5 @@ web=daemon/server/web
 
 # Where Debian keeps ESLint's modules, in case the node on PATH is not Debian's own.
 export NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs
-/usr/bin/eslint --no-eslintrc --config $web/eslintrc.yml --format unix "$@"
+/usr/bin/eslint --no-eslintrc --config $web/eslintrc.json --format unix "$@"
 /usr/bin/tsc --project $web

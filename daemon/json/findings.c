@@ -2,6 +2,7 @@
 #include "daemon/json/json.h"
 #include "daemon/json/parts.h"
 #include "daemon/json/reader.h"
+#include "daemon/json/silence.h"
 
 #include <vecmond/snapshot.h>
 
@@ -66,6 +67,8 @@ static void put_evidence(struct json_builder *json, const struct evidence *evide
 
 static void put_finding(struct json_builder *json, const struct finding *finding)
 {
+	char section[SILENCE_SECTION_SIZE];
+
 	json_put_text(json, "id", finding->id);
 	json_put_text(json, "kind", kind_names[finding->kind]);
 	json_put_text(json, "severity", severity_names[finding->severity]);
@@ -79,6 +82,8 @@ static void put_finding(struct json_builder *json, const struct finding *finding
 	put_evidence(json, &finding->evidence);
 	json_put_text(json, "summary", finding->summary);
 	json_put_text(json, "advice", finding->advice);
+	silence_section(finding, section);
+	json_put_text(json, "silence_section", section);
 }
 
 cJSON *json_finding(const struct finding *finding)
@@ -103,33 +108,15 @@ cJSON *json_findings(const struct snapshot *snapshot)
 	return json_finish(&json);
 }
 
-static void read_owner(struct json_reader *reader, const cJSON *object, struct owner *owner)
-{
-	owner->pid = (uint32_t)json_get_known_number(reader, object, "pid", UINT32_MAX);
-	JSON_GET_TEXT(reader, object, "command", owner->command);
-	JSON_GET_TEXT(reader, object, "workload", owner->workload);
-	JSON_GET_TEXT(reader, object, "workload_id", owner->workload_id);
-	JSON_GET_TEXT(reader, object, "executable", owner->executable);
-}
-
-static void read_site(struct json_reader *reader, const cJSON *object, struct site *site)
-{
-	JSON_GET_TEXT(reader, object, "object", site->object);
-	site->has_offset = json_has(object, "offset");
-	site->offset = json_get_bits(reader, object, "offset");
-	JSON_GET_TEXT(reader, object, "build_id", site->build_id);
-	JSON_GET_TEXT(reader, object, "symbol", site->symbol);
-	JSON_GET_TEXT(reader, object, "instruction", site->instruction);
-}
-
 static void read_sites(struct json_reader *reader, const cJSON *object, struct finding *finding)
 {
 	const cJSON *suspects = json_get_array(reader, object, "suspects"), *suspect;
 
-	read_site(reader, json_get_object(reader, object, "site"), &finding->site);
+	json_get_site(reader, json_get_object(reader, object, "site"), &finding->site);
 	cJSON_ArrayForEach(suspect, suspects)
 		if (finding->suspect_count < SUSPECTS_MAX)
-			read_site(reader, suspect, &finding->suspects[finding->suspect_count++]);
+			json_get_site(reader, suspect,
+				      &finding->suspects[finding->suspect_count++]);
 }
 
 static void read_evidence(struct json_reader *reader, const cJSON *object,
@@ -161,7 +148,7 @@ int json_read_finding(const cJSON *object, struct finding *ret)
 	finding.first_seen_ns = json_get_bits(&reader, object, "first_seen_ns");
 	finding.last_seen_ns = json_get_bits(&reader, object, "last_seen_ns");
 	finding.resolved_ns = json_get_bits(&reader, object, "resolved_ns");
-	read_owner(&reader, object, &finding.owner);
+	json_get_owner(&reader, object, &finding.owner);
 	finding.tid = (uint32_t)json_get_known_number(&reader, object, "tid", UINT32_MAX);
 	JSON_GET_TEXT(&reader, object, "thread", finding.thread);
 	read_sites(&reader, object, &finding);

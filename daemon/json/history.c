@@ -111,7 +111,7 @@ static void read_mark(struct json_reader *reader, const cJSON *object, struct hi
 	JSON_GET_TEXT(reader, object, "workload", mark->workload);
 	mark->start_ns = json_get_time(reader, object, "start");
 	mark->end_ns = json_get_time(reader, object, "end");
-	mark->active = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, "active"));
+	mark->active = json_is_true(object, "active");
 }
 
 int json_read_history(const cJSON *object, struct history *history)

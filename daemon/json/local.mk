@@ -8,11 +8,24 @@ libvecmond_a_SOURCES += \
 	daemon/json/parts.c daemon/json/parts.h \
 	daemon/json/processes.c \
 	daemon/json/reader.c daemon/json/reader.h \
+	daemon/json/silence.c daemon/json/silence.h \
 	daemon/json/status.c
+
+libvecmond_a_SOURCES += \
+	daemon/commands/top.c \
+	daemon/commands/top_client.c daemon/commands/top_client.h \
+	daemon/commands/top_details.c \
+	daemon/commands/top_draw.c \
+	daemon/commands/top_model.c daemon/commands/top_model.h \
+	daemon/commands/top_screen.c daemon/commands/top_screen.h \
+	daemon/commands/top_table.c daemon/commands/top_text.h \
+	daemon/commands/top_url.c daemon/commands/top_url.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/history_test.c \
-	tests/unit/daemon/json_test.c
+	tests/unit/daemon/json_test.c \
+	tests/unit/daemon/silence_test.c \
+	tests/unit/daemon/top_test.c
 
 if FUZZERS
 check_PROGRAMS += tests/fuzz/history

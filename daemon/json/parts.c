@@ -1,5 +1,7 @@
 #include "daemon/json/parts.h"
 
+#include "daemon/json/reader.h"
+
 #include <vecmond/snapshot.h>
 
 #include <inttypes.h>
@@ -113,4 +115,23 @@ void json_put_site(struct json_builder *json, const struct site *site)
 	json_put_known_text(json, "build_id", site->build_id);
 	json_put_known_text(json, "symbol", site->symbol);
 	json_put_known_text(json, "instruction", site->instruction);
+}
+
+void json_get_owner(struct json_reader *reader, const cJSON *object, struct owner *owner)
+{
+	owner->pid = (uint32_t)json_get_known_number(reader, object, "pid", UINT32_MAX);
+	JSON_GET_TEXT(reader, object, "command", owner->command);
+	JSON_GET_TEXT(reader, object, "workload", owner->workload);
+	JSON_GET_TEXT(reader, object, "workload_id", owner->workload_id);
+	JSON_GET_TEXT(reader, object, "executable", owner->executable);
+}
+
+void json_get_site(struct json_reader *reader, const cJSON *object, struct site *site)
+{
+	JSON_GET_TEXT(reader, object, "object", site->object);
+	site->has_offset = json_has(object, "offset");
+	site->offset = json_get_bits(reader, object, "offset");
+	JSON_GET_TEXT(reader, object, "build_id", site->build_id);
+	JSON_GET_TEXT(reader, object, "symbol", site->symbol);
+	JSON_GET_TEXT(reader, object, "instruction", site->instruction);
 }

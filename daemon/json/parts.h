@@ -3,6 +3,7 @@
 
 #include "daemon/json/builder.h"
 
+struct json_reader;
 struct mix;
 struct owner;
 struct site;
@@ -19,3 +20,7 @@ void json_put_mix_seconds(struct json_builder *json, const struct mix *mix);
 
 /* The mix as shares that sum to 1. */
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix);
+
+/* The reverse of json_put_owner() and json_put_site(). */
+void json_get_owner(struct json_reader *reader, const cJSON *object, struct owner *owner);
+void json_get_site(struct json_reader *reader, const cJSON *object, struct site *site);

@@ -13,6 +13,11 @@ bool json_has(const cJSON *object, const char *key)
 	return member && !cJSON_IsNull(member);
 }
 
+bool json_is_true(const cJSON *object, const char *key)
+{
+	return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
 /* types is a mask of cJSON's. */
 static const cJSON *get(struct json_reader *reader, const cJSON *object, const char *key, int types)
 {

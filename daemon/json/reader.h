@@ -43,3 +43,5 @@ int json_get_name(struct json_reader *reader, const cJSON *object, const char *k
 
 /* Whether the member is neither absent nor null. */
 bool json_has(const cJSON *object, const char *key);
+
+bool json_is_true(const cJSON *object, const char *key);

@@ -26,7 +26,10 @@ export function timeAt({ start, end, width }, x) {
 	return start + (end - start) * (x - MARGIN.left) / (width - MARGIN.left - MARGIN.right);
 }
 
-/** Round values from 0 to just past peak. @param {number} peak */
+/**
+ * Round values from 0 to just past peak.
+ * @param {number} peak
+ */
 function valueTicks(peak) {
 	const power = 10 ** Math.floor(Math.log10(peak / 4));
 	const step = power * ([1, 2, 2.5, 5].find(each => each * power * 4.4 >= peak) || 10);
@@ -48,7 +51,10 @@ function timeAxis({ start, end }, { x }) {
 	return labels;
 }
 
-/** Splits steps where time is missing between them. @param {Step[]} steps */
+/**
+ * Splits steps where time is missing between them.
+ * @param {Step[]} steps
+ */
 function runsOf(steps) {
 	/** @type {Step[][]} */
 	const runs = [];

@@ -13,14 +13,20 @@ export function percent(share) {
 	return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 }
 
-/** A number of CPUs, to about three digits. @param {number} cpus */
+/**
+ * A number of CPUs, to about three digits.
+ * @param {number} cpus
+ */
 export function amount(cpus) {
 	if (cpus >= 100)
 		return cpus.toFixed(0);
 	return cpus.toFixed(cpus >= 10 ? 1 : 2);
 }
 
-/** With an SI prefix, as in "2.5 G". @param {number} value */
+/**
+ * With an SI prefix, as in "2.5 G".
+ * @param {number} value
+ */
 export function scaled(value) {
 	const rounded = Number(value.toPrecision(3));
 	const step = Math.min(Math.max(Math.floor(Math.log10(rounded) / 3), 0), 6);
@@ -46,12 +52,18 @@ export function duration(length) {
 	return `${Math.floor(hours / 24)} days`;
 }
 
-/** Seconds since 1970. @param {string} time */
+/**
+ * Seconds since 1970.
+ * @param {string} time
+ */
 export function epoch(time) {
 	return Date.parse(time) / 1000;
 }
 
-/** The time of day where the reader is. @param {number} time */
+/**
+ * The time of day where the reader is.
+ * @param {number} time
+ */
 export function clock(time) {
 	return new Date(time * 1000).toLocaleTimeString("en-GB");
 }
@@ -70,7 +82,10 @@ export function moment(time, now) {
 		: `${date.toDateString()}, ${date.toLocaleTimeString("en-GB", options)}`;
 }
 
-/** The daemon's reasons are clauses. @param {string} text */
+/**
+ * The daemon's reasons are clauses.
+ * @param {string} text
+ */
 export function sentence(text) {
 	return /[.!?]$/.test(text) ? text : `${text}.`;
 }

@@ -15,8 +15,10 @@ import { choices, estimate, facts, mixFigure, originTag, quiet } from "./widgets
 const FEW_CPUS = 16; /* Up to here, each cell has room for its CPU's name. */
 const SHADES = 5;
 
-/** Samples come in lumps, so a full CPU can seem to have run for longer than there was time.
- * @param {(mix: import("./mix.js").Mix) => number} part */
+/**
+ * Samples come in lumps, so a full CPU can seem to have run for longer than there was time.
+ * @param {(mix: import("./mix.js").Mix) => number} part
+ */
 function sampledShare(part) {
 	return (/** @type {CpuRates} */ { cpu, mix }) =>
 		mix && cpu.sampled ? part(mix) / Math.max(busyTime(mix), 1) : null;

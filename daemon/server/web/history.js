@@ -135,7 +135,10 @@ function indexAt(points, time) {
 	return index < 0 ? points.length - 1 : index;
 }
 
-/** The shortest span that shows all there is. @param {Model} model */
+/**
+ * The shortest span that shows all there is.
+ * @param {Model} model
+ */
 function fittingSpan({ history, status }) {
 	const age = history.points.length ? epoch(status.time) - epoch(history.points[0].time) : 0;
 

@@ -24,7 +24,7 @@ web_files = \
 	daemon/server/web/widgets.js
 
 EXTRA_DIST += $(web_files) build-aux/embed-web.sh build-aux/lint-web.sh \
-	daemon/server/web/eslintrc.yml daemon/server/web/tsconfig.json
+	daemon/server/web/eslintrc.json daemon/server/web/tsconfig.json
 BUILT_SOURCES += daemon/server/web/assets.inc
 CLEANFILES += daemon/server/web/assets.inc
 

@@ -39,7 +39,10 @@ export function vectorTime(mix) {
 	return sum(Object.keys(VECTOR_CLASSES).map(name => mix.classes[name] || 0));
 }
 
-/** In vectors of 256 bits or more. @param {Mix} mix */
+/**
+ * In vectors of 256 bits or more.
+ * @param {Mix} mix
+ */
 export function wideTime(mix) {
 	return sum(WIDTHS.filter(bits => Number(bits) >= 256).map(bits => mix.widths[bits] || 0));
 }
@@ -81,7 +84,10 @@ function bandsOf(mix, labels) {
 		({ name, label, value: mix.classes[name] || 0 }));
 }
 
-/** Always the same bands, in the same order. @param {Mix} mix */
+/**
+ * Always the same bands, in the same order.
+ * @param {Mix} mix
+ */
 export function classBands(mix) {
 	return [...bandsOf(mix, VECTOR_CLASSES), ...bandsOf(mix, OTHER_CLASSES)];
 }

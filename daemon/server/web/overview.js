@@ -18,7 +18,10 @@ export function isUp(status, source) {
 	return status.sources.some(each => each.name === source && each.up);
 }
 
-/** The worst severity that would alert, and the counts in words. @param {Status} status */
+/**
+ * The worst severity that would alert, and the counts in words.
+ * @param {Status} status
+ */
 function alarm(status) {
 	const count = (/** @type {string} */ severity) =>
 		status.active_findings.filter(finding => finding.severity === severity).length;
@@ -44,8 +47,11 @@ function census({ processes, refusal }) {
 	return parts.length ? `Processes: ${parts.join(", ")}.` : "No running process has been sampled.";
 }
 
-/** "Healthy" takes evidence: a process that was judged, and found so. @param {Model} model */
-function verdict(model) {
+/**
+ * "Healthy" takes evidence: a process that was judged, and found so.
+ * @param {Model} model
+ */
+function judge(model) {
 	const { status, processes, refusal } = model;
 	const sick = alarm(status);
 
@@ -116,7 +122,7 @@ export function showTitle(status) {
 
 /** @param {Model} model */
 export function showOverview(model) {
-	const { state, words, detail } = verdict(model);
+	const { state, words, detail } = judge(model);
 
 	show("host", model.status.host);
 	show("verdict", html("div", { class: state },

@@ -63,7 +63,10 @@ function rateTerms(before, after, seconds) {
 	return [[mixOf(after), 1 / seconds], [mixOf(before), -1 / seconds]];
 }
 
-/** The software clock says nothing about the work. @param {Cpu} cpu */
+/**
+ * The software clock says nothing about the work.
+ * @param {Cpu} cpu
+ */
 function eventsOf(cpu) {
 	return cpu.events.filter(count => count.name !== "cpu-clock");
 }

@@ -38,7 +38,10 @@ function cpusColumn(key, title, cpusOf) {
 	};
 }
 
-/** A bar, and its largest vector part in words. @param {Row} row */
+/**
+ * A bar, and its largest vector part in words.
+ * @param {Row} row
+ */
 function widthCell({ mix }) {
 	const [main] = shares(widthBands(mix)).filter(band => !(band.name in mix.classes))
 		.sort((left, right) => right.value - left.value);

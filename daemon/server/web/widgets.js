@@ -37,7 +37,10 @@ export function badge(state, label = state === "unknown" ? "too few samples" : s
 		html("span", { "aria-hidden": "true" }, SYMBOLS[state]), ` ${label}`);
 }
 
-/** Says where a figure comes from. @param {boolean} counted */
+/**
+ * Says where a figure comes from.
+ * @param {boolean} counted
+ */
 export function originTag(counted) {
 	const origin = counted ? "counted" : "estimated";
 
@@ -49,8 +52,10 @@ export function estimate(text) {
 	return html("span", { class: "estimate" }, text.startsWith("<") ? text : `≈\u2009${text}`);
 }
 
-/** Someone else's name, kept from turning the direction of the text around it.
- * @param {string} text */
+/**
+ * Someone else's name, kept from turning the direction of the text around it.
+ * @param {string} text
+ */
 export function name(text) {
 	return html("bdi", {}, text);
 }
@@ -72,8 +77,10 @@ export function choices(options, chosen) {
 	}, label));
 }
 
-/** Terms with their descriptions. One without any is left out.
- * @param {[string, ...Child[]][]} rows */
+/**
+ * Terms with their descriptions. One without any is left out.
+ * @param {[string, ...Child[]][]} rows
+ */
 export function facts(rows) {
 	return html("dl", { class: "facts" }, ...rows
 		.filter(([, ...content]) => content.some(Boolean))
@@ -91,7 +98,10 @@ export function reasonAndRemedy({ reason, remedy }) {
 	];
 }
 
-/** A place in the code, as "symbol in file+offset". @param {import("./api.js").Site} site */
+/**
+ * A place in the code, as "symbol in file+offset".
+ * @param {import("./api.js").Site} site
+ */
 export function place({ object, offset, symbol }) {
 	const file = `${baseName(object || "[unknown]")}${offset ? `+${offset}` : ""}`;
 
@@ -105,7 +115,10 @@ export function swatch(band) {
 		svg("rect", { class: `band band-${band}`, width: "100%", height: "100%" }));
 }
 
-/** The bands that have time, as shares of all. @param {Band[]} bands */
+/**
+ * The bands that have time, as shares of all.
+ * @param {Band[]} bands
+ */
 export function shares(bands) {
 	const total = sum(bands.map(band => band.value));
 
@@ -127,7 +140,10 @@ export function mixBar(bands) {
 		})));
 }
 
-/** A bar with each of its parts in words. @param {Band[]} bands */
+/**
+ * A bar with each of its parts in words.
+ * @param {Band[]} bands
+ */
 export function mixFigure(bands) {
 	return html("div", {}, mixBar(bands), html("ul", { class: "legend" },
 		...shares(bands).map(band =>

@@ -1,0 +1,72 @@
+/* What `vecmond top` knows of a daemon at one moment, read from its JSON routes.
+ * Every string has been through text_copy(), so whatever answers cannot steer the terminal. */
+#pragma once
+
+#include <vecmond/snapshot.h>
+
+struct top_client;
+
+#define TOP_SITES_MAX 8
+
+/* The parts of a bar, in the order in which they are drawn. */
+enum band {
+	BAND_512, /* And wider. */
+	BAND_256,
+	BAND_128, /* And 64. */
+	BAND_SCALAR,
+	BAND_OTHER_VECTOR,
+	BAND_NON_VECTOR, /* And the kernel. */
+	BAND_UNOBSERVED,
+	BAND_COUNT
+};
+
+/* Time by band: the daemon's totals, and their rates over about the last ten seconds. */
+struct top_load {
+	double seconds[BAND_COUNT];
+	double cpus[BAND_COUNT];
+};
+
+struct top_cpu {
+	unsigned cpu;
+	bool online;
+	struct top_load load;
+};
+
+/* A process or, where process_detail hides those, a workload's command, whose pid is 0. */
+struct top_row {
+	struct owner owner;
+	enum verdict verdict;
+	bool exited;
+	unsigned kinds; /* Bits of the enum finding_kind of its active findings. */
+	double cpus;
+	double vector_cpus;
+	double band_shares[BAND_COUNT];
+	double class_shares[CLASS_COUNT];
+	uint64_t samples;
+	struct hot_site_record sites[TOP_SITES_MAX];
+	size_t site_count;
+	struct top_load load; /* Of a workload. */
+};
+
+struct top_model {
+	struct snapshot_status status; /* Its host, times and sources. */
+	uint64_t measured_ns;	       /* When status last moved on, by this host's clock. */
+	double rate_seconds;	       /* What the rates cover. They are unknown while it is 0. */
+	double cpus_clock;
+	double workloads_clock;
+	struct problem hidden; /* Why this client may not see processes, if so. */
+
+	struct top_cpu *cpus;
+	size_t cpu_count;
+	struct top_row *rows;
+	size_t row_count;
+	struct finding *findings; /* While hidden, only what the metrics tell of active ones. */
+	size_t finding_count;
+};
+
+/* previous is the last model of the same client, or NULL. */
+int top_model_read(struct top_client *client, const struct top_model *previous,
+		   struct problem *problem, struct top_model **ret);
+
+void top_model_free(struct top_model *model); /* Accepts NULL. */
+DEFINE_CLEANUP(struct top_model *, top_model_free)
