@@ -1,0 +1,48 @@
+/* The profile of each program's last good run, for the fallback and avx512 rules.
+ * Bounded: the one confirmed longest ago makes room, and an old one lapses. */
+#pragma once
+
+#include "daemon/analysis/rules/examination.h"
+
+#include <cjson/cJSON.h>
+
+struct json_builder;
+
+#define BASELINES_MAX 1024
+
+/* Which program this is. A base name is used, since a release folder changes with each deploy. */
+struct program_key {
+	char workload[WORKLOAD_SIZE];
+	char executable[64];
+	uint64_t script_hash;
+	uint16_t arguments_hash;
+};
+
+struct baseline {
+	struct program_key key;
+	struct profile profile;
+	uint64_t confirmed_s; /* Unix time. */
+};
+
+/* Starts as all zeros. */
+struct baselines {
+	struct baseline *items;
+	size_t count;
+	bool grown; /* Set when a program is added. The owner clears it. */
+};
+
+/* Prefers a run with the same arguments, then the latest one. */
+struct precedent baselines_find(const struct baselines *baselines, const struct program_key *key);
+
+int baselines_put(struct baselines *baselines, const struct baseline *baseline);
+
+/* Forgets what no run has confirmed for two weeks, so that a loss on purpose stops alerting. */
+void baselines_expire(struct baselines *baselines, uint64_t now_s);
+
+/* Writes the member "baselines", which state files and `stat` reports have. */
+void baselines_to_json(const struct baselines *baselines, struct json_builder *json);
+
+/* Adds those of such a member. Returns -EBADMSG if it is missing or damaged. */
+int baselines_from_json(struct baselines *baselines, const cJSON *root);
+
+void baselines_done(struct baselines *baselines);

@@ -1,0 +1,195 @@
+#include "daemon/analysis/hot_sites.h"
+
+#include "daemon/analysis/symbols/resolver.h"
+
+#include <vecmond/snapshot.h>
+
+#include <string.h>
+
+#define PLACES 12
+#define SITE_BYTES 1024
+
+struct place {
+	struct spot spot;
+	enum instruction_class class;
+	enum width width;
+	uint64_t ns;
+	uint64_t inherited_ns; /* From the site that it displaced. Counts for staying, not for rank.
+				*/
+	struct site *names;
+	bool has_symbols;
+};
+
+struct hot_sites {
+	struct place places[PLACES];
+	struct spot wide[SUSPECTS_MAX]; /* The latest first. */
+};
+
+struct hot_sites *hot_sites_new(void)
+{
+	return calloc(1, sizeof(struct hot_sites));
+}
+
+static bool same_site(const struct code_location *a, const struct code_location *b)
+{
+	return a->address / SITE_BYTES == b->address / SITE_BYTES && location_same_object(a, b);
+}
+
+static void note_wide(struct hot_sites *sites, const struct capture *capture, int at)
+{
+	size_t i = 0;
+
+	while (i + 1 < SUSPECTS_MAX && (sites->wide[i].tid != capture->task.tid ||
+					!same_site(&sites->wide[i].location, &capture->location)))
+		i++;
+
+	struct spot spot = sites->wide[i];
+	if (spot.tid != capture->task.tid || !same_site(&spot.location, &capture->location))
+		spot_from_capture(capture, at, &spot);
+	memmove(&sites->wide[1], &sites->wide[0], i * sizeof(spot));
+	sites->wide[0] = spot;
+}
+
+/* A newcomer takes over the weakest place (the Space-Saving algorithm). */
+static struct place *find_place(struct hot_sites *sites, const struct code_location *location)
+{
+	struct place *least = sites->places;
+
+	for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
+		if (each->ns && same_site(&each->spot.location, location))
+			return each;
+		if (each->ns + each->inherited_ns < least->ns + least->inherited_ns)
+			least = each;
+	}
+	free(least->names);
+	*least = (struct place){ .inherited_ns = least->ns + least->inherited_ns };
+	return least;
+}
+
+void hot_sites_add(struct hot_sites *sites, const struct capture *capture,
+		   const struct observation *observation)
+{
+	struct code_location location = capture->location;
+
+	location.address += (uint64_t)observation->at;
+	struct place *place = find_place(sites, &location);
+
+	/* Arithmetic says more about a loop than the loads and stores around it. */
+	if (place->ns == 0 || (place->class == CLASS_VECTOR_MOVE && !place->has_symbols &&
+			       observation->class != CLASS_VECTOR_MOVE)) {
+		spot_from_capture(capture, observation->at, &place->spot);
+		place->class = observation->class;
+		place->width = observation->width;
+		free(MOVE(place->names));
+	}
+	place->ns += capture->weight_ns;
+	if (observation->dirties_upper)
+		note_wide(sites, capture, observation->at);
+}
+
+static int hotter_first(const void *a, const void *b)
+{
+	uint64_t x = (*(const struct place *const *)a)->ns,
+		 y = (*(const struct place *const *)b)->ns;
+
+	return (x < y) - (x > y);
+}
+
+static size_t rank(const struct hot_sites *sites, const struct place *ranked[PLACES])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < PLACES; i++)
+		if (sites->places[i].ns)
+			ranked[count++] = &sites->places[i];
+	qsort(ranked, count, sizeof(const struct place *), hotter_first);
+	return count;
+}
+
+void hot_sites_ask(const struct hot_sites *sites, struct question *question)
+{
+	const struct place *ranked[PLACES];
+	size_t count = rank(sites, ranked);
+
+	for (size_t i = 0; i < MIN(count, QUESTION_SITES_MAX); i++)
+		if (!ranked[i]->names || (question->symbols && !ranked[i]->has_symbols))
+			question->sites[question->site_count++] = ranked[i]->spot.location;
+}
+
+void hot_sites_learn(struct hot_sites *sites, const struct answer *answer)
+{
+	for (unsigned i = 0; i < answer->site_count; i++)
+		for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
+			if (!each->ns || each->has_symbols ||
+			    each->spot.location.address != answer->question.sites[i].address)
+				continue;
+			if (!each->names && !(each->names = malloc(sizeof(*each->names))))
+				continue;
+			*each->names = answer->sites[i];
+			each->has_symbols = answer->question.symbols;
+		}
+}
+
+static bool same_function(const struct site *a, const struct site *b)
+{
+	return a->symbol[0] && strcmp(a->symbol, b->symbol) == 0 &&
+	       strcmp(a->object, b->object) == 0;
+}
+
+static int larger_share_first(const void *a, const void *b)
+{
+	double x = ((const struct hot_site_record *)a)->share;
+	double y = ((const struct hot_site_record *)b)->share;
+
+	return (x < y) - (x > y);
+}
+
+unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
+			  struct hot_site_record *records)
+{
+	const struct place *ranked[PLACES];
+	size_t count = rank(sites, ranked);
+	unsigned written = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct hot_site_record record = { .class = ranked[i]->class,
+						  .width = ranked[i]->width,
+						  .share = (double)ranked[i]->ns /
+							   (double)total_ns };
+		unsigned twin = 0;
+
+		spot_to_site(&ranked[i]->spot, &record.site);
+		if (ranked[i]->names)
+			site_take_names(&record.site, ranked[i]->names);
+		while (twin < written && !same_function(&records[twin].site, &record.site))
+			twin++;
+		if (twin < written)
+			records[twin].share += record.share;
+		else if (written < HOT_SITES_REPORTED)
+			records[written++] = record;
+	}
+	qsort(records, written, sizeof(*records), larger_share_first);
+	return written;
+}
+
+const struct spot *hot_sites_hottest(const struct hot_sites *sites)
+{
+	const struct place *ranked[PLACES];
+
+	return rank(sites, ranked) > 0 ? &ranked[0]->spot : NULL;
+}
+
+const struct spot *hot_sites_last_wide(const struct hot_sites *sites, uint32_t tid, unsigned index)
+{
+	for (size_t i = 0; i < SUSPECTS_MAX; i++)
+		if (sites->wide[i].tid == tid && index-- == 0)
+			return &sites->wide[i];
+	return NULL;
+}
+
+void hot_sites_free(struct hot_sites *sites)
+{
+	for (size_t i = 0; sites && i < PLACES; i++)
+		free(sites->places[i].names);
+	free(sites);
+}

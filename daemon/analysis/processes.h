@@ -1,0 +1,95 @@
+/* The processes that have been sampled lately. A reused pid or an exec is a new process. */
+#pragma once
+
+#include "daemon/analysis/baselines.h"
+#include "daemon/analysis/label_sets.h"
+
+#include <sys/queue.h>
+
+/* CPU time that fades with age, and the wall time that it is spread over. */
+struct load {
+	double busy_ns;
+	double vector_ns;
+	double span_ns;
+};
+
+/* The files with fast-math start-up code. */
+struct fast_math_files {
+	struct site sites[SUSPECTS_MAX];
+	unsigned count;
+};
+
+struct process {
+	struct task_identity identity; /* As of the latest sample. */
+	struct owner owner;
+	const struct thresholds *thresholds;
+	uint64_t first_ns; /* Of its first and last samples. */
+	uint64_t last_ns;
+	uint64_t named_ns;   /* When its workload was looked up. */
+	uint64_t checked_ns; /* When it was last known to exist. */
+	bool gone;	     /* It has exited or replaced its program. */
+	bool concluded;	     /* Its findings have been closed since. */
+	bool ended_sick;
+
+	uint64_t samples; /* Of any sort. */
+	struct mix mix;
+	struct load load;
+	struct label_hint label;
+	bool overflowed_labels;
+	struct hot_sites *sites;
+	struct examination examination;
+
+	/* What the resolver has been asked, and has told. */
+	unsigned questions_open;
+	bool asked_program;
+	bool asked_fast_math;
+	unsigned paths_asked;  /* Bits of enum finding_kind. */
+	uint64_t ask_sites_at; /* A number of samples. */
+	char build_id[41];
+	bool has_key;
+	struct program_key key;
+	struct fast_math_files *fast_math;
+
+	uint64_t learn_at; /* The number of samples at which its baseline is next renewed. */
+	struct ledger_entry *findings[KIND_COUNT];
+	unsigned refused_kinds; /* Bits of enum finding_kind that found the ledger full. */
+
+	TAILQ_ENTRY(process) by_age;
+	LIST_ENTRY(process) by_pid;
+};
+
+struct process_table {
+	TAILQ_HEAD(process_list, process) by_age; /* The most recently sampled first. */
+	LIST_HEAD(, process) by_pid[509];
+	size_t count;
+};
+
+void process_table_init(struct process_table *table);
+
+struct process *process_find(const struct process_table *table, const struct task_identity *task);
+
+/* Marks whichever process had this pid before as gone. NULL without memory. */
+struct process *process_add(struct process_table *table, const struct capture *capture);
+
+/* Counts one sample's time. */
+void process_charge(struct process_table *table, struct process *process,
+		    const struct capture *capture, const struct observation *observation);
+
+void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t now_ns);
+
+bool kernel_says_ended(uint32_t pid);
+
+/* Asks whether the process has ended, at most once per patience_ns without a sample. */
+void process_check_gone(struct process *process, bool (*has_ended)(uint32_t pid),
+			uint64_t patience_ns, uint64_t now_ns);
+
+bool process_has_findings(const struct process *process);
+
+/* Whether it has an active finding above info. */
+bool process_is_sick(const struct process *process);
+
+/* The process that is missed least, or NULL if all have findings. */
+struct process *process_table_spare(const struct process_table *table);
+
+void process_remove(struct process_table *table, struct process *process);
+void process_table_done(struct process_table *table);
