@@ -1,0 +1,122 @@
+#include "daemon/commands/stat/report.h"
+
+#include "daemon/json/builder.h"
+#include "daemon/json/json.h"
+#include "daemon/json/parts.h"
+
+#include <errno.h>
+#include <math.h>
+
+struct mix report_mix(const struct snapshot *snapshot)
+{
+	struct mix mix = { 0 };
+
+	for (size_t i = 0; i < snapshot->workload_count; i++)
+		mix_add(&mix, &snapshot->workloads[i].mix);
+	return mix;
+}
+
+bool report_reaches(const struct snapshot *snapshot, enum severity severity)
+{
+	for (size_t i = 0; i < snapshot->finding_count; i++)
+		if (!snapshot->findings[i].silence[0] && snapshot->findings[i].severity >= severity)
+			return true;
+	return false;
+}
+
+static uint64_t user_ns(const struct mix *mix)
+{
+	return mix_total(mix) - mix_of_class(mix, CLASS_KERNEL);
+}
+
+enum verdict report_verdict(const struct snapshot *snapshot)
+{
+	struct mix all = report_mix(snapshot);
+	uint64_t judged_ns = 0;
+
+	if (report_reaches(snapshot, SEVERITY_WARNING))
+		return VERDICT_SICK;
+	for (size_t i = 0; i < snapshot->process_count; i++)
+		if (snapshot->processes[i].verdict != VERDICT_UNKNOWN)
+			judged_ns += user_ns(&snapshot->processes[i].mix);
+	return judged_ns > user_ns(&all) / 2 ? VERDICT_HEALTHY : VERDICT_UNKNOWN;
+}
+
+static void put_count(struct json_builder *json, const struct task_count *count)
+{
+	json_open_object(json, NULL);
+	json_put_text(json, "name", count->event.name);
+	json_put_number(json, "value", count->counted ? count->value : NAN);
+	json_put_number(json, "raw", count->counted ? count->raw : NAN);
+	json_put_estimate(json, "coverage", count->counted ? count->coverage : NAN);
+	json_put_known_text(json, "unit", count->event.unit);
+	json_put_known_text(json, "pmu", count->event.pmu);
+	json_put_known_text(json, "precision", count->event.precision);
+	json_put_known_text(json, "width", count->event.width);
+	json_put_known_text(json, "reason", count->reason);
+	json_close(json);
+}
+
+static cJSON *build_own_part(const struct stat_report *report)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	struct json_builder json = json_start();
+	struct mix mix = report_mix(snapshot);
+
+	json_put_integer(&json, "format_version", REPORT_FORMAT_VERSION);
+	json_put_text(&json, "version", PACKAGE_VERSION);
+	json_put_text(&json, "verdict", verdict_names[report_verdict(snapshot)]);
+	json_put_seconds(&json, "elapsed_seconds", report->elapsed_ns);
+	json_put_known_text(&json, "backend", snapshot->status.sources[SOURCE_REGISTERS].backend);
+	json_put_mix_shares(&json, &mix);
+	json_open_array(&json, "events");
+	for (size_t i = 0; i < report->count_count; i++)
+		put_count(&json, &report->counts[i]);
+	json_close(&json);
+	baselines_to_json(report->baselines, &json);
+	return json_finish(&json);
+}
+
+/* Moves one member of a route's body into the report. */
+static bool add_member_of(cJSON *root, const char *name, cJSON *body)
+{
+	cJSON *member = cJSON_DetachItemFromObject(body, name);
+
+	cJSON_Delete(body);
+	return cJSON_AddItemToObjectCS(root, name, member);
+}
+
+int report_print_json(const struct stat_report *report, FILE *stream)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	CLEANUP(cJSON_Deletep) cJSON *root = build_own_part(report);
+	CLEANUP(freep) char *text = NULL;
+
+	if (root && add_member_of(root, "processes", json_processes(snapshot)) &&
+	    add_member_of(root, "findings", json_findings(snapshot)))
+		text = cJSON_Print(root);
+	if (!text)
+		return -ENOMEM;
+	fprintf(stream, "%s\n", text);
+	return 0;
+}
+
+int report_read_baselines(const char *text, size_t size, struct problem *problem,
+			  struct baselines *baselines)
+{
+	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_ParseWithLengthOpts(text, size + 1, NULL, true);
+	double version = cJSON_GetNumberValue(cJSON_GetObjectItem(root, "format_version"));
+
+	if (version > REPORT_FORMAT_VERSION)
+		return problem_set_remedy(problem, -EPROTONOSUPPORT, "upgrade vecmond",
+					  "it has format version %g, from a later release",
+					  version);
+
+	int r = version >= 1 ? baselines_from_json(baselines, root) : -EBADMSG;
+	if (r < 0)
+		return problem_set_remedy(problem, r,
+					  "save one with vecmond stat --json --output FILE",
+					  root ? "it is not a report of vecmond stat"
+					       : "it is not valid JSON in UTF-8");
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* The report of `vecmond stat`, as text or as JSON that a later run can take as its baseline. */
+#pragma once
+
+#include "daemon/analysis/baselines.h"
+
+#include <vecmond/snapshot.h>
+#include <vecmond/task_counters.h>
+
+#define REPORT_FORMAT_VERSION 1
+
+struct stat_report {
+	const char *subject; /* The command's base name, or "pid N". Never its arguments. */
+	uint64_t elapsed_ns;
+	const struct task_count *counts;
+	size_t count_count;
+	const struct snapshot *snapshot;
+	const struct baselines *baselines;
+};
+
+/* All that was sampled, on every CPU. */
+struct mix report_mix(const struct snapshot *snapshot);
+
+/* `sick` after any finding above info, even one that has ended. `healthy` if the processes with
+ * enough samples account for most of the time. */
+enum verdict report_verdict(const struct snapshot *snapshot);
+
+/* Whether a finding that is not muted has at least this severity. */
+bool report_reaches(const struct snapshot *snapshot, enum severity severity);
+
+void report_print_text(const struct stat_report *report, FILE *stream);
+int report_print_json(const struct stat_report *report, FILE *stream);
+
+/* Reads the baselines of a saved JSON report. */
+int report_read_baselines(const char *text, size_t size, struct problem *problem,
+			  struct baselines *baselines);

@@ -1,0 +1,144 @@
+#include "daemon/commands/stat/subject.h"
+
+#include <vecmond/file.h>
+
+#include <errno.h>
+#include <glob.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define GRACE_MS 3000
+#define FAMILY_MAX 4096
+
+static void run_command(int gate, char *const command[])
+{
+	char go;
+
+	if (read(gate, &go, 1) == 1) {
+		execvp(command[0], command);
+		int error = errno;
+		send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_FAILURE);
+}
+
+int subject_attach(pid_t pid, struct subject *ret)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (pidfd < 0)
+		return -errno;
+	*ret = (struct subject){ .pid = pid, .pidfd = pidfd, .gate = -1 };
+	return 0;
+}
+
+int subject_prepare(char *const command[], struct subject *ret)
+{
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return -errno;
+	CLEANUP(closep) int ours = pair[0];
+	CLEANUP(closep) int theirs = pair[1];
+
+	/* Orphans stay our descendants, and an ignored SIGCHLD would lose the exit status. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+	pid_t pid = fork();
+	if (pid < 0)
+		return -errno;
+	if (pid == 0) {
+		signal(SIGCHLD, inherited);
+		close(ours);
+		run_command(theirs, command);
+	}
+
+	int r = subject_attach(pid, ret);
+	if (r < 0)
+		return r;
+	ret->gate = MOVE_FD(ours);
+	ret->is_child = true;
+	return 0;
+}
+
+int subject_release(struct subject *subject)
+{
+	CLEANUP(closep) int gate = MOVE_FD(subject->gate);
+	int error = 0;
+
+	if (gate < 0)
+		return 0;
+	if (send(gate, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(read(gate, &error, sizeof(error))) < 0)
+		return -errno;
+	return -error;
+}
+
+struct family {
+	pid_t pids[FAMILY_MAX];
+	size_t count;
+};
+
+static void add_children(struct family *family, pid_t parent)
+{
+	char pattern[64];
+	glob_t found;
+
+	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", parent);
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		CLEANUP(freep) char *text = NULL;
+
+		if (file_read(found.gl_pathv[i], 1 << 20, &text, NULL) < 0)
+			continue;
+		pid_t pid;
+		for (char *next = text;
+		     family->count < FAMILY_MAX && (pid = (pid_t)strtol(next, &next, 10)) > 0;)
+			family->pids[family->count++] = pid;
+	}
+	globfree(&found);
+}
+
+/* The command shares our process group, for the sake of job control, so no group signal will do. */
+static void signal_descendants(const struct subject *subject, int signal)
+{
+	struct family family = { .count = 0 };
+
+	add_children(&family, getpid());
+	for (size_t i = 0; i < family.count; i++)
+		add_children(&family, family.pids[i]);
+	if (family.count == 0)
+		family.pids[family.count++] = subject->pid;
+	for (size_t i = 0; i < family.count; i++)
+		kill(family.pids[i], signal);
+}
+
+void subject_terminate(const struct subject *subject)
+{
+	if (!subject->is_child)
+		return;
+	signal_descendants(subject, SIGTERM);
+	if (poll(&(struct pollfd){ .fd = subject->pidfd, .events = POLLIN }, 1, GRACE_MS) <= 0)
+		signal_descendants(subject, SIGKILL);
+}
+
+int subject_reap(struct subject *subject)
+{
+	int status = 0;
+
+	if (!TAKE(subject->is_child, false))
+		return 0;
+	TEMP_FAILURE_RETRY(waitpid(subject->pid, &status, 0));
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void subject_done(struct subject *subject)
+{
+	closep(&subject->gate);
+	closep(&subject->pidfd);
+}

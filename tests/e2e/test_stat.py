@@ -1,0 +1,134 @@
+"""`vecmond stat`: its report and its exit statuses."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import tempfile
+
+import pytest
+
+from corpus import AVX, NUMERIC, ONE_THREAD
+from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, wait_for
+
+FPLOOP = WORKLOADS / "fploop"
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
+
+
+def stat(sandbox, *arguments, **options):
+    return sandbox.run(VECMOND, "stat", *arguments, **options)
+
+
+def report_of(sandbox, *arguments, **options):
+    result = stat(sandbox, "--json", "--output", "report.json", *arguments, **options)
+    return result.returncode, json.loads((sandbox.folder / "report.json").read_text())
+
+
+def test_text_report_has_counters_mix_sites_and_findings(sandbox):
+    result = stat(sandbox, "-e", "add", "-e", "multiply", "-e", "divide", "-e", "vec-ops",
+                  "-e", "cycles:p,context-switches", "--", FPLOOP, "nan", 2)
+    assert (result.returncode, result.stdout) == (0, "ready\n")
+    for part in ("vec-adds", "vec-muls", "vec-divs", "vec-ops", "precise-cycles", "fp_mul",
+                 "context-switches", "multiply_loop in fploop+0x", "critical nan", "Verdict: sick"):
+        assert part in result.stderr
+    for line in result.stderr.splitlines():
+        if "<not supported>" in line:
+            assert len(line.split()) > 3, "an event that is not counted has a reason"
+
+
+def test_report_covers_children_and_leaves_other_processes_out(sandbox):
+    sandbox.start(FPLOOP, "nan", stdout=subprocess.DEVNULL)
+    status, report = report_of(sandbox, "--", "sh", "-c", f"{FPLOOP} inf 2; exit 7 # s3cret")
+    assert (status, report["format_version"]) == (7, 1)
+    assert [each["kind"] for each in report["findings"]] == ["inf"]
+    assert report["findings"][0]["site"]["object"] == str(FPLOOP)
+    assert any(each["value"] for each in report["events"])
+    assert "s3cret" not in json.dumps(report)
+
+
+def test_running_process_is_watched_and_left_running(sandbox):
+    loop = sandbox.start(FPLOOP, "nan", stdout=subprocess.DEVNULL)
+    status, report = report_of(sandbox, "--duration", "2s", "--fail-on", "critical",
+                               "-p", loop.inner_pid)
+    assert status == 123 and report["findings"][0]["pid"] == loop.inner_pid
+    assert loop.poll() is None
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    (["--", "sh", "-c", "kill -9 $$"], 137, "Verdict"),
+    (["--duration", "300ms", "--", "sleep", "60"], 0, "Verdict"),
+    (["--fail-on", "warning", "--", "true"], 125, "too few"),
+    (["--", "/dev/null"], 126, "cannot run"),
+    (["--", "no-such-program"], 127, "cannot run"),
+    (["-e", "no-such-event", "--", "true"], 125, "no-such-event"),
+    (["--fail-on", "loud", "--", "true"], 125, "warning or critical"),
+    (["--baseline", "/dev/zero", "--", "true"], 125, "larger than"),
+    (["--baseline", "/etc/passwd", "--", "true"], 125, "not valid JSON"),
+    (["--output", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
+    (["-p", "99999"], 125, "No such process"),
+    ([], 125, "a command or -p"),
+])
+def test_exit_status(sandbox, arguments, status, message):
+    result = stat(sandbox, *arguments)
+    assert result.returncode == status and message in result.stderr
+
+
+def test_duration_ends_the_whole_family(sandbox):
+    # The output pipe closes only when the last process that holds it has ended.
+    assert stat(sandbox, "--duration", "500ms", "--", "sh", "-c", "(sleep 300 &); sleep 300",
+                timeout=60).returncode == 0
+
+
+def test_signal_reaches_the_command_and_the_report_still_comes(sandbox):
+    process = sandbox.start(VECMOND, "stat", "--", FPLOOP, "healthy", stdout=subprocess.PIPE,
+                            stderr=subprocess.PIPE, text=True)
+    process.stdout.readline()
+    process.terminate()
+    assert "Verdict" in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_run_that_fails_to_start_leaves_the_saved_report(sandbox):
+    (sandbox.folder / "report.json").write_text("precious")
+    assert stat(sandbox, "-o", "report.json", "--", "no-such-program").returncode == 127
+    assert (sandbox.folder / "report.json").read_text() == "precious"
+
+
+@pytest.mark.parametrize("mode, status", [("nan", 123), ("healthy", 0)])
+def test_ordinary_user_gets_a_gate_through_ptrace(mode, status):
+    with tempfile.TemporaryDirectory() as folder, Sandbox(folder) as sandbox:
+        os.chmod(folder, 0o755)
+        for program in (VECMOND, FPLOOP):
+            shutil.copy(program, folder)
+        result = sandbox.run(*AS_NOBODY, "./vecmond", "stat", "--fail-on", "warning", "--",
+                             "./fploop", mode, 3)
+    assert result.returncode == status and "(ptrace)" in result.stderr, result.stderr
+
+
+@pytest.mark.skipif(not AVX, reason="needs AVX2")
+def test_baseline_catches_openblas_on_its_oldest_kernels(sandbox):
+    def run(kernels, *options):
+        return report_of(sandbox, "--fail-on", "warning", *options, "--", PYTHON, NUMERIC,
+                         "matmul", 2, env={**ONE_THREAD, "OPENBLAS_CORETYPE": kernels})
+
+    assert run("Haswell")[0] == 0
+    # As Windows tools would save it.
+    saved = (sandbox.folder / "report.json").read_text()
+    (sandbox.folder / "good.json").write_text(saved, encoding="utf-8-sig", newline="\r\n")
+    assert run("Haswell", "--baseline", "good.json")[0] == 0
+    status, report = run("Prescott", "--baseline", "good.json")
+    assert status == 123
+    assert [each["kind"] for each in report["findings"]] == ["fallback"]
+
+
+def test_progress_shows_on_a_terminal(sandbox):
+    ours, theirs = pty.openpty()
+    process = sandbox.start("setsid", "--ctty", VECMOND, "stat", "--", FPLOOP, "nan",
+                            stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL)
+    with open(ours, "rb", buffering=0) as terminal, open(theirs):
+        os.set_blocking(ours, False)
+        wait_for(lambda: b"samples, critical nan" in (terminal.read(4096) or b""), "progress")
+        os.write(ours, b"\x03")
+        assert process.wait(60) == 128 + signal.SIGINT
