@@ -12,7 +12,8 @@ usage="Usage: ./build.sh [COMMAND]
   fuzz [SECONDS [TARGET]...]  the fuzz targets; by default a short seeded run
   e2e [PYTEST-ARGS]   the end-to-end tests
   test-guests [PYTEST-ARGS]   the tests that boot QEMU guests
-  bench [ARGS]        the benchmarks, beside their peers"
+  bench [ARGS]        the benchmarks, beside their peers
+  deb                 build the Debian package in build/packages/deb"
 
 export VECMOND_CACHE=${VECMOND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vecmond}
 export PATH=$PATH:/usr/sbin:/sbin
@@ -126,6 +127,10 @@ run)
 	;;
 test) for step in lint unit fuzz e2e; do $step; done ;;
 lint | unit | fuzz | e2e | bench) "$@" ;;
+deb)
+	need debhelper dpkg-dev
+	build build deb
+	;;
 test-guests) test_guests "${@:2}" ;;
 -h | --help) echo "$usage" ;;
 *)

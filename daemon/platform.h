@@ -1,10 +1,13 @@
 /* The machine as the program sees it. main() passes the real one, and tests a scripted one. */
 #pragma once
 
+#include <vecmond/base.h>
+
 struct platform {
 	const char *root; /* Of /sys and /proc, for the host's CPUs; "" for the real ones. */
 	const struct perf_ops *perf;
 	const struct register_backend *registers; /* NULL for the real back ends. */
+	bool (*has_ended)(uint32_t pid);	  /* NULL asks the kernel. */
 };
 
 /* The whole program. Returns its exit status. */

@@ -39,9 +39,15 @@ static bool holds(cap_t capabilities, cap_value_t capability)
 	return value == CAP_SET;
 }
 
+/* Without CAP_SETPCAP, as under systemd, the set stays as it was given. */
+static void empty_bounding_set(void)
+{
+	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
+		cap_drop_bound(capability);
+}
+
 /* A root child starts with the inheritable and bounding sets together. With the second one empty,
- * it gets only what it needs to change its user. Without CAP_SETPCAP, as under systemd, the
- * bounding set stays as it was given. */
+ * it gets only what it needs to change its user. */
 static int narrow_what_children_get(cap_t held)
 {
 	static const cap_value_t handed_on[] = { CAP_SETUID, CAP_SETGID };
@@ -51,8 +57,7 @@ static int narrow_what_children_get(cap_t held)
 			cap_set_flag(held, CAP_INHERITABLE, 1, &handed_on[i], CAP_SET);
 	if (cap_set_proc(held) < 0)
 		return -errno;
-	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
-		cap_drop_bound(capability);
+	empty_bounding_set();
 	return 0;
 }
 
@@ -93,14 +98,6 @@ int privileges_hide_memory(void)
 
 int privileges_reduce(bool keep_sys_admin)
 {
-	struct rlimit files;
-
-	/* Every event takes a descriptor on every CPU. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-
 	int r = reduce_capabilities(keep_sys_admin);
 	if (r < 0)
 		return r;
@@ -127,6 +124,7 @@ static int leave_root(void)
 
 int child_drop_privileges(const char *name)
 {
+	empty_bounding_set();
 	int r = geteuid() == 0 ? leave_root() : 0;
 
 	/* A container may leave root no way to change its user. It still starts. */

@@ -3,8 +3,8 @@
 
 #include <vecmond/base.h>
 
-/* Gives up, for good, every capability that the collector does not use, forbids core dumps and
- * tracing, and raises the soft limit on descriptors. Call it before starting any thread. */
+/* Gives up, for good, every capability that the collector does not use, and forbids core dumps and
+ * tracing. Call it before starting any thread. */
 int privileges_reduce(bool keep_sys_admin);
 
 /* Captures hold other people's registers, so no core dump or debugger may read this process. */

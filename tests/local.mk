@@ -8,3 +8,14 @@ test-programs: all
 
 check_PROGRAMS += tests/workloads/fploop
 tests_workloads_fploop_LDADD =
+
+check_PROGRAMS += tests/workloads/threads
+tests_workloads_threads_LDADD =
+
+if X86_64
+check_PROGRAMS += tests/workloads/widths_x86
+tests_workloads_widths_x86_LDADD =
+endif
+
+check_PROGRAMS += tests/vecmond-scripted
+tests_vecmond_scripted_SOURCES = tests/fakes/main.c $(fake_sources)

@@ -20,8 +20,9 @@ static const struct option common_options[] = {
 	{ "set", required_argument, NULL, OPTION_SET },
 };
 
-static bool add_override(struct settings_origin *origin, const char *text)
+bool command_line_override(struct command_line *line, const char *text)
 {
+	struct settings_origin *origin = &line->origin;
 	const char **grown =
 		reallocarray((void *)origin->overrides, origin->override_count + 1, sizeof(*grown));
 	if (!grown)
@@ -80,7 +81,7 @@ int command_line_next(struct command_line *line, int argc, char *argv[])
 			stored = add_listen(line, optarg);
 			break;
 		case OPTION_SET:
-			stored = add_override(&line->origin, optarg);
+			stored = command_line_override(line, optarg);
 			break;
 		case ':':
 			log_error("%s needs a value; see --help", argv[optind - 1]);
@@ -92,7 +93,7 @@ int command_line_next(struct command_line *line, int argc, char *argv[])
 				log_error("unknown option -%c; see --help", optopt);
 			return COMMAND_LINE_WRONG;
 		case -1:
-			stored = !line->listen || add_override(&line->origin, line->listen);
+			stored = !line->listen || command_line_override(line, line->listen);
 			if (stored)
 				return COMMAND_LINE_END;
 			break;

@@ -35,4 +35,7 @@ enum {
 /* Returns the next of the command's own options as getopt_long() does, or a value above. */
 int command_line_next(struct command_line *line, int argc, char *argv[]);
 
+/* Adds a SECTION.KEY=VALUE, which is borrowed, as --set does. False without memory. */
+bool command_line_override(struct command_line *line, const char *text);
+
 void command_line_done(struct command_line *line);

@@ -1,0 +1,152 @@
+"""numeric.py CASE [SECONDS]: real numpy and scipy work, healthy or with one known fault."""
+
+import ctypes
+import math
+import os
+import sys
+import time
+
+import numpy as np
+
+random = np.random.default_rng(1)
+np.seterr(all="ignore")
+
+
+def matmul(value=None, dtype=np.float64):
+    a = random.random((400, 400)).astype(dtype)
+    b = a.copy() if value is None else np.full_like(a, value)
+    return lambda: a @ b
+
+
+def heat(step):
+    u = random.random((150, 150))
+
+    def advance():
+        u[1:-1, 1:-1] += step * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]
+                                 - 4 * u[1:-1, 1:-1])
+    return advance
+
+
+def iir(tail):
+    from scipy import signal
+    sections = signal.butter(8, 0.01, output="sos")
+    samples = np.full(200_000, 1e-310) if tail else random.standard_normal(200_000)
+    return lambda: signal.sosfilt(sections, samples)
+
+
+def ufuncs():
+    x = random.random(20_000) + 0.5
+    return lambda: np.exp(x) + np.log(x) * np.sin(x)
+
+
+def fft():
+    from scipy import fft as transforms
+    x = random.random(1 << 14)
+    return lambda: transforms.irfft(transforms.rfft(x))
+
+
+def svd():
+    a = random.random((150, 150))
+    return lambda: np.linalg.svd(a)
+
+
+def sort():
+    x = random.random(100_000)
+    x[::10] = np.nan
+    return lambda: np.sort(x)
+
+
+def missing(share):
+    x = random.random(50_000)
+    x[random.random(x.size) < share] = np.nan
+    return lambda: np.nanmean(x * 2 + 1)
+
+
+def masked_softmax():
+    logits = random.standard_normal((256, 256)).astype(np.float32)
+    mask = np.triu(np.full_like(logits, -np.inf), 1)
+
+    def softmax():
+        masked = logits + mask
+        weights = np.exp(masked - masked.max(axis=1, keepdims=True))
+        return weights / weights.sum(axis=1, keepdims=True)
+    return softmax
+
+
+def shortest_paths():
+    from scipy.sparse import csgraph, random as sparse
+    graph = sparse(200, 200, density=0.02, random_state=1).tocsr()
+    return lambda: csgraph.floyd_warshall(graph)
+
+
+def elementwise(operation, left, right):
+    x, y = np.full(4000, left), np.full(4000, right)
+    return lambda: operation(x, y, out=np.empty_like(x))
+
+
+def interpreted(start):
+    def accumulate():
+        total = start
+        for i in range(10_000):
+            total = total * 0.5 + math.sqrt(2.0)
+    return accumulate
+
+
+def later(first, second, seconds):
+    switch = time.process_time() + seconds
+    return lambda: (first if time.process_time() < switch else second)()
+
+
+def loads_library():
+    work = matmul()
+    return later(work, lambda: (ctypes.CDLL(os.environ["LIBRARY"]), work()), 1.5)
+
+
+def iir_after_library():
+    from scipy import signal
+    library = ctypes.CDLL(os.environ["LIBRARY"])
+    sections, samples = signal.butter(8, 0.01, output="sos"), random.standard_normal((1, 200_000))
+    state = np.zeros((1, len(sections), 2))
+    # The public wrapper copies its input, and memcpy would clean the registers again.
+    return lambda: (library.work(), signal._sosfilt._sosfilt(sections, samples, state),
+                    np.add(samples, 1, out=samples))
+
+
+def one_nan_row():
+    a = random.random((400, 400))
+    b = a.copy()
+    b[::40] = np.nan
+    return later(lambda: a @ a, lambda: b @ a, 4)
+
+
+CASES = {
+    "matmul": matmul,
+    "matmul-nan": lambda: matmul(np.nan),
+    "matmul-subnormal": lambda: matmul(1e-40, np.float32),
+    "matmul-overflow": lambda: matmul(1e308),
+    "matmul-onset": one_nan_row,
+    "matmul-loads-library": loads_library,
+    "heat": lambda: heat(0.2),
+    "heat-diverged": lambda: heat(0.6),
+    "iir": lambda: iir(False),
+    "iir-subnormal": lambda: iir(True),
+    "iir-dirty": iir_after_library,
+    "ufuncs": ufuncs,
+    "fft": fft,
+    "svd": svd,
+    "sort-with-nan": sort,
+    "missing-5": lambda: missing(0.05),
+    "missing-50": lambda: missing(0.5),
+    "masked-softmax": masked_softmax,
+    "shortest-paths": shortest_paths,
+    "add-subnormal": lambda: elementwise(np.add, 1e-310, 1e-310),
+    "multiply-subnormal": lambda: elementwise(np.multiply, 1e-310, 0.5),
+    "interpreted": lambda: interpreted(1.0),
+    "interpreted-nan": lambda: interpreted(math.nan),
+}
+
+step = CASES[sys.argv[1]]()
+end = time.monotonic() + (float(sys.argv[2]) if len(sys.argv) > 2 else 300)
+print("ready", flush=True)
+while time.monotonic() < end:
+    step()
