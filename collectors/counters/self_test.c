@@ -10,23 +10,22 @@ struct affinity {
 };
 
 /* Where the move fails the thread stays put. On another PMU's CPU its event then never runs. */
-static struct affinity move_to_pmu(const struct event_plan *plan, const struct host *host,
-				   unsigned pmu)
+static void move_to_pmu(const struct event_plan *plan, const struct host *host, unsigned pmu,
+			struct affinity *before)
 {
-	struct affinity before, wanted = { 0 };
+	struct affinity wanted = { 0 };
 	struct cpu_list chosen;
 
-	before.saved = sched_getaffinity(0, sizeof(before.sets), before.sets) == 0;
+	before->saved = sched_getaffinity(0, sizeof(before->sets), before->sets) == 0;
 	host_choose(host, &plan->cpus, &chosen);
 	CPU_LIST_FOREACH(cpu, &chosen) {
 		if (planned_pmu_serves(&plan->pmus[pmu], host, cpu) &&
-		    CPU_ISSET_S(cpu, sizeof(before.sets), before.sets))
+		    CPU_ISSET_S(cpu, sizeof(before->sets), before->sets))
 			CPU_SET_S(cpu, sizeof(wanted.sets), wanted.sets);
 	}
-	before.saved = before.saved &&
-		       !CPU_EQUAL_S(sizeof(wanted.sets), wanted.sets, before.sets) &&
-		       sched_setaffinity(0, sizeof(wanted.sets), wanted.sets) == 0;
-	return before;
+	before->saved = before->saved &&
+			!CPU_EQUAL_S(sizeof(wanted.sets), wanted.sets, before->sets) &&
+			sched_setaffinity(0, sizeof(wanted.sets), wanted.sets) == 0;
 }
 
 static void move_back(struct affinity *before)
@@ -74,7 +73,8 @@ int self_test_trial(const struct event_plan *plan, const struct host *host,
 		return ERROR_NO_LOOP;
 
 	CLEANUP(move_back)
-	struct affinity before = move_to_pmu(plan, host, plan_first_counter(plan, event)->pmu);
+	struct affinity before = { 0 };
+	move_to_pmu(plan, host, plan_first_counter(plan, event)->pmu, &before);
 	for (size_t i = 0; i < event->term_count; i++) {
 		double count = 0;
 
