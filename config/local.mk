@@ -33,3 +33,5 @@ install-data-local:
 
 uninstall-local:
 	if cmp -s $(srcdir)/config/vecmond.conf '$(installed_conf)'; then rm '$(installed_conf)'; fi
+
+include packaging/monitoring/local.mk

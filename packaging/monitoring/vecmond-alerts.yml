@@ -1,0 +1,191 @@
+# Alerts. They need vecmond-rules.yml. Each has a section in runbook.md, in the documentation.
+groups:
+  # vecmond has already weighed the evidence, so these fire at once, with the finding's own labels
+  # and severity. The series outlives its finding by five minutes, so a short job still alerts, and
+  # last_over_time() bridges a failed scrape.
+  - name: vecmond-findings
+    rules:
+      - alert: VecmondNaN
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="nan", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} is computing NaNs
+          runbook: runbook.md#vecmondnan
+
+      - alert: VecmondInf
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="inf", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} is computing infinities
+          runbook: runbook.md#vecmondinf
+
+      - alert: VecmondDenormal
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="denormal", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} is slowed by subnormals
+          runbook: runbook.md#vecmonddenormal
+
+      - alert: VecmondDirtyUpper
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="dirty-upper", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} runs SSE code with dirty upper halves
+          runbook: runbook.md#vecmonddirtyupper
+
+      - alert: VecmondFpMode
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="fp-mode", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} has had its floating-point mode changed
+          runbook: runbook.md#vecmondfpmode
+
+      - alert: VecmondFallback
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="fallback", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} has lost vector or crypto instructions
+          runbook: runbook.md#vecmondfallback
+
+      - alert: VecmondAvx512
+        expr: |
+          last_over_time(
+            vecmond_finding_last_seen_timestamp_seconds{kind="avx512", severity!="info"}[2m])
+        annotations:
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} uses AVX-512 against policy
+          runbook: runbook.md#vecmondavx512
+
+  - name: vecmond-performance
+    rules:
+      # An assist takes about 150 cycles. A host that is nearly idle loses nothing.
+      - alert: VecmondFpAssists
+        expr: |
+          150 * instance:vecmond_fp_assists_per_cycle:ratio_rate5m > 0.05
+          and instance:vecmond_cycles:rate5m > 1e9
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} spends about {{ $value | humanizePercentage }}
+            of its cycles on floating-point assists
+          runbook: runbook.md#vecmondfpassists
+
+      - alert: VecmondLicenseThrottling
+        expr: |
+          instance:vecmond_license_throttle:ratio_rate5m > 0.02
+          and instance:vecmond_cycles:rate5m > 1e9
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} spends {{ $value | humanizePercentage }}
+            of its cycles waiting for a frequency licence
+          runbook: runbook.md#vecmondlicensethrottling
+
+      # The names that are left out stand for different programs on each host.
+      - alert: VecmondUnlikePeers
+        expr: |
+          max without (use) (abs(instance_workload_use:vecmond_peer_gap:ratio_rate5m{
+            workload!~"host|other|unknown|container|slurm|session.*|user.*"})) > 0.2
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Vector use of {{ $labels.workload }} on {{ $labels.instance }} differs from
+            that on its peers by {{ $value | humanizePercentage }} of its time
+          runbook: runbook.md#vecmondunlikepeers
+
+  - name: vecmond-health
+    rules:
+      # Remembers that a source once worked, without a query over days of samples.
+      - record: instance_source:vecmond_source_up:last_timestamp_seconds
+        expr: |
+          time() * (vecmond_source_up == 1)
+          or (last_over_time(instance_source:vecmond_source_up:last_timestamp_seconds[6h])
+              and vecmond_source_up)
+
+      - alert: VecmondDown
+        expr: up{job=~"vecmond.*"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            vecmond on {{ $labels.instance }} cannot be scraped
+          runbook: runbook.md#vecmonddown
+
+      # A virtual machine that never had counters stays quiet.
+      - alert: VecmondSourceDown
+        expr: |
+          vecmond_source_up == 0
+          and time() - instance_source:vecmond_source_up:last_timestamp_seconds < 7 * 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The source {{ $labels.source }} on {{ $labels.instance }} has stopped working
+          runbook: runbook.md#vecmondsourcedown
+
+      # Registers need no PMU, so they should work everywhere.
+      - alert: VecmondNotSampling
+        expr: |
+          vecmond_source_up{source="registers"} == 0
+          unless time() - instance_source:vecmond_source_up:last_timestamp_seconds < 7 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            vecmond on {{ $labels.instance }} captures no registers, so faults there go unseen
+          runbook: runbook.md#vecmondnotsampling
+
+      - alert: VecmondLowCoverage
+        expr: instance:vecmond_coverage:min_ratio_rate5m < 0.05
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Some events on {{ $labels.instance }} are counted only
+            {{ $value | humanizePercentage }} of the time
+          runbook: runbook.md#vecmondlowcoverage
+
+      - alert: VecmondUnobserved
+        expr: |
+          instance:vecmond_observed:ratio_rate5m < 0.5
+          and instance:vecmond_sampled_seconds:rate5m > 0.5
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            Only {{ $value | humanizePercentage }} of the busy time on {{ $labels.instance }}
+            can be sampled
+          runbook: runbook.md#vecmondunobserved
+
+      - alert: VecmondReloadFailed
+        expr: vecmond_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            vecmond on {{ $labels.instance }} refused its new settings, and may not start with them
+          runbook: runbook.md#vecmondreloadfailed
+
+      - alert: VecmondStateFailing
+        expr: vecmond_state_ok == 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            vecmond on {{ $labels.instance }} cannot keep its baselines across a restart
+          runbook: runbook.md#vecmondstatefailing

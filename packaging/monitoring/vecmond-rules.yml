@@ -1,0 +1,180 @@
+# Recording rules, which the alerts and the dashboard build on. They work at every
+# `[counters] detail`, and the instance rules keep the labels that you give your targets.
+groups:
+  - name: vecmond-hosts
+    rules:
+      # From samples, on every host. Seconds per second are busy CPUs.
+      - record: instance_class_width:vecmond_sampled_seconds:rate5m
+        expr: sum without (cpu, core, socket) (rate(vecmond_sampled_seconds_total[5m]))
+
+      - record: job_class_width:vecmond_sampled_seconds:rate5m
+        expr: sum by (job, class, width) (instance_class_width:vecmond_sampled_seconds:rate5m)
+
+      - record: instance:vecmond_sampled_seconds:rate5m
+        expr: sum without (class, width) (instance_class_width:vecmond_sampled_seconds:rate5m)
+
+      - record: instance:vecmond_observed_seconds:rate5m
+        expr: |
+          sum without (class, width) (
+            instance_class_width:vecmond_sampled_seconds:rate5m{class!="unobserved"})
+          or 0 * instance:vecmond_sampled_seconds:rate5m
+
+      # The share of busy time that could be sampled.
+      - record: instance:vecmond_observed:ratio_rate5m
+        expr: |
+          instance:vecmond_observed_seconds:rate5m / (instance:vecmond_sampled_seconds:rate5m > 0)
+
+      - record: job:vecmond_observed:ratio_rate5m
+        expr: |
+          sum by (job) (instance:vecmond_observed_seconds:rate5m)
+          / (sum by (job) (instance:vecmond_sampled_seconds:rate5m) > 0)
+
+      # The width mix: shares of the time that could be sampled.
+      - record: instance_width:vecmond_observed_seconds:ratio_rate5m
+        expr: |
+          sum without (class) (
+            instance_class_width:vecmond_sampled_seconds:rate5m{class!="unobserved"})
+          / ignoring (width) group_left () (instance:vecmond_observed_seconds:rate5m > 0)
+
+      - record: job_width:vecmond_observed_seconds:ratio_rate5m
+        expr: |
+          sum by (job, width) (job_class_width:vecmond_sampled_seconds:rate5m{class!="unobserved"})
+          / on (job) group_left () (sum by (job) (instance:vecmond_observed_seconds:rate5m) > 0)
+
+      # The rest of this group is from counters, and needs a PMU but for the coverage.
+      - record: instance_precision_width:vecmond_flops:rate5m
+        expr: sum without (cpu, core, socket) (rate(vecmond_flops_total[5m]))
+
+      - record: instance:vecmond_flops:rate5m
+        expr: sum without (precision, width) (instance_precision_width:vecmond_flops:rate5m)
+
+      - record: job:vecmond_flops:rate5m
+        expr: sum by (job) (instance:vecmond_flops:rate5m)
+
+      - record: instance:vecmond_cycles:rate5m
+        expr: sum without (cpu, core, socket) (rate(vecmond_cycles_total[5m]))
+
+      # SMT siblings each count the cycles of the one core that they share. Linux fills idle cores
+      # first, so siblings overlap only once more CPUs are busy than there are cores. Without the
+      # sampler's busy time, they are taken to overlap always.
+      - record: instance:vecmond_core_cycles:rate5m
+        expr: |
+          instance:vecmond_cycles:rate5m * clamp_max(
+            sum without (pmu) (vecmond_pmu_cores) / (
+                 instance:vecmond_sampled_seconds:rate5m > 0
+              or sum without (pmu) (vecmond_pmu_cpus)), 1)
+
+      # What the cores could have done in the cycles that they ran. The kinds of core in a hybrid
+      # host are taken to be equally busy.
+      - record: instance_precision:vecmond_peak_flops:rate5m
+        expr: |
+          sum without (pmu) (
+            vecmond_peak_flops_per_cycle * ignoring (precision) group_left vecmond_pmu_cores)
+          * ignoring (precision) group_left ()
+          (instance:vecmond_core_cycles:rate5m / sum without (pmu) (vecmond_pmu_cores))
+
+      # Operations of another or of unknown precision count as single precision. On a CPU that
+      # cannot tell, double-precision work therefore reads half of its true share.
+      - record: instance:vecmond_peak_utilisation:ratio_rate5m
+        expr: |
+          sum without (precision) (
+            sum without (width) (instance_precision_width:vecmond_flops:rate5m{precision="f64"})
+            / (instance_precision:vecmond_peak_flops:rate5m > 0)
+            or
+            sum without (width) (instance_precision_width:vecmond_flops:rate5m{precision!="f64"})
+            / ignoring (precision) group_left ()
+            (instance_precision:vecmond_peak_flops:rate5m{precision="f32"} > 0))
+
+      - record: job:vecmond_peak_utilisation:ratio_rate5m
+        expr: |
+          sum by (job) (
+            instance:vecmond_peak_utilisation:ratio_rate5m
+            * ignoring (precision) instance_precision:vecmond_peak_flops:rate5m{precision="f64"})
+          /
+          sum by (job) (
+            instance_precision:vecmond_peak_flops:rate5m{precision="f64"}
+            and ignoring (precision) instance:vecmond_peak_utilisation:ratio_rate5m)
+
+      # The share of the time in which a group of events had counters to count on.
+      - record: instance_group:vecmond_coverage:ratio_rate5m
+        expr: |
+          sum without (cpu, core, socket) (rate(vecmond_group_running_seconds_total[5m]))
+          /
+          (sum without (cpu, core, socket) (rate(vecmond_group_enabled_seconds_total[5m])) > 0)
+
+      - record: instance:vecmond_coverage:min_ratio_rate5m
+        expr: min without (group) (instance_group:vecmond_coverage:ratio_rate5m)
+
+      - record: job:vecmond_coverage:avg_min_ratio_rate5m
+        expr: avg by (job) (instance:vecmond_coverage:min_ratio_rate5m)
+
+      - record: instance:vecmond_fp_assists_per_cycle:ratio_rate5m
+        expr: |
+          sum without (cpu, core, socket) (rate(vecmond_fp_assists_total[5m]))
+          / (instance:vecmond_cycles:rate5m > 0)
+
+      - record: instance:vecmond_license_throttle:ratio_rate5m
+        expr: |
+          sum without (cpu, core, socket) (rate(vecmond_license_throttle_cycles_total[5m]))
+          / (instance:vecmond_core_cycles:rate5m > 0)
+
+  # Each workload's use of the vector unit on each host, beside that on its peers.
+  - name: vecmond-peers
+    rules:
+      - record: instance_workload:vecmond_sampled_seconds:rate5m
+        expr: |
+          sum without (command, class, width) (rate(vecmond_workload_sampled_seconds_total[5m]))
+
+      # Only workloads that keep a quarter of a CPU busy: below that, the samples are too few.
+      # `microarch` makes hosts peers only of hosts that have the same vector unit.
+      - record: instance_workload:vecmond_comparable_seconds:rate5m
+        expr: |
+          (instance_workload:vecmond_sampled_seconds:rate5m > 0.25)
+          * on (job, instance) group_left (microarch) vecmond_host_info
+
+      - record: instance_workload_use:vecmond_sampled_seconds:ratio_rate5m
+        labels: {use: 128-bit or wider}
+        expr: |
+          (sum without (command, class, width) (
+             rate(vecmond_workload_sampled_seconds_total{width=~"128|256|512|1024|2048"}[5m]))
+           or 0 * instance_workload:vecmond_sampled_seconds:rate5m)
+          / ignoring (microarch) group_right instance_workload:vecmond_comparable_seconds:rate5m
+
+      - record: instance_workload_use:vecmond_sampled_seconds:ratio_rate5m
+        labels: {use: 256-bit or wider}
+        expr: |
+          (sum without (command, class, width) (
+             rate(vecmond_workload_sampled_seconds_total{width=~"256|512|1024|2048"}[5m]))
+           or 0 * instance_workload:vecmond_sampled_seconds:rate5m)
+          / ignoring (microarch) group_right instance_workload:vecmond_comparable_seconds:rate5m
+
+      - record: instance_workload_use:vecmond_sampled_seconds:ratio_rate5m
+        labels: {use: 512-bit or wider}
+        expr: |
+          (sum without (command, class, width) (
+             rate(vecmond_workload_sampled_seconds_total{width=~"512|1024|2048"}[5m]))
+           or 0 * instance_workload:vecmond_sampled_seconds:rate5m)
+          / ignoring (microarch) group_right instance_workload:vecmond_comparable_seconds:rate5m
+
+      - record: instance_workload_use:vecmond_sampled_seconds:ratio_rate5m
+        labels: {use: crypto}
+        expr: |
+          (sum without (command, class, width) (
+             rate(vecmond_workload_sampled_seconds_total{class="crypto"}[5m]))
+           or 0 * instance_workload:vecmond_sampled_seconds:rate5m)
+          / ignoring (microarch) group_right instance_workload:vecmond_comparable_seconds:rate5m
+
+      # It takes three hosts to say which one is the odd one.
+      - record: job_workload_use:vecmond_sampled_seconds:median_ratio_rate5m
+        expr: |
+          quantile by (job, microarch, workload, use) (
+            0.5, instance_workload_use:vecmond_sampled_seconds:ratio_rate5m)
+          and
+          count by (job, microarch, workload, use) (
+            instance_workload_use:vecmond_sampled_seconds:ratio_rate5m) >= 3
+
+      - record: instance_workload_use:vecmond_peer_gap:ratio_rate5m
+        expr: |
+          instance_workload_use:vecmond_sampled_seconds:ratio_rate5m
+          - on (job, microarch, workload, use) group_left
+          job_workload_use:vecmond_sampled_seconds:median_ratio_rate5m
