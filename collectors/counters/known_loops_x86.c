@@ -6,7 +6,8 @@
 
 NEEDS("avx")
 DEFINE_KNOWN_LOOP(add_f64_256, double, 32, (x + one))
-NEEDS("avx") DEFINE_KNOWN_LOOP(add_f32_256, float, 32, (x + one)) NEEDS("fma")
+NEEDS("avx")
+DEFINE_KNOWN_LOOP(add_f32_256, float, 32, (x + one)) NEEDS("fma")
 	DEFINE_KNOWN_LOOP(fma_f64_128, double, 16, _mm_fmadd_pd(one, one, x)) NEEDS("avx512f")
 		DEFINE_KNOWN_LOOP(add_f64_512, double, 64, (x + one)) NEEDS("avx512f")
 			DEFINE_KNOWN_LOOP(add_f32_512, float, 64, (x + one))

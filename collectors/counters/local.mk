@@ -31,6 +31,33 @@ endif
 # as examples for an operator's own.
 eventsdir = $(docdir)/events
 dist_events_DATA = \
+	config/events/ampereone.events \
+	config/events/broadwell.events \
+	config/events/bulldozer.events \
+	config/events/core2.events \
+	config/events/crestmont.events \
+	config/events/goldencove.events \
+	config/events/gracemont.events \
+	config/events/haswell.events \
+	config/events/icelake.events \
+	config/events/ivybridge.events \
+	config/events/k10.events \
+	config/events/lioncove.events \
+	config/events/nehalem.events \
+	config/events/neoverse-n1.events \
+	config/events/neoverse-n2.events \
+	config/events/neoverse-v1.events \
+	config/events/power10.events \
+	config/events/power9.events \
+	config/events/sandybridge.events \
+	config/events/sapphirerapids.events \
+	config/events/skylake.events \
+	config/events/skylakex.events \
+	config/events/skymont.events \
+	config/events/zen1.events \
+	config/events/zen2.events \
+	config/events/zen4.events \
+	config/events/zen5.events \
 	config/events/armv8.events
 
 nodist_libvecmond_a_SOURCES = collectors/counters/built_in_tables.c

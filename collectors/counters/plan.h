@@ -12,7 +12,7 @@
 
 #include <errno.h>
 
-#define PLAN_NAMES_MAX 128 /* Events that the operator may name. */
+#define PLAN_NAMES_MAX 256 /* Events that the operator may name. */
 #define TURN_ALWAYS (-1)
 
 struct planned_pmu {

@@ -294,18 +294,32 @@ static int add_extra_on(struct builder *builder, unsigned pmu, const char *text,
 	return add_simple(builder, &event, group, counter, spelled->scale);
 }
 
-/* A label names one series on each CPU, so two different events cannot share it. */
+static bool is_core_pmu(const struct event_plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->core_pmu_count; i++) {
+		if (strcmp(plan->pmus[i].name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A label names one series on each CPU, so only events for different kinds of core can share it. */
 static int check_label(struct builder *builder, const char *text,
 		       const struct spelled_event *spelled)
 {
-	for (size_t i = 0; i < builder->plan->event_count; i++) {
-		const struct planned_event *other = &builder->plan->events[i];
-		const struct planned_counter *counter = plan_first_counter(builder->plan, other);
-		bool other_core = counter && builder->plan->pmus[counter->pmu].core &&
-				  strcmp(other->record.pmu, spelled->pmu) != 0;
+	const struct event_plan *plan = builder->plan;
 
-		if (other->record.extra && strcmp(other->record.name, spelled->name) == 0 &&
-		    strstr(text, "name=") && strcmp(other->record.native, text) != 0 && !other_core)
+	for (size_t i = 0; i < plan->event_count; i++) {
+		const struct event_record *other = &plan->events[i].record;
+
+		if (!other->extra || strcmp(other->name, spelled->name) != 0 ||
+		    !plan->events[i].term_count || spelled->missing[0])
+			continue;
+
+		bool renamed = strcasestr(text, "name") || strcasestr(other->native, "name");
+		bool apart = is_core_pmu(plan, other->pmu) && is_core_pmu(plan, spelled->pmu) &&
+			     strcmp(other->pmu, spelled->pmu) != 0;
+		if (renamed && !apart && strcmp(other->native, text) != 0)
 			return problem_set(builder->problem, -EINVAL,
 					   "two events have the name \"%s\"", spelled->name);
 	}

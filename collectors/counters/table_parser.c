@@ -238,6 +238,9 @@ static int parse_group(struct parser *parser)
 	if (TAKE_NAME(parser, "group's name", group->name) < 0)
 		return -EINVAL;
 	lower(group->name);
+	if (strcmp(group->name, "clock") == 0 || strcmp(group->name, "precise") == 0 ||
+	    text_after(group->name, "extra-"))
+		return refuse(parser, "vecmond has a group \"%s\" of its own", group->name);
 	for (size_t i = 0; i < table->group_count; i++) {
 		if (strcmp(table->groups[i].name, group->name) == 0)
 			return refuse(parser, "a second group \"%s\"", group->name);

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define DEFAULT_DIRECTORY SYSCONFDIR "/vecmond/events"
 #define OVERRIDES_MAX 256
 
 struct visit {
@@ -160,7 +161,7 @@ int event_tables_visit(const char *directory, table_visitor *visitor, void *cont
 	visit->context = context;
 	visit->problem = problem;
 
-	int r = directory ? visit_directory(visit, directory) : 0;
+	int r = visit_directory(visit, directory ? directory : DEFAULT_DIRECTORY);
 	for (const struct built_in_table *each = built_in_tables; r >= 0 && each->file; each++)
 		r = visit_text(visit, each->file, each->text, strlen(each->text), true);
 	return MIN(r, 0);

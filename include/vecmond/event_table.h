@@ -107,7 +107,7 @@ bool table_model_fits(const struct table_model *model, const struct cpu_identity
 typedef int table_visitor(void *context, const struct event_table *table,
 			  const struct table_model *model);
 
-/* Visits each model of each table in order of precedence. directory may be NULL or absent.
- * A table that cannot be read or parsed is -EINVAL, with the cause in problem. */
+/* Visits each model of each table in order of precedence. directory may be absent, and NULL is the
+ * default one. A table that cannot be read or parsed is -EINVAL, with the cause in problem. */
 int event_tables_visit(const char *directory, table_visitor *visitor, void *context,
 		       struct problem *problem);
