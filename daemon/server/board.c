@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#define PART_SIZE_MAX (UINT64_C(1) << 30)
+#define POSTING_SIZE_MAX (UINT64_C(1) << 30)
 #define READ_ATTEMPTS 1000
 
 struct header {
@@ -83,10 +83,13 @@ static int copy_posting(int fd, struct posting **ret)
 	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
 		return -EBADMSG;
 	for (size_t i = 0; i < BOARD_PARTS_MAX; i++) {
-		if (header.sizes[i] > PART_SIZE_MAX - total)
+		if (header.sizes[i] > POSTING_SIZE_MAX - total)
 			return -EBADMSG;
 		total += padded(header.sizes[i]);
 	}
+	/* The data must be there before memory is set aside for it. */
+	if (pread(fd, &(char){ 0 }, 1, (off_t)(sizeof(header) + total - 1)) != 1)
+		return -EBADMSG;
 
 	CLEANUP(freep) struct posting *posting = malloc(sizeof(*posting) + total);
 	if (!posting)

@@ -22,6 +22,11 @@ struct board {
 int board_open(const char *name, struct board *ret);
 int board_post(struct board *board, const struct iovec parts[], size_t count);
 
+static inline void board_close(struct board *board)
+{
+	closep(&board->fd);
+}
+
 /* A reader's own copy. Each part is aligned for any record. */
 struct posting {
 	uint64_t generation;

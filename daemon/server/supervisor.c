@@ -42,11 +42,6 @@ struct supervisor {
 	uint64_t silent_ns; /* Since when an answer has been due, or 0. */
 };
 
-static void board_close(struct board *board)
-{
-	closep(&board->fd);
-}
-
 static void expect_answer(struct supervisor *supervisor)
 {
 	supervisor->asked_ns = clock_ns(CLOCK_MONOTONIC);

@@ -1,0 +1,18 @@
+/* Turns a fuzzer's input into damage to a valid posting, which reaches further into a decoder than
+ * arbitrary bytes would. */
+#pragma once
+
+#include "daemon/server/board.h"
+
+#include <assert.h>
+
+/* Every three bytes are an offset and the byte to put there. The generation is spared, since an odd
+ * one only makes the reader wait. */
+static inline void damage_board(const struct board *board, const uint8_t *data, size_t size)
+{
+	off_t spared = sizeof(board->generation), end = lseek(board->fd, 0, SEEK_END);
+
+	for (; size >= 3; data += 3, size -= 3)
+		assert(pwrite(board->fd, &data[2], 1,
+			      spared + (data[0] << 8 | data[1]) % (end - spared)) == 1);
+}

@@ -1,0 +1,85 @@
+/* The password file, and what else crosses to the server besides snapshots: policy and history. */
+#include "daemon/server/policy.h"
+
+#include "daemon/history.h"
+#include "daemon/json/json.h"
+#include "daemon/server/users.h"
+#include "tests/fuzz/damage.h"
+
+#include <vecmond/address.h>
+
+#include <string.h>
+
+#define HASH "$2y$04$abcdefghijklmnopqrstuuABCDEFGHIJKLMNOPQRSTUVWXYZ01234"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void try_password_file(const uint8_t *data, size_t size)
+{
+	CLEANUP(freep) char *text = strndup((const char *)data, size);
+	CLEANUP(freep) struct user *users = NULL;
+	struct problem problem = { 0 };
+	size_t count = 0;
+
+	assert((users_parse(text, &problem, &users, &count) < 0) == (problem.reason[0] != '\0'));
+	for (size_t i = 0; i < count; i++)
+		assert(user_valid(&users[i]) &&
+		       user_find(users, count, users[i].name) == &users[i]);
+}
+
+static struct posting *damaged(const struct iovec parts[], size_t count, const uint8_t *data,
+			       size_t size)
+{
+	CLEANUP(board_close) struct board board;
+	struct posting *posting = NULL;
+
+	assert(board_open("fuzz", &board) == 0 && board_post(&board, parts, count) == 0);
+	damage_board(&board, data, size);
+	board_read(board.fd, &posting);
+	return posting;
+}
+
+static void try_policy(const uint8_t *data, size_t size)
+{
+	const struct policy_rules rules = { PROCESS_DETAIL_LOCAL, 8, 8, NS_PER_S };
+	const struct network network = { .bits = 104 };
+	const struct user user = { "scraper", HASH };
+	const struct sockaddr_in6 peer = { .sin6_family = AF_INET6 };
+	const struct iovec parts[] = { PART(&rules, 1), PART(&network, 1), PART(&user, 1),
+				       PART("pem", 4),	PART("key", 4),	   PART("ca", 3) };
+	CLEANUP(freep) struct posting *posting = damaged(parts, ARRAY_LEN(parts), data, size);
+	struct policy policy;
+
+	if (!posting || policy_decode(posting, &policy) < 0) {
+		assert(size >= 3);
+		return;
+	}
+	assert(policy_same_tls(&policy, &policy));
+	for (size_t i = 0; i < policy.network_count; i++)
+		network_contains(&policy.networks[i], (const struct sockaddr *)&peer);
+	for (size_t i = 0; i < policy.user_count; i++)
+		assert(user_find(policy.users, policy.user_count, policy.users[i].name));
+}
+
+/* The input goes over both ends of the history, since two bytes of offset do not span it. */
+static void try_history(const uint8_t *data, size_t size)
+{
+	CLEANUP(freep) struct history *history = history_new();
+
+	for (; size >= 3; data += 3, size -= 3) {
+		size_t offset = (size_t)((data[0] & 0x7f) << 8 | data[1]) % history_size();
+
+		((uint8_t *)history)[data[0] & 0x80 ? history_size() - 1 - offset : offset] =
+			data[2];
+	}
+	if (history_valid(history, history_size()))
+		cJSON_Delete(json_history(history));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	try_password_file(data, size);
+	try_policy(data, size);
+	try_history(data, size);
+	return 0;
+}
