@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
 	{ "check", command_check },
 	{ "stat", command_stat },
+	{ "top", command_top },
 };
 
 int vecmond_main(int argc, char *argv[], const struct platform *platform)

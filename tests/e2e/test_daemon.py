@@ -114,7 +114,7 @@ def test_too_few_descriptors_stop_sources_but_not_the_serving(sandbox, limit):
     then = daemon.api("status")["time"]
     wait_for(lambda: daemon.api("status")["time"] != then, "a new snapshot")
     registers = daemon.source("registers")
-    assert registers["up"] or "descriptor" in registers["reason"] + registers["remedy"]
+    assert registers["up"] or "limit" in registers["remedy"].lower()
 
 
 def test_systemd_hears_of_readiness_reloads_and_health(sandbox):

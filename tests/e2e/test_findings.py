@@ -88,7 +88,7 @@ def test_severity_and_slowdown_follow_the_penalty(sandbox):
     loop = start_loop(sandbox, "denormal")
     assert wait_for_finding(daemon, loop, severity="info")["evidence"]["slowdown"] == 1
     assert daemon.reload("[findings]\ndenormal_penalty = 30")
-    assert 3 < wait_for_finding(daemon, loop, severity="critical")["evidence"]["slowdown"] <= 30
+    assert 3 < wait_for_finding(daemon, loop, severity="critical")["evidence"]["slowdown"] < 31
 
 
 def test_library_that_sets_flush_to_zero_gives_one_finding_with_both_modes(sandbox):

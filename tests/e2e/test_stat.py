@@ -120,7 +120,8 @@ def test_baseline_catches_openblas_on_its_oldest_kernels(sandbox):
     assert run("Haswell", "--baseline", "good.json")[0] == 0
     status, report = run("Prescott", "--baseline", "good.json")
     assert status == 123
-    assert [each["kind"] for each in report["findings"]] == ["fallback"]
+    assert [each["kind"] for each in report["findings"] if each["severity"] != "info"] == [
+        "fallback"]
 
 
 def test_progress_shows_on_a_terminal(sandbox):

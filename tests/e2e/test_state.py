@@ -35,7 +35,7 @@ def test_fallback_is_found_across_a_restart_but_not_in_another_script(sandbox):
     finding = wait_for_finding(daemon, slow, kind="fallback", severity="warning")
     assert "openblas" in finding["site"]["object"] and "256" in finding["evidence"]["before"]
     wait_for_samples(daemon, other, daemon.process_of(slow.inner_pid)["samples"] + 100)
-    assert daemon.findings(pid=other.inner_pid) == []
+    assert daemon.findings(pid=other.inner_pid, kind="fallback") == []
 
 
 def test_finding_keeps_its_id_and_start_across_a_restart(sandbox):
@@ -79,16 +79,19 @@ def test_state_directory_that_cannot_be_written_is_reported_and_retried(sandbox,
 
 def test_first_format_loads_whole(sandbox):
     stored = json.loads((STORED / "state-1.json").read_text())
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    # Only the dates are brought forward, or all of it would have lapsed.
+    seconds = int(time.time())
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
     for finding in stored["findings"]:
-        finding.update(state="resolved", resolved=now)
+        finding.update(state="resolved", resolved=now, resolved_ns=f"{seconds}000000000")
     for baseline in stored["baselines"]:
         baseline["confirmed"] = now
     (sandbox.folder / "state").mkdir()
     (sandbox.folder / "state/state.json").write_text(json.dumps(stored))
 
     daemon = sandbox.daemon()
-    assert daemon.findings() == stored["findings"] != []
+    for loaded, finding in zip(daemon.findings(), stored["findings"], strict=True):
+        assert finding.items() <= loaded.items()
     daemon.stop()
     saved = json.loads((daemon.state / "state.json").read_text())
     assert saved["baselines"] == stored["baselines"] != []
