@@ -27,9 +27,13 @@ typedef void capture_sink(void *context, const struct capture *capture, enum mis
 
 struct register_backend {
 	const char *name;
-	bool instructions_only;	  /* Its captures never have registers. */
+	bool instructions_only; /* Its captures never have registers. */
+	/* It reports no unobserved time, which is then the busy time that its captures leave. */
+	bool sees_only_captures;
 	uint64_t capture_cost_ns; /* What a capture adds to a tick, with cold caches. */
 
+	/* -EBADMSG means that the kernel does not keep its word. The next back end then takes over,
+	 * even if the settings named this one. */
 	int (*open)(const struct backend_setup *setup, struct problem *problem, void **ret);
 
 	/* On success it may still fill in problem, with something that works less well. */

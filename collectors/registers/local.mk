@@ -10,6 +10,13 @@ libvecmond_a_SOURCES += \
 	collectors/registers/pace.c \
 	collectors/registers/pace.h \
 	collectors/registers/sampler.c \
+	collectors/registers/perf/attr.c \
+	collectors/registers/perf/attr.h \
+	collectors/registers/perf/mask.h \
+	collectors/registers/perf/ring.c \
+	collectors/registers/perf/ring.h \
+	collectors/registers/perf/sample.c \
+	collectors/registers/perf/sample.h \
 	collectors/registers/scope.c \
 	collectors/registers/scope.h \
 	collectors/registers/xsave.c \
@@ -34,8 +41,24 @@ libvecmond_a_SOURCES += \
 	collectors/registers/bpf/ticker.c \
 	collectors/registers/bpf/ticker.h \
 	collectors/registers/native.h \
+	collectors/registers/perf/event.c \
+	collectors/registers/perf/event.h \
+	collectors/registers/perf/perf_backend.c \
+	collectors/registers/perf/perf_backend.h \
+	collectors/registers/perf/trial.c \
+	collectors/registers/perf/trial.h \
+	collectors/registers/ptrace/census.c \
+	collectors/registers/ptrace/census.h \
+	collectors/registers/ptrace/ptrace_backend.c \
+	collectors/registers/ptrace/ptrace_backend.h \
+	collectors/registers/ptrace/stop.c \
+	collectors/registers/ptrace/stop.h \
+	collectors/registers/tasks.c \
+	collectors/registers/tasks.h \
 	collectors/registers/thread.c \
-	collectors/registers/thread.h
+	collectors/registers/thread.h \
+	collectors/registers/worker.c \
+	collectors/registers/worker.h
 
 BUILT_SOURCES += capture.skel.h
 CLEANFILES += capture.skel.h capture.bpf.o capture.debug.o
@@ -59,6 +82,13 @@ libvecmond_a_SOURCES += collectors/registers/x86_native.c
 endif
 if ARM64
 libvecmond_a_SOURCES += collectors/registers/arm64_native.c
+endif
+
+if REGISTERS
+check_PROGRAMS += tests/sampler-driver tests/workloads/pattern
+tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c
+tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
+tests_workloads_pattern_LDADD =
 endif
 
 fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h

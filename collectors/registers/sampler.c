@@ -22,7 +22,8 @@ struct sampled_cpu {
 	unsigned batch;	    /* Captures in this drain. */
 	bool seen;
 	bool has_busy;
-	uint64_t busy_ns; /* The last reading, while it is not sampled. */
+	uint64_t busy_ns;     /* The last reading of the kernel's account. */
+	uint64_t captured_ns; /* The weight that has not been set against that account yet. */
 };
 
 struct sampler {
@@ -218,11 +219,12 @@ static void open_next_backend(struct sampler *sampler, uint64_t now_ns)
 	while ((backend = choice_next(&sampler->choice))) {
 		struct problem problem = { 0 };
 
-		if (open_backend(sampler, backend, now_ns, &problem) >= 0) {
+		int r = open_backend(sampler, backend, now_ns, &problem);
+		if (r >= 0) {
 			choice_settled(&sampler->choice);
 			return;
 		}
-		choice_refused(&sampler->choice, &problem);
+		(r == -EBADMSG ? choice_broke : choice_refused)(&sampler->choice, &problem);
 	}
 }
 
@@ -241,6 +243,7 @@ static void take_capture(void *context, const struct capture *capture, enum miss
 		each->totals.misses[miss]++;
 	if (!capture->in_kernel)
 		pace_pay_for_capture(&each->pace, &sampler->rules);
+	each->captured_ns += capture->weight_ns;
 	each->batch++;
 	sampler->batch++;
 	sampler->options.handler(sampler->options.context, capture);
@@ -314,17 +317,27 @@ static bool update_paces(struct sampler *sampler, uint64_t now_ns)
 	return bursting;
 }
 
+static bool ticks_cover(const struct sampler *sampler, unsigned cpu)
+{
+	return is_sampled(sampler, cpu) && !sampler->backend->sees_only_captures;
+}
+
+/* The kernel's account and the captures are both estimates. Where the captures run ahead, a little
+ * of that is carried over, so that their noise does not add up to unobserved time. */
 static void count_busy_time(void *context, unsigned cpu, uint64_t busy_ns)
 {
 	struct sampler *sampler = context;
 
-	if (cpu >= sampler->cpu_count || is_sampled(sampler, cpu))
+	if (cpu >= sampler->cpu_count || ticks_cover(sampler, cpu))
 		return;
 
 	struct sampled_cpu *each = &sampler->cpus[cpu];
+	uint64_t fresh_ns = busy_ns - MIN(each->busy_ns, busy_ns);
+	uint64_t explained_ns = MIN(each->captured_ns, fresh_ns);
 
-	if (each->has_busy && busy_ns > each->busy_ns)
-		each->totals.unobserved_ns += busy_ns - each->busy_ns;
+	if (each->has_busy)
+		each->totals.unobserved_ns += fresh_ns - explained_ns;
+	each->captured_ns = each->has_busy ? MIN(each->captured_ns - explained_ns, NS_PER_S) : 0;
 	each->busy_ns = busy_ns;
 	each->has_busy = true;
 }
@@ -335,7 +348,7 @@ static void account_for_other_cpus(struct sampler *sampler)
 	const struct host *host = sampler->options.host;
 
 	CPU_LIST_FOREACH(cpu, host_online(host)) {
-		if (!is_sampled(sampler, cpu)) {
+		if (!ticks_cover(sampler, cpu)) {
 			busy_time_read(host_root(host), count_busy_time, sampler);
 			return;
 		}

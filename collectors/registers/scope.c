@@ -34,17 +34,25 @@ static int copy_paths(const struct string_list *from, struct string_list *to)
 	return 0;
 }
 
-int scope_new(pid_t target, const struct sampler_settings *settings, struct scope **ret)
+int scope_copy(const struct scope *scope, struct scope **ret)
 {
-	CLEANUP(scope_freep) struct scope *scope = calloc(1, sizeof(*scope));
-	if (!scope || copy_paths(&settings->cgroups, &scope->cgroups) < 0 ||
-	    copy_paths(&settings->exclude_cgroups, &scope->exclude_cgroups) < 0)
+	CLEANUP(scope_freep) struct scope *copy = calloc(1, sizeof(*copy));
+	if (!copy || copy_paths(&scope->cgroups, &copy->cgroups) < 0 ||
+	    copy_paths(&scope->exclude_cgroups, &copy->exclude_cgroups) < 0)
 		return -ENOMEM;
 
-	scope->target = target;
-	scope->realtime_tasks = settings->realtime_tasks;
-	*ret = MOVE(scope);
+	copy->target = scope->target;
+	copy->realtime_tasks = scope->realtime_tasks;
+	*ret = MOVE(copy);
 	return 0;
+}
+
+int scope_new(pid_t target, const struct sampler_settings *settings, struct scope **ret)
+{
+	struct scope borrowed = { target, settings->realtime_tasks, settings->cgroups,
+				  settings->exclude_cgroups };
+
+	return scope_copy(&borrowed, ret);
 }
 
 static bool lists_equal(const struct string_list *a, const struct string_list *b)

@@ -14,6 +14,8 @@ struct scope {
 
 int scope_new(pid_t target, const struct sampler_settings *settings, struct scope **ret);
 
+int scope_copy(const struct scope *scope, struct scope **ret);
+
 bool scope_equal(const struct scope *a, const struct scope *b);
 
 bool scope_filters_cgroups(const struct scope *scope);

@@ -1,8 +1,12 @@
 #include "collectors/registers/native.h"
 
 #include <cpuid.h>
+#include <elf.h>
+#include <sys/user.h>
 
 #define LEAF_XSAVE 0xd
+#define USER32_CS 0x23
+#define XSAVE_VECTOR_BYTES_MAX 4096
 
 static void detect_xsave(struct xsave_layout *layout)
 {
@@ -32,4 +36,26 @@ void native_detect(struct native *ret)
 int native_read_saved(const struct native *native, const void *saved, struct vector_registers *ret)
 {
 	return xsave_read(&native->xsave, saved, native->saved_bytes, ret);
+}
+
+int native_read_stopped(const struct native *native, struct capture *capture,
+			struct vector_registers *registers)
+{
+	pid_t tid = (pid_t)capture->task.tid;
+	struct user_regs_struct general;
+	uint8_t area[XSAVE_VECTOR_BYTES_MAX];
+
+	/* Unlike a register set, this request gives the 64-bit layout for a 32-bit task too. */
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &general) < 0)
+		return -errno;
+	capture->in_kernel = (int64_t)general.orig_rax >= 0;
+	if (capture->in_kernel)
+		return 0;
+
+	capture->isa = general.cs == USER32_CS ? ISA_X86_32 : ISA_X86_64;
+	capture->location.address = general.rip;
+
+	ssize_t size = read_register_set(tid, native->xsave.features ? NT_X86_XSTATE : NT_PRFPREG,
+					 area, MIN(native->saved_bytes, sizeof(area)));
+	return size < 0 ? (int)size : xsave_read(&native->xsave, area, size, registers);
 }

@@ -1,5 +1,6 @@
 #include "collectors/registers/bpf/ticker.h"
 
+#include "collectors/registers/perf/event.h"
 #include "collectors/registers/thread.h"
 
 #include <vecmond/host.h>
@@ -180,19 +181,13 @@ int ticker_set_period(struct ticker *ticker, uint64_t period_ns)
 	return 0;
 }
 
-/* Going offline ends a CPU's events silently: they can still be read, but their time stands still.
- * A read interrupts the CPU, so it is made only when no tick has come. */
+/* Asking the timer interrupts its CPU, so that is done only when no tick has come. */
 static bool timer_alive(struct ticker *ticker)
 {
 	uint64_t tick_ns = ticker->meter->last_tick_ns;
-	struct {
-		uint64_t value, enabled_ns;
-	} reading;
 
-	if (TAKE(ticker->checked_tick_ns, tick_ns) != tick_ns)
-		return true;
-	return read(ticker->timer_fd, &reading, sizeof(reading)) == sizeof(reading) &&
-	       TAKE(ticker->checked_enabled_ns, reading.enabled_ns) != reading.enabled_ns;
+	return TAKE(ticker->checked_tick_ns, tick_ns) != tick_ns ||
+	       event_is_running(ticker->timer_fd, &ticker->checked_enabled_ns);
 }
 
 bool ticker_check(struct ticker *ticker, struct tick_losses *ret)

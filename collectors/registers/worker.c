@@ -1,0 +1,178 @@
+#include "collectors/registers/worker.h"
+
+#include "collectors/registers/thread.h"
+
+#include <vecmond/host.h>
+
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+#define QUEUE_MIN 64
+#define QUEUE_MAX 4096
+#define STOP_PATIENCE_S 1
+
+struct queued {
+	struct capture capture;
+	struct vector_registers registers;
+	enum miss miss;
+};
+
+struct worker {
+	const struct worker_job *job;
+	void *state;
+	struct scope *scope;
+	pthread_t thread;
+	atomic_uint users;
+	int stop_fd;
+	int wake_fd;
+	atomic_uint overruns[CPUS_MAX];
+
+	atomic_size_t produced;
+	atomic_size_t consumed;
+	size_t capacity;
+	struct queued queue[];
+};
+
+static void worker_unref(struct worker *worker)
+{
+	if (--worker->users > 0)
+		return;
+	worker->job->release(worker->state);
+	scope_free(worker->scope);
+	closep(&worker->stop_fd);
+	closep(&worker->wake_fd);
+	free(worker);
+}
+
+DEFINE_CLEANUP(struct worker *, worker_unref)
+
+static void *run_job(void *argument)
+{
+	struct worker *worker = argument;
+
+	thread_shorten_slice();
+	worker->job->run(worker, worker->state);
+	worker_unref(worker);
+	return NULL;
+}
+
+static int launch(struct worker *worker, const struct backend_setup *setup)
+{
+	struct thread_options options = { .name = worker->job->name, .cpu = ANY_CPU };
+
+	worker->stop_fd = eventfd(0, EFD_CLOEXEC);
+	worker->wake_fd = eventfd(0, EFD_CLOEXEC);
+	if (worker->stop_fd < 0 || worker->wake_fd < 0)
+		return -errno;
+
+	int r = scope_copy(setup->scope, &worker->scope);
+	if (r == 0)
+		r = backend_wake_on(setup, worker->wake_fd);
+	if (r < 0)
+		return r;
+
+	worker->users++;
+	r = thread_start(&options, run_job, worker, &worker->thread);
+	if (r < 0)
+		worker->users--;
+	return r;
+}
+
+int worker_start(const struct backend_setup *setup, const struct worker_job *job, void *state,
+		 struct problem *problem, struct worker **ret)
+{
+	size_t capacity = cpu_list_count(host_online(setup->host)) * setup->rate_hz / 8;
+
+	capacity = MIN(MAX(capacity, QUEUE_MIN), QUEUE_MAX);
+	CLEANUP(worker_unrefp)
+	struct worker *worker = calloc(1, sizeof(*worker) + capacity * sizeof(struct queued));
+	if (!worker) {
+		job->release(state);
+		return problem_set(problem, -ENOMEM, "out of memory");
+	}
+
+	worker->job = job;
+	worker->state = state;
+	worker->users = 1;
+	worker->capacity = capacity;
+	*ret = worker;
+
+	int r = launch(worker, setup);
+	if (r < 0)
+		return problem_set(problem, r, "cannot start a thread: %s", strerror(-r));
+
+	worker = NULL;
+	return 0;
+}
+
+void worker_drain(struct worker *worker, capture_sink *sink, void *context)
+{
+	for (size_t end = worker->produced; worker->consumed != end; worker->consumed++) {
+		const struct queued *queued = &worker->queue[worker->consumed % worker->capacity];
+
+		sink(context, &queued->capture, queued->miss);
+	}
+}
+
+uint64_t worker_take_overruns(struct worker *worker, unsigned cpu)
+{
+	return atomic_exchange(&worker->overruns[cpu], 0);
+}
+
+void worker_stop(struct worker *worker)
+{
+	struct timespec deadline;
+
+	eventfd_write(worker->stop_fd, 1);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += STOP_PATIENCE_S;
+	if (pthread_timedjoin_np(worker->thread, NULL, &deadline) != 0)
+		pthread_detach(worker->thread);
+	worker_unref(worker);
+}
+
+const struct scope *worker_scope(const struct worker *worker)
+{
+	return worker->scope;
+}
+
+int worker_stop_fd(const struct worker *worker)
+{
+	return worker->stop_fd;
+}
+
+bool worker_sleep(struct worker *worker, uint64_t time_ns)
+{
+	struct timespec time = { (time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S) };
+
+	return ppoll(&(struct pollfd){ worker->stop_fd, POLLIN, 0 }, 1, &time, NULL) <= 0;
+}
+
+void worker_put(struct worker *worker, const struct capture *capture, enum miss miss)
+{
+	struct queued *queued = &worker->queue[worker->produced % worker->capacity];
+	size_t waiting = worker->produced - worker->consumed;
+
+	if (waiting == worker->capacity) {
+		worker_count_overruns(worker, capture->cpu, 1);
+		return;
+	}
+
+	queued->capture = *capture;
+	queued->miss = miss;
+	if (capture->registers) {
+		queued->registers = *capture->registers;
+		queued->capture.registers = &queued->registers;
+	}
+	worker->produced++;
+	if (waiting >= worker->capacity / 2)
+		eventfd_write(worker->wake_fd, 1);
+}
+
+void worker_count_overruns(struct worker *worker, unsigned cpu, uint64_t count)
+{
+	worker->overruns[cpu] += count;
+}
