@@ -6,6 +6,8 @@
 static const struct decoder *decoder_for(enum isa isa)
 {
 	switch (isa) {
+	case ISA_ARM64:
+		return &arm64_decoder;
 #ifdef __x86_64__
 	case ISA_X86_64:
 	case ISA_X86_32:

@@ -53,6 +53,7 @@ struct decoder {
 			  struct observation *observation);
 };
 
+extern const struct decoder arm64_decoder;
 extern const struct decoder x86_decoder;
 
 /* Returns how many bytes of code were captured from `at` on, and sets *ret if there are any. */

@@ -176,6 +176,13 @@ static void find_lanes(const struct decoding *d, struct x86_kind kind,
 	}
 }
 
+/* Such as cvttsd2si eax, [rdi] and vfpclassps k1, [rdi], which name no vector register. */
+static bool works_on_memory_alone(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+	       decoded->meta.category == ZYDIS_CATEGORY_CONVERT;
+}
+
 static void describe_extension(const struct decoding *d, struct instruction *instruction)
 {
 	const ZydisDecodedInstruction *decoded = &d->decoded;
@@ -185,7 +192,7 @@ static void describe_extension(const struct decoding *d, struct instruction *ins
 		instruction->class = CLASS_MATRIX;
 	} else if (decoded->meta.category == ZYDIS_CATEGORY_KMASK) {
 		instruction->class = CLASS_VECTOR_INT;
-	} else if (bytes > 0 || decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) {
+	} else if (bytes > 0 || works_on_memory_alone(decoded)) {
 		struct x86_kind kind = x86_vector_kind(decoded);
 
 		instruction->class = kind.class;
