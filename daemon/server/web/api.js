@@ -26,8 +26,9 @@
  * @typedef {{pid: number, command: string, workload: string, workload_id: ?string,
  *     executable: ?string}} Owner
  * @typedef {Owner & {build_id: ?string, samples: number, verdict: string, exited: boolean,
- *     cpus: number, vector_cpus: number, sampled_seconds: number, width_share: Split,
- *     class_share: Split, sites: (Site & {class: string, width: string, share: number})[]}} Process
+ *     cpus: number, vector_cpus: number, sampled_seconds: number, vector_seconds: number,
+ *     width_share: Split, class_share: Split,
+ *     sites: (Site & {class: string, width: string, share: number})[]}} Process
  * @typedef {{rule: ?string, samples: ?number, eligible: ?number, hits: ?number,
  *     lane_share: ?number, time_share: ?number, element: ?string, slowdown: ?number,
  *     before: ?string, after: ?string}} Evidence

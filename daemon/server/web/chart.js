@@ -7,8 +7,8 @@ import { sum } from "./mix.js";
  * @typedef {{start: number, end: number, bands: import("./mix.js").Band[]}} Step
  *     Every step of a chart has the same bands. Time without a step stays blank.
  * @typedef {{time: number, state: string, symbol: string, label: string}} Flag
- * @typedef {{start: number, end: number, width: number, flags: Flag[], cursor: ?number}} Frame
- *     What the charts of a page share. The width is in pixels.
+ * @typedef {{start: number, end: number, width: number, flags: Flag[], starts: number[],
+ *     cursor: ?number}} Frame What the charts of a page share. The width is in pixels.
  * @typedef {{x: (time: number) => number, y: (value: number) => number}} Scales
  */
 
@@ -17,6 +17,7 @@ const MARGIN = { left: 46, right: 8, top: 22, bottom: 20 };
 const TIME_TICKS = [60, 120, 300, 600, 900, 1800];
 const TICK_PIXELS = 70;
 const LETTER_PIXELS = 7;
+const SYMBOL_PIXELS = 12;
 
 /**
  * @param {Frame} frame
@@ -41,13 +42,14 @@ function valueTicks(peak) {
  * @param {Frame} frame
  * @param {Scales} scales
  */
-function timeAxis({ start, end }, { x }) {
+function timeAxis({ start, end, starts }, { x }) {
 	const step = TIME_TICKS.find(each => x(start + each) - x(start) >= TICK_PIXELS) || 1800;
 	const labels = [];
 
 	for (let time = Math.ceil(start / step) * step; x(time) < x(end) - 10; time += step)
-		labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 },
-			clock(time).slice(0, 5)));
+		if (starts.every(each => Math.abs(x(each) - x(time)) > 2 * SYMBOL_PIXELS))
+			labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 },
+				clock(time).slice(0, 5)));
 	return labels;
 }
 
@@ -97,22 +99,37 @@ function areas(steps, scales) {
 }
 
 /**
- * A flag's label is left out where it would run into the next flag. Earlier flags are drawn on top.
+ * Of flags that would overlap, the first is kept. A label that has no room is left out.
  * @param {Frame} frame
  * @param {Scales} scales
  */
 function flags(frame, { x, y }) {
-	return frame.flags.map(({ time, state, symbol, label }, index) => {
-		const others = frame.flags.filter((each, other) =>
-			each.time > time || (each.time === time && other < index));
-		const room = Math.min(frame.width, ...others.map(each => x(each.time))) - x(time);
+	/** @type {Flag[]} */
+	const kept = [];
 
-		return svg("g", { class: `flag ${state}` }, svg("title", {}, `${clock(time)} ${label}`),
+	for (const flag of frame.flags)
+		if (kept.every(each => Math.abs(x(each.time) - x(flag.time)) >= SYMBOL_PIXELS))
+			kept.push(flag);
+	return kept.map(({ time, state, symbol, label }) => {
+		const next = Math.min(frame.width, ...kept.map(each => x(each.time)).filter(at => at > x(time)));
+
+		return svg("g", { class: `flag ${state}` },
 			svg("path", { d: `M${x(time)},${MARGIN.top - 6}V${y(0)}` }),
 			svg("text", { class: "symbol", x: x(time), y: MARGIN.top - 9 }, symbol),
-			room > (label.length + 2) * LETTER_PIXELS &&
+			next - x(time) > label.length * LETTER_PIXELS + SYMBOL_PIXELS &&
 				svg("text", { x: x(time) + 8, y: MARGIN.top - 9 }, label));
-	}).reverse();
+	});
+}
+
+/**
+ * Under the time axis, so that a finding raised just after a start does not hide it.
+ * @param {Frame} frame
+ * @param {Scales} scales
+ */
+function restarts({ starts }, { x, y }) {
+	return starts.map(time => svg("g", { class: "flag start" },
+		svg("path", { d: `M${x(time)},${MARGIN.top}V${y(0) + 3}` }),
+		svg("text", { class: "symbol", x: x(time), y: HEIGHT - 4 }, "↻")));
 }
 
 /**
@@ -144,6 +161,6 @@ export function chart(frame, steps, least, label) {
 			svg("text", { class: "level", x: MARGIN.left - 6, y: y(value) + 4 }, label(value)))),
 		svg("g", {}, ...timeAxis(frame, scales)),
 		svg("g", {}, ...areas(steps, scales)),
-		svg("g", {}, ...flags(frame, scales)),
+		svg("g", {}, ...restarts(frame, scales), ...flags(frame, scales)),
 		cursor !== null && svg("path", { class: "cursor", d: `M${x(cursor)},${MARGIN.top}V${y(0)}` }));
 }

@@ -12,6 +12,20 @@ import { badge, estimate, facts, kindLabel, name, place, quiet } from "./widgets
 const LISTED = 8; /* Until the reader asks for all. */
 const OPENED = 2;
 
+/**
+ * "host" and "unknown" stand for the lack of a workload, and would read oddly in a sentence.
+ * @param {{command: ?string, workload: string}} finding
+ */
+function subject({ command, workload }) {
+	const named = workload !== "host" && workload !== "unknown";
+
+	return [
+		command ? html("b", {}, name(command)) : "A process",
+		named && " in ",
+		named && html("b", {}, name(workload)),
+	];
+}
+
 /** @param {Finding} finding */
 function who({ pid, tid, thread, executable, workload_id: cgroup }) {
 	return [
@@ -70,12 +84,12 @@ function details(finding, now) {
 	return html("div", { class: "columns" },
 		facts([
 			["Who", ...who(finding)],
+			["Since", moment(epoch(finding.first_seen), now),
+				quiet(`, last seen ${moment(epoch(finding.last_seen), now)}`)],
 			["Where", ...where(finding)],
 			["Suspects", ...finding.suspects.map(site => html("div", {}, place(site)))],
 		]),
 		facts([
-			["Since", moment(epoch(finding.first_seen), now),
-				quiet(`, last seen ${moment(epoch(finding.last_seen), now)}`)],
 			["How sure", howSure(finding.evidence)],
 			["Was", before],
 			["Is", after],
@@ -102,8 +116,7 @@ function card(finding, now, leading) {
 		"data-key": finding.id,
 		"open": leading && active && state !== "info",
 	}, html("summary", {}, badge(state),
-		html("span", { class: "what" }, html("b", {}, name(finding.command)), " in ",
-			html("b", {}, name(finding.workload)), ` ${sentence(finding.summary)}`),
+		html("span", { class: "what" }, ...subject(finding), ` ${sentence(finding.summary)}`),
 		quiet(age)),
 	details(finding, now));
 }
@@ -112,12 +125,11 @@ function card(finding, now, leading) {
  * @param {import("./api.js").PublicFinding} finding
  * @param {number} now
  */
-function publicCard({ severity, kind, command, workload, first_seen: since }, now) {
-	return html("div", { class: `finding ${severity}` }, html("div", { class: "line" },
-		badge(severity),
-		html("span", { class: "what" }, html("b", {}, kindLabel(kind)), " in ",
-			command && name(command), command && ", of ", name(workload)),
-		quiet(`for ${duration(now - epoch(since))}`)));
+function publicCard(finding, now) {
+	return html("div", { class: `finding ${finding.severity}` }, html("div", { class: "line" },
+		badge(finding.severity),
+		html("span", { class: "what" }, `${kindLabel(finding.kind)}: `, ...subject(finding)),
+		quiet(`for ${duration(now - epoch(finding.first_seen))}`)));
 }
 
 /** @param {string} refusal */
@@ -157,7 +169,7 @@ export function findingsSection(draw) {
 
 		show("finding-list", ...cards,
 			count > limit && html("button", { "type": "button", "data-all": true },
-				`Show all ${count}`),
+				`Show ${count - limit} more`),
 			count === 0 && html("p", { class: "panel empty" }, isUp(status, "registers")
 				? "None. vecmond watches for NaN, infinities, denormals, dirty upper state, " +
 					"changes of floating-point mode and lost SIMD."

@@ -10,7 +10,11 @@ export function plural(count, one, many = `${one}s`) {
 
 /** @param {number} share */
 export function percent(share) {
-	return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+	const rounded = Math.round(share * 100), noise = 1e-6;
+
+	if (rounded === 0 && share > noise)
+		return "<1%";
+	return rounded === 100 && share < 1 - noise ? ">99%" : `${rounded}%`;
 }
 
 /**

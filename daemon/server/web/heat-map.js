@@ -1,7 +1,7 @@
 /* Every CPU as a cell, shaded by one measure and carrying its number, and one CPU in detail. */
 import { byId, html, on, show } from "./dom.js";
 import { duration, flops, percent, scaled } from "./format.js";
-import { busyTime, vectorTime, wideTime, widthBands } from "./mix.js";
+import { busyTime, observedTime, vectorTime, wideTime, widthBands } from "./mix.js";
 import { isUp } from "./overview.js";
 import { choices, estimate, facts, mixFigure, originTag, quiet } from "./widgets.js";
 
@@ -20,8 +20,11 @@ const SHADES = 5;
  * @param {(mix: import("./mix.js").Mix) => number} part
  */
 function sampledShare(part) {
-	return (/** @type {CpuRates} */ { cpu, mix }) =>
-		mix && cpu.sampled ? part(mix) / Math.max(busyTime(mix), 1) : null;
+	return (/** @type {CpuRates} */ { cpu, mix }) => {
+		if (!mix || !cpu.sampled || (observedTime(mix) < 0.001 && busyTime(mix) > 0.1))
+			return null;
+		return part(mix) / Math.max(busyTime(mix), 1);
+	};
 }
 
 /** @type {Record<string, Measure>} */

@@ -17,6 +17,7 @@ import { SYMBOLS, choices, estimate, kindLabel, originTag, swatch } from "./widg
 
 /** @type {[string, string][]} */
 const SPANS = [["300", "5 min"], ["900", "15 min"], ["3600", "1 hour"]];
+const NAMED_MARKS = 5;
 const SEAM_SECONDS = 2; /* Times come in whole seconds, so steps only nearly meet. */
 
 /**
@@ -71,19 +72,15 @@ function stepsOf(points, plot) {
  * @param {number} start
  * @returns {import("./chart.js").Flag[]}
  */
-function flagsOf({ findings, starts }, start) {
-	return [
-		...["critical", "warning", "info"].flatMap(state => findings
-			.filter(mark => mark.severity === state && epoch(mark.end) >= start)
-			.map(mark => ({
-				time: Math.max(epoch(mark.start), start),
-				state,
-				symbol: SYMBOLS[state],
-				label: kindLabel(mark.kind),
-			}))),
-		...starts.map(({ time }) => ({ time: epoch(time), state: "start", symbol: "↻", label: "Start" }))
-			.filter(flag => flag.time >= start),
-	];
+function flagsOf({ findings }, start) {
+	return ["critical", "warning", "info"].flatMap(state => findings
+		.filter(mark => mark.severity === state && epoch(mark.end) >= start)
+		.map(mark => ({
+			time: Math.max(epoch(mark.start), start),
+			state,
+			symbol: SYMBOLS[state],
+			label: kindLabel(mark.kind),
+		})));
 }
 
 /**
@@ -117,12 +114,14 @@ function marksInWords({ findings, starts }, point) {
 			"mark where a finding began, and ↻ where vecmond started.";
 
 	const end = epoch(point.time), start = end - point.seconds - SEAM_SECONDS;
-	return [
+	const events = new Set([
 		...starts.filter(({ time }) => epoch(time) >= start && epoch(time) < end)
 			.map(() => "↻ vecmond started"),
 		...findings.filter(mark => epoch(mark.start) <= end && epoch(mark.end) >= start)
 			.map(mark => `${SYMBOLS[mark.severity]} ${kindLabel(mark.kind)} in ${mark.workload}`),
-	].join(" · ") || "No finding at this time.";
+	]);
+	const more = events.size > NAMED_MARKS ? ` and ${events.size - NAMED_MARKS} more` : "";
+	return [...events].slice(0, NAMED_MARKS).join(" · ") + more || "No finding at this time.";
 }
 
 /**
@@ -173,6 +172,7 @@ export function historySection(draw) {
 		const pointed = cursor === null ? undefined : point;
 		frame = {
 			start, end, width: chartWidth(), flags: flagsOf(model.history, start),
+			starts: model.history.starts.map(({ time }) => epoch(time)).filter(time => time >= start),
 			cursor: pointed ? epoch(pointed.time) - pointed.seconds / 2 : null,
 		};
 

@@ -35,6 +35,11 @@ export function busyTime(mix) {
 }
 
 /** @param {Mix} mix */
+export function observedTime(mix) {
+	return Math.max(busyTime(mix) - (mix.classes.unobserved || 0), 0);
+}
+
+/** @param {Mix} mix */
 export function vectorTime(mix) {
 	return sum(Object.keys(VECTOR_CLASSES).map(name => mix.classes[name] || 0));
 }

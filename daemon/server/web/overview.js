@@ -1,7 +1,7 @@
 /* The top of the page: one verdict on the host, a few figures, and what needs an operator. */
 import { html, show } from "./dom.js";
-import { amount, flops, plural } from "./format.js";
-import { busyTime, combine, sum, vectorTime } from "./mix.js";
+import { amount, flops, percent, plural } from "./format.js";
+import { busyTime, combine, observedTime, sum, vectorTime } from "./mix.js";
 import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.js";
 
 /**
@@ -9,6 +9,9 @@ import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.
  * @typedef {import("./dom.js").Child} Child
  * @typedef {import("./feed.js").Model} Model
  */
+
+const IDLE_CPUS = 0.1;
+const NOTABLE_BLIND_SHARE = 0.1;
 
 /**
  * @param {Status} status
@@ -32,6 +35,21 @@ function alarm(status) {
 	].filter(Boolean).join(", ");
 
 	return words ? { state: critical ? "critical" : "warning", words } : null;
+}
+
+/** @param {Model} model */
+function hostMix({ cpus }) {
+	return combine(cpus.flatMap(each => each.mix ? [[each.mix, 1]] : []));
+}
+
+/**
+ * The share of busy time that gave no samples, or 0 if it is too little to mention.
+ * @param {import("./mix.js").Mix} mix
+ */
+function blindShare(mix) {
+	const share = busyTime(mix) < IDLE_CPUS ? 0 : 1 - observedTime(mix) / busyTime(mix);
+
+	return share < NOTABLE_BLIND_SHARE ? 0 : share;
 }
 
 /** @param {Model} model */
@@ -65,6 +83,8 @@ function judge(model) {
 		};
 	if (processes.some(process => !process.exited && process.verdict === "healthy"))
 		return { state: "healthy", words: "No faults found", detail: census(model) };
+	if (model.rateSeconds > 0 && busyTime(hostMix(model)) < IDLE_CPUS)
+		return { state: "unknown", words: "Idle: nothing to judge", detail: census(model) };
 	return {
 		state: "unknown",
 		words: refusal ? "No alerting findings" : "Too few samples to judge",
@@ -83,8 +103,8 @@ function figure(title, value, note) {
 }
 
 /** @param {Model} model */
-function figures({ status, cpus, rateSeconds }) {
-	const mix = combine(cpus.flatMap(each => each.mix ? [[each.mix, 1]] : []));
+function figures(model) {
+	const { status, cpus, rateSeconds } = model, mix = hostMix(model);
 	const sampled = isUp(status, "instructions") && rateSeconds > 0;
 	const counted = cpus.filter(each => each.counts.has("flops"));
 	const online = cpus.filter(each => each.cpu.online).length;
@@ -94,7 +114,8 @@ function figures({ status, cpus, rateSeconds }) {
 
 	return [
 		figure("Busy", sampled && estimate(amount(busyTime(mix))), note),
-		figure("In vector code", sampled && estimate(amount(vectorTime(mix))), note),
+		figure("In vector code", sampled && estimate(amount(vectorTime(mix))),
+			sampled && blindShare(mix) ? `of ${amount(observedTime(mix))} observed` : note),
 		counted.length
 			? figure("Arithmetic", flops(sum(counted.map(each => each.counts.get("flops") || 0))),
 				originTag(true))
@@ -123,10 +144,12 @@ export function showTitle(status) {
 /** @param {Model} model */
 export function showOverview(model) {
 	const { state, words, detail } = judge(model);
+	const blind = isUp(model.status, "registers") ? blindShare(hostMix(model)) : 0;
 
 	show("host", model.status.host);
 	show("verdict", html("div", { class: state },
-		html("p", { class: "value" }, `${SYMBOLS[state]} ${words}`), html("p", {}, detail)));
+		html("p", { class: "value" }, `${SYMBOLS[state]} ${words}`), html("p", {}, detail),
+		blind > 0 && html("p", {}, `${percent(blind)} of busy time could not be observed.`)));
 	show("figures", ...figures(model));
 	show("notices", notice("The last reload was refused", model.status.reload),
 		notice("State on disk", model.status.state));

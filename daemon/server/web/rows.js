@@ -39,9 +39,11 @@ function mixFacts(mix, seconds) {
 }
 
 /** @param {Process} process */
-function hottestSites({ sites }) {
+function hottestSites({ sites, vector_seconds: vectorSeconds }) {
 	if (sites.length === 0)
-		return quiet("No vector instruction has been sampled.");
+		return quiet(vectorSeconds > 0
+			? "Only the processes with the most vector time list theirs."
+			: "No vector instruction has been sampled.");
 	return html("ol", { class: "sites" }, ...sites.map(site => html("li", {},
 		estimate(percent(site.share)),
 		html("div", {}, place(site), html("div", {},

@@ -49,7 +49,7 @@ export function originTag(counted) {
 
 /** @param {string} text */
 export function estimate(text) {
-	return html("span", { class: "estimate" }, text.startsWith("<") ? text : `≈\u2009${text}`);
+	return html("span", { class: "estimate" }, /^[<>]/.test(text) ? text : `≈\u2009${text}`);
 }
 
 /**
@@ -90,11 +90,19 @@ export function facts(rows) {
 		]));
 }
 
+/**
+ * The daemon puts commands between backticks.
+ * @param {string} text
+ */
+function withCode(text) {
+	return text.split(/`([^`]+)`/).map((part, index) => index % 2 ? html("code", {}, part) : part);
+}
+
 /** @param {import("./api.js").Problem} problem */
 export function reasonAndRemedy({ reason, remedy }) {
 	return [
 		reason && html("p", {}, sentence(reason)),
-		remedy && html("p", {}, html("b", {}, "Fix: "), remedy),
+		remedy && html("p", {}, html("b", {}, "Fix: "), ...withCode(remedy)),
 	];
 }
 
