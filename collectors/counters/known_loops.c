@@ -27,7 +27,7 @@ static const struct known_loop baseline[] = {
 	{ EXERCISE_ADD, "f32", "scalar", 1, add_f32 },
 	{ EXERCISE_MULTIPLY, "f64", "128", 2, multiply_f64_128 },
 	{ EXERCISE_DIVIDE, "f64", "128", 2, divide_f64_128 },
-	{ EXERCISE_INTEGER, "", "128", 0, add_i32_128 },
+	{ EXERCISE_INTEGER, "i32", "128", 0, add_i32_128 },
 };
 
 static bool label_fits(const char *wanted, const char *label)

@@ -1,6 +1,7 @@
 libvecmond_a_SOURCES += \
 	collectors/counters/bank.c collectors/counters/bank.h \
 	collectors/counters/built_in_tables.h \
+	collectors/counters/counter_check.c \
 	collectors/counters/counters.c \
 	collectors/counters/event_names.c \
 	collectors/counters/known_loops.c collectors/counters/known_loops.h \
@@ -19,7 +20,18 @@ libvecmond_a_SOURCES += \
 	collectors/counters/task_counters.c \
 	collectors/host/access.c \
 	collectors/host/host.c \
-	collectors/host/identity.c collectors/host/identity.h
+	collectors/host/identity.c collectors/host/identity.h \
+	daemon/commands/doctor/diagnosis.h \
+	daemon/commands/doctor/diagnosis_json.c \
+	daemon/commands/doctor/diagnosis_text.c \
+	daemon/commands/doctor/doctor.c \
+	daemon/commands/doctor/examine.c \
+	daemon/commands/doctor/patient.c daemon/commands/doctor/patient.h \
+	daemon/commands/list/list.c \
+	daemon/commands/list/listing.c daemon/commands/list/listing.h \
+	daemon/commands/list/listing_json.c \
+	daemon/commands/list/listing_text.c \
+	daemon/commands/output.c daemon/commands/output.h
 
 if X86_64
 libvecmond_a_SOURCES += collectors/counters/known_loops_x86.c

@@ -122,7 +122,7 @@ bool planned_pmu_serves(const struct planned_pmu *pmu, const struct host *host, 
 	return !pmu->masked || cpu_list_has(&pmu->mask, cpu);
 }
 
-int plan_explain(const struct host *host, int error, const char *what, struct problem *problem)
+static int explain(const struct host *host, int error, const char *what, struct problem *problem)
 {
 	static const char ask_hypervisor[] =
 		"in a virtual machine, have the hypervisor pass these PMU events through";
@@ -134,8 +134,8 @@ int plan_explain(const struct host *host, int error, const char *what, struct pr
 	case ERROR_STARVED:
 		return problem_set_remedy(
 			problem, error,
-			"stop the profiler that holds them, or free one with `sysctl "
-			"kernel.nmi_watchdog=0`",
+			"stop the profiler that holds them, limit a running vecmond with "
+			"counters.max_counters, or free one with `sysctl kernel.nmi_watchdog=0`",
 			"%s: never scheduled, because others hold the hardware counters", what);
 	case ERROR_SILENT:
 		return problem_set_remedy(problem, error, ask_hypervisor,
@@ -154,6 +154,14 @@ int plan_explain(const struct host *host, int error, const char *what, struct pr
 	default:
 		return host_explain_perf_error(host, error, what, problem);
 	}
+}
+
+int plan_explain(const struct host *host, int error, const char *what, struct problem *problem)
+{
+	explain(host, error, what ? what : "", problem);
+	if (!what)
+		TEXT_FORMAT(problem->reason, "%s", problem->reason + strlen(": "));
+	return error;
 }
 
 void event_plan_free(struct event_plan *plan)

@@ -119,5 +119,5 @@ int plan_veto(const struct event_plan *plan, const struct planned_event *event);
 
 bool planned_pmu_serves(const struct planned_pmu *pmu, const struct host *host, unsigned cpu);
 
-/* As host_explain_perf_error(), for our own causes too. */
+/* As host_explain_perf_error(), for our own causes too. With a NULL what, the cause alone. */
 int plan_explain(const struct host *host, int error, const char *what, struct problem *problem);

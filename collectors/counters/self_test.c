@@ -89,9 +89,9 @@ int self_test_trial(const struct event_plan *plan, const struct host *host,
 }
 
 /* Whatever its unit, a working event counts about once a round or more. */
-bool trial_is_plausible(const struct trial *trial)
+double trial_least_plausible(const struct trial *trial)
 {
-	return trial->counted >= trial->rounds / 100.0;
+	return trial->rounds / 100.0;
 }
 
 static void set_veto(struct planned_counter *counter, bool implausible)
@@ -148,7 +148,9 @@ bool self_test_run(struct event_plan *plan, const struct host *host, const struc
 
 		int r = self_test_trial(plan, host, ops, event, ROUNDS, &trial);
 		if (r == 0)
-			event->proof = trial_is_plausible(&trial) ? PROOF_PASSED : PROOF_FAILED;
+			event->proof = trial.counted >= trial_least_plausible(&trial)
+					       ? PROOF_PASSED
+					       : PROOF_FAILED;
 		unsettled |= r != ERROR_NO_LOOP && event->proof != PROOF_PASSED;
 	}
 	set_vetoes(plan);

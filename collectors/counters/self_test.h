@@ -19,7 +19,8 @@ int self_test_trial(const struct event_plan *plan, const struct host *host,
 		    const struct perf_ops *ops, const struct planned_event *event, unsigned rounds,
 		    struct trial *ret);
 
-bool trial_is_plausible(const struct trial *trial);
+/* The lowest count that a working event could give. */
+double trial_least_plausible(const struct trial *trial);
 
 /* Tries each event that has not been proven yet, and sets or lifts the vetoes on its counters.
  * Returns whether a later run could still change anything. */

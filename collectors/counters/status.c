@@ -100,6 +100,14 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 	for (size_t i = 0; plan->hardware && i < plan->core_pmu_count; i++) {
 		const struct planned_pmu *pmu = &plan->pmus[i];
 
+		/* Privileges are checked first, and their remedy would not bring hardware events.
+		 */
+		if (pmu->absent && !strstr(problem->reason, "has no PMU")) {
+			problem_set(
+				&clause, 0,
+				"hardware events would also need a PMU, which this machine lacks");
+			add_clause(problem, &clause);
+		}
 		if (pmu->absent || pmu->microarch[0])
 			continue;
 		problem_set_remedy(

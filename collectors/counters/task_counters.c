@@ -234,8 +234,9 @@ static void explain(const struct host *host, const struct planned_event *event, 
 	} else if (error == -ESRCH) {
 		TEXT_COPY(count->reason, "the process has ended");
 	} else {
-		plan_explain(host, error, "", &problem);
-		TEXT_COPY(count->reason, problem.reason + strlen(": "));
+		plan_explain(host, error, NULL, &problem);
+		TEXT_COPY(count->reason, problem.reason);
+		TEXT_COPY(count->remedy, problem.remedy);
 	}
 }
 

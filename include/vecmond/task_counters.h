@@ -18,6 +18,7 @@ struct task_count {
 	double raw;
 	double coverage;
 	char reason[256];
+	char remedy[256];
 };
 
 /* names are table events, aliases or perf's spellings; with none it takes this CPU's defaults.

@@ -1,0 +1,49 @@
+/* What `vecmond doctor` finds out, by trying each source as the user who runs it.
+ *
+ * The daemon watches whole CPUs and `stat` only one process, so the two need different privileges
+ * and are tried apart. */
+#pragma once
+
+#include <vecmond/counter_check.h>
+#include <vecmond/source.h>
+#include <vecmond/vocabulary.h>
+
+struct configuration;
+struct platform;
+
+/* The sampler's attempt to catch a child that multiplies NaNs. */
+struct proof_of_sampling {
+	unsigned samples; /* With registers. */
+	unsigned hits;
+	char instruction[96];
+	bool caught;
+};
+
+struct diagnosis {
+	char microarch[32];
+	char kernel[72];
+	unsigned cpus;
+	unsigned uid;
+	int paranoid;
+	bool locked_down;
+	struct source_status daemon[SOURCE_COUNT];
+	struct source_status listen;
+	struct source_status stat[SOURCE_COUNT];
+	struct proof_of_sampling proof;
+	struct counter_check *checks;
+	size_t check_count;
+};
+
+/* Fills in a zeroed diagnosis, and takes the configuration's plan. It leaves this process with no
+ * more privileges than the daemon keeps. */
+int diagnosis_make(struct diagnosis *diagnosis, const struct platform *platform,
+		   const struct host *host, struct configuration *configuration);
+
+/* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU is normal.
+ */
+bool diagnosis_is_good(const struct diagnosis *diagnosis);
+
+void diagnosis_print_text(const struct diagnosis *diagnosis, FILE *stream);
+int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream);
+
+void diagnosis_done(struct diagnosis *diagnosis);

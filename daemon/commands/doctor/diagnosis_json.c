@@ -1,0 +1,77 @@
+#include "diagnosis.h"
+
+#include "daemon/commands/output.h"
+
+static void put_status(struct json_builder *json, const struct source_status *status)
+{
+	json_put_bool(json, "up", status->up);
+	json_put_known_text(json, "reason", status->problem.reason);
+	json_put_known_text(json, "remedy", status->problem.remedy);
+}
+
+static void put_sources(struct json_builder *json, const char *key,
+			const struct source_status sources[])
+{
+	json_open_array(json, key);
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		json_open_object(json, NULL);
+		json_put_text(json, "name", source_names[i]);
+		json_put_known_text(json, "backend", sources[i].backend);
+		put_status(json, &sources[i]);
+		json_close(json);
+	}
+	json_close(json);
+}
+
+static void put_proof(struct json_builder *json, const struct proof_of_sampling *proof)
+{
+	json_open_object(json, "proof");
+	json_put_bool(json, "caught", proof->caught);
+	json_put_integer(json, "samples", proof->samples);
+	json_put_integer(json, "hits", proof->hits);
+	json_put_known_text(json, "instruction", proof->instruction);
+	json_close(json);
+}
+
+static void put_check(struct json_builder *json, const struct counter_check *check)
+{
+	json_open_object(json, NULL);
+	json_put_text(json, "event", check->event.name);
+	json_put_known_text(json, "precision", check->event.precision);
+	json_put_known_text(json, "width", check->event.width);
+	json_put_text(json, "pmu", check->event.pmu);
+	json_put_text(json, "quality", check->event.quality);
+	json_put_bool(json, "passed", check->passed);
+	json_put_known_text(json, "reason", check->problem.reason);
+	if (check->counted) {
+		json_put_text(json, "loop", check->loop);
+		json_put_number(json, check->at_least ? "at_least" : "expected", check->expected);
+		json_put_number(json, "counted", check->count);
+	}
+	json_close(json);
+}
+
+int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream)
+{
+	struct json_builder json = json_start();
+
+	json_put_text(&json, "version", PACKAGE_VERSION);
+	json_put_bool(&json, "ok", diagnosis_is_good(diagnosis));
+	json_put_text(&json, "microarch", diagnosis->microarch);
+	json_put_text(&json, "kernel", diagnosis->kernel);
+	json_put_integer(&json, "cpus", diagnosis->cpus);
+	json_put_integer(&json, "uid", diagnosis->uid);
+	json_put_number(&json, "perf_event_paranoid", diagnosis->paranoid);
+	json_put_bool(&json, "lockdown", diagnosis->locked_down);
+	put_sources(&json, "sources", diagnosis->daemon);
+	json_open_object(&json, "listen");
+	put_status(&json, &diagnosis->listen);
+	json_close(&json);
+	put_sources(&json, "stat_sources", diagnosis->stat);
+	put_proof(&json, &diagnosis->proof);
+	json_open_array(&json, "checks");
+	for (size_t i = 0; i < diagnosis->check_count; i++)
+		put_check(&json, &diagnosis->checks[i]);
+	json_close(&json);
+	return json_print(&json, stream);
+}

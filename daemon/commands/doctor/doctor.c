@@ -1,0 +1,73 @@
+/* vecmond doctor: what works on this host, what does not, why, and the fix. */
+#include "diagnosis.h"
+
+#include "daemon/commands/commands.h"
+#include "daemon/commands/output.h"
+#include "daemon/configuration.h"
+#include "daemon/log.h"
+
+#include <vecmond/host.h>
+
+#include <errno.h>
+#include <string.h>
+
+static const char usage[] =
+	"Usage: vecmond doctor [--json] [--config FILE] [--listen ADDR:PORT] [--set "
+	"SECTION.KEY=VALUE]...\n"
+	"Tries each source as the daemon and `vecmond stat` would, as the user who runs it, and "
+	"gives\n"
+	"the cause and the fix for each that does not work. It proves the sampler on a NaN loop of "
+	"its\n"
+	"own, and holds hardware counters against loops of known work.\n"
+	"\n"
+	"Exits with 0 if the daemon could find faults here, with 1 if it could not or an exact "
+	"counter\n"
+	"is wrong, and with 2 for bad usage or configuration. A missing PMU is no failure.\n";
+
+static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
+
+static int run(const struct settings_origin *origin, const struct platform *platform, bool json)
+{
+	CLEANUP(host_freep) struct host *host = NULL;
+	CLEANUP(configuration_done) struct configuration configuration = { 0 };
+	CLEANUP(diagnosis_done) struct diagnosis diagnosis = { 0 };
+	struct problem problem = { .reason = "out of memory" };
+
+	int r = host_new(platform->root, &host);
+	if (r >= 0)
+		r = configuration_load(origin, host, &problem, &configuration);
+	if (r < 0) {
+		log_problem(LOG_ERR, NULL, &problem);
+		return r == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	}
+
+	r = diagnosis_make(&diagnosis, platform, host, &configuration);
+	if (r < 0) {
+		log_error("cannot examine this host: %s", strerror(-r));
+		return EXIT_FAILURE;
+	}
+	if (json)
+		r = diagnosis_print_json(&diagnosis, stdout);
+	else
+		diagnosis_print_text(&diagnosis, stdout);
+	return output_finish(r) == EXIT_SUCCESS && diagnosis_is_good(&diagnosis) ? EXIT_SUCCESS
+										 : EXIT_FAILURE;
+}
+
+int command_doctor(int argc, char *argv[], const struct platform *platform)
+{
+	CLEANUP(command_line_done)
+	struct command_line line = { .usage = usage, .options = options };
+	bool json = false;
+	int option;
+
+	while ((option = command_line_next(&line, argc, argv)) == 'j')
+		json = true;
+	if (option != COMMAND_LINE_END)
+		return option == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+	if (optind < argc) {
+		log_error("doctor takes no operand; see --help");
+		return EXIT_USAGE;
+	}
+	return run(&line.origin, platform, json);
+}
