@@ -213,10 +213,11 @@ static bool is_forgettable(const struct process *process, uint64_t now_ns)
 
 static void tidy(struct analysis *analysis, uint64_t now_ns)
 {
-	uint64_t elapsed_ns = MIN(now_ns - TAKE(analysis->tidied_ns, now_ns), PATIENCE_NS);
+	uint64_t elapsed_ns = MIN(now_ns - analysis->tidied_ns, PATIENCE_NS);
 	uint64_t wall_ns = clock_ns(CLOCK_REALTIME);
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 
+	analysis->tidied_ns = now_ns;
 	while (next) {
 		struct process *process = next;
 

@@ -102,7 +102,7 @@ int command_line_next(struct command_line *line, int argc, char *argv[])
 		}
 	}
 	log_error("out of memory");
-	return COMMAND_LINE_WRONG;
+	return COMMAND_LINE_FAILED;
 }
 
 void command_line_done(struct command_line *line)

@@ -27,10 +27,19 @@ struct command_line {
 };
 
 enum {
-	COMMAND_LINE_END = -1,	 /* Operands start at optind. */
-	COMMAND_LINE_DONE = -2,	 /* Help or the version was printed: exit with success. */
-	COMMAND_LINE_WRONG = -3, /* The error was printed: exit as for bad usage. */
+	COMMAND_LINE_END = -1,	  /* Operands start at optind. */
+	COMMAND_LINE_DONE = -2,	  /* Help or the version was printed: exit with success. */
+	COMMAND_LINE_WRONG = -3,  /* The error was printed: exit as for bad usage. */
+	COMMAND_LINE_FAILED = -4, /* Out of memory. */
 };
+
+/* The exit status for any of those but COMMAND_LINE_END. */
+static inline int command_line_exit_status(int end)
+{
+	return end == COMMAND_LINE_DONE	   ? EXIT_SUCCESS
+	       : end == COMMAND_LINE_WRONG ? EXIT_USAGE
+					   : EXIT_FAILURE;
+}
 
 /* Returns the next of the command's own options as getopt_long() does, or a value above. */
 int command_line_next(struct command_line *line, int argc, char *argv[]);

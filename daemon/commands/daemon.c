@@ -29,7 +29,7 @@ int command_daemon(int argc, char *argv[], const struct platform *platform)
 
 	int option = command_line_next(&line, argc, argv);
 	if (option != COMMAND_LINE_END)
-		return option == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+		return command_line_exit_status(option);
 	if (optind < argc) {
 		log_error("unknown command %s; see --help. A command comes before its options",
 			  argv[optind]);

@@ -39,8 +39,8 @@ def sox(*effects):
     return ["sox", "-r", "48000", "-n", "-n", *effects]
 
 
-def lua(interpreter, start, factor=0.5):
-    return [interpreter, "-e", f"local x, k = {start}, {factor} while os.clock() < 300 do "
+def lua(interpreter, start, each_round=""):
+    return [interpreter, "-e", f"local x, k = {start}, 0.5 while os.clock() < 300 do {each_round} "
             "for i = 1, 1e6 do x = x * k + x * k end end print(x)"]
 
 
@@ -106,8 +106,8 @@ SICK = {
     "cpython-nan": numeric("interpreted-nan", "nan", "python3", "critical"),
     "numpy-fast-math-library": numeric("matmul-loads-library", "fp-mode", "libfastmath",
                                        env={"LIBRARY": "./libfastmath.so"}),
-    "scipy-iir-dirty-upper": numeric("iir-dirty", "dirty-upper", "_sosfilt", runs_here=AVX,
-                                     env={"LIBRARY": "./libdirty.so"}),
+    "lua-dirty-upper": Run(lua("lua5.4", 1, each_round='package.loadlib("./libdirty.so", "work")()'),
+                           "dirty-upper", "lua5.4", runs_here=AVX),
     "sox-subnormal-tail": Run(sox("synth", "0.1", "sine", "200", "pad", "0", "360000", *FILTERS),
                               "denormal", "libsox", "info"),
     "ffmpeg-nan-audio": Run(ffmpeg("aevalsrc=0/0:d=1,aloop=-1:44100", "-af",
@@ -130,6 +130,7 @@ def build_libraries(folder):
     start_up = subprocess.check_output(["gcc", "-print-file-name=crtfastmath.o"], text=True)
     build("libfastmath.so", "int answer;", "-x", "none", start_up.strip())
     if AVX:
-        build("libdirty.so", """void work(void) {
-            for (int i = 0; i < 100000; i++) __asm__ volatile("vpcmpeqd %ymm15, %ymm15, %ymm15");
+        build("libdirty.so", """int work(void) {
+            for (int i = 0; i < 4000000; i++) __asm__ volatile("vpcmpeqd %ymm15, %ymm15, %ymm15");
+            return 0;
         }""")

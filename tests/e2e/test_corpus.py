@@ -12,7 +12,7 @@ SEVERITIES = ["info", "warning", "critical"]
 PENALTIES = ["findings.denormal_penalty=30", "findings.dirty_upper_penalty=6"]
 QUICK = {"openblas-dgemm", "numpy-50%-missing", "numpy-masked-softmax", "ffmpeg-x264",
          "openssl-aes-gcm", "xz", "node", "openblas-nan", "openblas-subnormal", "cpython-nan",
-         "numpy-fast-math-library", "scipy-iir-dirty-upper", "luajit-nan"}
+         "numpy-fast-math-library", "lua-dirty-upper", "luajit-nan"}
 
 
 def cases(runs, quick=QUICK):
@@ -77,6 +77,8 @@ def test_sick_program_is_named_with_its_object(daemon, process, run):
     [finding] = wait_for(found, f"a {run.kind} finding")
     print("CORPUS", finding["severity"], finding["evidence"], finding["site"])
     assert finding["state"] == "active" and finding["advice"]
+    if run.kind == "dirty-upper":
+        assert finding["suspects"][0]["symbol"] == "work"
     assert {each["kind"] for each in alerts(daemon.findings(state="active"))
             if each["pid"] == process.inner_pid} <= {run.kind}
 

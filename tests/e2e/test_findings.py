@@ -42,7 +42,8 @@ def test_nan_in_openblas_is_reported_at_the_defaults_and_ends_with_its_process(s
     assert site["instruction"] and site["build_id"] and finding["advice"]
     assert finding["executable"] == os.path.realpath(PYTHON)
     assert finding["evidence"]["element"] == "f64" and finding["evidence"]["lane_share"] > 0.4
-    assert daemon.process_of(job.inner_pid)["verdict"] == "sick"
+    record = daemon.process_of(job.inner_pid)
+    assert record["verdict"] == "sick" and 0 < record["vector_cpus"] <= record["cpus"] < 1.5
     labels = {"kind": "nan", "command": "python3", "object": os.path.basename(site["object"])}
     assert daemon.metrics().one("vecmond_findings_active", **labels) == 1
 

@@ -19,7 +19,8 @@ int main(int argc, char *argv[])
 	const struct platform machine = { .root = root ? root : "",
 					  .perf = perf ? perf : &perf_ops_libperf,
 					  .registers = registers,
-					  .has_ended = registers ? never : NULL };
+					  .has_ended =
+						  getenv("VECMOND_TEST_PROCESSES") ? never : NULL };
 
 	return vecmond_main(argc, argv, &machine);
 }

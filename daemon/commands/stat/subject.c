@@ -133,7 +133,9 @@ int subject_reap(struct subject *subject)
 
 	if (!TAKE(subject->is_child, false))
 		return 0;
-	TEMP_FAILURE_RETRY(waitpid(subject->pid, &status, 0));
+	/* The ptrace back end is a thread of this process, so its stops can show here too. */
+	while (TEMP_FAILURE_RETRY(waitpid(subject->pid, &status, 0)) > 0 && WIFSTOPPED(status))
+		;
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

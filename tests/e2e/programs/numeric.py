@@ -88,7 +88,7 @@ def interpreted(start):
     def accumulate():
         total = start
         for i in range(10_000):
-            total = total * 0.5 + math.sqrt(2.0)
+            total = total * 0.5 + i % 7
     return accumulate
 
 
@@ -100,16 +100,6 @@ def later(first, second, seconds):
 def loads_library():
     work = matmul()
     return later(work, lambda: (ctypes.CDLL(os.environ["LIBRARY"]), work()), 1.5)
-
-
-def iir_after_library():
-    from scipy import signal
-    library = ctypes.CDLL(os.environ["LIBRARY"])
-    sections, samples = signal.butter(8, 0.01, output="sos"), random.standard_normal((1, 200_000))
-    state = np.zeros((1, len(sections), 2))
-    # The public wrapper copies its input, and memcpy would clean the registers again.
-    return lambda: (library.work(), signal._sosfilt._sosfilt(sections, samples, state),
-                    np.add(samples, 1, out=samples))
 
 
 def one_nan_row():
@@ -130,7 +120,6 @@ CASES = {
     "heat-diverged": lambda: heat(0.6),
     "iir": lambda: iir(False),
     "iir-subnormal": lambda: iir(True),
-    "iir-dirty": iir_after_library,
     "ufuncs": ufuncs,
     "fft": fft,
     "svd": svd,
