@@ -100,7 +100,8 @@ int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct 
 	CLEANUP(freep) char *membership = NULL;
 	struct task_status leader = *status;
 
-	if (pid == getpid() || (status->parent == getpid() && runs_own_program(pid)) ||
+	if (pid == getpid() ||
+	    (pid != scope->target && status->parent == getpid() && runs_own_program(pid)) ||
 	    (status->realtime && !scope->realtime_tasks))
 		return -EPERM;
 

@@ -67,11 +67,11 @@ static __always_inline __u32 visible_id(const struct self *self, struct task_str
 	return BPF_CORE_READ(upid, nr);
 }
 
-/* The collector, or a child of it that runs the same program. */
+/* The collector, or a child of it that runs the same program. A target may be such a child. */
 static __always_inline bool is_own(const struct self *self, struct task_struct *task)
 {
 	return BPF_CORE_READ(task, tgid) == self->tgid ||
-	       (BPF_CORE_READ(task, real_parent, tgid) == self->tgid &&
+	       (!target_pid && BPF_CORE_READ(task, real_parent, tgid) == self->tgid &&
 		BPF_CORE_READ(task, mm, exe_file, f_inode) == self->program);
 }
 
