@@ -13,8 +13,6 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/attr.c \
 	collectors/registers/perf/attr.h \
 	collectors/registers/perf/mask.h \
-	collectors/registers/perf/ring.c \
-	collectors/registers/perf/ring.h \
 	collectors/registers/perf/sample.c \
 	collectors/registers/perf/sample.h \
 	collectors/registers/scope.c \
@@ -45,6 +43,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/event.h \
 	collectors/registers/perf/perf_backend.c \
 	collectors/registers/perf/perf_backend.h \
+	collectors/registers/perf/ring.c \
+	collectors/registers/perf/ring.h \
 	collectors/registers/perf/trial.c \
 	collectors/registers/perf/trial.h \
 	collectors/registers/ptrace/census.c \
@@ -82,13 +82,40 @@ libvecmond_a_SOURCES += collectors/registers/x86_native.c
 endif
 if ARM64
 libvecmond_a_SOURCES += collectors/registers/arm64_native.c
+check_PROGRAMS += tests/workloads/sveloop
+tests_workloads_sveloop_SOURCES = tests/workloads/sveloop_arm64_native.c
+tests_workloads_sveloop_LDADD =
 endif
 
-if REGISTERS
-check_PROGRAMS += tests/sampler-driver tests/workloads/pattern
-tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c
-tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
-tests_workloads_pattern_LDADD =
-endif
+dist_doc_DATA += docs/sampling.md
 
 fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h
+tests_unit_tests_SOURCES += \
+	tests/fakes/simd_encoder.c \
+	tests/fakes/simd_encoder.h \
+	tests/unit/registers/choice_test.c \
+	tests/unit/registers/pace_test.c \
+	tests/unit/registers/perf_sample_test.c \
+	tests/unit/registers/sampler_test.c \
+	tests/unit/registers/saved_state_test.c
+
+if REGISTERS
+simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests/fakes/simd_kernel.h
+tests_unit_tests_SOURCES += \
+	tests/unit/registers/perf_kernel_test.c \
+	tests/unit/registers/perf_ring_test.c
+
+check_PROGRAMS += tests/sampler-driver tests/vecmond-simd tests/workloads/pattern \
+	tests/workloads/unruly
+tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c $(simd_kernel_sources)
+tests_vecmond_simd_SOURCES = tests/drivers/simd_main.c $(simd_kernel_sources)
+tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
+tests_workloads_pattern_LDADD =
+tests_workloads_unruly_LDADD =
+
+if FUZZERS
+check_PROGRAMS += tests/fuzz/perf_sample tests/fuzz/xsave
+tests_fuzz_perf_sample_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_xsave_LDFLAGS = -fsanitize=fuzzer
+endif
+endif

@@ -177,7 +177,7 @@ static void follow_cpus(struct sampler *sampler, uint64_t now_ns)
 static bool samples_any_cpu(const struct sampler *sampler)
 {
 	SAMPLED_FOREACH(cpu, sampler)
-	return true;
+		return true;
 	return false;
 }
 
@@ -186,7 +186,7 @@ static void close_backend(struct sampler *sampler)
 	if (!sampler->backend)
 		return;
 	SAMPLED_FOREACH(cpu, sampler)
-	remove_cpu(sampler, cpu);
+		remove_cpu(sampler, cpu);
 	sampler->backend->close(MOVE(sampler->state));
 	sampler->backend = NULL;
 	sampler->cpu_problem = (struct problem){ 0 };
@@ -308,8 +308,7 @@ static bool update_paces(struct sampler *sampler, uint64_t now_ns)
 {
 	bool bursting = false;
 
-	SAMPLED_FOREACH(cpu, sampler)
-	{
+	SAMPLED_FOREACH(cpu, sampler) {
 		pace_update(&sampler->cpus[cpu].pace, &sampler->rules, now_ns);
 		apply_period(sampler, cpu);
 		bursting |= sampler->cpus[cpu].pace.burst_ends_ns != 0;
@@ -430,8 +429,8 @@ void sampler_maintain(struct sampler *sampler, uint64_t now_ns)
 		start_over(sampler, now_ns);
 	if (sampler->backend) {
 		SAMPLED_FOREACH(cpu, sampler)
-		if (!collect_losses(sampler, cpu))
-			remove_cpu(sampler, cpu);
+			if (!collect_losses(sampler, cpu))
+				remove_cpu(sampler, cpu);
 		follow_cpus(sampler, now_ns);
 	}
 	account_for_other_cpus(sampler);

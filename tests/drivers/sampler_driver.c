@@ -1,6 +1,7 @@
 /* sampler-driver [target=PID] [burst] [SECTION.KEY=VALUE]...: runs the sampler alone, and checks
  * each capture of the pattern workload. It answers each line of input with a line of JSON, after
  * applying the line as a further setting unless it is empty. */
+#include "tests/fakes/simd_kernel.h"
 #include "tests/workloads/pattern.h"
 
 #include <vecmond/host.h>
@@ -69,7 +70,7 @@ static bool holds_pattern(const struct vector_registers *registers, uint32_t tid
 			if ((uint8_t)(registers->masks[row] >> 8 * i) !=
 			    pattern_byte(tid, phase, PATTERN_MASK_ROW + row, i))
 				return false;
-	return registers->control == pattern_control(tid, phase);
+	return !registers->has_control || registers->control == pattern_control(tid, phase);
 }
 
 static void count_registers(cJSON *sums, const struct capture *capture)
@@ -200,7 +201,9 @@ static void serve(struct driver *driver)
 int main(int argc, char *argv[])
 {
 	struct driver driver = { .commands = cJSON_CreateObject() };
-	struct sampler_options options = { .handler = count_capture, .context = &driver };
+	struct sampler_options options = { .handler = count_capture,
+					   .context = &driver,
+					   .backend = simd_kernel_from_environment() };
 
 	for (int i = 1; i < argc; i++) {
 		const char *target = text_after(argv[i], "target=");

@@ -18,8 +18,9 @@
 #define EACH_OF_8(line) ".irp n,0,1,2,3,4,5,6,7\n" line "\n.endr\n"
 #define EACH_OF_16(line) ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n" line "\n.endr\n"
 #define EACH_OF_32(line)                                                                           \
-	EACH_OF_16(line) ".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n" line "\n."     \
-											 "endr\n"
+	EACH_OF_16(line)                                                                           \
+	".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n" line "\n."                      \
+	"endr\n"
 
 struct values {
 	uint8_t rows[PATTERN_MASK_ROW + 16][256];

@@ -1,0 +1,44 @@
+"""The pure readers' unit tests on 32-bit big-endian PowerPC, under qemu-user."""
+
+import tempfile
+from pathlib import Path
+
+import debian_images
+from cache import cached, run
+from harness import SOURCE
+
+COMPILER = "powerpc-linux-gnu-gcc"
+SOURCES = ["collectors/registers/perf/attr.c", "collectors/registers/perf/ring.c",
+           "collectors/registers/perf/sample.c", "collectors/registers/arm64_state.c",
+           "collectors/registers/xsave.c", "tests/fakes/simd_encoder.c", "tests/unit/main.c",
+           "tests/unit/registers/perf_ring_test.c", "tests/unit/registers/perf_sample_test.c",
+           "tests/unit/registers/saved_state_test.c"]
+
+
+@cached
+def powerpc_check(folder):
+    """Debian has no such architecture, so Check is built from its source package."""
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        work = Path(name)
+        apt = debian_images.private_apt(work, "all")
+        for source in (work / "sources").iterdir():
+            run("sed", "-i", "-E", "s/^(Types: )?deb\\b(-src)?/\\1deb-src/", source)
+        run("apt-get", *apt, "update")
+        run("apt-get", *apt, "source", "check", cwd=work)
+        [tree] = [path for path in work.glob("check-*") if path.is_dir()]
+        run("cmake", "-S", tree, "-B", work / "b", "-DCMAKE_SYSTEM_NAME=Linux",
+            f"-DCMAKE_C_COMPILER={COMPILER}", "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-ppc",
+            "-DBUILD_TESTING=OFF")
+        run("make", "-C", work / "b", "check")
+        for made in ("src/libcheck.a", "src/check.h", "check_stdint.h"):
+            (work / "b" / made).rename(folder / Path(made).name)
+
+
+def test_decoders_pass_their_unit_tests(tmp_path):
+    check = powerpc_check()
+    run(COMPILER, "-O2", "-static", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-I.",
+        "-Iinclude", f"-I{check}", *SOURCES, check / "libcheck.a", "-latomic", "-lm", "-lrt",
+        "-o", tmp_path / "unit-tests", cwd=SOURCE)
+    output = run("qemu-ppc", tmp_path / "unit-tests", env={"CK_VERBOSITY": "verbose"})
+    assert "Failures: 0, Errors: 0" in output
+    assert "mask_of_43_bits_gives_registers_0_to_42_and_prints_as_itself:0: Passed" in output
