@@ -112,7 +112,7 @@ static void describe_silence(FILE *out, const struct finding *finding)
 
 void top_describe_finding(FILE *out, const struct top_model *model, const struct finding *finding)
 {
-	fprintf(out, "Finding\t%s, %s: %s\n", kind_names[finding->kind], standing(finding),
+	fprintf(out, "Finding\t%s, %s: it %s\n", kind_names[finding->kind], standing(finding),
 		finding->summary);
 	describe_owner(out, &finding->owner);
 	if (finding->tid)

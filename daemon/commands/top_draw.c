@@ -21,7 +21,7 @@ static const struct {
 	[BAND_256] = { '=', COLOR_CYAN, "256" },
 	[BAND_128] = { '+', COLOR_GREEN, "128" },
 	[BAND_SCALAR] = { '-', COLOR_YELLOW, "scalar" },
-	[BAND_OTHER_VECTOR] = { '*', COLOR_BLUE, "other vector" },
+	[BAND_OTHER_VECTOR] = { '*', COLOR_BLUE, "other" },
 	[BAND_NON_VECTOR] = { '.', DEFAULT_COLOUR, "non-vector" },
 	[BAND_UNOBSERVED] = { '?', DEFAULT_COLOUR, "unobserved" },
 };

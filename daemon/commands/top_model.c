@@ -282,8 +282,7 @@ static void read_public_findings(struct reading *reading, const cJSON *status)
 		finding->severity = JSON_GET_NAME(reader, item, "severity", severity_names);
 		finding->first_seen_ns = json_get_time(reader, item, "first_seen");
 		json_get_owner(reader, item, &finding->owner);
-		TEXT_FORMAT(finding->summary, "has a finding of kind %s",
-			    kind_names[finding->kind]);
+		TEXT_FORMAT(finding->summary, "has a finding: %s", kind_names[finding->kind]);
 	}
 }
 

@@ -71,7 +71,8 @@ def test_a_nan_workload_appears_live_and_its_silence_mutes_it(browser, sandbox, 
     assert re.search(r"Multiply\s+\D*\d+%", browser.text(".opened"))
 
     browser.click(".silence summary")
-    assert daemon.reload(browser.text(".silence pre"))
+    browser.click("[data-copy]")
+    assert daemon.reload(browser.evaluate("getSelection().toString()"))
     browser.wait_text(".finding.silenced", MARKUP)
 
     assert browser.evaluate("window.sameDocument")

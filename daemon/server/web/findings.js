@@ -113,7 +113,7 @@ function card(finding, now, leading) {
 
 	return html("details", {
 		"class": `finding ${state}`,
-		"data-key": finding.id,
+		"data-key": `${finding.id} ${finding.severity}`, /* So that it opens when it gets worse. */
 		"open": leading && active && state !== "info",
 	}, html("summary", {}, badge(state),
 		html("span", { class: "what" }, ...subject(finding), ` ${sentence(finding.summary)}`),

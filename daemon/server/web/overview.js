@@ -148,7 +148,8 @@ export function showOverview(model) {
 
 	show("host", model.status.host);
 	show("verdict", html("div", { class: state },
-		html("p", { class: "value" }, `${SYMBOLS[state]} ${words}`), html("p", {}, detail),
+		html("p", { class: "value", role: "status" }, `${SYMBOLS[state]} ${words}`),
+		html("p", {}, detail),
 		blind > 0 && html("p", {}, `${percent(blind)} of busy time could not be observed.`)));
 	show("figures", ...figures(model));
 	show("notices", notice("The last reload was refused", model.status.reload),
