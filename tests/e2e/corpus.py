@@ -131,6 +131,7 @@ def build_libraries(folder):
     build("libfastmath.so", "int answer;", "-x", "none", start_up.strip())
     if AVX:
         build("libdirty.so", """int work(void) {
-            for (int i = 0; i < 4000000; i++) __asm__ volatile("vpcmpeqd %ymm15, %ymm15, %ymm15");
+            for (int i = 0; i < 200000; i++)
+                __asm__ volatile(".rept 32; vpaddd %ymm15, %ymm15, %ymm15; .endr");
             return 0;
         }""")

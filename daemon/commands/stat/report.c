@@ -54,6 +54,8 @@ static void put_count(struct json_builder *json, const struct task_count *count)
 	json_put_known_text(json, "precision", count->event.precision);
 	json_put_known_text(json, "width", count->event.width);
 	json_put_known_text(json, "reason", count->reason);
+	json_put_known_text(json, "remedy", count->remedy);
+	json_put_known_text(json, "native", count->event.native);
 	json_close(json);
 }
 

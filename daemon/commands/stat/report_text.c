@@ -45,6 +45,8 @@ static void print_count(const struct task_count *count, const char *last_reason,
 		group_digits(count->value, value, sizeof(value));
 	if (count->counted && count->coverage < 0.99995)
 		TEXT_FORMAT(note, "(scaled from %.2f%%)", 100 * count->coverage);
+	if (count->counted && count->reason[0])
+		TEXT_FORMAT(note, "%s%s(%s)", note, note[0] ? " " : "", count->reason);
 	fprintf(stream, "%20s  %-*s%s\n", value, note[0] ? (int)MAX(18, strlen(name) + 2) : 0, name,
 		note);
 }
