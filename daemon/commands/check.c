@@ -1,35 +1,51 @@
 /* vecmond check: loads the settings as the daemon would, and prints them. */
 #include "daemon/commands/commands.h"
+#include "daemon/configuration.h"
 #include "daemon/log.h"
+#include "daemon/server/policy.h"
+
+#include <vecmond/host.h>
 
 #include <errno.h>
+#include <string.h>
 
 static const char usage[] =
 	"Usage: vecmond check [--config FILE] [--listen ADDR:PORT] [--set SECTION.KEY=VALUE]...\n"
 	"Validates the settings and the files that they name, and prints every effective setting.\n"
 	"Exits with 0 if the daemon would take them, and with 2 if not.\n";
 
+static int load(const struct settings_origin *origin, const struct platform *platform,
+		struct problem *problem, struct configuration *configuration)
+{
+	CLEANUP(host_freep) struct host *host = NULL;
+
+	int r = host_new(platform->root, &host);
+	if (r < 0)
+		return problem_set(problem, r, "cannot read this host's CPUs: %s", strerror(-r));
+	r = configuration_load(origin, host, problem, configuration);
+	return r < 0 ? r : policy_check(&configuration->settings->http, problem);
+}
+
 int command_check(int argc, char *argv[], const struct platform *platform)
 {
 	CLEANUP(command_line_done) struct command_line line = { .usage = usage };
-	CLEANUP(settings_freep) struct settings *settings = NULL;
+	CLEANUP(configuration_done) struct configuration configuration = { 0 };
 	struct problem problem = { 0 };
 
-	(void)platform;
 	int end = command_line_next(&line, argc, argv);
 	if (end != COMMAND_LINE_END)
-		return end == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+		return command_line_exit_status(end);
 	if (optind < argc) {
 		log_error("check takes no operand; for a file, write --config %s", argv[optind]);
 		return EXIT_USAGE;
 	}
 
-	int r = settings_load(&line.origin, &problem, &settings);
+	int r = load(&line.origin, platform, &problem, &configuration);
 	if (r < 0) {
 		log_problem(LOG_ERR, NULL, &problem);
 		return r == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
 	}
-	settings_print(settings, stdout);
+	settings_print(configuration.settings, stdout);
 	if (fflush(stdout) != 0 || ferror(stdout)) {
 		log_error("cannot write the settings: %m");
 		return EXIT_FAILURE;
