@@ -83,9 +83,9 @@ groups:
             of its cycles on floating-point assists
           runbook: runbook.md#vecmondfpassists
 
-      - alert: VecmondLicenseThrottling
+      - alert: VecmondLicenceThrottling
         expr: |
-          instance:vecmond_license_throttle:ratio_rate5m > 0.02
+          instance:vecmond_licence_throttle:ratio_rate5m > 0.02
           and instance:vecmond_cycles:rate5m > 1e9
         for: 15m
         labels: {severity: warning}
@@ -93,13 +93,13 @@ groups:
           summary: >-
             {{ $labels.instance }} spends {{ $value | humanizePercentage }}
             of its cycles waiting for a frequency licence
-          runbook: runbook.md#vecmondlicensethrottling
+          runbook: runbook.md#vecmondlicencethrottling
 
       # The names that are left out stand for different programs on each host.
       - alert: VecmondUnlikePeers
         expr: |
           max without (use) (abs(instance_workload_use:vecmond_peer_gap:ratio_rate5m{
-            workload!~"host|other|unknown|container|slurm|session.*|user.*"})) > 0.2
+            workload!~"host|other|unknown|cgroup|container|slurm|(session|run)[.]scope|user.*"})) > 0.2
         for: 30m
         labels: {severity: warning}
         annotations:

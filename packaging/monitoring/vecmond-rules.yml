@@ -113,9 +113,9 @@ groups:
           sum without (cpu, core, socket) (rate(vecmond_fp_assists_total[5m]))
           / (instance:vecmond_cycles:rate5m > 0)
 
-      - record: instance:vecmond_license_throttle:ratio_rate5m
+      - record: instance:vecmond_licence_throttle:ratio_rate5m
         expr: |
-          sum without (cpu, core, socket) (rate(vecmond_license_throttle_cycles_total[5m]))
+          sum without (cpu, core, socket) (rate(vecmond_licence_throttle_cycles_total[5m]))
           / (instance:vecmond_core_cycles:rate5m > 0)
 
   # Each workload's use of the vector unit on each host, beside that on its peers.

@@ -103,9 +103,9 @@ tests:
       - {series: 'vecmond_fp_assists_total{instance="bad",cpu="0"}', values: 0+160e6x30}
       - {series: 'vecmond_fp_assists_total{instance="good",cpu="0"}', values: 0+30e6x30}
       - {series: 'vecmond_fp_assists_total{instance="idle",cpu="0"}', values: 0+8e6x30}
-      - {series: 'vecmond_license_throttle_cycles_total{instance="bad",cpu="0"}', values: 0+6e9x30}
-      - {series: 'vecmond_license_throttle_cycles_total{instance="good",cpu="0"}', values: 0+1e9x30}
-      - {series: 'vecmond_license_throttle_cycles_total{instance="idle",cpu="0"}', values: 0+1e9x30}
+      - {series: 'vecmond_licence_throttle_cycles_total{instance="bad",cpu="0"}', values: 0+6e9x30}
+      - {series: 'vecmond_licence_throttle_cycles_total{instance="good",cpu="0"}', values: 0+1e9x30}
+      - {series: 'vecmond_licence_throttle_cycles_total{instance="idle",cpu="0"}', values: 0+1e9x30}
       - {series: 'vecmond_pmu_cores{instance="bad",pmu="cpu"}', values: 1x30}
       - {series: 'vecmond_pmu_cores{instance="good",pmu="cpu"}', values: 1x30}
       - {series: 'vecmond_pmu_cores{instance="idle",pmu="cpu"}', values: 1x30}
@@ -121,14 +121,14 @@ tests:
             exp_annotations:
               summary: bad spends about 20% of its cycles on floating-point assists
               runbook: runbook.md#vecmondfpassists
-      - {alertname: VecmondLicenseThrottling, eval_time: 10m, exp_alerts: []}
-      - alertname: VecmondLicenseThrottling
+      - {alertname: VecmondLicenceThrottling, eval_time: 10m, exp_alerts: []}
+      - alertname: VecmondLicenceThrottling
         eval_time: 25m
         exp_alerts:
           - exp_labels: {instance: bad, severity: warning}
             exp_annotations:
               summary: bad spends 5% of its cycles waiting for a frequency licence
-              runbook: runbook.md#vecmondlicensethrottling
+              runbook: runbook.md#vecmondlicencethrottling
 
   - name: a host is compared with busy peers of its own microarchitecture
     interval: 1m

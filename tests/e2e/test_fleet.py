@@ -1,0 +1,191 @@
+"""packaging/monitoring/ at work: a small fleet, Prometheus and Alertmanager, all on loopback."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from harness import SCRIPTED, SOURCE, WORKLOADS, Sandbox, fetch, wait_for
+from prometheus import Prometheus, job, promtool
+from scripted_host import ScriptedHost
+
+MONITORING = SOURCE / "packaging/monitoring"
+RULES, ALERTS = MONITORING / "vecmond-rules.yml", MONITORING / "vecmond-alerts.yml"
+DASHBOARD = json.loads((MONITORING / "vecmond-dashboard.json").read_text())
+PANELS = [panel for each in DASHBOARD["panels"] for panel in each.get("panels", [each])]
+FAST = "sampler.rate=151", "sampler.budget=25%", "counters.interval=500ms"
+
+
+def rules_of(path):
+    return [rule for group in yaml.safe_load(path.read_text())["groups"] for rule in group["rules"]]
+
+
+def test_example_and_rules_pass_promtool():
+    tests = sorted((SOURCE / "tests/monitoring").glob("*.yml"))
+    for command in ["check", "config", MONITORING / "prometheus.yml"], ["test", "rules", *tests]:
+        result = promtool(*command)
+        assert result.returncode == 0, result.stdout
+
+
+def test_every_alert_has_a_runbook_section_and_is_tested_firing_and_quiet():
+    alerts = {rule["alert"]: rule for rule in rules_of(ALERTS) if "alert" in rule}
+    assert re.findall(r"^## (Vecmond\w+)$", (SOURCE / "docs/runbook.md").read_text(),
+                      re.M) == list(alerts)
+    for name, rule in alerts.items():
+        assert rule["annotations"]["runbook"] == f"runbook.md#{name.lower()}"
+
+    tests = yaml.safe_load((SOURCE / "tests/monitoring/alerts_test.yml").read_text())["tests"]
+    shown = {(check["alertname"], bool(check["exp_alerts"]))
+             for test in tests for check in test["alert_rule_test"]}
+    assert shown == {(name, fires) for name in alerts for fires in (True, False)}
+
+
+@contextmanager
+def webhook():
+    """Yields its URL, and the list that the alerts which arrive are added to."""
+    alerts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            alerts.extend(json.loads(body)["alerts"])
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/", alerts
+        finally:
+            server.shutdown()
+
+
+def start_alertmanager(sandbox, webhook_url):
+    """Returns Prometheus's alerting section for it."""
+    (sandbox.folder / "alertmanager.yml").write_text(json.dumps({
+        "route": {"receiver": "hook", "group_by": ["..."], "group_wait": "0s",
+                  "group_interval": "1s"},
+        "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook_url}]}]}))
+    path = sandbox.folder / "alertmanager.log"
+    with open(path, "wb") as log:
+        sandbox.start("prometheus-alertmanager", "--config.file=alertmanager.yml",
+                      "--storage.path=alertmanager", "--cluster.listen-address=",
+                      "--web.listen-address=127.0.0.1:0", stderr=log)
+    address = wait_for(lambda: re.search(r'msg="Listening on" address=(\S+)\s', path.read_text()),
+                       "Alertmanager to listen")[1]
+    wait_for(lambda: fetch(f"http://{address}/-/ready")[0] == 200, "Alertmanager to be ready")
+    return {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]}
+
+
+@contextmanager
+def units(*names):
+    """Yields a cgroup for each name, below this process's own."""
+    mount = re.search(r"^\S+ (\S+) cgroup2 rw", Path("/proc/mounts").read_text(), re.M)
+    if not mount:
+        pytest.skip("no writable cgroup v2 hierarchy to name the workloads by")
+    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.M)[1]
+    parent = Path(mount[1] + own, f"vecmond-fleet-{os.getpid()}")
+    with ExitStack() as stack:
+        for folder in parent, *(parent / name for name in names):
+            folder.mkdir()
+            stack.callback(folder.rmdir)
+        yield [parent / name for name in names]
+
+
+def start_in(unit, sandbox, mode):
+    sandbox.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', unit,
+                  WORKLOADS / "fploop", mode, stdout=subprocess.DEVNULL)
+
+
+def scripted_daemon(sandbox):
+    host = ScriptedHost(sandbox.folder / "host", "skylakex", cpus=32, threads=2)
+    return host, sandbox.daemon("counters.interval=500ms", program=SCRIPTED,
+                                env={**host.env, "VECMOND_TEST_PROCESSES": "4"})
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """Five real daemons that each watch a healthy service, one of them a sick one too, and three
+    with scripted counters. Each has a PID namespace of its own."""
+    with ExitStack() as stack:
+        def sandbox():
+            return stack.enter_context(Sandbox(tmp_path_factory.mktemp("host")))
+
+        web, train = stack.enter_context(units("web.service", "train.service"))
+        url, alerts = stack.enter_context(webhook())
+        hosts = [sandbox() for _ in range(5)]
+        daemons = [host.daemon(*FAST) for host in hosts]
+        scripted = [scripted_daemon(sandbox())[1] for _ in range(3)]
+        monitor = sandbox()
+        prometheus = Prometheus(monitor,
+                                [job("vecmond", *(each.address for each in daemons)),
+                                 job("vecmond-scripted", *(each.address for each in scripted))],
+                                rule_files=[RULES, ALERTS],
+                                alerting=start_alertmanager(monitor, url))
+        for host in hosts:
+            start_in(web, host, "healthy")
+        start_in(train, hosts[3], "nan")
+        yield SimpleNamespace(prometheus=prometheus, alerts=alerts, sick=daemons[3],
+                              scripted=scripted[0])
+
+
+def test_alert_names_the_sick_host_and_workload_and_no_other(fleet):
+    wait_for(lambda: fleet.alerts, "an alert at the webhook", timeout=180)
+    # Only once every host has judged its service does the lack of other alerts mean anything.
+    fleet.prometheus.wait_for('count(vecmond_processes{job="vecmond", verdict="healthy"} > 0) == 5',
+                              timeout=180)
+
+    labels = [alert["labels"] for alert in fleet.alerts]
+    labels += [each for each, _ in fleet.prometheus.query('ALERTS{alertstate="firing"}')]
+    assert {(each["alertname"], each["instance"], each["workload"], each["command"],
+             each["severity"]) for each in labels} == {
+        ("VecmondNaN", fleet.sick.address, "train.service", "fploop", "critical")}
+    assert fleet.alerts[0]["annotations"]["summary"] == (
+        f"train.service on {fleet.sick.address} is computing NaNs")
+
+
+def expand(query, variables):
+    """Fills in the variables, and runs a label_values() as Grafana does."""
+    for name, value in {**variables, "__rate_interval": "1m"}.items():
+        query = query.replace(f"${name}", value)
+    return re.sub(r"^label_values\((.*), (\w+)\)$", r'count by (\2) ({\2!=""} and \1)', query)
+
+
+def test_every_dashboard_query_returns_data(fleet):
+    counted = DASHBOARD["panels"][-1]["panels"]
+    [(labels, _)] = fleet.prometheus.wait_for(
+        'topk(1, instance_workload:vecmond_sampled_seconds:rate5m{job="vecmond-scripted"})')
+    real = {"job": "vecmond", "instance": fleet.sick.address, "workload": "train.service"}
+    scripted = {"job": "vecmond-scripted", "instance": fleet.scripted.address,
+                "workload": labels["workload"]}
+
+    # Real hosts fill every panel that needs neither a PMU nor minutes of load on three peers.
+    queries = [expand(target["expr"],
+                      scripted if panel in counted or "peers" in panel["title"] else real)
+               for panel in PANELS for target in panel["targets"]]
+    queries += [expand(each["query"], real) for each in DASHBOARD["templating"]["list"]
+                if each["type"] == "query"]
+    assert len(queries) > len(PANELS) > 20
+    for query in queries:
+        assert all(value == value for _, value in fleet.prometheus.wait_for(query)), query
+
+
+def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(fleet):
+    text = " ".join(rule["expr"] for rule in rules_of(RULES) + rules_of(ALERTS))
+    for name in set(re.findall(r"(?<![\w:])vecmond_\w+", text)):
+        fleet.prometheus.wait_for(name)
+    for rule in rules_of(RULES):
+        fleet.prometheus.wait_for(rule["record"])
+    assert {rule["health"] for group in fleet.prometheus.api("rules")["groups"]
+            for rule in group["rules"]} == {"ok"}
+
+    kinds = {each["kind"] for each, _ in fleet.prometheus.query("vecmond_findings_total")}
+    assert set(re.findall(r'kind="(.*?)"', text)) == kinds
