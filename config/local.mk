@@ -35,3 +35,4 @@ uninstall-local:
 	if cmp -s $(srcdir)/config/vecmond.conf '$(installed_conf)'; then rm '$(installed_conf)'; fi
 
 include packaging/monitoring/local.mk
+include tests/bench/local.mk

@@ -1,0 +1,47 @@
+"""Measures vecmond beside its peers, and prints a Markdown table. It takes about ten minutes, and
+needs root and a quiet machine: ./build.sh bench [--quick] [ROW]..."""
+
+import argparse
+
+import detection
+import footprint
+import interference
+import report
+import series
+
+ROWS = {measure.__name__: measure for measure in [
+    interference.busy, interference.sick, interference.pause, footprint.idle,
+    interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
+    detection.detect]}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        prog="./build.sh bench", description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="rows:\n" + "\n".join(f"  {name:10}{each.__doc__}" for name, each in ROWS.items()))
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="all of them by default")
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument("--quick", action="store_true", help="one round each: no figure to trust")
+    amount.add_argument("--times", type=int, default=1, metavar="N",
+                        help="N times the rounds, for a noisy machine")
+    parser.add_argument("--series", action="store_true",
+                        help="print the table of series and bytes in docs/fleet.md instead")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"no row {', '.join(unknown)}; there are {', '.join(ROWS)}")
+
+    def rounds(usual):
+        return 1 if arguments.quick else usual * max(1, arguments.times)
+
+    def lines():
+        yield report.heading()
+        for name in arguments.rows or ROWS:
+            yield from ROWS[name](rounds)
+
+    for line in series.table() if arguments.series else lines():
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
