@@ -9,10 +9,12 @@
 #include <vecmond/snapshot.h>
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <zlib.h>
 
 #define STALE_GRACE_NS (10 * NS_PER_S)
+#define LARGE_JSON_BYTES (64 << 10)
 #define SUPERSEDED_BYTES_MAX (4 << 20) /* On top of the largest document so far. */
 
 /* A line repeats the ones just before it, so a small window loses little and is quick to set up. */
@@ -33,8 +35,8 @@ struct replies {
 	int history_fd;
 	const struct server_totals *totals;
 
-	struct posting *posting; /* NULL before the first. */
-	struct snapshot snapshot;
+	uint64_t generation; /* Of the snapshot that the bodies come from; 0 before the first. */
+	uint64_t stale_ns;   /* When that snapshot turns stale. */
 	uint64_t unreadable; /* A generation that is not worth waiting for again. */
 	uint64_t history_generation;
 
@@ -58,10 +60,6 @@ int response_add_headers(struct MHD_Response *response, const char *content_type
 		{ "Content-Type", content_type },
 		{ "Cache-Control", "no-store" },
 		{ "X-Content-Type-Options", "nosniff" },
-		{ "Content-Security-Policy",
-		  "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-		  "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors "
-		  "'none'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(headers); i++)
@@ -128,6 +126,10 @@ static int print_json(cJSON *tree, char **ret, size_t *ret_size)
 	/* A final newline, for people who use curl, takes the place of the NUL. */
 	*ret_size = strlen(text) + 1;
 	text[*ret_size - 1] = '\n';
+	/* A tree is many times the size of its text, in small blocks that free() does not return.
+	 */
+	if (*ret_size > LARGE_JSON_BYTES)
+		malloc_trim(0);
 	*ret = text;
 	return 0;
 }
@@ -145,7 +147,8 @@ static int render_history(struct replies *replies, char **ret, size_t *ret_size)
 	return print_json(json_history(posting->parts[0].iov_base), ret, ret_size);
 }
 
-static int render(struct replies *replies, enum document document, char **ret, size_t *ret_size)
+static int render(struct replies *replies, enum document document, const struct snapshot *snapshot,
+		  char **ret, size_t *ret_size)
 {
 	static cJSON *(*const builders[DOCUMENT_COUNT])(const struct snapshot *) = {
 		[DOCUMENT_STATUS] = json_status,       [DOCUMENT_CPUS] = json_cpus,
@@ -156,8 +159,8 @@ static int render(struct replies *replies, enum document document, char **ret, s
 	if (document == DOCUMENT_HISTORY)
 		return render_history(replies, ret, ret_size);
 	if (builders[document])
-		return print_json(builders[document](&replies->snapshot), ret, ret_size);
-	return metrics_render(&replies->snapshot, replies->totals,
+		return print_json(builders[document](snapshot), ret, ret_size);
+	return metrics_render(snapshot, replies->totals,
 			      document == DOCUMENT_TEXT ? FORMAT_TEXT : FORMAT_OPENMETRICS, ret,
 			      ret_size);
 }
@@ -181,7 +184,8 @@ static int compress_body(const struct body *plain, char **ret, size_t *ret_size)
 	return 0;
 }
 
-static int ensure_body(struct replies *replies, enum document document, bool gzip)
+static int ensure_body(struct replies *replies, enum document document, bool gzip,
+		       const struct snapshot *snapshot)
 {
 	CLEANUP(freep) char *data = NULL;
 	size_t size;
@@ -189,7 +193,7 @@ static int ensure_body(struct replies *replies, enum document document, bool gzi
 	if (replies->bodies[document][gzip])
 		return 0;
 	int r = gzip ? compress_body(replies->bodies[document][false], &data, &size)
-		     : render(replies, document, &data, &size);
+		     : render(replies, document, snapshot, &data, &size);
 	if (r < 0)
 		return r;
 
@@ -211,58 +215,80 @@ struct replies *replies_new(int snapshot_fd, int history_fd, const struct server
 	return replies;
 }
 
-static int take_snapshot(struct replies *replies)
+/* The copy of the snapshot lasts only for this call, since on a large host it is bigger than its
+ * documents. wanted is DOCUMENT_COUNT to render nothing. */
+static int read_snapshot(struct replies *replies, enum document wanted)
 {
 	CLEANUP(freep) struct posting *posting = NULL;
+	struct snapshot snapshot;
 
 	int r = board_read(replies->snapshot_fd, &posting);
 	if (r == 0)
-		r = snapshot_decode(posting, &replies->snapshot);
+		r = snapshot_decode(posting, &snapshot);
 	if (r < 0)
 		return r;
 
-	free(replies->posting);
-	replies->posting = MOVE(posting);
-	for (enum document document = 0; document < DOCUMENT_HISTORY; document++)
-		forget(replies, document);
-	return 0;
+	if (posting->generation != replies->generation)
+		for (enum document document = 0; document < DOCUMENT_HISTORY; document++)
+			forget(replies, document);
+	replies->generation = posting->generation;
+	replies->stale_ns =
+		snapshot.status.monotonic_ns + 2 * snapshot.status.interval_ns + STALE_GRACE_NS;
+	return wanted == DOCUMENT_COUNT ? 0 : ensure_body(replies, wanted, false, &snapshot);
 }
 
-int replies_refresh(struct replies *replies)
+static int follow_snapshot(struct replies *replies, enum document wanted)
 {
-	const struct snapshot_status *status = &replies->snapshot.status;
 	uint64_t generation = board_generation(replies->snapshot_fd);
 
-	if (generation != (replies->posting ? replies->posting->generation : 0) &&
-	    generation != replies->unreadable) {
-		int r = take_snapshot(replies);
-
-		if (r == -EBUSY)
-			replies->unreadable = generation;
-		else if (r < 0)
-			return r;
-	}
-	if (!replies->posting)
+	if (generation == 0)
 		return -ENODATA;
+	if (generation == replies->unreadable)
+		return -EBUSY;
+	if (generation == replies->generation &&
+	    (wanted == DOCUMENT_COUNT || replies->bodies[wanted][false]))
+		return 0;
 
-	uint64_t stale_ns = status->monotonic_ns + 2 * status->interval_ns + STALE_GRACE_NS;
-	return clock_ns(CLOCK_MONOTONIC) > stale_ns ? -ESTALE : 0;
+	int r = read_snapshot(replies, wanted);
+	if (r == -EBUSY)
+		replies->unreadable = generation;
+	return r;
+}
+
+static int follow_history(struct replies *replies)
+{
+	if (board_generation(replies->history_fd) != replies->history_generation)
+		forget(replies, DOCUMENT_HISTORY);
+	return ensure_body(replies, DOCUMENT_HISTORY, false, NULL);
+}
+
+static bool is_stale(const struct replies *replies)
+{
+	return clock_ns(CLOCK_MONOTONIC) > replies->stale_ns;
+}
+
+int replies_health(struct replies *replies)
+{
+	int r = follow_snapshot(replies, DOCUMENT_COUNT);
+
+	return r == 0 && is_stale(replies) ? -ESTALE : r;
 }
 
 int replies_get(struct replies *replies, enum document document, bool gzip,
 		struct MHD_Response **ret)
 {
-	if (document == DOCUMENT_HISTORY &&
-	    board_generation(replies->history_fd) != replies->history_generation)
-		forget(replies, document);
-
-	int r = ensure_body(replies, document, false);
-	if (r == 0 && gzip)
-		r = ensure_body(replies, document, true);
+	int r = document == DOCUMENT_HISTORY ? follow_history(replies)
+					     : follow_snapshot(replies, document);
 	if (r < 0)
 		return r;
-	*ret = replies->bodies[document][gzip]->response;
-	return 0;
+	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
+	if (document <= DOCUMENT_OPENMETRICS && is_stale(replies))
+		return -ESTALE;
+
+	r = gzip ? ensure_body(replies, document, true, NULL) : 0;
+	if (r == 0)
+		*ret = replies->bodies[document][gzip]->response;
+	return r;
 }
 
 bool replies_over_budget(const struct replies *replies)
@@ -276,6 +302,5 @@ void replies_free(struct replies *replies)
 		return;
 	for (enum document document = 0; document < DOCUMENT_COUNT; document++)
 		forget(replies, document);
-	free(replies->posting);
 	free(replies);
 }

@@ -29,11 +29,11 @@ int response_add_headers(struct MHD_Response *response, const char *content_type
 /* Borrows the boards' descriptors and the totals. NULL without memory. */
 struct replies *replies_new(int snapshot_fd, int history_fd, const struct server_totals *totals);
 
-/* Takes up the newest snapshot. Returns -ENODATA before the first, or -ESTALE if the newest is long
- * overdue, in which case its documents can still be had. */
-int replies_refresh(struct replies *replies);
+/* Returns -ENODATA before the first snapshot, -ESTALE if the newest is long overdue, or -EBUSY if
+ * the collector has stopped in the middle of posting one. */
+int replies_health(struct replies *replies);
 
-/* The response is borrowed until the next call. */
+/* The response is borrowed until the next call. Fails likewise, but JSON is never too stale. */
 int replies_get(struct replies *replies, enum document document, bool gzip,
 		struct MHD_Response **ret);
 

@@ -8,6 +8,9 @@
 #include <string.h>
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
+#define PAGE_POLICY                                                                                \
+	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                \
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 static const struct api_route {
 	const char *path;
@@ -62,7 +65,7 @@ static enum MHD_Result send_unavailable(struct MHD_Connection *http, int error)
 
 	if (error == -ENODATA)
 		why = "There is no snapshot yet.\n";
-	else if (error == -ESTALE)
+	else if (error == -ESTALE || error == -EBUSY)
 		why = "The last snapshot is stale: the collector has stopped or is stuck.\n";
 	else if (error == -ENOMEM)
 		why = "The server is out of memory.\n";
@@ -80,10 +83,7 @@ static enum MHD_Result send_document(struct replies *replies, const struct reque
 	bool gzip = header_accepts_gzip(header(request, "Accept-Encoding"));
 	struct MHD_Response *response;
 
-	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
-	int r = replies_refresh(replies);
-	if (r == 0 || (r == -ESTALE && document >= DOCUMENT_STATUS))
-		r = replies_get(replies, document, gzip, &response);
+	int r = replies_get(replies, document, gzip, &response);
 	if (r < 0)
 		return send_unavailable(request->http, r);
 	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
@@ -136,7 +136,7 @@ enum MHD_Result route_request(struct replies *replies, const struct request *req
 		if (strcmp(path, api_routes[i].path) == 0)
 			return send_api(replies, request, &api_routes[i]);
 	if (strcmp(path, "/-/healthy") == 0 || strcmp(path, "/-/ready") == 0) {
-		int r = replies_refresh(replies);
+		int r = replies_health(replies);
 
 		return r < 0 ? send_unavailable(request->http, r)
 			     : send_text(request->http, MHD_HTTP_OK, "OK\n");
@@ -145,10 +145,13 @@ enum MHD_Result route_request(struct replies *replies, const struct request *req
 	const struct web_asset *asset = web_asset_find(path);
 	if (!asset)
 		return send_text(request->http, MHD_HTTP_NOT_FOUND, "Not found. Try /metrics.\n");
-	return send_fixed(request->http, (struct fixed_reply){ .status = MHD_HTTP_OK,
-							       .content_type = asset->content_type,
-							       .data = asset->data,
-							       .size = asset->size });
+	return send_fixed(
+		request->http,
+		(struct fixed_reply){ .status = MHD_HTTP_OK,
+				      .content_type = asset->content_type,
+				      .data = asset->data,
+				      .size = asset->size,
+				      .header = { "Content-Security-Policy", PAGE_POLICY } });
 }
 
 enum MHD_Result route_refuse_method(struct MHD_Connection *http)

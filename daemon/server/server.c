@@ -10,6 +10,7 @@
 #include "daemon/server/totals.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -17,6 +18,7 @@
 /* Few enough that a flood cannot push a new connection out before its request has been read. */
 #define ACCEPTS_PER_ROUND 8
 #define ACCEPT_RETRY_US 20000
+#define LARGE_BLOCK_BYTES (256 << 10)
 
 /* With none of these can it open a file, make a socket or start a program. */
 static const char *const allowed_calls[] = {
@@ -211,6 +213,9 @@ int server_main(void)
 	signal(SIGPIPE, SIG_IGN);
 	/* A Date header needs the time zone's file, which the filter puts out of reach. */
 	tzset();
+	/* Left to itself, glibc raises these to the largest block so far and keeps the memory. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
 
 	int r = child_drop_privileges("vecmond-server");
 	if (r == 0)
