@@ -39,4 +39,4 @@ endif
 EXTRA_DIST += tests/fuzz/damage.h tests/fuzz/seeds/headers tests/fuzz/seeds/policy \
 	tests/fuzz/seeds/snapshot
 
-dist_doc_DATA += docs/metrics.md
+dist_doc_DATA += docs/metrics.md docs/security.md

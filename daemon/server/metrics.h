@@ -3,6 +3,7 @@
 
 #include "daemon/server/exposition.h"
 
+struct event_name;
 struct scrape;
 struct server_totals;
 struct snapshot;
@@ -15,7 +16,7 @@ enum metric_style {
 	STYLE_SECONDS, /* The record holds nanoseconds. */
 	STYLE_UNIT,    /* Counts, with their event's unit as a label. */
 	STYLE_FLOPS,   /* With its precision and width. */
-	STYLE_NAMED,   /* With its name: the home of every event that has no other. */
+	STYLE_NAMED,   /* With its name: the home of extra events. */
 };
 
 struct metric {
@@ -32,6 +33,17 @@ struct metric {
 
 extern const struct metric metric_table[];
 extern const size_t metric_count;
+
+/* The row that exports an event, or for NULL the extra events. Returns NULL if it has none. */
+const struct metric *metric_for_event(const struct event_name *event);
+
+/* An event x-y that has no row becomes vecmond_x_y_total. */
+struct derived_metric {
+	struct metric metric;
+	char name[96];
+};
+
+void metric_derive(const struct event_name *event, struct derived_metric *ret);
 
 /* Renders a scrape into a new buffer. The snapshot is one that snapshot_decode() would accept.
  * Returns -ENOMEM. */

@@ -4,6 +4,7 @@
 #include "daemon/server/totals.h"
 #include "tests/unit/server/sample.h"
 
+#include <vecmond/event_names.h>
 #include <vecmond/text.h>
 
 #define FINDING_LABELS                                                                             \
@@ -42,7 +43,6 @@ START_TEST(each_event_gets_its_metric_and_labels)
 	assert_line("vecmond_cpu_clock_seconds_total{cpu=\"1\"} 0.000002");
 	assert_line("vecmond_flops_total{cpu=\"0\",precision=\"f64\",width=\"256\"} 1000");
 	assert_line("vecmond_vec_adds_total{cpu=\"0\",unit=\"uops\"} 1000");
-	assert_line("# HELP vecmond_fp_assists_total Microcode \"assists\".");
 	assert_line("vecmond_fp_assists_total{cpu=\"0\"} 1000");
 	assert_line("vecmond_event_total{cpu=\"0\",event=\"cpu/event=0xc7,umask=0x01/\"} 1000");
 	assert_line("vecmond_group_running_seconds_total{cpu=\"0\",group=\"fp\"} 1");
@@ -70,18 +70,23 @@ START_TEST(what_was_not_measured_has_no_series)
 }
 END_TEST
 
-START_TEST(event_name_that_cannot_be_a_metric_name_becomes_a_label)
+/* In OpenMetrics a counter x_total also takes the name x. */
+START_TEST(no_event_takes_the_name_of_another_metric)
 {
-	static const char *const names[] = { "findings", "source-up", "event", "Odd name", "a_b" };
-	CLEANUP(sample_freep) struct sample *sample = sample_new(1, 1);
-	CLEANUP(freep) char *text = NULL;
-	char line[128];
+	struct derived_metric derived;
 
-	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-		TEXT_COPY(sample->events[SAMPLE_ASSISTS].name, names[i]);
-		render(sample, &text);
-		TEXT_FORMAT(line, "vecmond_event_total{cpu=\"0\",event=\"%s\"} 1000", names[i]);
-		ck_assert_msg(strstr(text, line), "no line %s", line);
+	for (size_t i = 0; i < event_name_count; i++) {
+		if (metric_for_event(&event_names[i]))
+			continue;
+		metric_derive(&event_names[i], &derived);
+		ck_assert(!derived.name[strspn(derived.name,
+					       "abcdefghijklmnopqrstuvwxyz0123456789_")]);
+
+		size_t stem = strlen(derived.name) - strlen("_total");
+		for (const struct metric *m = metric_table; m < metric_table + metric_count; m++)
+			ck_assert_msg(strncmp(m->name, derived.name, stem) != 0 ||
+					      (m->name[stem] && strcmp(m->name, derived.name) != 0),
+				      "%s is taken", derived.name);
 	}
 }
 END_TEST
@@ -223,7 +228,7 @@ START_TEST(every_metric_has_the_labels_that_the_table_documents)
 END_TEST
 
 UNIT_SUITE("metrics", each_event_gets_its_metric_and_labels, what_was_not_measured_has_no_series,
-	   event_name_that_cannot_be_a_metric_name_becomes_a_label, event_on_two_pmus_is_one_family,
+	   no_event_takes_the_name_of_another_metric, event_on_two_pmus_is_one_family,
 	   cpus_are_summed_to_the_level_of_detail,
 	   series_of_a_large_host_grow_only_with_its_records,
 	   findings_with_equal_labels_share_a_series,

@@ -4,6 +4,7 @@
 
 #include "daemon/server/metrics.h"
 
+#include <vecmond/event_names.h>
 #include <vecmond/file.h>
 
 #include <limits.h>
@@ -21,6 +22,18 @@ static void print_row(FILE *page, const struct metric *metric)
 		label += length;
 	}
 	fprintf(page, " | %s |\n", metric->help);
+}
+
+static void print_derived_rows(FILE *page)
+{
+	struct derived_metric derived;
+
+	for (size_t i = 0; i < event_name_count; i++) {
+		if (metric_for_event(&event_names[i]))
+			continue;
+		metric_derive(&event_names[i], &derived);
+		print_row(page, &derived.metric);
+	}
 }
 
 /* Copies the page up to the rows of a section's table, and returns what follows those rows. */
@@ -56,6 +69,8 @@ START_TEST(reference_page_lists_the_metric_table)
 	for (size_t i = 0; i < metric_count; i++) {
 		if (metric_table[i].section)
 			rest = copy_to_rows(page, rest, metric_table[i].section);
+		if (metric_table[i].style == STYLE_NAMED)
+			print_derived_rows(page);
 		print_row(page, &metric_table[i]);
 	}
 	fputs(rest, page);

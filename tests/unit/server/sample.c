@@ -31,7 +31,7 @@ static const struct sample fixed_parts = {
 		    [SAMPLE_CYCLES] = { "cycles", .unit = "cycles" },
 		    [SAMPLE_FLOPS] = { "flops", .precision = "f64", .width = "256" },
 		    [SAMPLE_ADDS] = { "vec-adds", .unit = "uops" },
-		    [SAMPLE_ASSISTS] = { "fp-assists", .help = "Microcode \"assists\"." },
+		    [SAMPLE_ASSISTS] = { "fp-assists", .unit = "uops" },
 		    [SAMPLE_EXTRA] = { "cpu/event=0xc7,umask=0x01/", .extra = true } },
 	.pmu = { "cpu", .precise_level = 2, .cores = 2, .cpus = 4, .peak_f64 = 16 },
 	.hot_site = { .site.symbol = "dgemm", .class = CLASS_FP_FMA, .share = 0.5 },
