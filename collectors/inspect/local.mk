@@ -21,3 +21,10 @@ tests_unit_tests_SOURCES += \
 	tests/unit/collectors/inspect/x86_classes_test.c \
 	tests/unit/collectors/inspect/x86_lanes_test.c
 endif
+
+if FUZZERS
+check_PROGRAMS += tests/fuzz/inspect
+tests_fuzz_inspect_LDFLAGS = -fsanitize=fuzzer
+endif
+
+EXTRA_DIST += tests/fuzz/seeds/inspect

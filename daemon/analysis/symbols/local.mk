@@ -7,3 +7,17 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/symbols/script.c daemon/analysis/symbols/script.h \
 	daemon/analysis/symbols/symbolizer.c daemon/analysis/symbols/symbolizer.h \
 	daemon/analysis/workload_names.c daemon/analysis/workload_names.h
+
+tests_unit_tests_SOURCES += \
+	tests/unit/daemon/analysis/symbols/resolver_test.c \
+	tests/unit/daemon/analysis/symbols/script_test.c \
+	tests/unit/daemon/analysis/symbols/sites_test.c \
+	tests/unit/daemon/analysis/workload_names_test.c
+
+if FUZZERS
+check_PROGRAMS += tests/fuzz/elf tests/fuzz/names
+tests_fuzz_elf_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_names_LDFLAGS = -fsanitize=fuzzer
+endif
+
+EXTRA_DIST += tests/fuzz/seeds/elf tests/fuzz/seeds/names

@@ -21,7 +21,7 @@ struct interpreter {
 	bool no_operand;      /* Operands belong to the program. */
 };
 
-#define ANY_RELEASE "?([-0-9.]*)"
+#define ANY_RELEASE "?(?(-)[0-9]*)"
 
 static const struct interpreter interpreters[] = {
 	{ "@(python|pypy|platform-python)*", .code = "-c", .program = "-m",
