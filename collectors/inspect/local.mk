@@ -28,3 +28,4 @@ tests_fuzz_inspect_LDFLAGS = -fsanitize=fuzzer
 endif
 
 EXTRA_DIST += tests/fuzz/seeds/inspect
+dist_doc_DATA += docs/instructions.md

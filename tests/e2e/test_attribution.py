@@ -17,6 +17,7 @@ CAPABILITIES = "perfmon bpf sys_admin sys_ptrace dac_read_search sys_nice setuid
 ONLY_THOSE = ["setpriv", "--bounding-set=-all,+" + CAPABILITIES.replace(" ", ",+")]
 AS_USER = "setpriv --reuid=4321 --regid=4321 --clear-groups"
 LOOP = "multiply_loop"
+BUILD_ID = "abcdef0123" * 4
 POD_UID = "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
 CONTAINER_ID = "3f1c9a7e" * 8
 
@@ -42,7 +43,7 @@ def built(box):
     folder.mkdir()
     subprocess.run(f"""
         cc -O1 -shared -fPIC {SOURCE}/tests/workloads/fploop.c -o libloop.so \
-            -Wl,--build-id=0xabcdef0123
+            -Wl,--build-id=0x{BUILD_ID}
         cc -L. -lloop -Wl,-rpath,'$ORIGIN' -o job
         objcopy --only-keep-debug libloop.so libloop.debug
         objcopy -S libloop.so stripped.so
@@ -75,8 +76,7 @@ def test_symbol_of_another_user_in_another_mount_namespace_in_a_private_folder(b
         install -o 4321 -m 700 {built}/job {built}/libloop.so /mnt
         exec {AS_USER} /mnt/job nan"""))
     site = finding["site"]
-    assert (site["object"], site["symbol"], site["build_id"]) == (
-        "/mnt/libloop.so", LOOP, "abcdef0123")
+    assert (site["object"], site["symbol"], site["build_id"]) == ("/mnt/libloop.so", LOOP, BUILD_ID)
     assert finding["executable"] == "/mnt/job"
 
     listing = subprocess.check_output(["objdump", "-dF", built / "libloop.so"], text=True)
@@ -91,7 +91,7 @@ def test_debug_file_is_found_by_build_id_in_a_containers_overlay(box, daemon, bu
         mount -t tmpfs none /mnt; cd /mnt; mkdir -p image/old image/opt upper work root
         ldd {built}/job | grep -o '/lib[^ ]*/[^ ]*' | xargs cp --parents -t image
         cp {built}/job image/opt; cp {built}/stripped.so image/opt/libloop.so
-        install -D {built}/libloop.debug image/usr/lib/debug/.build-id/ab/cdef0123.debug
+        install -D {built}/libloop.debug image/usr/lib/debug/.build-id/ab/{BUILD_ID[2:]}.debug
         mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root; cd root
         LD_LIBRARY_PATH=/opt exec {enter} /opt/job nan"""))
     assert finding["site"]["object"].endswith("/opt/libloop.so")
@@ -161,8 +161,7 @@ def test_workloads_are_named_from_real_cgroups(box, daemon, hierarchy):
         finding = finding_of(box, daemon, "sh", "-ec", f"echo 0 >{hierarchy}/{path}/cgroup.procs; "
                              f"exec {WORKLOADS}/fploop nan")
         assert finding["workload"] == workload
-        record = daemon.process_of(finding["pid"]) or finding
-        assert record["workload_id"] == f"/{hierarchy.name}/{path}"
+        assert finding["workload_id"] == f"/{hierarchy.name}/{path}"
 
 
 def test_symbolizer_is_confined_and_gone_when_idle(box, daemon):

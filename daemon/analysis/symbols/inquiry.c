@@ -62,13 +62,21 @@ static void identify_script(int process, const char *executable, struct answer *
 		explicit_bzero(words, (size_t)size);
 }
 
+/* A workload can point a debug link at a file that only the collector may read, such as a key. */
+static bool starts_as_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 /* Tries one place where the debug file of the file at fd may be. */
 static void try_debug_file(struct inquiry *inquiry, const struct symbolizer_request *request,
 			   int fd, int opened, struct symbolizer_reply *reply)
 {
 	CLEANUP(closep) int debug_fd = opened;
 
-	if (debug_fd >= 0 && !reply->symbol[0])
+	if (debug_fd >= 0 && !reply->symbol[0] && starts_as_elf(debug_fd))
 		symbolizer_ask(&inquiry->symbolizer, request, fd, debug_fd, reply);
 }
 

@@ -21,3 +21,4 @@ tests_fuzz_names_LDFLAGS = -fsanitize=fuzzer
 endif
 
 EXTRA_DIST += tests/fuzz/seeds/elf tests/fuzz/seeds/names
+dist_doc_DATA += docs/attribution.md
