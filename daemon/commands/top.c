@@ -179,7 +179,7 @@ int command_top(int argc, char *argv[], const struct platform *platform)
 	(void)platform;
 	int r = parse_arguments(argc, argv, &request);
 	if (r != COMMAND_LINE_END)
-		return r == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+		return command_line_exit_status(r);
 
 	r = top_client_new(request.url, &request.files, &problem, &client);
 	if (r < 0) {

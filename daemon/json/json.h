@@ -12,7 +12,8 @@ struct snapshot;
 
 DEFINE_CLEANUP(cJSON *, cJSON_Delete)
 
-/* Bodies of /api/v1/status, cpus, workloads and history. None holds a pid, path or code site. */
+/* Bodies of /api/v1/status, cpus, workloads and history. None holds a pid, path or code site of a
+ * sampled process; a reason in the status may name one of vecmond's own files. */
 cJSON *json_status(const struct snapshot *snapshot);
 cJSON *json_cpus(const struct snapshot *snapshot);
 cJSON *json_workloads(const struct snapshot *snapshot);

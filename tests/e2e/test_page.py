@@ -151,7 +151,7 @@ def test_a_client_behind_a_proxy_sees_the_rest_and_how_to_get_access(browser, pr
     browser.open(proxy)
     browser.wait_text("#verdict", "3 critical findings")
     assert "process_detail" in browser.text("#access q")
-    assert "NaN: job-0" in browser.text("#finding-list")
+    assert "job-0 has NaNs" in browser.text("#finding-list")
     assert "sick" in browser.wait_text("tr[data-row]", "job-0")
     assert "5000000" not in browser.text("body")
     assert [error for error in browser.errors() if "403" not in error] == []

@@ -2,7 +2,7 @@
 import { html, on, show } from "./dom.js";
 import { duration, epoch, moment, percent, plural, sentence } from "./format.js";
 import { isUp } from "./overview.js";
-import { badge, estimate, facts, kindLabel, name, place, quiet } from "./widgets.js";
+import { badge, estimate, facts, name, place, quiet } from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").Finding} Finding
@@ -11,6 +11,20 @@ import { badge, estimate, facts, kindLabel, name, place, quiet } from "./widgets
 
 const LISTED = 8; /* Until the reader asks for all. */
 const OPENED = 2;
+
+/**
+ * In place of a finding's own summary, for a client that may know only its kind.
+ * @type {Record<string, string>}
+ */
+const GISTS = {
+	"nan": "has NaNs in its arithmetic",
+	"inf": "has infinities in its arithmetic",
+	"denormal": "is slowed by subnormal numbers",
+	"dirty-upper": "runs SSE code while upper register halves are in use",
+	"fp-mode": "runs in a floating-point mode other than the default",
+	"fallback": "uses far less SIMD than it used to",
+	"avx512": "runs 512-bit instructions",
+};
 
 /**
  * "host" and "unknown" stand for the lack of a workload, and would read oddly in a sentence.
@@ -128,7 +142,8 @@ function card(finding, now, leading) {
 function publicCard(finding, now) {
 	return html("div", { class: `finding ${finding.severity}` }, html("div", { class: "line" },
 		badge(finding.severity),
-		html("span", { class: "what" }, `${kindLabel(finding.kind)}: `, ...subject(finding)),
+		html("span", { class: "what" }, ...subject(finding),
+			` ${GISTS[finding.kind] || `has a finding: ${finding.kind}`}.`),
 		quiet(`for ${duration(now - epoch(finding.first_seen))}`)));
 }
 

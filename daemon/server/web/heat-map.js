@@ -3,7 +3,7 @@ import { byId, html, on, show } from "./dom.js";
 import { duration, flops, percent, scaled } from "./format.js";
 import { busyTime, observedTime, vectorTime, wideTime, widthBands } from "./mix.js";
 import { isUp } from "./overview.js";
-import { choices, estimate, facts, mixFigure, originTag, quiet } from "./widgets.js";
+import { choices, estimate, mixFigure, originTag, quiet } from "./widgets.js";
 
 /**
  * @typedef {import("./feed.js").Model} Model
@@ -105,7 +105,7 @@ function shadeKey({ full, figure }) {
 }
 
 /** @param {CpuRates} rates */
-function detail({ cpu, mix, counts, coverage }) {
+function detail({ cpu, mix }) {
 	const busy = mix && Math.min(busyTime(mix), 1);
 	const state = cpu.sampled ? "" : ", not sampled";
 
@@ -114,8 +114,17 @@ function detail({ cpu, mix, counts, coverage }) {
 			quiet(`socket ${cpu.socket}, core ${cpu.core}${cpu.online ? state : ", offline"}`),
 			busy !== null && " · busy ", busy !== null && estimate(percent(busy))),
 		mix && Boolean(busy) && mixFigure(widthBands(mix)),
-		counts.size > 0 && html("p", {}, originTag(true), quiet(` ${percent(coverage || 0)} coverage`)),
-		counts.size > 0 && facts([...counts].map(([event, rate]) => [event, `${scaled(rate)}/s`])),
+	];
+}
+
+/** @param {CpuRates} rates */
+function countList({ cpu, counts, coverage }) {
+	if (counts.size === 0)
+		return [];
+	return [
+		html("p", {}, originTag(true), quiet(` on CPU ${cpu.cpu}, at ${percent(coverage || 0)} coverage`)),
+		html("ul", {}, ...[...counts].map(([event, rate]) =>
+			html("li", {}, quiet(event), `${scaled(rate)}/s`))),
 	];
 }
 
@@ -159,6 +168,7 @@ export function heatMapSection(draw) {
 			...(roomy ? cells : labelledRows(cpus, columns, cells))));
 		show("heat-scale", ...shadeKey(scale));
 		show("heat-detail", ...detail(shown));
+		show("heat-counts", ...countList(shown));
 	}
 
 	/** @param {number | undefined} cpu */

@@ -3,7 +3,7 @@ import { chart, timeAt } from "./chart.js";
 import { byId, html, on, show } from "./dom.js";
 import { amount, clock, epoch, flops, percent, scaled } from "./format.js";
 import { classBands, widthBands } from "./mix.js";
-import { SYMBOLS, choices, estimate, kindLabel, originTag, swatch } from "./widgets.js";
+import { SYMBOLS, choices, estimate, originTag, swatch } from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").History} History
@@ -19,6 +19,22 @@ import { SYMBOLS, choices, estimate, kindLabel, originTag, swatch } from "./widg
 const SPANS = [["300", "5 min"], ["900", "15 min"], ["3600", "1 hour"]];
 const NAMED_MARKS = 5;
 const SEAM_SECONDS = 2; /* Times come in whole seconds, so steps only nearly meet. */
+
+/** @type {Record<string, string>} */
+const KIND_LABELS = {
+	"nan": "NaN",
+	"inf": "Infinity",
+	"denormal": "Denormals",
+	"dirty-upper": "Dirty upper state",
+	"fp-mode": "FP mode",
+	"fallback": "Lost SIMD",
+	"avx512": "AVX-512",
+};
+
+/** @param {string} kind */
+function kindLabel(kind) {
+	return KIND_LABELS[kind] || kind;
+}
 
 /**
  * @param {string} title
@@ -97,9 +113,13 @@ function legend(plot, steps, point) {
 		return html("p", { class: "legend quiet" }, point
 			? "Nothing was sampled in this time."
 			: "Collecting: the first point takes ten seconds.");
-	return html("ul", { class: "legend" }, ...steps[0].bands.map(({ name, label }, band) =>
-		steps.some(step => step.bands[band].value > 0) &&
-			html("li", {}, swatch(name), label, values ? figure(values[band].value) : " –")));
+
+	const entries = steps[0].bands.map(({ name, label }, band) =>
+		(plot.counted || steps.some(step => step.bands[band].value > 0)) &&
+			html("li", {}, swatch(name), label, values ? figure(values[band].value) : " –"));
+	return entries.some(Boolean)
+		? html("ul", { class: "legend" }, ...entries)
+		: html("p", { class: "legend quiet" }, "Idle throughout.");
 }
 
 /**

@@ -110,11 +110,12 @@ function figures(model) {
 	const online = cpus.filter(each => each.cpu.online).length;
 	const missing = (/** @type {string} */ source, /** @type {string} */ why) =>
 		isUp(status, source) && rateSeconds === 0 ? "measuring…" : why;
+	const inCpus = (/** @type {number} */ time) => estimate(amount(Math.min(time, online)));
 	const note = sampled ? `of ${plural(online, "CPU")}` : missing("instructions", "not sampled");
 
 	return [
-		figure("Busy", sampled && estimate(amount(busyTime(mix))), note),
-		figure("In vector code", sampled && estimate(amount(vectorTime(mix))),
+		figure("Busy", sampled && inCpus(busyTime(mix)), note),
+		figure("In vector code", sampled && inCpus(vectorTime(mix)),
 			sampled && blindShare(mix) ? `of ${amount(observedTime(mix))} observed` : note),
 		counted.length
 			? figure("Arithmetic", flops(sum(counted.map(each => each.counts.get("flops") || 0))),

@@ -15,22 +15,6 @@ export const SYMBOLS = {
 	resolved: "✓", silenced: "⊘", up: "✓", down: "✕",
 };
 
-/** @type {Record<string, string>} */
-const KIND_LABELS = {
-	"nan": "NaN",
-	"inf": "Infinity",
-	"denormal": "Denormals",
-	"dirty-upper": "Dirty upper state",
-	"fp-mode": "FP mode",
-	"fallback": "Lost SIMD",
-	"avx512": "AVX-512",
-};
-
-/** @param {string} kind */
-export function kindLabel(kind) {
-	return KIND_LABELS[kind] || kind;
-}
-
 /** @param {string} state A severity, a verdict or the like. */
 export function badge(state, label = state === "unknown" ? "too few samples" : state) {
 	return html("span", { class: `badge ${state}` },
