@@ -32,7 +32,10 @@ static struct scene *scene_new(uint64_t now_ns)
 	scene->counts[2] = (struct count_record){ .cpu = 1, .event = 1, .value = 1e15 };
 	scene->snapshot = (struct snapshot){
 		.status = { .time_ns = now_ns, .started_ns = now_ns },
-		.counters = { events, 2, scene->counts, 3 },
+		.counters = { .events = events,
+			      .event_count = 2,
+			      .counts = scene->counts,
+			      .count_count = 3 },
 		.cpus = scene->cpus,
 		.cpu_count = 2,
 		.findings = scene->findings,

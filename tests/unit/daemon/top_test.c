@@ -56,9 +56,9 @@ END_TEST
 START_TEST(columns_line_up_whatever_the_script_of_a_name)
 {
 	struct top_row rows[] = {
-		{ .owner = { 1, "plain", "host" } },
-		{ .owner = { 2, "\u6f22\u5b57e\u0301",
-			     "\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57" } },
+		{ .owner = { .command = "plain", .workload = "host" } },
+		{ .owner = { .command = "\u6f22\u5b57e\u0301",
+			     .workload = "\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57" } },
 	};
 	struct top_model model = { .rows = rows, .row_count = 2 };
 	char plain[TOP_LINE_SIZE], wide[TOP_LINE_SIZE];
