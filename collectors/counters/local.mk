@@ -74,7 +74,8 @@ dist_events_DATA = \
 
 nodist_libvecmond_a_SOURCES = collectors/counters/built_in_tables.c
 CLEANFILES += collectors/counters/built_in_tables.c
-EXTRA_DIST += build-aux/embed-events.sh
+EXTRA_DIST += build-aux/embed-events.sh build-aux/events-page.py
+dist_doc_DATA += docs/counters.md docs/events.md
 
 collectors/counters/built_in_tables.c: build-aux/embed-events.sh $(dist_events_DATA)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $^ >$@.part && mv $@.part $@
@@ -82,4 +83,20 @@ collectors/counters/built_in_tables.c: build-aux/embed-events.sh $(dist_events_D
 fake_sources += tests/fakes/scripted_perf.c tests/fakes/scripted_perf.h
 
 tests_unit_tests_SOURCES += \
+	tests/fakes/scripted_perf.c \
+	tests/unit/counters/counters_test.c \
+	tests/unit/counters/precise_test.c \
+	tests/unit/counters/rig.c tests/unit/counters/rig.h \
+	tests/unit/counters/scaler_test.c \
+	tests/unit/counters/spelling_test.c \
+	tests/unit/counters/table_test.c \
+	tests/unit/counters/task_counters_test.c \
 	tests/unit/host/host_test.c
+
+check_PROGRAMS += tests/workloads/pinned_reference
+tests_workloads_pinned_reference_LDADD =
+
+if FUZZERS
+check_PROGRAMS += tests/fuzz/event_table
+tests_fuzz_event_table_LDFLAGS = -fsanitize=fuzzer
+endif

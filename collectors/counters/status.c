@@ -11,7 +11,7 @@
 
 struct cause {
 	int error;
-	const char *names[NAMES_MAX];
+	const struct event_record *events[NAMES_MAX];
 	size_t name_count;
 	bool more_names;
 	bool partial; /* Some CPUs do count an event that it affects. */
@@ -35,7 +35,8 @@ static void add_clause(struct problem *problem, const struct problem *clause)
 		TEXT_COPY(problem->remedy, clause->remedy);
 }
 
-static void note_cause(struct survey *survey, const struct cause *found, const char *name)
+static void note_cause(struct survey *survey, const struct cause *found,
+		       const struct event_record *event)
 {
 	struct cause *cause = survey->causes;
 
@@ -46,10 +47,13 @@ static void note_cause(struct survey *survey, const struct cause *found, const c
 		return;
 	if (cause == survey->causes + survey->cause_count)
 		survey->causes[survey->cause_count++] = *found;
-	if (text_lookup(cause->names, cause->name_count, name) >= 0)
-		return;
+	/* A hybrid host has an event once for each PMU. */
+	for (size_t i = 0; i < cause->name_count; i++) {
+		if (!event->precision[0] && strcmp(cause->events[i]->name, event->name) == 0)
+			return;
+	}
 	if (cause->name_count < NAMES_MAX)
-		cause->names[cause->name_count++] = name;
+		cause->events[cause->name_count++] = event;
 	else
 		cause->more_names = true;
 }
@@ -73,7 +77,7 @@ static bool survey_event(struct survey *survey, const struct planned_event *even
 		}
 	}
 	if (found.error)
-		note_cause(survey, &found, event->record.name);
+		note_cause(survey, &found, &event->record);
 	return found.partial;
 }
 
@@ -83,8 +87,13 @@ static void explain_cause(const struct host *host, const struct cause *cause,
 	struct problem clause;
 	char what[200] = "";
 
-	for (size_t i = 0; i < cause->name_count; i++)
-		TEXT_FORMAT(what, "%s%s%s", what, i ? ", " : "", cause->names[i]);
+	for (size_t i = 0; i < cause->name_count; i++) {
+		const struct event_record *event = cause->events[i];
+
+		TEXT_FORMAT(what, "%s%s%s", what, i ? ", " : "", event->name);
+		if (event->precision[0])
+			TEXT_FORMAT(what, "%s (%s %s)", what, event->precision, event->width);
+	}
 	if (cause->more_names)
 		TEXT_FORMAT(what, "%s and more", what);
 	if (cause->partial)

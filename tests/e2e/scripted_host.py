@@ -51,7 +51,7 @@ class ScriptedHost:
         self.env = {"VECMOND_TEST_ROOT": str(self.root),
                     "VECMOND_TEST_PERF": str(self.root / "perf-script")}
         self.set_online(self.cpus)
-        self._write_identity()
+        self.set_identity(self.model)
         self._write_topology(threads, sockets)
         self._write_pmus()
         self._write_rules(tick)
@@ -75,15 +75,19 @@ class ScriptedHost:
         """Of a raw event, each second."""
         return self.model.rates.get(config, OTHER_RATE) * (1 + cpu * self.spread)
 
-    def _write_identity(self):
-        vendor, family, model, stepping = self.model[:4]
-        if isinstance(vendor, str):
+    def set_identity(self, identity):
+        vendor, family, model, stepping = identity[:4]
+        for cpu in self.cpus:
+            path = f"sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"
+            if isinstance(vendor, int):
+                self.write(path, f"{vendor << 24 | 0xf << 16 | model << 4 | stepping:#018x}")
+            else:
+                (self.root / path).unlink(missing_ok=True)
+        if vendor == "IBM":
+            self.write("proc/cpuinfo", f"processor\t: 0\nrevision\t: 2.2 (pvr {model:04x} 1202)\n")
+        elif isinstance(vendor, str):
             self.write("proc/cpuinfo", f"processor\t: 0\nvendor_id\t: {vendor}\ncpu family\t: "
                        f"{family}\nmodel\t\t: {model}\nstepping\t: {stepping}\n")
-            return
-        for cpu in self.cpus:
-            self.write(f"sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1",
-                       f"{vendor << 24 | 0xf << 16 | model << 4 | stepping:#018x}")
 
     def _write_topology(self, threads, sockets):
         """As Linux numbers x86 CPUs: every core's first thread, then every core's second."""

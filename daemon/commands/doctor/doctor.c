@@ -64,7 +64,7 @@ int command_doctor(int argc, char *argv[], const struct platform *platform)
 	while ((option = command_line_next(&line, argc, argv)) == 'j')
 		json = true;
 	if (option != COMMAND_LINE_END)
-		return option == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+		return command_line_exit_status(option);
 	if (optind < argc) {
 		log_error("doctor takes no operand; see --help");
 		return EXIT_USAGE;

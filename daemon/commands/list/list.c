@@ -124,7 +124,7 @@ int command_list(int argc, char *argv[], const struct platform *platform)
 		request.json |= option == 'j';
 	}
 	if (option != COMMAND_LINE_END)
-		return option == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_USAGE;
+		return command_line_exit_status(option);
 	if (optind < argc) {
 		log_error("list takes no operand; for another CPU, write --microarch %s",
 			  argv[optind]);
