@@ -60,7 +60,7 @@ static void inspect_previous(const struct decoder *decoder, const struct capture
 		return;
 
 	charge(window->observation, &previous, at);
-	if (window->registers) {
+	if (capture->registers) {
 		lanes_judge_previous(window, &previous, at, arrival == ARRIVAL_STRAIGHT);
 		if (arrival == ARRIVAL_STRAIGHT)
 			check_upper(window, &previous, at);

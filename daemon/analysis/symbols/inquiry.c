@@ -294,6 +294,7 @@ void inquiry_work(struct inquiry *inquiry, struct answer *answer)
 	char executable[PATH_MAX];
 	struct stat status;
 
+	symbolizer_reap(&inquiry->symbolizer);
 	process_read_link(process, "exe", executable);
 	TEXT_COPY(answer->executable, executable);
 	if (fstatat(process, "exe", &status, 0) == 0)

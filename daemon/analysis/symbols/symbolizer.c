@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 
 #define REQUEST_SECONDS 5
-#define IDLE_SECONDS 60 /* The collector ends it sooner, unless its worker is stuck. */
+#define IDLE_SECONDS 10
 #define MEMORY_BYTES (256 << 20)
 
 static const char *const allowed_calls[] = {
@@ -125,8 +125,8 @@ static void distrust(struct symbolizer_reply *reply)
 		identity->debug_link[0] = '\0';
 }
 
-int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *request, int fd,
-		   int debug_fd, struct symbolizer_reply *ret)
+static int exchange(struct child *symbolizer, const struct symbolizer_request *request, int fd,
+		    int debug_fd, struct symbolizer_reply *ret)
 {
 	struct symbolizer_reply reply;
 	int r = symbolizer->pid > 0 ? 0 : child_start(ROLE_SYMBOLIZER, symbolizer);
@@ -146,4 +146,22 @@ int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *re
 	distrust(&reply);
 	*ret = reply;
 	return 0;
+}
+
+int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *request, int fd,
+		   int debug_fd, struct symbolizer_reply *ret)
+{
+	bool was_started = symbolizer->pid > 0;
+	int r = exchange(symbolizer, request, fd, debug_fd, ret);
+
+	/* It may have left, for want of work, before the request arrived. */
+	if (r < 0 && r != -ETIMEDOUT && was_started)
+		r = exchange(symbolizer, request, fd, debug_fd, ret);
+	return r;
+}
+
+void symbolizer_reap(struct child *symbolizer)
+{
+	if (symbolizer->pid > 0 && wait_readable(symbolizer->socket, 0) == 0)
+		child_stop(symbolizer);
 }

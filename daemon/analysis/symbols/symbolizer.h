@@ -29,3 +29,6 @@ void symbolizer_examine(const struct symbolizer_request *request, Elf *elf, Elf 
  * slash, and the symbol is anybody's bytes. */
 int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *request, int fd,
 		   int debug_fd, struct symbolizer_reply *ret);
+
+/* Clears up after a symbolizer that has ended, as an idle one does. */
+void symbolizer_reap(struct child *symbolizer);

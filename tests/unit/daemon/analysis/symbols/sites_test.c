@@ -14,6 +14,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #define SOURCE                                                                                     \
 	"int exported(int x) { return x + 1; }\n"                                                  \
@@ -234,8 +235,14 @@ START_TEST(malformed_files_and_a_dead_symbolizer_do_no_harm)
 	ck_assert_str_eq(examine(TASK_NAME_OFFSET, "lib.c").symbol, "");
 
 	kill(inquiry.symbolizer.pid, SIGKILL);
-	site_of(hidden);
+	ck_assert_str_eq(examine(TASK_IDENTIFY, "lib.so").identity.build_id, "0123456789abcdef");
 	ck_assert_str_eq(site_of(hidden)->symbol, "hidden");
+
+	/* Questions that need no symbolizer keep its worker busy, and must not leave a zombie. */
+	kill(inquiry.symbolizer.pid, SIGKILL);
+	waitid(P_PID, inquiry.symbolizer.pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	answer_to(&(struct question){ .type = QUESTION_PROGRAM, .task = this_task() });
+	ck_assert_int_eq(inquiry.symbolizer.pid, 0);
 }
 END_TEST
 
