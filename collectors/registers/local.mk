@@ -9,6 +9,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/code_window.h \
 	collectors/registers/pace.c \
 	collectors/registers/pace.h \
+	collectors/registers/roster.c \
+	collectors/registers/roster.h \
 	collectors/registers/sampler.c \
 	collectors/registers/perf/attr.c \
 	collectors/registers/perf/attr.h \

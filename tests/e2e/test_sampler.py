@@ -3,23 +3,18 @@
 import os
 import platform
 import resource
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CPU_FLAGS, SOURCE, WORKLOADS, Sandbox, proc_status, wait_for
+from harness import BUILD, CPU_FLAGS, SOURCE, WORKLOADS, Sandbox, wait_for
 from sampler_driver import CPUS, FAST, Driver
 
 FPLOOP = WORKLOADS / "fploop"
 PATTERN = WORKLOADS / "pattern"
 X86 = platform.machine() == "x86_64"
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
-
-
-def cpu_seconds(pid):
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def test_every_register_is_right_under_fork_exec_and_migration(sandbox):
@@ -68,20 +63,25 @@ def test_only_its_own_and_nested_pid_namespaces_are_sampled(sandbox, tmp_path, b
     assert set(report["commands"]) <= {"pattern", "unshare", "nsenter", "bash", "python3"}
 
 
-def test_sampled_time_matches_cpu_time_while_bursts_come_and_go(sandbox):
-    driver = Driver(sandbox, "burst", "sampler.rate=23", "sampler.burst_rate=997",
-                    "sampler.budget=0.3%")
-    # At this priority the loop has its CPU to itself, so few samples make a close estimate.
-    loop = sandbox.start("taskset", "-c", CPUS[0], "nice", "-n", "-20", FPLOOP, "healthy")
-    began = driver.report()
-    wait_for(lambda: cpu_seconds(loop.pid) > 4)
-    loop.send_signal(signal.SIGSTOP)
-    wait_for(lambda: proc_status(loop.pid)["State"].startswith("T"))
-    report = driver.report()
-    assert report.total("bursts") >= 1 and report.total("bursts_refused") >= 1
-    assert report.of("fploop")["user"] > 23 * 4 * 1.5
-    assert report.of("fploop")["seconds"] == pytest.approx(cpu_seconds(loop.pid), rel=0.15)
-    assert report.of("fploop")["seconds"] <= report["time"] - began["time"] + 0.1
+def test_weights_add_up_to_the_time_passed_while_the_period_changes(sandbox):
+    cpu = str(CPUS[0])
+    sandbox.start("taskset", "-c", cpu, FPLOOP, "healthy")
+    driver = Driver(sandbox, "burst", f"sampler.cpus={cpu}", "sampler.rate=3", "sampler.budget=50%")
+
+    def weight(report):
+        return report.of()["seconds"] + report["cpus"][cpu]["unobserved"]
+
+    def burst():
+        before = driver.report("sampler.burst_rate=97")["time"]
+        return driver.until(lambda now: now["time"] > before + 0.4 and now.total("bursts"))
+
+    began = burst()
+    for _ in range(5):
+        # Each change restarts the timer, which at the slow rate never gets to fire.
+        before = driver.report("sampler.burst_rate=3")["time"]
+        driver.until(lambda now: now["time"] > before + 0.15)
+        ended = burst()
+    assert weight(ended) - weight(began) == pytest.approx(ended["time"] - began["time"], rel=0.1)
 
 
 def test_time_in_the_kernel_is_sampled_as_such(sandbox):

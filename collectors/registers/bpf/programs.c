@@ -85,6 +85,7 @@ static int map_all(struct programs *programs)
 {
 	const struct capture_bpf *object = programs->object;
 
+	madvise(object->rodata, sizeof(*object->rodata), MADV_DONTFORK);
 	programs->meters =
 		map_memory(object->maps.meters, programs->meter_count * sizeof(struct meter),
 			   PROT_READ | PROT_WRITE, 0);

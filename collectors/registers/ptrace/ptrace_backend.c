@@ -12,7 +12,9 @@
 
 #define ROUND_MAX_NS (100 * NS_PER_MS) /* So that a burst begins soon. */
 #define ROUNDS_PER_CENSUS 10
-#define CENSUS_REST 20 /* Between two censuses, this many times as long as one takes. */
+/* Between two censuses lies this many times as long as one takes. */
+#define CENSUS_REST_FOR_TARGET 20
+#define CENSUS_REST_FOR_HOST 200
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
 
 struct tracer {
@@ -123,11 +125,13 @@ static uint64_t round_length_ns(const struct tracer *tracer)
 
 static void take_census(struct tracer *tracer, uint64_t round_ns)
 {
+	const struct scope *scope = worker_scope(tracer->worker);
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	census_take(&tracer->census, worker_scope(tracer->worker));
+	census_take(&tracer->census, scope);
 
-	uint64_t rest_ns = CENSUS_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+	uint64_t rest_ns = (scope->target ? CENSUS_REST_FOR_TARGET : CENSUS_REST_FOR_HOST) *
+			   (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
 	tracer->census_due_ns =
 		clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, ROUNDS_PER_CENSUS * round_ns);
