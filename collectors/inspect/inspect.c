@@ -26,12 +26,13 @@ static void charge(struct observation *observation, const struct instruction *in
 	observation->dirties_upper = instruction->dirties_upper;
 }
 
-static void check_upper(struct lane_window *window, const struct instruction *instruction, int at)
+static void check_upper(struct observation *observation, const struct capture *capture,
+			const struct instruction *instruction, int at)
 {
-	if (instruction->legacy_sse && window->registers->upper == UPPER_DIRTY &&
-	    !window->observation->dirty_upper) {
-		window->observation->dirty_upper = true;
-		window->observation->dirty_at = (int16_t)at;
+	if (instruction->legacy_sse && capture->registers &&
+	    capture->registers->upper == UPPER_DIRTY && !observation->dirty_upper) {
+		observation->dirty_upper = true;
+		observation->dirty_at = (int16_t)at;
 	}
 }
 
@@ -60,11 +61,10 @@ static void inspect_previous(const struct decoder *decoder, const struct capture
 		return;
 
 	charge(window->observation, &previous, at);
-	if (capture->registers) {
+	if (arrival == ARRIVAL_STRAIGHT)
+		check_upper(window->observation, capture, &previous, at);
+	if (capture->registers)
 		lanes_judge_previous(window, &previous, at, arrival == ARRIVAL_STRAIGHT);
-		if (arrival == ARRIVAL_STRAIGHT)
-			check_upper(window, &previous, at);
-	}
 }
 
 static void inspect_ahead(const struct decoder *decoder, const struct capture *capture,
@@ -76,7 +76,7 @@ static void inspect_ahead(const struct decoder *decoder, const struct capture *c
 		if (!decoder->decode(capture, at, &next) || next.ends_window)
 			return;
 		if (at == 0)
-			check_upper(window, &next, at);
+			check_upper(window->observation, capture, &next, at);
 		lanes_judge_next(window, &next, at);
 	}
 }

@@ -14,9 +14,10 @@
 #define IDLE_SECONDS 10
 #define MEMORY_BYTES (256 << 20)
 
+/* The last is for AddressSanitizer. */
 static const char *const allowed_calls[] = {
-	"alarm",   "fcntl",   "fstat",	 "newfstatat", "poll", "ppoll",
-	"pread64", "recvmsg", "sendmsg", "setitimer",  NULL,
+	"alarm",   "fcntl",   "fstat",	 "newfstatat", "poll",	      "ppoll",
+	"pread64", "recvmsg", "sendmsg", "setitimer",  "sigaltstack", NULL,
 };
 
 void symbolizer_examine(const struct symbolizer_request *request, Elf *elf, Elf *debug,
