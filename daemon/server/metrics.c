@@ -12,7 +12,7 @@ void metric_derive(const struct event_name *event, struct derived_metric *ret)
 	snprintf(ret->name, sizeof(ret->name), "vecmond_%s_total", event->name);
 	for (char *dash = ret->name; (dash = strchr(dash, '-'));)
 		*dash = '_';
-	ret->metric = (struct metric){ ret->name, METRIC_COUNTER, "cpu", event->help,
+	ret->metric = (struct metric){ ret->name, "cpu", event->help, METRIC_COUNTER,
 				       .write = write_counts };
 }
 

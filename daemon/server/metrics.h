@@ -21,14 +21,14 @@ enum metric_style {
 
 struct metric {
 	const char *name;
-	enum metric_type type;
 	const char *labels; /* For the reference page. A test holds the writer to them. */
 	const char *help;
-	metric_writer *write;
+	enum metric_type type;
 	enum metric_style style;
+	metric_writer *write;
 	size_t field;	     /* The offset of its value in the writer's record. */
 	const char *event;   /* The event whose counts it exports. */
-	const char *section; /* The heading in the reference page, on the first metric under it. */
+	const char *section; /* The reference page's heading, on the first metric under it. */
 };
 
 extern const struct metric metric_table[];

@@ -33,7 +33,8 @@ static void draft_release(struct draft *draft)
 
 DEFINE_CLEANUP(gnutls_certificate_credentials_t, gnutls_certificate_free_credentials)
 
-static int read_text(const char *key, const char *path, struct problem *problem, char **ret)
+/* The result includes its final NUL. */
+static int read_text(const char *key, const char *path, struct problem *problem, struct iovec *ret)
 {
 	CLEANUP(freep) char *text = NULL;
 	size_t size;
@@ -46,7 +47,7 @@ static int read_text(const char *key, const char *path, struct problem *problem,
 		return problem_set(problem, -EINVAL,
 				   "http.%s: %s: it holds binary data or UTF-16, not plain text",
 				   key, path);
-	*ret = MOVE(text);
+	*ret = (struct iovec){ MOVE(text), size + 1 };
 	return 0;
 }
 
@@ -67,14 +68,15 @@ static int load_networks(const struct string_list *allow, struct problem *proble
 
 static int load_users(const char *path, struct problem *problem, struct iovec *ret)
 {
-	CLEANUP(freep) char *text = NULL;
+	struct iovec file = { 0 };
 	struct user *users;
 	size_t count;
 
-	int r = read_text("password_file", path, problem, &text);
+	int r = read_text("password_file", path, problem, &file);
 	if (r < 0)
 		return r;
-	r = users_parse(text, problem, &users, &count);
+	r = users_parse(file.iov_base, problem, &users, &count);
+	free(file.iov_base);
 	if (r < 0)
 		return problem_set_remedy(problem, r, problem->remedy, "http.password_file: %s: %s",
 					  path, problem->reason);
@@ -127,12 +129,9 @@ static int load_tls(const struct http_settings *settings, struct problem *proble
 				   "TLS needs both http.tls_certificate and http.tls_key");
 
 	for (int file = 0; file < TLS_FILE_COUNT && paths[file]; file++) {
-		char *text = NULL;
-
-		int r = read_text(keys[file], paths[file], problem, &text);
+		int r = read_text(keys[file], paths[file], problem, &files[file]);
 		if (r < 0)
 			return r;
-		files[file] = PART(text, strlen(text) + 1);
 	}
 	return try_tls(settings, files, problem);
 }

@@ -223,7 +223,7 @@ static int read_snapshot(struct replies *replies, enum document wanted)
 	struct snapshot snapshot;
 
 	int r = board_read(replies->snapshot_fd, &posting);
-	if (r == 0)
+	if (r >= 0)
 		r = snapshot_decode(posting, &snapshot);
 	if (r < 0)
 		return r;

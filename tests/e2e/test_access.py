@@ -150,7 +150,8 @@ def test_bad_file_stops_the_start_and_names_its_setting(sandbox, keys, name, con
 
 def test_wrong_passwords_cannot_starve_a_valid_scrape(sandbox, keys):
     (keys / "passwords").write_text(password_line(LOGIN, cost=10))
-    daemon = sandbox.daemon(*QUIET, f"http.password_file={keys}/passwords")
+    daemon = sandbox.daemon(*QUIET, f"http.password_file={keys}/passwords",
+                            "http.max_connections_per_client=100")
     assert status(daemon, login=LOGIN, source="127.0.0.2") == 200
 
     def guesser(source):
