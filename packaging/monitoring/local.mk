@@ -5,5 +5,5 @@ dist_monitoring_DATA = \
 	packaging/monitoring/vecmond-dashboard.json \
 	packaging/monitoring/vecmond-rules.yml
 
-dist_doc_DATA += docs/runbook.md
+dist_doc_DATA += docs/fleet.md docs/runbook.md
 EXTRA_DIST += tests/monitoring
