@@ -2,11 +2,22 @@
 
 #include <cpuid.h>
 #include <elf.h>
+#include <immintrin.h>
 #include <sys/user.h>
 
 #define LEAF_XSAVE 0xd
 #define USER32_CS 0x23
 #define XSAVE_VECTOR_BYTES_MAX 4096
+
+/* A CPU may call any state "in use" at any time, and QEMU's emulated one always does. */
+__attribute__((target("avx,xsave"))) static bool upper_stays_in_use(void)
+{
+	_Alignas(64) uint64_t area[XSAVE_VECTOR_BYTES_MAX / sizeof(uint64_t)] = { 0 };
+
+	_mm256_zeroupper();
+	_xsave(area, 1 << XSAVE_YMM_UPPER);
+	return area[XSAVE_LEGACY_BYTES / sizeof(uint64_t)] & 1 << XSAVE_YMM_UPPER;
+}
 
 static void detect_xsave(struct xsave_layout *layout)
 {
@@ -24,6 +35,7 @@ static void detect_xsave(struct xsave_layout *layout)
 		layout->components[i].offset = ebx;
 		layout->components[i].aligned = ecx & 2;
 	}
+	layout->upper_untracked = layout->features & 1 << XSAVE_YMM_UPPER && upper_stays_in_use();
 }
 
 void native_detect(struct native *ret)

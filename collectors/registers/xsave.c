@@ -116,6 +116,14 @@ static uint32_t read_mxcsr(const struct area *area)
 	return (uint32_t)load64(area->bytes + MXCSR_AT);
 }
 
+static enum upper_state read_upper_state(const struct area *area)
+{
+	if (area->layout->upper_untracked)
+		return UPPER_UNKNOWN;
+	return area->in_use & (BIT(XSAVE_YMM_UPPER) | BIT(XSAVE_ZMM_UPPER)) ? UPPER_DIRTY
+									    : UPPER_CLEAN;
+}
+
 int xsave_read(const struct xsave_layout *layout, const void *bytes, size_t size,
 	       struct vector_registers *ret)
 {
@@ -130,12 +138,11 @@ int xsave_read(const struct xsave_layout *layout, const void *bytes, size_t size
 		area.format = load64(area.bytes + XCOMP_BV_AT);
 	}
 
-	bool dirty = area.in_use & (BIT(XSAVE_YMM_UPPER) | BIT(XSAVE_ZMM_UPPER));
 	struct vector_registers registers = {
 		.vector_count = avx512 ? 32 : 16,
 		.vector_bytes = avx512 ? 64 : (avx ? 32 : 16),
 		.mask_count = avx512 ? 8 : 0,
-		.upper = dirty ? UPPER_DIRTY : UPPER_CLEAN,
+		.upper = read_upper_state(&area),
 		.has_control = true,
 		.control = read_mxcsr(&area),
 	};

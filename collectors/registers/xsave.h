@@ -15,7 +15,7 @@ enum xsave_component {
 	XSAVE_COMPONENTS /* Later ones hold no vector register. */
 };
 
-/* What CPUID leaf 0xd says. */
+/* What CPUID leaf 0xd says, and how the CPU behaves. */
 struct xsave_layout {
 	uint64_t features; /* XCR0, or 0 without XSAVE. */
 	struct {
@@ -23,6 +23,7 @@ struct xsave_layout {
 		uint32_t offset; /* In the standard format. */
 		bool aligned;	 /* To 64 bytes, in the compacted format. */
 	} components[XSAVE_COMPONENTS];
+	bool upper_untracked; /* The upper halves count as in use even after vzeroupper. */
 };
 
 /* How much of an area's start holds every vector register, in either format. */

@@ -93,6 +93,18 @@ START_TEST(unused_components_read_as_zeros_whatever_their_bytes)
 }
 END_TEST
 
+START_TEST(cpu_that_does_not_track_upper_halves_never_shows_them_dirty)
+{
+	struct xsave_layout emulated = skylake;
+	struct vector_registers got;
+
+	emulated.upper_untracked = true;
+	fill_area(0xe7, 0);
+	ck_assert_int_eq(xsave_read(&emulated, area, 2688, &got), 0);
+	ck_assert_int_eq(got.upper, UPPER_UNKNOWN);
+}
+END_TEST
+
 START_TEST(cpu_without_xsave_has_xmm_only)
 {
 	struct vector_registers got;
@@ -133,6 +145,7 @@ END_TEST
 
 UNIT_SUITE("saved_state", standard_format_has_the_offsets_of_cpuid,
 	   compacted_format_packs_the_components_that_it_has,
-	   unused_components_read_as_zeros_whatever_their_bytes, cpu_without_xsave_has_xmm_only,
-	   long_sve_registers_keep_their_low_512_bits,
+	   unused_components_read_as_zeros_whatever_their_bytes,
+	   cpu_that_does_not_track_upper_halves_never_shows_them_dirty,
+	   cpu_without_xsave_has_xmm_only, long_sve_registers_keep_their_low_512_bits,
 	   discarded_sve_state_reads_as_zeros_above_neon)
