@@ -18,8 +18,9 @@ tests_unit_tests_SOURCES =
 fake_sources =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include
-dist_doc_DATA =
+EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include \
+	pytest.ini tests/bench tests/e2e tests/fuzz/run.sh
+dist_doc_DATA = README.md docs/measurements.md
 man_MANS =
 
 if BUILD_LIBPERF

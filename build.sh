@@ -16,14 +16,16 @@ usage="Usage: ./build.sh [COMMAND]
   deb                 build the Debian package in build/packages/deb"
 
 export VECMOND_CACHE=${VECMOND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vecmond}
-export PATH=$PATH:/usr/sbin:/sbin
+export PATH=/usr/lib/ccache:$PATH:/usr/sbin:/sbin
+# With ccache, which the tests install, a fresh checkout compiles only what has changed.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 python=/usr/bin/python3 # Debian's, which has Debian's modules.
 
 build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-dev libcjson-dev
 	libcrypt-dev libelf-dev libgnutls28-dev libinih-dev libmicrohttpd-dev libncurses-dev
 	libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12 check make
 	pkg-config xz-utils zlib1g-dev)
-lint_packages=(clang-format clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
+lint_packages=(ccache clang-format clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
 	shellcheck)
 sanitizer_packages=(libclang-rt-14-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)

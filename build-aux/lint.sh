@@ -14,22 +14,30 @@ lint() {
 	{ grep -E "$1" <<<"$files" || true; } | xargs -r "${@:2}"
 }
 
-# Code for another target is checked as that target.
+# Code for another target is checked as that target. clang-tidy is slow, so a pass is remembered
+# under a hash of all that decides it: the tool, its settings, and the file with its headers.
 tidy() {
-	local target=()
+	local flags sources passed output
+	read -ra flags <<<"$FLAGS"
 	case $1 in
-	*.bpf.c) target=(-target bpf "-I/usr/include/$(gcc -print-multiarch)" -D__TARGET_ARCH_x86) ;;
-	*arm64*_native.c) target=(-target aarch64-linux-gnu -march=armv8.2-a+sve) ;;
+	*.bpf.c) flags+=(-target bpf "-I/usr/include/$(gcc -print-multiarch)" -D__TARGET_ARCH_x86) ;;
+	*arm64*_native.c) flags+=(-target aarch64-linux-gnu -march=armv8.2-a+sve) ;;
 	*x86*) [[ $(uname -m) = x86_64 ]] || return 0 ;;
 	esac
-	local output
-	# shellcheck disable=SC2086 # FLAGS is a list of words.
-	output=$(clang-tidy --quiet "$1" -- $FLAGS "${target[@]}" 2>&1) || {
+	sources=$(clang -M -MT '' "${flags[@]}" "$1") || return 1
+	passed=$PASSED/$(tr -d ':\\' <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
+		build-aux/lint.sh | sha256sum | cut -d' ' -f1)
+	[[ ! -e $passed ]] || return 0
+	output=$(clang-tidy --quiet "$1" -- "${flags[@]}" 2>&1) || {
 		echo "$output"
 		return 1
 	}
+	touch "$passed"
 }
 export -f tidy
+export PASSED=${VECMOND_CACHE:-build}/clang-tidy-passed
+mkdir -p "$PASSED"
+clang-tidy --version | grep version >"$PASSED/tool"
 FLAGS=$(make -s -C build print-flags)
 export FLAGS
 

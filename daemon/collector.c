@@ -121,7 +121,7 @@ static int on_watchdog(sd_event_source *source, uint64_t usec, void *context)
 /* Moves the configuration into the sources. Nothing here can fail. */
 static void adopt(struct collector *collector, struct configuration *configuration)
 {
-	CLEANUP(settings_freep) struct settings *earlier = collector->settings;
+	struct settings *earlier = collector->settings;
 	struct descriptor_reserve reserve = reserve_descriptors(collector);
 
 	collector->settings = MOVE(configuration->settings);
@@ -129,6 +129,7 @@ static void adopt(struct collector *collector, struct configuration *configurati
 	monitor_configure(collector->monitor, collector->settings, MOVE(configuration->names));
 	counters_adopt(collector->counters, MOVE(configuration->plan));
 	descriptors_release(&reserve);
+	settings_free(earlier);
 	status_loaded(&collector->status, collector->settings);
 }
 

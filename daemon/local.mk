@@ -65,4 +65,4 @@ endif
 
 dist_doc_DATA += docs/architecture.md docs/findings.md docs/stat.md
 man_MANS += docs/vecmond.8
-EXTRA_DIST += docs/vecmond.8 CONTRIBUTING.md
+EXTRA_DIST += tests/fuzz/seeds/state docs/vecmond.8 CONTRIBUTING.md

@@ -27,7 +27,8 @@ void persistence_load(struct persistence *store, const char *directory, struct a
 {
 	*store = (struct persistence){ .analysis = analysis,
 				       .history = history,
-				       .file = { "state.json", STATE_FORMAT_VERSION } };
+				       .file = { .name = "state.json",
+						 .format_version = STATE_FORMAT_VERSION } };
 	snprintf(store->directory, sizeof(store->directory), "%s", directory);
 
 	if (history_load(history, directory, &store->load_problem) < 0)

@@ -18,6 +18,7 @@
 /* How long a process stays listed after its last sample. */
 #define IDLE_NS (600 * NS_PER_S)
 #define GONE_NS (60 * NS_PER_S)
+#define GONE_MAX 32
 
 /* With fewer samples, a process is too brief to list once it is gone, or to earn a label. */
 #define ESTABLISHED_SAMPLES 10
@@ -201,14 +202,15 @@ static void judge_process(struct analysis *analysis, struct process *process, ui
 	casework_close(analysis, process);
 }
 
-static bool is_forgettable(const struct process *process, uint64_t now_ns)
+/* gone counts those that were kept although they have ended, the latest first. */
+static bool is_forgettable(const struct process *process, uint64_t now_ns, unsigned *gone)
 {
 	if (process_has_findings(process))
 		return false;
-	if (process->concluded)
-		return process->ended_sick || process->samples < ESTABLISHED_SAMPLES ||
-		       now_ns > process->last_ns + GONE_NS;
-	return now_ns > process->last_ns + IDLE_NS;
+	if (!process->concluded)
+		return now_ns > process->last_ns + IDLE_NS;
+	return process->ended_sick || process->samples < ESTABLISHED_SAMPLES ||
+	       now_ns > process->last_ns + GONE_NS || ++*gone > GONE_MAX;
 }
 
 static void tidy(struct analysis *analysis, uint64_t now_ns)
@@ -216,6 +218,7 @@ static void tidy(struct analysis *analysis, uint64_t now_ns)
 	uint64_t elapsed_ns = MIN(now_ns - analysis->tidied_ns, PATIENCE_NS);
 	uint64_t wall_ns = clock_ns(CLOCK_REALTIME);
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
+	unsigned gone = 0;
 
 	analysis->tidied_ns = now_ns;
 	while (next) {
@@ -223,7 +226,7 @@ static void tidy(struct analysis *analysis, uint64_t now_ns)
 
 		next = TAILQ_NEXT(process, by_age);
 		process_fade_load(process, elapsed_ns, now_ns);
-		if (!for_one_command(analysis) && is_forgettable(process, now_ns))
+		if (!for_one_command(analysis) && is_forgettable(process, now_ns, &gone))
 			process_remove(&analysis->processes, process);
 	}
 	if (for_one_command(analysis))

@@ -116,16 +116,12 @@ static void diagnose_fallback(struct examination *examination, const struct thre
 			      struct diagnosis *ret)
 {
 	const struct precedent *precedent = &examination->precedent;
-	uint64_t since_ns = TAKE(examination->fallback_since_ns, 0);
 
-	if (!precedent->exists)
-		return;
-	fallback_diagnose(&precedent->profile, precedent->same_arguments, since_ns != 0,
-			  &examination->profile, thresholds, ret);
-	if (since_ns)
-		ret->first_ns = since_ns;
-	if (ret->level != LEVEL_NONE)
-		examination->fallback_since_ns = ret->first_ns;
+	if (precedent->exists)
+		fallback_diagnose(&precedent->profile, precedent->same_arguments,
+				  examination->has_fallen_back, &examination->profile, thresholds,
+				  ret);
+	examination->has_fallen_back = ret->level != LEVEL_NONE;
 }
 
 /* AVX-512 is news unless the program has used it before. */

@@ -20,7 +20,7 @@ struct examination {
 	struct mode_watch modes;
 	struct profile_sums profile;
 	struct precedent precedent; /* Filled in by the caller. */
-	uint64_t fallback_since_ns; /* 0 unless that finding is up. */
+	bool has_fallen_back;
 };
 
 /* For a sample in user mode. Returns whether a burst of samples would help to decide. */

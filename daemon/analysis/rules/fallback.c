@@ -73,7 +73,8 @@ void profile_sums_add(struct profile_sums *sums, const struct capture *capture,
 	struct object_time *object = find_object(sums, &capture->location);
 	uint64_t weight = capture->weight_ns;
 
-	sums->samples++;
+	if (sums->samples++ == 0)
+		sums->first_ns = capture->time_ns;
 	sums->ns += weight;
 	sums->last_ns = capture->time_ns;
 	object->ns += weight;
@@ -167,7 +168,8 @@ void fallback_diagnose(const struct profile *baseline, bool same_arguments, bool
 	/* Other arguments may well ask for other work: one cipher has instructions, the next none.
 	 */
 	ret->level = same_arguments ? LEVEL_WARNING : LEVEL_INFO;
-	ret->first_ns = ret->last_ns = sums->last_ns;
+	ret->first_ns = sums->first_ns;
+	ret->last_ns = sums->last_ns;
 	ret->evidence = (struct evidence){
 		.samples = sums->samples,
 		.eligible = sums->samples,

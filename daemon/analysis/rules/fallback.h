@@ -36,7 +36,8 @@ struct object_time {
 struct profile_sums {
 	uint64_t samples;
 	uint64_t ns;
-	uint64_t last_ns; /* The time of the last sample. */
+	uint64_t first_ns; /* The times of the first and last samples. */
+	uint64_t last_ns;
 	uint64_t arithmetic_ns;
 	uint64_t feature_samples[FEATURE_COUNT];
 	uint64_t feature_ns[FEATURE_COUNT];

@@ -81,6 +81,12 @@ START_TEST(file_that_could_not_be_loaded_is_never_replaced)
 }
 END_TEST
 
+static void save_for_ever(const struct state_file *file, const char *folder)
+{
+	for (unsigned i = 0;; i++)
+		save_numbers(file, folder, i % 8 == 7 ? NUMBERS : 100);
+}
+
 START_TEST(writer_killed_at_any_moment_leaves_a_whole_file)
 {
 	struct state_file file = { .name = "state.json", .format_version = 1 };
@@ -94,8 +100,8 @@ START_TEST(writer_killed_at_any_moment_leaves_a_whole_file)
 		int count = 0;
 
 		ck_assert_int_ge(writer, 0);
-		for (int i = 0; writer == 0; i++)
-			save_numbers(&file, folder, i % 8 == 7 ? NUMBERS : 100);
+		if (writer == 0)
+			save_for_ever(&file, folder);
 		usleep((useconds_t)(unit_random(&seed) % 8000));
 		kill(writer, SIGKILL);
 		waitpid(writer, NULL, 0);
