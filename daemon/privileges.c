@@ -167,5 +167,11 @@ int child_restrict_calls(const char *const allowed[])
 		r = allow_calls(filter, basic_calls);
 	if (r == 0)
 		r = allow_calls(filter, allowed);
-	return r < 0 ? r : seccomp_load(filter);
+	if (r < 0)
+		return r;
+
+	/* Out of memory, libseccomp 2.5 can leave rules out and still report success. */
+	errno = 0;
+	r = seccomp_load(filter);
+	return errno == ENOMEM ? -ENOMEM : r;
 }
