@@ -3,6 +3,7 @@
 import mmap
 import re
 import struct
+import time
 
 import pytest
 
@@ -58,7 +59,7 @@ def serves(address):
 
 
 def start_and_stop(sandbox, countdown):
-    """Returns the exit status and the log. If it starts, it must serve."""
+    """Returns the exit status, or "mute" if it starts and does not serve, and the log."""
     path = sandbox.folder / "log"
     with open(path, "wb") as log:
         process = sandbox.start(*countdown.prefix, VECMOND, "--config", "vecmond.conf", "--listen",
@@ -68,11 +69,15 @@ def start_and_stop(sandbox, countdown):
         return re.search(r"Listening on (\S+)\n", path.read_text())
 
     wait_for(lambda: address() or process.poll() is not None, "the start", step=0.005)
+    mute = False
     if address():
-        wait_for(lambda: serves(address()[1]), "a scrape", step=0.01)
+        deadline = time.monotonic() + 60
+        while (mute := not serves(address()[1])) and time.monotonic() < deadline:
+            time.sleep(0.01)
         countdown.fail_at(0)
         process.terminate()
-    return process.wait(60), path.read_text()
+    status = process.wait(60)
+    return "mute" if mute else status, path.read_text()
 
 
 @pytest.mark.parametrize("tries", [25, pytest.param(None, marks=pytest.mark.slow, id="all")])
