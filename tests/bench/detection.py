@@ -15,7 +15,7 @@ GIVE_UP = 60  # Seconds.
 INTERPRETED = """
 def accumulate(total):
     for i in range(10**9):
-        total = ((total / 3.0 + 1.5) / 3.0 + 1.5) / 3.0 + 1.5
+        total = (total * 0.5 + 1.5) * 0.5 + 1.5
 print("ready", flush=True)
 accumulate(float("nan"))
 """
