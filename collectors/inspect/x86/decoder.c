@@ -146,7 +146,7 @@ static struct lanes lanes_of(const ZydisDecodedOperand *operand, enum element el
 	unsigned bytes = vector_bytes(operand);
 
 	if (bytes == 0)
-		return (struct lanes){ ELEMENT_NONE };
+		return (struct lanes){ .element = ELEMENT_NONE };
 	return (struct lanes){ .element = element,
 			       .vector = (uint8_t)ZydisRegisterGetId(operand->reg.value),
 			       .size = scalar ? element_size(element) : bytes };
