@@ -19,13 +19,15 @@ lint() {
 tidy() {
 	local flags sources passed output
 	read -ra flags <<<"$FLAGS"
+	# A tenth of the analyzer's usual effort for each function keeps a first run to minutes.
+	flags+=(-Xclang -analyzer-config -Xclang max-nodes=22500)
 	case $1 in
 	*.bpf.c) flags+=(-target bpf "-I/usr/include/$(gcc -print-multiarch)" -D__TARGET_ARCH_x86) ;;
 	*arm64*_native.c) flags+=(-target aarch64-linux-gnu -march=armv8.2-a+sve) ;;
 	*x86*) [[ $(uname -m) = x86_64 ]] || return 0 ;;
 	esac
 	sources=$(clang -M -MT '' "${flags[@]}" "$1") || return 1
-	passed=$PASSED/$(tr -d ':\\' <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
+	passed=$PASSED/$(tr -d ":\\" <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
 		build-aux/lint.sh | sha256sum | cut -d' ' -f1)
 	[[ ! -e $passed ]] || return 0
 	output=$(clang-tidy --quiet "$1" -- "${flags[@]}" 2>&1) || {

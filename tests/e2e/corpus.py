@@ -106,7 +106,7 @@ SICK = {
     "cpython-nan": numeric("interpreted-nan", "nan", "python3", "critical"),
     "numpy-fast-math-library": numeric("matmul-loads-library", "fp-mode", "libfastmath",
                                        env={"LIBRARY": "./libfastmath.so"}),
-    "lua-dirty-upper": Run(lua("lua5.4", 1, each_round='package.loadlib("./libdirty.so", "work")()'),
+    "lua-dirty-upper": Run(lua("lua5.4", 1, 'package.loadlib("./libdirty.so", "work")()'),
                            "dirty-upper", "lua5.4", runs_here=AVX),
     "sox-subnormal-tail": Run(sox("synth", "0.1", "sine", "200", "pad", "0", "360000", *FILTERS),
                               "denormal", "libsox", "info"),

@@ -101,7 +101,8 @@ def test_library_that_sets_flush_to_zero_gives_one_finding_with_both_modes(sandb
     assert finding["site"]["object"] == str(sandbox.folder / "libfastmath.so")
     assert "default" in finding["evidence"]["before"] and "FTZ" in finding["evidence"]["after"]
     if X86:
-        assert "0x1f80" in finding["evidence"]["before"] and "0x9fc0" in finding["evidence"]["after"]
+        assert "0x1f80" in finding["evidence"]["before"]
+        assert "0x9fc0" in finding["evidence"]["after"]
     wait_for_samples(daemon, job, daemon.process_of(job.inner_pid)["samples"] + 250)
     assert daemon.metrics().sum("vecmond_findings_total", kind="fp-mode") == 1
 
