@@ -32,6 +32,6 @@ check_PROGRAMS += tests/fuzz/history
 tests_fuzz_history_LDFLAGS = -fsanitize=fuzzer
 endif
 EXTRA_DIST += tests/fuzz/seeds/history
-dist_doc_DATA += docs/api.md docs/views.md
+dist_doc_DATA += docs/api.md docs/page.png docs/views.md
 
 include daemon/server/web/local.mk

@@ -19,14 +19,24 @@ const ASK_AGAIN_MS = 30000;
 /** @returns {Promise<Details>} */
 async function getDetails() {
 	try {
-		const { findings } = await get("findings");
+		/* In this order, so that a process is never shown as sick before its finding is. */
 		const { processes } = await get("processes");
+		const { findings } = await get("findings");
 		return { processes, findings, refusal: null };
 	} catch (error) {
 		if (error instanceof Refusal && error.status === 403)
 			return { processes: [], findings: [], refusal: error.message || "Forbidden" };
 		throw error;
 	}
+}
+
+/**
+ * The findings may come from a later snapshot than the status, and the verdict must agree with them.
+ * @param {import("./api.js").Status} status
+ * @param {import("./api.js").Finding[]} findings
+ */
+function withFindings(status, findings) {
+	return { ...status, active_findings: findings.filter(finding => finding.state === "active") };
 }
 
 export class Feed {
@@ -59,7 +69,7 @@ export class Feed {
 		this.workloads.add(await get("workloads"));
 		this.model = {
 			...details,
-			status,
+			status: details.refusal ? status : withFindings(status, details.findings),
 			history,
 			cpus: cpuRates(this.cpus),
 			workloads: workloadRates(this.workloads),

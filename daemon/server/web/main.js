@@ -82,7 +82,7 @@ async function refresh() {
 	}
 	if (!paused) {
 		document.querySelectorAll("main").forEach(main => main.removeAttribute("hidden"));
-		showTitle(status);
+		showTitle(document.hidden || !feed.model ? status : feed.model.status);
 		sections.forEach(draw);
 	}
 	return staleness(status);
