@@ -14,11 +14,11 @@
 
 DEFINE_SCALAR_LOOP(add_f64, double)
 DEFINE_SCALAR_LOOP(add_f32, float)
-DEFINE_KNOWN_LOOP(add_f64_128, double, 16, (x + one))
-DEFINE_KNOWN_LOOP(add_f32_128, float, 16, (x + one))
-DEFINE_KNOWN_LOOP(multiply_f64_128, double, 16, (one * one))
-DEFINE_KNOWN_LOOP(divide_f64_128, double, 16, (x / one))
-DEFINE_KNOWN_LOOP(add_i32_128, int32_t, 16, (x + one))
+DEFINE_KNOWN_LOOP(add_f64_128, double, 16, (x + one));
+DEFINE_KNOWN_LOOP(add_f32_128, float, 16, (x + one));
+DEFINE_KNOWN_LOOP(multiply_f64_128, double, 16, (one * one));
+DEFINE_KNOWN_LOOP(divide_f64_128, double, 16, (x / one));
+DEFINE_KNOWN_LOOP(add_i32_128, int32_t, 16, (x + one));
 
 static const struct known_loop baseline[] = {
 	{ EXERCISE_ADD, "f64", "128", 2, add_f64_128 },

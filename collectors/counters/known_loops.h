@@ -35,4 +35,5 @@ size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX]);
 		for (size_t i = 0; i < (bytes) / sizeof(element); i++)                             \
 			sum += x[i];                                                               \
 		return sum;                                                                        \
-	}
+	}                                                                                          \
+	_Static_assert((bytes) % sizeof(element) == 0, "a vector holds whole lanes")

@@ -2,19 +2,16 @@
 
 #include <immintrin.h>
 
-#define NEEDS(feature) __attribute__((target(feature)))
+#define DEFINE_LOOP_FOR(feature, ...)                                                              \
+	__attribute__((target(feature))) DEFINE_KNOWN_LOOP(__VA_ARGS__)
 
-NEEDS("avx")
-DEFINE_KNOWN_LOOP(add_f64_256, double, 32, (x + one))
-NEEDS("avx")
-DEFINE_KNOWN_LOOP(add_f32_256, float, 32, (x + one))
-NEEDS("fma")
-DEFINE_KNOWN_LOOP(fma_f64_128, double, 16, _mm_fmadd_pd(one, one, x)) NEEDS("avx512f")
-	DEFINE_KNOWN_LOOP(add_f64_512, double, 64, (x + one)) NEEDS("avx512f")
-		DEFINE_KNOWN_LOOP(add_f32_512, float, 64, (x + one))
+DEFINE_LOOP_FOR("avx", add_f64_256, double, 32, (x + one));
+DEFINE_LOOP_FOR("avx", add_f32_256, float, 32, (x + one));
+DEFINE_LOOP_FOR("fma", fma_f64_128, double, 16, _mm_fmadd_pd(one, one, x));
+DEFINE_LOOP_FOR("avx512f", add_f64_512, double, 64, (x + one));
+DEFINE_LOOP_FOR("avx512f", add_f32_512, float, 64, (x + one));
 
-			size_t
-	known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX])
+size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX])
 {
 	static const struct known_loop loops[] = {
 		{ EXERCISE_ADD, "f64", "256", 4, add_f64_256 },

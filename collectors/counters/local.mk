@@ -8,7 +8,8 @@ libvecmond_a_SOURCES += \
 	collectors/counters/ledger.c collectors/counters/ledger.h \
 	collectors/counters/libperf.c collectors/counters/perf_ops.h \
 	collectors/counters/plan.c collectors/counters/plan.h \
-	collectors/counters/plan_builder.c \
+	collectors/counters/plan_builder.c collectors/counters/plan_builder.h \
+	collectors/counters/plan_extras.c \
 	collectors/counters/precise.c collectors/counters/precise.h \
 	collectors/counters/report.c collectors/counters/report.h \
 	collectors/counters/scaler.c collectors/counters/scaler.h \
@@ -16,6 +17,7 @@ libvecmond_a_SOURCES += \
 	collectors/counters/spelling.c collectors/counters/spelling.h \
 	collectors/counters/status.c \
 	collectors/counters/table_parser.c \
+	collectors/counters/table_words.c collectors/counters/table_words.h \
 	collectors/counters/tables.c \
 	collectors/counters/task_counters.c \
 	collectors/host/access.c \

@@ -1,6 +1,4 @@
-/* Turns the host's PMUs, their tables and the settings into a plan. */
-#include "plan.h"
-#include "spelling.h"
+#include "plan_builder.h"
 
 #include <vecmond/text.h>
 
@@ -9,15 +7,6 @@
 /* Arm's architectural numbers for the two generic events. */
 #define ARM_CPU_CYCLES 0x11
 #define ARM_INST_RETIRED 0x08
-
-struct builder {
-	const struct host *host;
-	const struct counter_settings *settings;
-	struct problem *problem;
-	struct event_plan *plan;
-	unsigned extra_count;
-	struct event_table tables[HOST_PMUS_MAX]; /* Of the core PMUs; empty for an unknown CPU. */
-};
 
 static int take_table(void *context, const struct event_table *table,
 		      const struct table_model *model)
@@ -72,9 +61,8 @@ static int add_core_pmus(struct builder *builder)
 	return r;
 }
 
-/* Points a raw or generic request at one core PMU. */
-static struct perf_request aim(const struct event_plan *plan, unsigned index,
-			       struct perf_request request)
+struct perf_request builder_aim(const struct event_plan *plan, unsigned index,
+				struct perf_request request)
 {
 	const struct planned_pmu *pmu = &plan->pmus[index];
 	bool architectural = request.type == PERF_TYPE_HARDWARE &&
@@ -94,9 +82,9 @@ static struct perf_request aim(const struct event_plan *plan, unsigned index,
 	return request;
 }
 
-static struct planned_event describe(const struct builder *builder, unsigned pmu,
-				     const struct event_name *name, const char *unit,
-				     const char *quality)
+struct planned_event builder_describe(const struct builder *builder, unsigned pmu,
+				      const struct event_name *name, const char *unit,
+				      const char *quality)
 {
 	struct planned_event event = { .name = name };
 
@@ -108,9 +96,8 @@ static struct planned_event describe(const struct builder *builder, unsigned pmu
 	return event;
 }
 
-/* Adds an event that is one counter of its own. */
-static int add_simple(struct builder *builder, struct planned_event *event, const char *group,
-		      struct planned_counter counter, double weight)
+int builder_add_simple(struct builder *builder, struct planned_event *event, const char *group,
+		       struct planned_counter counter, double weight)
 {
 	if (plan_has_event(builder->plan, &event->record))
 		return 0;
@@ -131,13 +118,13 @@ static int add_clock(struct builder *builder)
 	if (pmu < 0)
 		return pmu;
 
-	struct planned_event event =
-		describe(builder, pmu, &event_names[EVENT_CPU_CLOCK], "nanoseconds", "exact");
+	struct planned_event event = builder_describe(builder, pmu, &event_names[EVENT_CPU_CLOCK],
+						      "nanoseconds", "exact");
 	struct planned_counter counter = { .request = { .type = PERF_TYPE_SOFTWARE,
 							.config = { PERF_COUNT_SW_CPU_CLOCK } },
 					   .role = ROLE_CLOCK,
 					   .pmu = pmu };
-	return add_simple(builder, &event, "clock", counter, 1);
+	return builder_add_simple(builder, &event, "clock", counter, 1);
 }
 
 /* Cycles, instructions or precise cycles. */
@@ -148,7 +135,7 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 	struct perf_request request = { .type = PERF_TYPE_HARDWARE,
 					.config = { PERF_COUNT_HW_CPU_CYCLES } };
 	struct planned_counter counter = { .role = ROLE_CYCLES, .pmu = pmu, .cost = 1 };
-	struct planned_event event = describe(builder, pmu, name, "cycles", "exact");
+	struct planned_event event = builder_describe(builder, pmu, name, "cycles", "exact");
 
 	if (name == &event_names[EVENT_INSTRUCTIONS]) {
 		request.config[0] = PERF_COUNT_HW_INSTRUCTIONS;
@@ -164,8 +151,8 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 		counter.cost = !table->fixed_cycles ||
 			       host_sysctl(builder->host, "kernel/nmi_watchdog", 0);
 	}
-	counter.request = aim(builder->plan, pmu, request);
-	return add_simple(builder, &event, group, counter, 1);
+	counter.request = builder_aim(builder->plan, pmu, request);
+	return builder_add_simple(builder, &event, group, counter, 1);
 }
 
 /* Events share the counter of a native. */
@@ -194,7 +181,7 @@ static int add_table_event(struct builder *builder, unsigned pmu, const struct t
 {
 	const struct event_table *table = &builder->tables[pmu];
 	struct planned_event event =
-		describe(builder, pmu, source->name, source->unit, source->quality);
+		builder_describe(builder, pmu, source->name, source->unit, source->quality);
 
 	TEXT_COPY(event.record.precision, source->precision);
 	TEXT_COPY(event.record.width, source->width);
@@ -214,7 +201,7 @@ static int add_table_event(struct builder *builder, unsigned pmu, const struct t
 	return plan_add_event(builder->plan, &event);
 }
 
-static int add_missing(struct builder *builder, const struct planned_event *event)
+int builder_add_missing(struct builder *builder, const struct planned_event *event)
 {
 	return plan_has_event(builder->plan, &event->record) ? 0
 							     : plan_add_event(builder->plan, event);
@@ -237,7 +224,7 @@ static int add_from_table(struct builder *builder, unsigned pmu, const struct ev
 	if (found)
 		return 0;
 
-	struct planned_event event = describe(builder, pmu, name, "", "");
+	struct planned_event event = builder_describe(builder, pmu, name, "", "");
 	if (*microarch)
 		TEXT_FORMAT(event.missing, "%s has no such counter", microarch);
 	else
@@ -245,7 +232,7 @@ static int add_from_table(struct builder *builder, unsigned pmu, const struct ev
 	if (name->sampled_class)
 		TEXT_FORMAT(event.missing, "%s; see the sampled class %s", event.missing,
 			    name->sampled_class);
-	return add_missing(builder, &event);
+	return builder_add_missing(builder, &event);
 }
 
 static int add_known(struct builder *builder, const struct event_name *name)
@@ -261,100 +248,6 @@ static int add_known(struct builder *builder, const struct event_name *name)
 	return r;
 }
 
-/* A raw code takes what the table's natives with its event number take: on AMD, maybe a pair. */
-static unsigned extra_cost(const struct event_table *table, const struct perf_request *request)
-{
-	bool raw = request->type != PERF_TYPE_HARDWARE && request->type != PERF_TYPE_HW_CACHE;
-
-	for (size_t i = 0; raw && i < table->native_count; i++) {
-		if ((uint8_t)table->natives[i].config == (uint8_t)request->config[0])
-			return table->natives[i].cost;
-	}
-	return 1;
-}
-
-/* Each extra event is a group of its own, so that it costs the others as little as possible. */
-static int add_extra_on(struct builder *builder, unsigned pmu, const char *text,
-			const struct spelled_event *spelled, struct perf_request request)
-{
-	const struct event_name name = { .name = spelled->name, .help = "An extra event." };
-	struct planned_event event = describe(builder, pmu, &name, spelled->unit, "exact");
-	struct planned_counter counter = { .request = request, .role = ROLE_EXTRA, .pmu = pmu };
-	char group[20];
-
-	event.name = NULL;
-	event.record.extra = true;
-	TEXT_COPY(event.record.native, text);
-	TEXT_COPY(event.missing, spelled->missing);
-	if (event.missing[0])
-		return add_missing(builder, &event);
-	if (builder->plan->pmus[pmu].core)
-		counter.cost = extra_cost(&builder->tables[pmu], &request);
-	TEXT_FORMAT(group, "extra-%u", builder->extra_count);
-	return add_simple(builder, &event, group, counter, spelled->scale);
-}
-
-static bool is_core_pmu(const struct event_plan *plan, const char *name)
-{
-	for (size_t i = 0; i < plan->core_pmu_count; i++) {
-		if (strcmp(plan->pmus[i].name, name) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* A label names one series on each CPU, so only events for different kinds of core can share it. */
-static int check_label(struct builder *builder, const char *text,
-		       const struct spelled_event *spelled)
-{
-	const struct event_plan *plan = builder->plan;
-
-	for (size_t i = 0; i < plan->event_count; i++) {
-		const struct event_record *other = &plan->events[i].record;
-
-		if (!other->extra || strcmp(other->name, spelled->name) != 0 ||
-		    !plan->events[i].term_count || spelled->missing[0])
-			continue;
-
-		bool renamed = strcasestr(text, "name") || strcasestr(other->native, "name");
-		bool apart = is_core_pmu(plan, other->pmu) && is_core_pmu(plan, spelled->pmu) &&
-			     strcmp(other->pmu, spelled->pmu) != 0;
-		if (renamed && !apart && strcmp(other->native, text) != 0)
-			return problem_set(builder->problem, -EINVAL,
-					   "two events have the name \"%s\"", spelled->name);
-	}
-	return 0;
-}
-
-static int add_extra(struct builder *builder, const char *text)
-{
-	struct event_plan *plan = builder->plan;
-	struct spelled_event spelled;
-	char mask[1024];
-
-	int r = spelling_parse(builder->host, text, builder->problem, &spelled);
-	if (r >= 0)
-		r = check_label(builder, text, &spelled);
-	if (r < 0)
-		return r;
-
-	builder->extra_count++;
-	if (!spelled.pmu[0]) {
-		for (unsigned pmu = 0; r >= 0 && pmu < plan->core_pmu_count; pmu++)
-			r = add_extra_on(builder, pmu, text, &spelled,
-					 aim(plan, pmu, spelled.request));
-		return r;
-	}
-
-	r = plan_add_pmu(plan, spelled.pmu);
-	if (r < 0)
-		return r;
-	plan->pmus[r].masked =
-		pmu_file_read(builder->host, spelled.pmu, "cpumask", mask, sizeof(mask)) &&
-		cpu_list_parse(mask, &plan->pmus[r].mask) == 0;
-	return add_extra_on(builder, (unsigned)r, text, &spelled, spelled.request);
-}
-
 static int add_named(struct builder *builder, const char *const names[], size_t count)
 {
 	int r = 0;
@@ -365,7 +258,7 @@ static int add_named(struct builder *builder, const char *const names[], size_t 
 	for (size_t i = 0; r >= 0 && i < count; i++) {
 		const struct event_name *name = event_name_find(names[i]);
 
-		r = name ? add_known(builder, name) : add_extra(builder, names[i]);
+		r = name ? add_known(builder, name) : builder_add_extra(builder, names[i]);
 	}
 	return r;
 }

@@ -1,150 +1,29 @@
 /* Parses one event table: a statement on each line, made of a keyword and words. */
-#include <vecmond/event_table.h>
+#include "table_words.h"
+
 #include <vecmond/text.h>
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdarg.h>
 #include <string.h>
 
-#define SPACES " \t\r\v\f"
 #define LINE_BYTES_MAX 512
-
-struct parser {
-	struct event_table *table;
-	struct problem *problem;
-	unsigned line;
-	char *rest;	     /* Of the line. */
-	unsigned group_cost; /* Of the group being read. */
-};
-
-PRINTF(2, 3) static int refuse(struct parser *parser, const char *format, ...)
-{
-	char cause[256];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(cause, sizeof(cause), format, arguments);
-	va_end(arguments);
-	return problem_set(parser->problem, -EINVAL, "%s:%u: %s", parser->table->file, parser->line,
-			   cause);
-}
-
-/* Returns the line's next word, which is empty at its end. */
-static char *take_word(struct parser *parser)
-{
-	char *word = parser->rest + strspn(parser->rest, SPACES);
-
-	parser->rest = word + strcspn(word, SPACES);
-	if (*parser->rest)
-		*parser->rest++ = '\0';
-	return word;
-}
-
-static int copy_name(struct parser *parser, const char *what, const char *word, char *target,
-		     size_t size)
-{
-	if (!*word)
-		return refuse(parser, "the %s is missing", what);
-	if (strlen(word) >= size)
-		return refuse(parser, "the %s is longer than %zu characters", what, size - 1);
-	for (const char *c = word; *c; c++) {
-		if (!isalnum((unsigned char)*c) && !strchr("-_.|:=", *c))
-			return refuse(parser, "the %s \"%s\" holds a character that no name has",
-				      what, word);
-	}
-	memcpy(target, word, strlen(word) + 1);
-	return 0;
-}
-
-#define TAKE_NAME(parser, what, array)                                                             \
-	copy_name(parser, what, take_word(parser), array, sizeof(array))
-
-static int take_choice(struct parser *parser, const char *what, const char *word,
-		       const char *const choices[], size_t count, const char **ret)
-{
-	char list[128] = "";
-	int index = text_lookup(choices, count, word);
-
-	if (index >= 0) {
-		*ret = choices[index];
-		return 0;
-	}
-	for (size_t i = 0; i < count; i++)
-		TEXT_FORMAT(list, "%s%s%s", list, i ? ", " : "", choices[i]);
-	return refuse(parser, "the %s is \"%s\", but must be one of %s", what, word, list);
-}
-
-#define CHOOSE(parser, what, word, choices, ret)                                                   \
-	take_choice(parser, what, word, choices, ARRAY_LEN(choices), ret)
-
-/* Manuals give codes in hexadecimal and /proc/cpuinfo in decimal, so a code must say which. */
-static int parse_code(struct parser *parser, const char *what, const char *word, uint64_t max,
-		      uint64_t *ret)
-{
-	char *end;
-
-	errno = 0;
-	uint64_t code = strtoull(word, &end, 16);
-	if (strncasecmp(word, "0x", 2) != 0 || *end || errno || code > max)
-		return refuse(
-			parser,
-			"the %s is \"%s\", but must be a number from 0x0 to %#jx, with its 0x",
-			what, word, (uintmax_t)max);
-	*ret = code;
-	return 0;
-}
-
-static int parse_amount(struct parser *parser, const char *what, const char *word, double *ret)
-{
-	char *end;
-	double amount = strtod(word, &end);
-
-	if (*end || !(amount > 0 && amount <= 65536))
-		return refuse(parser, "the %s is \"%s\", but must be a number above 0, up to 65536",
-			      what, word);
-	*ret = amount;
-	return 0;
-}
-
-static int parse_id_set(struct parser *parser, const char *what, char *word, struct id_set *set)
-{
-	*set = (struct id_set){ 0 };
-	if (strcmp(word, "*") == 0)
-		return 0;
-
-	for (char *range; (range = strsep(&word, ","));) {
-		const char *from = strsep(&range, "-");
-		uint64_t first = 0, last = 0;
-
-		if (parse_code(parser, what, from, UINT16_MAX, &first) < 0 ||
-		    parse_code(parser, what, range ? range : from, UINT16_MAX, &last) < 0)
-			return -EINVAL;
-		if (last < first)
-			return refuse(parser, "the %s range runs backwards", what);
-		if (set->count == ARRAY_LEN(set->ranges))
-			return refuse(parser, "more than %zu ranges: use a second line",
-				      set->count);
-		set->ranges[set->count].first = (uint16_t)first;
-		set->ranges[set->count++].last = (uint16_t)last;
-	}
-	return 0;
-}
 
 static int parse_model_option(struct parser *parser, char *value, struct table_model *model)
 {
 	const char *key = strsep(&value, "=");
 
 	if (value && strcasecmp(key, "steppings") == 0)
-		return parse_id_set(parser, "stepping", value, &model->steppings);
+		return parser_id_set(parser, "stepping", value, &model->steppings);
 	if (value && strcasecmp(key, "pmu") == 0)
-		return copy_name(parser, "PMU", value, model->pmu, sizeof(model->pmu));
+		return parser_copy_name(parser, "PMU", value, model->pmu, sizeof(model->pmu));
 	if (value && strcasecmp(key, "peak") == 0) {
-		if (parse_amount(parser, "FP64 peak", strsep(&value, "/"), &model->peak.f64) < 0)
+		if (parser_amount(parser, "FP64 peak", strsep(&value, "/"), &model->peak.f64) < 0)
 			return -EINVAL;
-		return parse_amount(parser, "FP32 peak", value ? value : "", &model->peak.f32);
+		return parser_amount(parser, "FP32 peak", value ? value : "", &model->peak.f32);
 	}
-	return refuse(parser, "\"%s\" is none of steppings=LIST, pmu=NAME and peak=FP64/FP32", key);
+	return parser_refuse(parser,
+			     "\"%s\" is none of steppings=LIST, pmu=NAME and peak=FP64/FP32", key);
 }
 
 static void lower(char *text)
@@ -159,15 +38,15 @@ static int parse_model(struct parser *parser)
 	struct event_table *table = parser->table;
 
 	if (table->model_count == ARRAY_LEN(table->models))
-		return refuse(parser, "more than %zu models", table->model_count);
+		return parser_refuse(parser, "more than %zu models", table->model_count);
 
 	struct table_model *model = &table->models[table->model_count++];
 	if (TAKE_NAME(parser, "microarchitecture", model->microarch) < 0 ||
 	    TAKE_NAME(parser, "vendor", model->vendor) < 0 ||
-	    parse_id_set(parser, "family", take_word(parser), &model->families) < 0 ||
-	    parse_id_set(parser, "model", take_word(parser), &model->models) < 0)
+	    parser_id_set(parser, "family", parser_word(parser), &model->families) < 0 ||
+	    parser_id_set(parser, "model", parser_word(parser), &model->models) < 0)
 		return -EINVAL;
-	for (char *word; *(word = take_word(parser));) {
+	for (char *word; *(word = parser_word(parser));) {
 		if (parse_model_option(parser, word, model) < 0)
 			return -EINVAL;
 	}
@@ -176,42 +55,30 @@ static int parse_model(struct parser *parser)
 	return 0;
 }
 
-/* Consumes the next word if it is this one. */
-static bool take_flag(struct parser *parser, const char *flag)
-{
-	char *word = parser->rest + strspn(parser->rest, SPACES);
-	size_t length = strlen(flag);
-
-	if (strcspn(word, SPACES) != length || strncasecmp(word, flag, length) != 0)
-		return false;
-	parser->rest = word + length;
-	return true;
-}
-
 /* counters NUMBER [fixed-cycles] [fixed-instructions] */
 static int parse_counters(struct parser *parser)
 {
 	struct event_table *table = parser->table;
-	const char *word = take_word(parser);
+	const char *word = parser_word(parser);
 	char *end;
 
 	if (table->counters)
-		return refuse(parser, "a second counters line");
+		return parser_refuse(parser, "a second counters line");
 
 	unsigned long count = strtoul(word, &end, 10);
 	if (*end || count < 2 || count > 64)
-		return refuse(parser, "the number of counters is \"%s\", but must be from 2 to 64",
-			      word);
+		return parser_refuse(
+			parser, "the number of counters is \"%s\", but must be from 2 to 64", word);
 	table->counters = (unsigned)count;
-	table->fixed_cycles = take_flag(parser, "fixed-cycles");
-	table->fixed_instructions = take_flag(parser, "fixed-instructions");
-	table->fixed_cycles |= take_flag(parser, "fixed-cycles");
+	table->fixed_cycles = parser_flag(parser, "fixed-cycles");
+	table->fixed_instructions = parser_flag(parser, "fixed-instructions");
+	table->fixed_cycles |= parser_flag(parser, "fixed-cycles");
 	return 0;
 }
 
 static int take_encoding(struct parser *parser, struct table_native *native)
 {
-	if (parse_code(parser, "config", take_word(parser), UINT64_MAX, &native->config) < 0)
+	if (parser_code(parser, "config", parser_word(parser), UINT64_MAX, &native->config) < 0)
 		return -EINVAL;
 	return TAKE_NAME(parser, "vendor's name", native->name);
 }
@@ -220,7 +87,7 @@ static int take_encoding(struct parser *parser, struct table_native *native)
 static int parse_precise(struct parser *parser)
 {
 	if (parser->table->precise.name[0])
-		return refuse(parser, "a second precise line");
+		return parser_refuse(parser, "a second precise line");
 	return take_encoding(parser, &parser->table->precise);
 }
 
@@ -230,9 +97,9 @@ static int parse_group(struct parser *parser)
 	struct event_table *table = parser->table;
 
 	if (!table->counters)
-		return refuse(parser, "a counters line must come before the first group");
+		return parser_refuse(parser, "a counters line must come before the first group");
 	if (table->group_count == ARRAY_LEN(table->groups))
-		return refuse(parser, "more than %zu groups", table->group_count);
+		return parser_refuse(parser, "more than %zu groups", table->group_count);
 
 	struct table_group *group = &table->groups[table->group_count];
 	if (TAKE_NAME(parser, "group's name", group->name) < 0)
@@ -240,12 +107,12 @@ static int parse_group(struct parser *parser)
 	lower(group->name);
 	if (strcmp(group->name, "clock") == 0 || strcmp(group->name, "precise") == 0 ||
 	    text_after(group->name, "extra-"))
-		return refuse(parser, "vecmond has a group \"%s\" of its own", group->name);
+		return parser_refuse(parser, "vecmond has a group \"%s\" of its own", group->name);
 	for (size_t i = 0; i < table->group_count; i++) {
 		if (strcmp(table->groups[i].name, group->name) == 0)
-			return refuse(parser, "a second group \"%s\"", group->name);
+			return parser_refuse(parser, "a second group \"%s\"", group->name);
 	}
-	group->opt_in = take_flag(parser, "opt-in");
+	group->opt_in = parser_flag(parser, "opt-in");
 	parser->group_cost =
 		table->group_count++ ? 0 : !table->fixed_cycles + !table->fixed_instructions;
 	return 0;
@@ -266,23 +133,23 @@ static int parse_native(struct parser *parser)
 	struct event_table *table = parser->table;
 
 	if (!table->group_count)
-		return refuse(parser, "a group line must come before the first native");
+		return parser_refuse(parser, "a group line must come before the first native");
 	if (table->native_count == ARRAY_LEN(table->natives))
-		return refuse(parser, "more than %zu natives", table->native_count);
+		return parser_refuse(parser, "more than %zu natives", table->native_count);
 
 	struct table_native *native = &table->natives[table->native_count];
 	if (TAKE_NAME(parser, "native's id", native->id) < 0 || take_encoding(parser, native) < 0)
 		return -EINVAL;
 	if (find_native(table, native->id) >= 0)
-		return refuse(parser, "a second native \"%s\"", native->id);
+		return parser_refuse(parser, "a second native \"%s\"", native->id);
 	native->group = (unsigned)table->group_count - 1;
-	native->cost = take_flag(parser, "pair") ? 2 : 1;
-	native->core_wide = take_flag(parser, "core-wide");
+	native->cost = parser_flag(parser, "pair") ? 2 : 1;
+	native->core_wide = parser_flag(parser, "core-wide");
 	table->native_count++;
 
 	parser->group_cost += native->cost;
 	if (parser->group_cost >= table->counters)
-		return refuse(
+		return parser_refuse(
 			parser, "group \"%s\" needs %u counters, but the NMI watchdog leaves %u",
 			table->groups[native->group].name, parser->group_cost, table->counters - 1);
 	return 0;
@@ -294,14 +161,14 @@ static int parse_term(struct parser *parser, char *text, struct table_event *eve
 	struct term term = { .weight = 1 };
 
 	if (strchr(text, '*') &&
-	    parse_amount(parser, "weight", strsep(&text, "*"), &term.weight) < 0)
+	    parser_amount(parser, "weight", strsep(&text, "*"), &term.weight) < 0)
 		return -EINVAL;
 
 	int index = find_native(parser->table, text);
 	if (index < 0)
-		return refuse(parser, "no native above this line has the id \"%s\"", text);
+		return parser_refuse(parser, "no native above this line has the id \"%s\"", text);
 	if (event->term_count == TABLE_TERMS_MAX)
-		return refuse(parser, "more than %d terms", TABLE_TERMS_MAX);
+		return parser_refuse(parser, "more than %d terms", TABLE_TERMS_MAX);
 	term.index = (unsigned)index;
 	event->terms[event->term_count++] = term;
 	return 0;
@@ -312,9 +179,9 @@ static int parse_sum(struct parser *parser, struct table_event *event)
 {
 	char sum[LINE_BYTES_MAX] = "", *rest = sum;
 
-	for (const char *word; *(word = take_word(parser));) {
+	for (const char *word; *(word = parser_word(parser));) {
 		if (*sum && !strchr("+*", *word) && !strchr("+*", sum[strlen(sum) - 1]))
-			return refuse(parser, "a + is missing before \"%s\"", word);
+			return parser_refuse(parser, "a + is missing before \"%s\"", word);
 		TEXT_FORMAT(sum, "%s%s", sum, word);
 	}
 	for (char *term; (term = strsep(&rest, "+"));) {
@@ -330,7 +197,7 @@ static int add_event(struct parser *parser, struct table_event event)
 	static const char *const qualities[] = { "exact", "approximate" };
 	struct event_table *table = parser->table;
 
-	if (CHOOSE(parser, "quality", take_word(parser), qualities, &event.quality) < 0 ||
+	if (CHOOSE(parser, "quality", qualities, &event.quality) < 0 ||
 	    parse_sum(parser, &event) < 0)
 		return -EINVAL;
 	for (size_t i = 0; i < table->event_count; i++) {
@@ -338,11 +205,11 @@ static int add_event(struct parser *parser, struct table_event event)
 
 		if (other->name == event.name && strcmp(other->precision, event.precision) == 0 &&
 		    strcmp(other->width, event.width) == 0)
-			return refuse(parser, "a second definition of this %s event",
-				      event.name->name);
+			return parser_refuse(parser, "a second definition of this %s event",
+					     event.name->name);
 	}
 	if (table->event_count == ARRAY_LEN(table->events))
-		return refuse(parser, "more than %zu events", table->event_count);
+		return parser_refuse(parser, "more than %zu events", table->event_count);
 	table->events[table->event_count++] = event;
 	return 0;
 }
@@ -351,15 +218,15 @@ static int add_event(struct parser *parser, struct table_event event)
 static int parse_event(struct parser *parser)
 {
 	static const char *const units[] = { "flops", "instructions", "uops", "cycles", "events" };
-	const char *word = take_word(parser);
+	const char *word = parser_word(parser);
 	struct table_event event = { .name = event_name_find(word), .precision = "", .width = "" };
 
 	if (event.name == &event_names[EVENT_FLOPS])
-		return refuse(parser, "write FLOPs as: flops PRECISION WIDTH QUALITY SUM");
+		return parser_refuse(parser, "write FLOPs as: flops PRECISION WIDTH QUALITY SUM");
 	if (!event.name || event.name < &event_names[EVENT_FIRST_IN_TABLES])
-		return refuse(parser, "\"%s\" is no event that a table can define: see events.md",
-			      word);
-	if (CHOOSE(parser, "unit", take_word(parser), units, &event.unit) < 0)
+		return parser_refuse(
+			parser, "\"%s\" is no event that a table can define: see events.md", word);
+	if (CHOOSE(parser, "unit", units, &event.unit) < 0)
 		return -EINVAL;
 	return add_event(parser, event);
 }
@@ -371,8 +238,8 @@ static int parse_flops(struct parser *parser)
 	static const char *const widths[] = { "scalar", "64", "128", "256", "512", "unknown" };
 	struct table_event event = { .name = &event_names[EVENT_FLOPS], .unit = "flops" };
 
-	if (CHOOSE(parser, "precision", take_word(parser), precisions, &event.precision) < 0 ||
-	    CHOOSE(parser, "width", take_word(parser), widths, &event.width) < 0)
+	if (CHOOSE(parser, "precision", precisions, &event.precision) < 0 ||
+	    CHOOSE(parser, "width", widths, &event.width) < 0)
 		return -EINVAL;
 	return add_event(parser, event);
 }
@@ -388,7 +255,7 @@ static int parse_statement(struct parser *parser)
 		{ "native", parse_native },   { "event", parse_event },
 		{ "flops", parse_flops },
 	};
-	const char *word = take_word(parser);
+	const char *word = parser_word(parser);
 
 	if (!*word)
 		return 0;
@@ -397,14 +264,14 @@ static int parse_statement(struct parser *parser)
 			continue;
 		if (statements[i].parse(parser) < 0)
 			return -EINVAL;
-		word = take_word(parser);
-		return *word ? refuse(parser, "\"%s\" does not belong on a %s line", word,
-				      statements[i].keyword)
+		word = parser_word(parser);
+		return *word ? parser_refuse(parser, "\"%s\" does not belong on a %s line", word,
+					     statements[i].keyword)
 			     : 0;
 	}
-	return refuse(parser,
-		      "\"%s\" is none of model, counters, precise, group, native, event and flops",
-		      word);
+	return parser_refuse(
+		parser,
+		"\"%s\" is none of model, counters, precise, group, native, event and flops", word);
 }
 
 static int parse_line(struct parser *parser, const char *start, size_t length)
@@ -413,11 +280,12 @@ static int parse_line(struct parser *parser, const char *start, size_t length)
 	size_t used = 0;
 
 	if (memchr(start, '\0', length))
-		return refuse(parser, "the file holds a NUL byte: save it as UTF-8, not UTF-16");
+		return parser_refuse(parser,
+				     "the file holds a NUL byte: save it as UTF-8, not UTF-16");
 	while (used < length && start[used] != '#' && start[used] != ';')
 		used++;
 	if (used >= sizeof(line))
-		return refuse(parser, "the line is longer than %zu bytes", sizeof(line) - 1);
+		return parser_refuse(parser, "the line is longer than %zu bytes", sizeof(line) - 1);
 	memcpy(line, start, used);
 	line[used] = '\0';
 	parser->rest = line;
@@ -450,6 +318,7 @@ int event_table_parse(const char *file, const char *text, size_t size, struct pr
 		text = stop + (stop < end);
 	}
 	parser.line = MAX(parser.line, 1);
-	return table->model_count ? 0
-				  : refuse(&parser, "no model line says which CPUs this is for");
+	return table->model_count
+		       ? 0
+		       : parser_refuse(&parser, "no model line says which CPUs this is for");
 }

@@ -27,7 +27,7 @@ def scrape_with(daemon, name=CLOCK, at_least=0, **labels):
 
 
 def intel_flops(rate, widest):
-    """Lanes by hand: FP_ARITH's umask bits are scalar, 128, 256 and 512 bits, double then single."""
+    """FP_ARITH's umask bits are scalar, 128, 256 and 512 bits, double then single."""
     lanes = {0x1c7: 1, 0x2c7: 1, 0x4c7: 2, 0x8c7: 4, 0x10c7: 4, 0x20c7: 8, 0x40c7: 8, 0x80c7: 16}
     return sum(rate(config) * count for config, count in lanes.items() if config <= widest)
 
@@ -62,7 +62,8 @@ def test_flop_totals_are_the_scripted_ones(sandbox, tmp_path, microarch):
                 FLOPS[microarch](lambda config: host.rate(config, cpu)) * seconds, rel=1e-5)
 
 
-@pytest.mark.parametrize("detail, places", [("cpu", 512), ("core", 256), ("socket", 2), ("host", 1)])
+@pytest.mark.parametrize("detail, places",
+                         [("cpu", 512), ("core", 256), ("socket", 2), ("host", 1)])
 def test_512_cpus_sum_to_the_same_at_any_detail(sandbox, big_host, detail, places):
     metrics = scrape_with(start(sandbox, big_host, f"counters.detail={detail}"))
     seconds = metrics.sum(CLOCK) / 512

@@ -44,7 +44,7 @@ def test_as_root_it_catches_its_own_nan_loop(sandbox):
     assert report["sources"]["registers"]["up"] and report["stat_sources"]["registers"]["up"]
     assert report["proof"]["caught"] and "mul" in report["proof"]["instruction"]
     counters = report["sources"]["counters"]
-    assert counters["up"] or ("no PMU" in counters["reason"] and "virtual PMU" in counters["remedy"])
+    assert counters["up"] or ("no PMU" in counters["reason"] and "pmu=on" in counters["remedy"])
     assert "vecmond-doctor" not in sandbox.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout
 
 
@@ -69,7 +69,8 @@ def test_as_a_user_the_daemon_lacks_a_privilege_and_stat_still_samples(sandbox, 
 
 def test_missing_btf_is_named(sandbox):
     hide = ("sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh", VECMOND)
-    registers = diagnose(sandbox, "--set", "sampler.backend=bpf", program=hide)["sources"]["registers"]
+    report = diagnose(sandbox, "--set", "sampler.backend=bpf", program=hide)
+    registers = report["sources"]["registers"]
     assert not registers["up"]
     assert "BTF" in registers["reason"] and "CONFIG_DEBUG_INFO_BTF" in registers["remedy"]
 
@@ -101,7 +102,7 @@ def scripted(tmp_path, microarch, *rules, files=()):
     ("amdzen3", "open=EPERM", "lockdown", "lockdown=integrity"),
     ("amdzen3", "type=4 count=0", "withheld as implausible", "hypervisor"),
 ])
-def test_each_fault_of_the_counters_has_its_cause(sandbox, tmp_path, microarch, rule, cause, remedy):
+def test_each_counter_fault_has_its_cause(sandbox, tmp_path, microarch, rule, cause, remedy):
     lockdown = ("sys/kernel/security/lockdown", "none integrity [confidentiality]")
     report = diagnose(sandbox, **scripted(tmp_path, microarch, rule, files=[lockdown]))
     counters = report["sources"]["counters"]
@@ -119,4 +120,5 @@ def test_known_loops_show_which_counter_is_wrong(sandbox, tmp_path):
     assert not report["ok"]
     assert [split for split, check in checks.items() if not check["passed"]] == [("f32", "128")]
     assert checks["f64", "128"]["expected"] == checks["f64", "128"]["counted"] == 2 * ROUNDS
-    assert re.search(r"flops f32 128 .* 8000000 +16000000  DIFFERS", doctor(sandbox, **options).stdout)
+    text = doctor(sandbox, **options).stdout
+    assert re.search(r"flops f32 128 .* 8000000 +16000000  DIFFERS", text)

@@ -61,7 +61,8 @@ def oracle_config(microarch, pmu, native):
     configs = [int(row["config"], 16) for row in rows]
     assert len({config & 0xff for config in configs}) == 1, native
     # In these events of Zen a umask is a number, and the OR of two is a third kind of operation.
-    assert len(rows) == 1 or not (microarch.startswith("amdzen") and 0xa <= configs[0] & 0xff <= 0xc)
+    if microarch.startswith("amdzen") and 0xa <= configs[0] & 0xff <= 0xc:
+        assert len(rows) == 1, native
 
     config = functools.reduce(int.__or__, configs)
     for modifier in native.split(":")[1:]:
