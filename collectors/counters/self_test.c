@@ -38,7 +38,7 @@ static int count_loop(const struct perf_ops *ops, struct perf_request request,
 		      const struct trial *trial, double *ret)
 {
 	struct perf_counter *counter;
-	struct reading reading;
+	struct reading reading = { 0 };
 
 	request.exclude_kernel = true;
 	int r = ops->open(ops, &request, (struct perf_target){ .cpu = -1 }, NULL, &counter);

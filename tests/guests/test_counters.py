@@ -9,19 +9,37 @@ import lab
 import machines
 
 EXTRAS = [f"copy{number}" for number in range(18)]
+GROUPS = {"main": ("vecmond_instructions_total", {}),
+          **{f"extra-{number}": ("vecmond_event_total", {"event": name})
+             for number, name in enumerate(EXTRAS, 1)}}
 SCRAPES = 7
 ROUNDS = 20
 
-# 18 more events for instructions retired. The reference takes one of the six general counters.
+# 18 more events for instructions retired. The reference takes one of the six general counters. It
+# must cover the same phase as the scrapes, since the PMU is off while the kernel rotates groups.
 MULTIPLEXING = f"""
+    count_a_task() {{
+        vecmond stat --set sampler.enabled=no --json --output $1 -e instructions -- \
+            taskset 1 sh -c 'i=0; while [ $i -lt 1000 ]; do i=$((i + 1)); done'
+    }}
     pmu=$(basename /sys/bus/event_source/devices/armv8*)
     events=$(for name in {" ".join(EXTRAS)}; do printf '%s ' $pmu/event=0x8,name=$name/; done)
     start_daemon --set sampler.enabled=no --set counters.precise_cycles=no \
         --set counters.cpus=0 --set "counters.events=$events"
-    taskset 1 pinned_reference >reference &
+    taskset 1 pinned_reference >readings &
     load=$!
     sleep 1.5
     for scrape in $(seq {SCRAPES}); do get /metrics >multiplexed-$scrape; sleep 0.6; done
+    cp readings reference
+    count_a_task stat-starved
+    stop_daemon
+
+    start_daemon --set sampler.enabled=no --set counters.interval=100ms --set counters.cpus=0 \
+        --set counters.max_counters=3 --set "counters.events=$(echo $events | cut -d' ' -f1-4)"
+    count_a_task stat-limited
+    get /metrics >limited-first
+    sleep 2
+    get /metrics >limited-last
     kill $load
     stop_daemon
 """
@@ -60,7 +78,7 @@ TWO_PMUS = """
     sleep 1
     get /metrics >last
     stop_daemon
-    vecmond stat --set sampler.rate=19 --json --output stat -e instructions -- \
+    vecmond stat --set sampler.enabled=no --json --output stat -e instructions -- \
         taskset 8 sh -c 'i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done'
 """
 
@@ -85,18 +103,34 @@ def test_scaled_instructions_are_within_a_percent_of_a_pinned_reference(one_pmu,
     first, last = scrapes[0], scrapes[-1]
     expected = instructions / enabled * 1e9 * growth(first, last, "vecmond_cpu_clock_seconds_total")
 
-    counts = [growth(first, last, "vecmond_event_total", event=name) for name in EXTRAS]
-    counts.append(growth(first, last, "vecmond_instructions_total"))
-    print("worst error:", max(abs(count / expected - 1) for count in counts))
-    assert expected > 0 and counts == pytest.approx([expected] * len(counts), rel=0.01)
+    errors = [growth(first, last, name, **labels) / expected - 1
+              for name, labels in GROUPS.values()]
+    print(f"worst error: {max(map(abs, errors)):.3%}")
+    assert max(map(abs, errors)) < 0.01, errors
 
 
 def test_coverage_is_the_share_of_the_counters(scrapes):
     first, last = scrapes[0], scrapes[-1]
-    for group in ["main", *(f"extra-{number + 1}" for number in range(len(EXTRAS)))]:
+    for group in GROUPS:
         coverage = (growth(first, last, "vecmond_group_running_seconds_total", group=group) /
                     growth(first, last, "vecmond_group_enabled_seconds_total", group=group))
-        assert coverage == pytest.approx(5 / (len(EXTRAS) + 1), abs=0.02), group
+        assert coverage == pytest.approx(5 / len(GROUPS), abs=0.02), group
+
+
+def test_limit_leaves_counters_for_a_task_and_turns_are_scaled(one_pmu):
+    [starved] = one_pmu.json("stat-starved")["events"]
+    [served] = one_pmu.json("stat-limited")["events"]
+    assert (starved["coverage"] or 0) < 0.7 and served["coverage"] > 0.99
+
+    # Cycles never wait for a turn, and here they keep in step with instructions.
+    first, last = one_pmu.metrics("limited-first"), one_pmu.metrics("limited-last")
+    per_cycle = 1 / 2 ** machines.ARM64_PMU.icount
+    assert growth(first, last, "vecmond_event_total", event="copy3") == pytest.approx(
+        growth(first, last, "vecmond_cycles_total") * per_cycle, rel=0.15)
+    turns = [growth(first, last, "vecmond_group_running_seconds_total", group=group)
+             for group in ("extra-1", "extra-4")]
+    assert min(turns) > 0 and sum(turns) == pytest.approx(
+        growth(first, last, "vecmond_cpu_clock_seconds_total"), rel=0.05)
 
 
 def test_no_total_falls(scrapes):
