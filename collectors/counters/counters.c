@@ -82,6 +82,7 @@ static int add_ledgers(struct counters *counters, const struct cpu_list *chosen)
 static void assign_cpus(struct counters *counters)
 {
 	const struct event_plan *plan = counters->plan;
+	bool regroup = plan_take_turns(counters->plan);
 	struct cpu_list chosen;
 
 	counters->online = *host_online(counters->host);
@@ -97,6 +98,8 @@ static void assign_cpus(struct counters *counters)
 			const struct cpu_list *cpus =
 				counter->core_wide ? &counters->first_threads : &chosen;
 
+			if (regroup)
+				bank_want(bank, j, false);
 			bank_want(bank, j,
 				  !counter->veto && cpu_list_has(cpus, bank->cpu) &&
 					  planned_pmu_serves(&plan->pmus[counter->pmu],

@@ -74,11 +74,14 @@ int plan_add_event(struct event_plan *plan, const struct planned_event *event)
 }
 
 /* Small groups alone would limit nothing: the kernel runs as many groups at once as fit. */
-void plan_take_turns(struct event_plan *plan, unsigned limit)
+bool plan_take_turns(struct event_plan *plan)
 {
-	unsigned used[HOST_PMUS_MAX] = { 0 };
+	unsigned used[HOST_PMUS_MAX] = { 0 }, limit = plan->max_counters;
+	bool changed = false;
 
-	for (size_t i = 0; i < plan->counter_count; i++) {
+	for (size_t i = 0; i < plan->core_pmu_count; i++)
+		plan->pmus[i].turn_count = 1;
+	for (size_t i = 0; limit && i < plan->counter_count; i++) {
 		struct planned_counter *counter = &plan->counters[i];
 		struct planned_pmu *pmu = &plan->pmus[counter->pmu];
 
@@ -91,8 +94,10 @@ void plan_take_turns(struct event_plan *plan, unsigned limit)
 			used[counter->pmu] = 0;
 		}
 		used[counter->pmu] += counter->cost;
+		changed |= counter->turn != (int)pmu->turn_count - 1;
 		counter->turn = (int)pmu->turn_count - 1;
 	}
+	return changed;
 }
 
 const struct planned_counter *plan_first_counter(const struct event_plan *plan,

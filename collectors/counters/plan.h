@@ -80,6 +80,7 @@ struct event_plan {
 	struct cpu_choice cpus;
 	bool hardware; /* counters.enabled */
 	bool self_test;
+	unsigned max_counters;
 };
 
 /* Our own causes of a missing count, beside the kernel's errors. */
@@ -96,8 +97,9 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 	       const char *const names[], size_t name_count, struct problem *problem,
 	       struct event_plan **ret);
 
-/* Puts the counters into turns, so that no more than limit general ones are in use at a time. */
-void plan_take_turns(struct event_plan *plan, unsigned limit);
+/* Puts the counters that have no veto into turns, so that no more than max_counters general ones
+ * are in use at a time. Returns whether any counter's turn has changed. */
+bool plan_take_turns(struct event_plan *plan);
 
 /* These return the index of the record, or -ENOMEM. A PMU or a group that the plan has
  * already is not added again. */

@@ -309,6 +309,7 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 	plan->cpus = settings->cpus;
 	plan->hardware = settings->enabled;
 	plan->self_test = settings->self_test;
+	plan->max_counters = settings->max_counters;
 	*ret = MOVE(plan);
 	return 0;
 }
@@ -316,9 +317,5 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 int event_plan_new(const struct host *host, const struct counter_settings *settings,
 		   struct problem *problem, struct event_plan **ret)
 {
-	int r = plan_build(host, settings, NULL, 0, problem, ret);
-
-	if (r == 0 && settings->max_counters)
-		plan_take_turns(*ret, settings->max_counters);
-	return r;
+	return plan_build(host, settings, NULL, 0, problem, ret);
 }

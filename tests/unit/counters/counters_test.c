@@ -308,6 +308,25 @@ START_TEST(limit_on_counters_holds_at_all_times_and_totals_are_still_recovered)
 }
 END_TEST
 
+START_TEST(withheld_events_take_no_turn_until_they_work)
+{
+	rig_arm(0xd0c);
+	struct rig *rig = rig_new("counters=6\ntype=8 on=self count=0");
+
+	rig->settings.max_counters = 3;
+	rig_adopt(rig);
+	rig_read(rig, 10);
+	ck_assert_near(rig_count(rig, 0, "instructions")->raw, 10000);
+
+	scripted_perf_add(rig->perf, "on=self count=1e6");
+	rig_read(rig, 310);
+	ck_assert_ptr_nonnull(rig_count(rig, 0, "vec-ops"));
+	ck_assert_uint_le(scripted_perf_demand(rig->perf, 0), 3);
+	ck_assert_str_eq(rig->status.problem.reason, "");
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(pair_of_counters_is_over_a_limit_of_one)
 {
 	rig_x86("AuthenticAMD", 0x19, 0x01, "0");
@@ -388,5 +407,6 @@ UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   nothing_is_opened_on_an_isolated_or_excluded_cpu,
 	   core_wide_event_counts_on_one_sibling_at_a_time,
 	   limit_on_counters_holds_at_all_times_and_totals_are_still_recovered,
-	   pair_of_counters_is_over_a_limit_of_one, totals_survive_new_settings,
-	   opt_in_event_is_counted_only_when_named, clock_is_read_with_hardware_events_turned_off)
+	   withheld_events_take_no_turn_until_they_work, pair_of_counters_is_over_a_limit_of_one,
+	   totals_survive_new_settings, opt_in_event_is_counted_only_when_named,
+	   clock_is_read_with_hardware_events_turned_off)
