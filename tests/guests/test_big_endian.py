@@ -20,7 +20,7 @@ def powerpc_check(folder):
     """Debian has no such architecture, so Check is built from its source package."""
     with tempfile.TemporaryDirectory(dir=folder) as name:
         work = Path(name)
-        apt = debian_images.private_apt(work, "all")
+        apt = debian_images.private_apt(work, "amd64")
         for source in (work / "sources").iterdir():
             run("sed", "-i", "-E", "s/^(Types: )?deb\\b(-src)?/\\1deb-src/", source)
         run("apt-get", *apt, "update")

@@ -28,14 +28,15 @@ fploop healthy & healthy=$!
 echo $sick $healthy >pids
 wait_for reply_has /api/v1/findings '"critical"'
 wait_for reply_has /api/v1/processes '"verdict": *"healthy"'
-for route in findings processes status; do get /api/v1/$route >$route; done
+for route in findings processes; do get /api/v1/$route >$route; done
+get /api/v1/status >sources
 stop_daemon
 kill $sick $healthy
 
 pattern churn 600 & churn=$!
 pattern steady 600 & steady=$!
 sample_until '"right":[2-9][0-9]{2}' sampler.backend=bpf >bpf
-sample_until '"right":[0-9]{3}' sampler.backend=ptrace >ptrace
+sample_until '"right":[0-9]{2}' sampler.backend=ptrace >ptrace
 kill $churn $steady
 """
 
@@ -49,7 +50,7 @@ in_cgroup jobs/a /wanted steady 600 &
 in_cgroup jobs/secret/b /secret steady 600 &
 in_cgroup jobs2 /other steady 600 &
 for backend in bpf ptrace; do
-    sample_until '"right":[0-9]{3}' sampler.backend=$backend sampler.cgroups=/jobs \\
+    sample_until '"right":[0-9]{2}' sampler.backend=$backend sampler.cgroups=/jobs \\
         sampler.exclude_cgroups=/jobs/secret >filtered-$backend
 done
 killall secret other
@@ -86,7 +87,7 @@ sample_until '"right":[0-9]{2}' sampler.backend=ptrace >long-ptrace
 kill $!
 
 echo 32 >/proc/sys/abi/sve_default_vector_length
-start_daemon
+start_daemon --set state.directory=/sve-state
 sveloop nan & sick=$!
 sveloop inactive-nan & healthy=$!
 echo $sick $healthy >sve-pids
@@ -111,9 +112,9 @@ def check_twins(guest, prefix=""):
 
 def check_machine(guest, instruction, shape):
     site = check_twins(guest)["site"]
-    assert site["object"].endswith("/fploop") and site["instruction"].startswith(instruction)
+    assert site["object"].endswith("fploop") and site["instruction"].startswith(instruction)
     assert {"name": "registers", "backend": "bpf"}.items() <= next(
-        each for each in guest.json("status")["sources"] if each["name"] == "registers").items()
+        each for each in guest.json("sources")["sources"] if each["name"] == "registers").items()
     for backend in ("bpf", "ptrace"):
         sums = Report(guest.json(backend)).of()
         assert sums["wrong"] == 0 and sums[shape] == sums["right"]

@@ -32,8 +32,9 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 	native_detect(&native);
 
 	int r = ticker_probe(setup->host, problem);
-	if (r == 0)
-		r = programs_load(setup, native.saved_bytes, problem, &programs);
+	if (r < 0)
+		return r;
+	r = programs_load(setup, native.saved_bytes, problem, &programs);
 	if (r < 0)
 		return r;
 

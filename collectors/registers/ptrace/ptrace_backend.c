@@ -126,6 +126,7 @@ static uint64_t round_length_ns(const struct tracer *tracer)
 static void take_census(struct tracer *tracer, uint64_t round_ns)
 {
 	const struct scope *scope = worker_scope(tracer->worker);
+	bool first = tracer->census.count == 0;
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	census_take(&tracer->census, scope);
@@ -133,6 +134,8 @@ static void take_census(struct tracer *tracer, uint64_t round_ns)
 	uint64_t rest_ns = (scope->target ? CENSUS_REST_FOR_TARGET : CENSUS_REST_FOR_HOST) *
 			   (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
+	if (first) /* Every thread counts as active until the second, which makes rounds slow. */
+		rest_ns = 0;
 	tracer->census_due_ns =
 		clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, ROUNDS_PER_CENSUS * round_ns);
 }
