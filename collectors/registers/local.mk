@@ -90,6 +90,7 @@ tests_workloads_sveloop_LDADD =
 endif
 
 dist_doc_DATA += docs/sampling.md
+EXTRA_DIST += tests/fuzz/seeds/perf_sample tests/fuzz/seeds/xsave
 
 fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h
 tests_unit_tests_SOURCES += \

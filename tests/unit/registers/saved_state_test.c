@@ -11,12 +11,12 @@
 /* A Skylake server, with the two components of MPX before the masks. */
 static const struct xsave_layout skylake = {
 	.features = 0x2ff,
-	.components = { [2] = { 256, 576 },
-			[3] = { 64, 960 },
-			[4] = { 64, 1024 },
-			[5] = { 64, 1088 },
-			[6] = { 512, 1152 },
-			[7] = { 1024, 1664 } },
+	.components = { [2] = { 256, 576, false },
+			[3] = { 64, 960, false },
+			[4] = { 64, 1024, false },
+			[5] = { 64, 1088, false },
+			[6] = { 512, 1152, false },
+			[7] = { 1024, 1664, false } },
 };
 
 static uint8_t area[16384];
