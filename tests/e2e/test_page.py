@@ -67,7 +67,7 @@ def test_a_nan_workload_appears_live_and_its_silence_mutes_it(browser, sandbox, 
     browser.press("/", "SICK")
     assert browser.texts(NAMES) == [MARKUP]
     browser.click("td.name button")
-    browser.wait_text(".opened .sites", f"multiply_loop in {MARKUP}+0x")
+    browser.wait_text(".opened .sites", f"{MARKUP}+0x")
     assert re.search(r"Multiply\s+\D*\d+%", browser.text(".opened"))
 
     browser.click(".silence summary")

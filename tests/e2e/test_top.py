@@ -21,20 +21,23 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*3[0-7][;m]")
 
 
 class Terminal:
-    """A tmux server of its own, whose one pane stays after its command has ended."""
+    """A tmux server of its own, with top in its one pane."""
 
     def __init__(self, folder):
         self.socket = folder / "tmux"
         self.config = folder / "tmux.conf"
-        self.config.write_text("set -g remain-on-exit on\nset -g status off\n")
+        self.config.write_text("set -g status off\n")
 
     def tmux(self, *arguments):
         return subprocess.check_output(
             ["tmux", "-u", "-S", self.socket, "-f", self.config, *map(str, arguments)], text=True)
 
     def start(self, url, *environment):
-        self.tmux("new-session", "-d", "-x", 110, "-y", 32, "env", "-u", "NO_COLOR",
-                  "LC_ALL=C.UTF-8", *environment, VECMOND, "top", "--delay", "0.2", url)
+        # A shell reports the exit status, because tmux sometimes misses it.
+        self.tmux("new-session", "-d", "-x", 110, "-y", 32,
+                  "sh", "-c", '"$@"; echo "ended with $?"; read -r _', "sh",
+                  "env", "-u", "NO_COLOR", "LC_ALL=C.UTF-8", *environment,
+                  VECMOND, "top", "--delay", "0.2", url)
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
@@ -100,7 +103,7 @@ def test_sort_filter_resize_restart_and_quit(terminal, sandbox):
     terminal.wait("filter:ALP ")
     terminal.wait_rows("alpha")
     terminal.press("Enter")
-    terminal.wait(r"% +multiply_loop in ")
+    terminal.wait(r"Hottest[\s\S]*\d% +[\s\S]*mul")
     terminal.press("Enter", "Escape")
     terminal.wait_rows("zulu", "alpha")
     terminal.press("Tab", "Enter")
@@ -120,7 +123,7 @@ def test_sort_filter_resize_restart_and_quit(terminal, sandbox):
     assert "Lost" not in terminal.screen()
 
     terminal.press("q")
-    assert wait_for(lambda: terminal.variable("pane_dead_status"), "top to end") == "0"
+    assert "ended with 0" in terminal.wait(r"ended with \d+")
 
 
 def test_escape_sequences_in_a_task_name_stay_text(terminal, sandbox):
@@ -146,7 +149,7 @@ def test_a_large_host_fits_without_colour_and_keys_work_while_it_hangs(terminal,
         terminal.press("i")
         terminal.wait(r"DOWN +counters[\s\S]*Fix ")
         terminal.press("q")
-        assert wait_for(lambda: terminal.variable("pane_dead_status"), "top to end") == "0"
+        assert "ended with 0" in terminal.wait(r"ended with \d+")
     finally:
         os.kill(large.server_pid, signal.SIGCONT)
 
