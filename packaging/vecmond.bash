@@ -11,7 +11,8 @@ _vecmond_settings() {
 }
 
 _vecmond_events() {
-	"$1" list --json 2>/dev/null | grep -oE '"name":[[:space:]]*"[^"]+"' | cut -d '"' -f 4
+	"$1" list --json 2>/dev/null |
+		awk -F '"' '$2 == "events" { on = 1 } on && $2 ~ /^(name|alias)$/ { print $4 }' | sort -u
 }
 
 _vecmond_offer() {
@@ -34,15 +35,16 @@ _vecmond() {
 	done
 
 	case $prev in
-	--config | --config.file | --output | --baseline) _filedir ;;
+	--config | --config.file | -o | --output | --baseline) _filedir ;;
 	--fail-on) _vecmond_offer "info warning critical" ;;
+	--microarch) _vecmond_offer "$("$program" list --microarchs 2>/dev/null | cut -d ' ' -f 1)" ;;
 	-e | --event) _vecmond_offer "$(_vecmond_events "$program")" ;;
 	-p | --pid) _pids ;;
 	--set)
 		_vecmond_offer "$(_vecmond_settings "$program")"
 		compopt -o nospace 2>/dev/null
 		;;
-	--listen | --web.listen-address | --duration | --microarch) ;;
+	--listen | --web.listen-address | --duration) ;;
 	*)
 		if $split; then
 			return
