@@ -11,6 +11,7 @@
         assert sick.json("findings")["findings"]
 
 The script runs as root under `sh -e` in /out, with the functions of inside/functions.sh.
+A copy of its files stays in build/guests, for a look after a test has failed.
 """
 
 import base64
@@ -31,7 +32,7 @@ import pytest
 
 import builds
 import debian_images
-from harness import Metrics
+from harness import BUILD, Metrics
 
 INSIDE = Path(__file__).parent / "inside"
 ACCOUNTS = {"etc/passwd": "root:x:0:0::/:/bin/sh\nvecmond:x:999:999::/:/bin/false\n"
@@ -62,6 +63,12 @@ class Outputs:
 
     def metrics(self, name):
         return Metrics(self[name])
+
+    def save(self, folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        for name, content in {**self.files, "console": self.console.encode()}.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
 
     def transcript(self):
         logs = [f"--- {name}\n{self[name]}" for name in self.files if name.endswith(".log")]
@@ -96,20 +103,22 @@ def make_initramfs(machine, files, work):
     return initramfs
 
 
-def emulate(command, timeout):
-    """Returns what the guest wrote to its console."""
-    # setpriv makes the guest end with the tests, even if they are killed.
-    qemu = subprocess.Popen(["setpriv", "--pdeathsig=KILL", *map(str, command)],
-                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT, errors="replace")
+def emulate(command, console, timeout):
+    """Returns what the guest wrote to its console, which can be followed in that file."""
+    with open(console, "wb") as file:
+        # setpriv makes the guest end with the tests, even if they are killed.
+        qemu = subprocess.Popen(["setpriv", "--pdeathsig=KILL", *map(str, command)],
+                                stdin=subprocess.DEVNULL, stdout=file, stderr=file)
     running.add(qemu)
     try:
-        return qemu.communicate(timeout=timeout)[0]
+        qemu.wait(timeout)
+        ending = f"QEMU exited with {qemu.returncode}"
     except subprocess.TimeoutExpired:
         qemu.kill()
-        return f"{qemu.communicate()[0]}\n(stopped after {timeout} s)"
-    finally:
-        running.remove(qemu)
+        qemu.wait()
+        ending = f"stopped after {timeout} s"
+    running.remove(qemu)
+    return f"{console.read_text(errors='replace')}\n({ending})"
 
 
 def boot(machine, script, programs=("vecmond",), files=None, timeout=1200, check=True):
@@ -121,10 +130,10 @@ def boot(machine, script, programs=("vecmond",), files=None, timeout=1200, check
     if machine.architecture == "amd64" and platform.machine() != "x86_64":
         pytest.skip("x86-64 guests run the host's own build, and the host is not x86-64")
     extra = files() if callable(files) else files or {}
-    with tempfile.TemporaryDirectory() as work:
+    with tempfile.TemporaryDirectory(prefix="vecmond-guest-") as work:
         initramfs = make_initramfs(machine, {**guest_files(machine, script, programs), **extra},
                                    Path(work))
-        outputs = Outputs(emulate(machine.command(initramfs), timeout))
+        outputs = Outputs(emulate(machine.command(initramfs), Path(work, "console"), timeout))
     assert not check or outputs["status"] == "0\n", f"the script failed:\n{outputs.transcript()}"
     return outputs
 
@@ -140,8 +149,10 @@ def guest(machine, script, **options):
         return boots[0]
 
     @pytest.fixture(scope="module")
-    def fixture():
-        return start().result()
+    def fixture(request):
+        outputs = start().result()
+        outputs.save(BUILD / "guests" / request.path.stem / request.fixturename)
+        return outputs
 
     fixture.start_guest = start
     fixture.machine = machine

@@ -54,7 +54,8 @@ class Machine:
 
 
 X86 = Machine("amd64", "max")
-SYSTEMD = Machine("amd64", "max", memory_mib=1024, systemd=True)
+# systemd's timeouts and watchdog need a clock that a busy host cannot hurry.
+SYSTEMD = Machine("amd64", "max", cpus=1, icount=4, memory_mib=1024, systemd=True)
 ARM64 = Machine("arm64", "neoverse-n1,pmu=on")
 ARM64_PMU = Machine("arm64", "neoverse-n1,pmu=on", icount=3)
 ARM64_SVE = Machine("arm64", "max,pmu=on,pauth=off")

@@ -7,7 +7,7 @@ cd /out || exit
 echo $? >status
 
 # A kernel message would damage the archive.
-dmesg >dmesg
+dmesg >/out/dmesg
 dmesg -n 1
 tar -cf /lab/out.tar .
 echo "LAB-OUTPUTS $(gzip -1 </lab/out.tar | base64) LAB-END"
