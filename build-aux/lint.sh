@@ -27,7 +27,7 @@ tidy() {
 	*x86*) [[ $(uname -m) = x86_64 ]] || return 0 ;;
 	esac
 	sources=$(clang -M -MT '' "${flags[@]}" "$1") || return 1
-	passed=$PASSED/$(tr -d ":\\" <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
+	passed=$PASSED/$(tr -d '\\:' <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
 		build-aux/lint.sh | sha256sum | cut -d' ' -f1)
 	[[ ! -e $passed ]] || return 0
 	output=$(clang-tidy --quiet "$1" -- "${flags[@]}" 2>&1) || {

@@ -2,6 +2,7 @@
 #include <vecmond/text.h>
 
 #include <stdarg.h>
+#include <string.h>
 
 PRINTF(3, 0)
 static void fill(struct problem *problem, const char *remedy, const char *format, va_list arguments)
@@ -35,4 +36,14 @@ int problem_set_remedy(struct problem *problem, int error, const char *remedy, c
 	fill(problem, remedy, format, arguments);
 	va_end(arguments);
 	return error;
+}
+
+void problem_append(struct problem *problem, const struct problem *more)
+{
+	if (!more->reason[0] || strstr(problem->reason, more->reason))
+		return;
+	TEXT_FORMAT(problem->reason, "%s%s%s", problem->reason, problem->reason[0] ? "; " : "",
+		    more->reason);
+	if (!problem->remedy[0])
+		TEXT_COPY(problem->remedy, more->remedy);
 }

@@ -86,14 +86,14 @@ fake_sources += tests/fakes/scripted_perf.c tests/fakes/scripted_perf.h
 
 tests_unit_tests_SOURCES += \
 	tests/fakes/scripted_perf.c \
-	tests/unit/counters/counters_test.c \
-	tests/unit/counters/precise_test.c \
-	tests/unit/counters/rig.c tests/unit/counters/rig.h \
-	tests/unit/counters/scaler_test.c \
-	tests/unit/counters/spelling_test.c \
-	tests/unit/counters/table_test.c \
-	tests/unit/counters/task_counters_test.c \
-	tests/unit/host/host_test.c
+	tests/unit/collectors/counters/counters_test.c \
+	tests/unit/collectors/counters/precise_test.c \
+	tests/unit/collectors/counters/rig.c tests/unit/collectors/counters/rig.h \
+	tests/unit/collectors/counters/scaler_test.c \
+	tests/unit/collectors/counters/spelling_test.c \
+	tests/unit/collectors/counters/table_test.c \
+	tests/unit/collectors/counters/task_counters_test.c \
+	tests/unit/collectors/host/host_test.c
 
 check_PROGRAMS += tests/workloads/pinned_reference
 tests_workloads_pinned_reference_LDADD =

@@ -27,14 +27,6 @@ struct survey {
 	size_t cause_count;
 };
 
-static void add_clause(struct problem *problem, const struct problem *clause)
-{
-	TEXT_FORMAT(problem->reason, "%s%s%s", problem->reason, problem->reason[0] ? "; " : "",
-		    clause->reason);
-	if (!problem->remedy[0])
-		TEXT_COPY(problem->remedy, clause->remedy);
-}
-
 static void note_cause(struct survey *survey, const struct cause *found,
 		       const struct event_record *event)
 {
@@ -99,7 +91,7 @@ static void explain_cause(const struct host *host, const struct cause *cause,
 	if (cause->partial)
 		TEXT_FORMAT(what, "%s on some CPUs, such as CPU %u", what, cause->cpu);
 	plan_explain(host, cause->error, what, &clause);
-	add_clause(problem, &clause);
+	problem_append(problem, &clause);
 }
 
 static void explain_missing(const struct event_plan *plan, struct problem *problem)
@@ -115,7 +107,7 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 			problem_set(
 				&clause, 0,
 				"hardware events would also need a PMU, which this machine lacks");
-			add_clause(problem, &clause);
+			problem_append(problem, &clause);
 		}
 		if (pmu->absent || pmu->microarch[0])
 			continue;
@@ -125,14 +117,14 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 			"unknown CPU (%s family 0x%x model 0x%x): with no event table, %s counts "
 			"only cycles and instructions",
 			pmu->identity.vendor, pmu->identity.family, pmu->identity.model, pmu->name);
-		add_clause(problem, &clause);
+		problem_append(problem, &clause);
 	}
 	for (size_t i = 0; i < plan->event_count; i++) {
 		if (plan->events[i].term_count)
 			continue;
 		problem_set(&clause, 0, "%s: %s", plan->events[i].record.name,
 			    plan->events[i].missing);
-		add_clause(problem, &clause);
+		problem_append(problem, &clause);
 	}
 }
 
@@ -185,7 +177,7 @@ static void explain_precision(const struct event_plan *plan, const struct ledger
 					    ? "the kernel refused every precise level, as it does "
 					      "without PEBS or IBS"
 					    : "this architecture's PMU has no precise mode");
-		add_clause(problem, &clause);
+		problem_append(problem, &clause);
 	}
 }
 

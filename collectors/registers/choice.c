@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-void problem_append(struct problem *problem, const struct problem *more)
-{
-	if (!more->reason[0] || strstr(problem->reason, more->reason))
-		return;
-	TEXT_FORMAT(problem->reason, "%s%s%s", problem->reason, problem->reason[0] ? "; " : "",
-		    more->reason);
-	if (!problem->remedy[0])
-		TEXT_COPY(problem->remedy, more->remedy);
-}
-
 static void add(struct choice *choice, const struct register_backend *backend)
 {
 	for (unsigned i = 0; i < choice->count; i++)

@@ -29,6 +29,3 @@ void choice_broke(struct choice *choice, const struct problem *why);
 
 /* The last candidate works. */
 void choice_settled(struct choice *choice);
-
-/* Adds a sentence to a problem, and its remedy if there is none yet. */
-void problem_append(struct problem *problem, const struct problem *more);

@@ -96,17 +96,17 @@ fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.
 tests_unit_tests_SOURCES += \
 	tests/fakes/simd_encoder.c \
 	tests/fakes/simd_encoder.h \
-	tests/unit/registers/choice_test.c \
-	tests/unit/registers/pace_test.c \
-	tests/unit/registers/perf_sample_test.c \
-	tests/unit/registers/sampler_test.c \
-	tests/unit/registers/saved_state_test.c
+	tests/unit/collectors/registers/choice_test.c \
+	tests/unit/collectors/registers/pace_test.c \
+	tests/unit/collectors/registers/perf_sample_test.c \
+	tests/unit/collectors/registers/sampler_test.c \
+	tests/unit/collectors/registers/saved_state_test.c
 
 if REGISTERS
 simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests/fakes/simd_kernel.h
 tests_unit_tests_SOURCES += \
-	tests/unit/registers/perf_kernel_test.c \
-	tests/unit/registers/perf_ring_test.c
+	tests/unit/collectors/registers/perf_kernel_test.c \
+	tests/unit/collectors/registers/perf_ring_test.c
 
 check_PROGRAMS += tests/sampler-driver tests/vecmond-simd tests/workloads/pattern \
 	tests/workloads/unruly

@@ -118,16 +118,23 @@ static void locate(struct analysis *analysis, struct process *process, struct le
 		inquire_about_finding(analysis, process, entry, spots, 1 + suspects);
 }
 
+/* The same for as long as the process lives, across restarts of vecmond. */
+static uint64_t finding_id(const struct analysis *analysis, const struct task_identity *task,
+			   enum finding_kind kind)
+{
+	uint64_t hash = hash_string(analysis->boot_hash, kind_names[kind]);
+
+	hash = hash_bytes(hash, &task->pid, sizeof(task->pid));
+	hash = hash_bytes(hash, &task->start_ns, sizeof(task->start_ns));
+	return hash_bytes(hash, &task->exec_id, sizeof(task->exec_id));
+}
+
 static struct ledger_entry *open_finding(struct analysis *analysis, struct process *process,
 					 enum finding_kind kind, const struct diagnosis *diagnosis)
 {
-	/* The id stays the same for as long as the process lives, across restarts of vecmond. */
-	const uint64_t parts[] = { process->identity.pid, process->identity.start_ns,
-				   process->identity.exec_id, kind };
 	char id[17];
 
-	snprintf(id, sizeof(id), "%016" PRIx64,
-		 hash_bytes(analysis->boot_hash, parts, sizeof(parts)));
+	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(analysis, &process->identity, kind));
 	struct ledger_entry *entry =
 		ledger_open(&analysis->ledger, id, level_severity(diagnosis->level));
 	if (!entry) {

@@ -30,12 +30,12 @@ struct process {
 	bool gone;	     /* It has exited or replaced its program. */
 	bool concluded;	     /* Its findings have been closed since. */
 	bool ended_sick;
+	bool overflowed_labels;
 
 	uint64_t samples; /* Of any sort. */
 	struct mix mix;
 	struct load load;
 	struct label_hint label;
-	bool overflowed_labels;
 	struct hot_sites *sites;
 	struct examination examination;
 
@@ -43,10 +43,10 @@ struct process {
 	unsigned questions_open;
 	bool asked_program;
 	bool asked_fast_math;
+	bool has_key;
+	char build_id[41];
 	unsigned paths_asked;  /* Bits of enum finding_kind. */
 	uint64_t ask_sites_at; /* A number of samples. */
-	char build_id[41];
-	bool has_key;
 	struct program_key key;
 	struct fast_math_files *fast_math;
 

@@ -20,21 +20,21 @@ libvecmond_a_SOURCES += \
 	daemon/server/users.c daemon/server/users.h
 
 tests_unit_tests_SOURCES += \
-	tests/unit/server/exposition_test.c \
-	tests/unit/server/headers_test.c \
-	tests/unit/server/metrics_test.c \
-	tests/unit/server/reference_test.c \
-	tests/unit/server/sample.c tests/unit/server/sample.h \
-	tests/unit/server/supervisor_test.c \
-	tests/unit/server/users_test.c \
-	tests/unit/server/wire_test.c
+	tests/unit/daemon/server/exposition_test.c \
+	tests/unit/daemon/server/headers_test.c \
+	tests/unit/daemon/server/metrics_test.c \
+	tests/unit/daemon/server/reference_test.c \
+	tests/unit/daemon/server/sample.c tests/unit/daemon/server/sample.h \
+	tests/unit/daemon/server/supervisor_test.c \
+	tests/unit/daemon/server/users_test.c \
+	tests/unit/daemon/server/wire_test.c
 
 if FUZZERS
 check_PROGRAMS += tests/fuzz/headers tests/fuzz/policy tests/fuzz/snapshot
 tests_fuzz_headers_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_policy_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_snapshot_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/unit/server/sample.c
+tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/unit/daemon/server/sample.c
 endif
 EXTRA_DIST += tests/fuzz/damage.h tests/fuzz/seeds/headers tests/fuzz/seeds/policy \
 	tests/fuzz/seeds/snapshot

@@ -15,3 +15,6 @@ int problem_set(struct problem *problem, int error, const char *format, ...) PRI
 /* Sets both texts, and likewise returns error. */
 int problem_set_remedy(struct problem *problem, int error, const char *remedy, const char *format,
 		       ...) PRINTF(4, 5);
+
+/* Adds a further reason, unless it is there already. The first remedy stays. */
+void problem_append(struct problem *problem, const struct problem *more);

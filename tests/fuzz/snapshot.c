@@ -4,7 +4,7 @@
 #include "daemon/server/snapshot_wire.h"
 #include "daemon/server/totals.h"
 #include "tests/fuzz/damage.h"
-#include "tests/unit/server/sample.h"
+#include "tests/unit/daemon/server/sample.h"
 
 #include <string.h>
 #include <unistr.h>

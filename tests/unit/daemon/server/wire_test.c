@@ -2,7 +2,7 @@
 
 #include "daemon/server/board.h"
 #include "daemon/server/snapshot_wire.h"
-#include "tests/unit/server/sample.h"
+#include "tests/unit/daemon/server/sample.h"
 
 #include <errno.h>
 #include <pthread.h>

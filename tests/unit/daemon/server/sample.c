@@ -1,4 +1,4 @@
-#include "tests/unit/server/sample.h"
+#include "tests/unit/daemon/server/sample.h"
 
 #include <vecmond/text.h>
 

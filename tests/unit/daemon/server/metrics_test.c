@@ -2,7 +2,7 @@
 
 #include "daemon/server/metrics.h"
 #include "daemon/server/totals.h"
-#include "tests/unit/server/sample.h"
+#include "tests/unit/daemon/server/sample.h"
 
 #include <vecmond/event_names.h>
 #include <vecmond/text.h>
