@@ -12,10 +12,12 @@
 #define PROGRAM_SAMPLES 10
 #define PATH_HITS 3
 
-/* Hot sites are named in batches, so that one symbolizer serves many processes. */
+/* Hot sites are named in batches, so that one symbolizer serves many processes. The pause between
+ * batches grows for as long as they keep coming. */
 #define HOT_SITES_SAMPLES 50
 #define HOT_SITES_BATCH 16
-#define HOT_SITES_PAUSE_NS (30 * NS_PER_S)
+#define HOT_SITES_PAUSE_MIN_NS (2 * NS_PER_S)
+#define HOT_SITES_PAUSE_MAX_NS (64 * NS_PER_S)
 
 /* Findings take the tickets after these. */
 enum { TICKET_NONE, TICKET_HOT_SITES };
@@ -89,8 +91,15 @@ void inquire_about_hot_sites(struct analysis *analysis, uint64_t now_ns, bool fi
 		if (asked == HOT_SITES_BATCH)
 			break;
 	}
-	if (asked > 0)
-		analysis->hot_sites_due_ns = now_ns + HOT_SITES_PAUSE_NS;
+	if (asked == 0)
+		return;
+
+	bool rested = now_ns > analysis->hot_sites_due_ns + HOT_SITES_PAUSE_MAX_NS;
+	uint64_t pause_ns =
+		rested ? 0 : MIN(2 * analysis->hot_sites_pause_ns, HOT_SITES_PAUSE_MAX_NS);
+
+	analysis->hot_sites_pause_ns = MAX(pause_ns, HOT_SITES_PAUSE_MIN_NS);
+	analysis->hot_sites_due_ns = now_ns + analysis->hot_sites_pause_ns;
 }
 
 void inquire_about_finding(struct analysis *analysis, struct process *process,

@@ -25,6 +25,7 @@ struct analysis {
 	unsigned questions_open;
 	uint64_t last_ticket;
 	uint64_t hot_sites_due_ns;
+	uint64_t hot_sites_pause_ns;
 
 	struct mix *cpu_mixes;
 	size_t cpu_count;

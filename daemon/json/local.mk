@@ -12,14 +12,14 @@ libvecmond_a_SOURCES += \
 	daemon/json/status.c
 
 libvecmond_a_SOURCES += \
-	daemon/commands/top.c \
-	daemon/commands/top_client.c daemon/commands/top_client.h \
-	daemon/commands/top_details.c \
-	daemon/commands/top_draw.c \
-	daemon/commands/top_model.c daemon/commands/top_model.h \
-	daemon/commands/top_screen.c daemon/commands/top_screen.h \
-	daemon/commands/top_table.c daemon/commands/top_text.h \
-	daemon/commands/top_url.c daemon/commands/top_url.h
+	daemon/commands/top/top.c \
+	daemon/commands/top/client.c daemon/commands/top/client.h \
+	daemon/commands/top/details.c \
+	daemon/commands/top/draw.c \
+	daemon/commands/top/model.c daemon/commands/top/model.h \
+	daemon/commands/top/screen.c daemon/commands/top/screen.h \
+	daemon/commands/top/table.c daemon/commands/top/text.h \
+	daemon/commands/top/url.c daemon/commands/top/url.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/history_test.c \

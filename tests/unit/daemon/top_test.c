@@ -1,5 +1,5 @@
-#include "daemon/commands/top_text.h"
-#include "daemon/commands/top_url.h"
+#include "daemon/commands/top/text.h"
+#include "daemon/commands/top/url.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

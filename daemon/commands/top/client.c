@@ -1,6 +1,6 @@
-#include "daemon/commands/top_client.h"
+#include "daemon/commands/top/client.h"
 
-#include "daemon/commands/top_url.h"
+#include "daemon/commands/top/url.h"
 
 #include <vecmond/text.h>
 

@@ -1,5 +1,5 @@
 /* Paints the screen. Every band and state has a character or a word besides its colour. */
-#include "daemon/commands/top_screen.h"
+#include "daemon/commands/top/screen.h"
 
 #include <vecmond/text.h>
 

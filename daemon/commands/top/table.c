@@ -1,5 +1,5 @@
 /* The table of processes: its order, its filter and its lines. */
-#include "daemon/commands/top_text.h"
+#include "daemon/commands/top/text.h"
 
 #include <vecmond/text.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/commands/top_url.h"
+#include "daemon/commands/top/url.h"
 
 #include <errno.h>
 #include <microhttpd.h>

@@ -1,6 +1,6 @@
-#include "daemon/commands/top_screen.h"
+#include "daemon/commands/top/screen.h"
 
-#include "daemon/commands/top_client.h"
+#include "daemon/commands/top/client.h"
 
 #include <curses.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The model of `vecmond top` as text, for the screen and for the plain table alike. */
 #pragma once
 
-#include "daemon/commands/top_model.h"
+#include "daemon/commands/top/model.h"
 
 #define TOP_LINE_SIZE 1024
 

@@ -1,8 +1,8 @@
 /* vecmond top: a live view of a running daemon, or one plain table where there is no terminal. */
 #include "daemon/commands/commands.h"
-#include "daemon/commands/top_client.h"
-#include "daemon/commands/top_screen.h"
-#include "daemon/commands/top_url.h"
+#include "daemon/commands/top/client.h"
+#include "daemon/commands/top/screen.h"
+#include "daemon/commands/top/url.h"
 #include "daemon/log.h"
 
 #include <vecmond/text.h>

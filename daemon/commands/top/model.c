@@ -1,6 +1,6 @@
-#include "daemon/commands/top_model.h"
+#include "daemon/commands/top/model.h"
 
-#include "daemon/commands/top_client.h"
+#include "daemon/commands/top/client.h"
 #include "daemon/json/json.h"
 #include "daemon/json/parts.h"
 #include "daemon/json/reader.h"

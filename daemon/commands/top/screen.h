@@ -1,7 +1,7 @@
 /* The interactive side of `vecmond top`: top_screen.c takes the keys, top_draw.c paints. */
 #pragma once
 
-#include "daemon/commands/top_text.h"
+#include "daemon/commands/top/text.h"
 
 enum top_pane { PANE_FINDINGS, PANE_ROWS, PANE_COUNT };
 enum top_page { PAGE_MAIN, PAGE_FINDING, PAGE_ROW, PAGE_SOURCES };

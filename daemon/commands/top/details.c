@@ -1,5 +1,5 @@
 /* Findings, processes and sources in words. */
-#include "daemon/commands/top_text.h"
+#include "daemon/commands/top/text.h"
 
 #include "daemon/json/silence.h"
 
