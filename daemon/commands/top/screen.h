@@ -1,4 +1,4 @@
-/* The interactive side of `vecmond top`: top_screen.c takes the keys, top_draw.c paints. */
+/* The interactive side of `vecmond top`: screen.c takes the keys, draw.c paints. */
 #pragma once
 
 #include "daemon/commands/top/text.h"
