@@ -102,3 +102,4 @@ if FUZZERS
 check_PROGRAMS += tests/fuzz/event_table
 tests_fuzz_event_table_LDFLAGS = -fsanitize=fuzzer
 endif
+EXTRA_DIST += tests/fuzz/seeds/event_table
