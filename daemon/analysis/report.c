@@ -82,9 +82,13 @@ static int report_processes(struct analysis *analysis, struct snapshot *snapshot
 		    sizeof(*report->hot_sites)))
 		return -ENOMEM;
 
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
+		/* Such as stat's own child, on its way through execve(). */
+		if (for_one_command(analysis) && process->examination.profile.samples == 0)
+			continue;
 		ranked[i++] = (struct ranked){ process, cpus_of(process, process->load.vector_ns),
 					       mix_of_vector_unit(&process->mix) };
+	}
 	count = i;
 	qsort(ranked, count, sizeof(*ranked), more_vector_time_first);
 

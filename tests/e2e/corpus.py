@@ -130,8 +130,10 @@ def build_libraries(folder):
     start_up = subprocess.check_output(["gcc", "-print-file-name=crtfastmath.o"], text=True)
     build("libfastmath.so", "int answer;", "-x", "none", start_up.strip())
     if AVX:
+        # AMD's CPUs call upper halves that hold zeros unused.
         build("libdirty.so", """int work(void) {
             for (int i = 0; i < 200000; i++)
-                __asm__ volatile(".rept 32; vpaddd %ymm15, %ymm15, %ymm15; .endr");
+                __asm__ volatile("vpcmpeqd %ymm15, %ymm15, %ymm15;"
+                                 ".rept 32; vpor %ymm15, %ymm15, %ymm15; .endr");
             return 0;
         }""")
