@@ -142,6 +142,14 @@ int child_drop_privileges(const char *name)
 	return privileges_hide_memory();
 }
 
+/* Out of memory, libseccomp 2.5 can lose rules and still report success. Only errno tells. */
+#define SECCOMP_CHECKED(call)                                                                      \
+	({                                                                                         \
+		errno = 0;                                                                         \
+		int result = (call);                                                               \
+		errno == ENOMEM ? -ENOMEM : result;                                                \
+	})
+
 static int allow_calls(scmp_filter_ctx filter, const char *const names[])
 {
 	for (; *names; names++) {
@@ -149,7 +157,7 @@ static int allow_calls(scmp_filter_ctx filter, const char *const names[])
 		if (call < 0)
 			continue;
 
-		int r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
+		int r = SECCOMP_CHECKED(seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0));
 		if (r < 0)
 			return r;
 	}
@@ -167,11 +175,5 @@ int child_restrict_calls(const char *const allowed[])
 		r = allow_calls(filter, basic_calls);
 	if (r == 0)
 		r = allow_calls(filter, allowed);
-	if (r < 0)
-		return r;
-
-	/* Out of memory, libseccomp 2.5 can leave rules out and still report success. */
-	errno = 0;
-	r = seccomp_load(filter);
-	return errno == ENOMEM ? -ENOMEM : r;
+	return r < 0 ? r : SECCOMP_CHECKED(seccomp_load(filter));
 }
