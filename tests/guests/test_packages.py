@@ -16,7 +16,7 @@ from harness import BUILD, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 UNIT = SOURCE / "systemd/vecmond.service"
 INSTALLED = {"/etc/vecmond/vecmond.conf", "/usr/bin/vecmond", "/usr/lib/sysusers.d/vecmond.conf",
              "/usr/share/bash-completion/completions/vecmond", "/usr/share/doc/vecmond/install.md",
-             "/usr/share/man/man5/vecmond.conf.5.gz", "/usr/share/man/man8/vecmond.8.gz"}
+             "/usr/share/man/man5/vecmond.conf.5", "/usr/share/man/man8/vecmond.8"}
 
 
 def pod():
@@ -58,7 +58,7 @@ def test_every_package_has_the_programs_version():
 
 def test_debian_package_is_complete():
     listing = run("dpkg-deb", "--contents", debian_package.package())
-    assert INSTALLED <= set(re.findall(r" \.(/\S+)", listing))
+    assert INSTALLED <= set(re.findall(r" \.(/\S+)", listing.replace(".gz", "")))
 
 
 def test_debian_package_is_lintian_clean():
@@ -119,7 +119,7 @@ def test_rpm_builds_and_keeps_edited_settings():
     run("make", "-C", BUILD, "rpm", "RPMBUILD_FLAGS=--nodeps")
     [package] = BUILD.glob(f"packages/rpm/RPMS/{platform.machine()}/vecmond-[0-9]*.rpm")
     listing = run("rpm", "-qp", "--qf", "[%{FILENAMES} %{FILEFLAGS:fflags}\n]", package)
-    flags = dict(line.split(" ") for line in listing.splitlines())
+    flags = dict(line.split(" ") for line in listing.replace(".gz", "").splitlines())
     assert INSTALLED | {"/usr/lib/systemd/system/vecmond.service"} <= flags.keys()
     assert flags["/etc/vecmond/vecmond.conf"] == "cn"  # config, noreplace
     assert "%" not in run("rpm", "-qp", "--scripts", package)
