@@ -84,6 +84,7 @@ lint() {
 }
 
 unit() {
+	need binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross # For arm64 code.
 	build build test-programs
 	build_sanitized
 	srcdir=$PWD build/tests/unit-tests
