@@ -19,7 +19,7 @@ fake_sources =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include \
-	pytest.ini tests/bench tests/e2e tests/fuzz/run.sh
+	pytest.ini tests/e2e tests/fuzz/run.sh
 dist_doc_DATA = README.md docs/measurements.md
 man_MANS =
 
