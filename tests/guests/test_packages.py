@@ -74,6 +74,7 @@ def test_tarball_has_every_file_that_a_build_or_a_test_uses():
     shipped = {name.partition("/")[2] for name in run("tar", "-tf", tarball).splitlines()}
     tracked = run("git", "-c", "safe.directory=*", "ls-files", cwd=SOURCE).splitlines()
     assert [name for name in tracked if name not in shipped and "/." not in f"/{name}"] == []
+    assert [name for name in shipped if name.endswith((".o", ".Po", ".dirstamp"))] == []
 
 
 def assert_finds_nan(folder, program, prefix=()):
