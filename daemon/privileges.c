@@ -11,8 +11,10 @@
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 #define NOBODY 65534
+#define FILTER_CPU_SECONDS 2
 
 DEFINE_CLEANUP(cap_t, cap_free)
 DEFINE_CLEANUP(scmp_filter_ctx, seccomp_release)
@@ -28,7 +30,8 @@ static const char *const basic_calls[] = {
 	"madvise",	"mprotect",	"futex",	  "clock_gettime", "gettimeofday",
 	"time",		"write",	"writev",	  "close",	   "getpid",
 	"gettid",	"getrandom",	"exit",		  "exit_group",	   "restart_syscall",
-	"rt_sigreturn", "rt_sigaction", "rt_sigprocmask", "sched_yield",   NULL,
+	"rt_sigreturn", "rt_sigaction", "rt_sigprocmask", "sched_yield",   "setitimer",
+	NULL,
 };
 
 static bool holds(cap_t capabilities, cap_value_t capability)
@@ -164,7 +167,7 @@ static int allow_calls(scmp_filter_ctx filter, const char *const names[])
 	return 0;
 }
 
-int child_restrict_calls(const char *const allowed[])
+static int load_filter(const char *const allowed[])
 {
 	CLEANUP(seccomp_releasep) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
 	if (!filter)
@@ -176,4 +179,16 @@ int child_restrict_calls(const char *const allowed[])
 	if (r == 0)
 		r = allow_calls(filter, allowed);
 	return r < 0 ? r : SECCOMP_CHECKED(seccomp_load(filter));
+}
+
+int child_restrict_calls(const char *const allowed[])
+{
+	/* Out of memory, libseccomp can also loop for ever. SIGVTALRM then ends this child, and the
+	 * collector starts another. */
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = FILTER_CPU_SECONDS },
+		  NULL);
+	int r = load_filter(allowed);
+
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = 0 }, NULL);
+	return r;
 }
