@@ -4,6 +4,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/configuration.h"
 #include "daemon/descriptors.h"
+#include "daemon/footprint.h"
 #include "daemon/history.h"
 #include "daemon/log.h"
 #include "daemon/monitor.h"
@@ -300,7 +301,7 @@ int collector_run(const struct settings_origin *origin, const struct platform *p
 		return status;
 
 	collect(&collector, clock_ns(CLOCK_MONOTONIC));
-	malloc_trim(0);
+	footprint_shrink();
 	log_info("Listening on %s", supervisor_addresses(collector.supervisor));
 	sd_notify(0, "READY=1");
 

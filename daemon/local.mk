@@ -33,6 +33,7 @@ libvecmond_a_SOURCES += \
 	daemon/commands/stat/watch.c daemon/commands/stat/watch.h \
 	daemon/configuration.c daemon/configuration.h \
 	daemon/descriptors.c daemon/descriptors.h \
+	daemon/footprint.c daemon/footprint.h \
 	daemon/log.c daemon/log.h \
 	daemon/loop.h \
 	daemon/monitor.c daemon/monitor.h \

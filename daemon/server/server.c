@@ -1,5 +1,6 @@
 /* The server process: one thread that waits for the collector's messages and for clients. */
 #include "daemon/child.h"
+#include "daemon/footprint.h"
 #include "daemon/log.h"
 #include "daemon/server/board.h"
 #include "daemon/server/http.h"
@@ -132,9 +133,12 @@ static int configure(struct server *server, struct descriptors *received)
 	if (received->count <= FD_FIRST_LISTENER)
 		return -EBADMSG;
 
-	int r = server->http ? 0 : set_up(server, received);
+	bool first = !server->http;
+	int r = first ? set_up(server, received) : 0;
 	if (r == 0)
 		r = adopt_policy(server, received->fds[FD_POLICY]);
+	if (first)
+		footprint_shrink();
 	return r < 0 ? r : adopt_listeners(server, received);
 }
 
