@@ -67,7 +67,7 @@ static const struct key sampler_keys[] = {
 	{ "enabled", &switch_type, IN(sampler.enabled), "yes" },
 	{ "cpus", &cpus_type, IN(sampler.cpus), "auto" },
 	{ "backend", &choice_type, IN(sampler.backend), "auto", WORDS(backend_words) },
-	{ "rate", &rate_type, IN(sampler.rate_hz), "11 Hz", RANGE(1, 2000) },
+	{ "rate", &rate_type, IN(sampler.rate_hz), "4 Hz", RANGE(1, 2000) },
 	{ "burst_rate", &rate_type, IN(sampler.burst_rate_hz), "199 Hz", RANGE(1, 2000) },
 	{ "budget", &share_type, IN(sampler.budget), "0.5%", RANGE(0.0001, 0.5) },
 	{ "realtime_tasks", &switch_type, IN(sampler.realtime_tasks), "no" },
@@ -80,7 +80,7 @@ static const struct key sampler_keys[] = {
 	{ "min_eligible", &count_type, AT(min_eligible), "20", RANGE(1, 100000) }, \
 	{ "saturated_samples", &share_type, AT(saturated_samples), "50%", RANGE(0.001, 1) }, \
 	{ "saturated_lanes", &share_type, AT(saturated_lanes), "40%", RANGE(0.001, 1) }, \
-	{ "onset_clean_samples", &count_type, AT(onset_clean_samples), "300", RANGE(1, 1000000) }, \
+	{ "onset_clean_samples", &count_type, AT(onset_clean_samples), "100", RANGE(1, 1000000) }, \
 	{ "denormal_warning", &share_type, AT(denormal_warning), "10%", RANGE(0.001, 1) }, \
 	{ "denormal_critical", &share_type, AT(denormal_critical), "25%", RANGE(0.001, 1) }, \
 	{ "dirty_upper_warning", &share_type, AT(dirty_upper_warning), "10%", RANGE(0.001, 1) }, \

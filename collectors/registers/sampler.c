@@ -6,8 +6,7 @@
 #include <errno.h>
 #include <sys/epoll.h>
 
-#define IDLE_DRAIN_NS NS_PER_S
-#define BUSY_DRAIN_NS (500 * NS_PER_MS)
+#define DRAIN_NS NS_PER_S
 #define RETRY_FIRST_NS (2 * NS_PER_S)
 #define RETRY_LAST_NS (64 * NS_PER_S)
 
@@ -119,6 +118,15 @@ static bool lacks_registers(const struct sampler *sampler)
 	return !sampler->roster.backend || sampler->roster.backend->instructions_only;
 }
 
+/* A slow, round period would keep step with frame rates and timers, and always catch a program at
+ * the same point of its cycle. */
+static uint64_t base_period_ns(unsigned rate_hz)
+{
+	uint64_t period_ns = NS_PER_S / rate_hz;
+
+	return rate_hz < 10 ? period_ns - period_ns / 73 : period_ns;
+}
+
 static void follow_settings(struct sampler *sampler, const struct sampler_settings *settings)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -128,7 +136,7 @@ static void follow_settings(struct sampler *sampler, const struct sampler_settin
 	sampler->roster.wanted = settings->cpus;
 	sampler->wanted_backend = settings->backend;
 	sampler->setup.rate_hz = settings->rate_hz;
-	sampler->roster.rules.base_period_ns = NS_PER_S / MAX(settings->rate_hz, 1);
+	sampler->roster.rules.base_period_ns = base_period_ns(MAX(settings->rate_hz, 1));
 	sampler->roster.rules.burst_period_ns = NS_PER_S / MAX(settings->burst_rate_hz, 1);
 	sampler->roster.rules.budget = sampler->options.target ? 0 : settings->budget;
 	sampler->retry_delay_ns = RETRY_FIRST_NS;
@@ -174,24 +182,20 @@ static void take_capture(void *context, const struct capture *capture, enum miss
 	sampler->options.handler(sampler->options.context, capture);
 }
 
-/* Returns whether there were any captures. */
-static bool drain_backend(struct sampler *sampler, uint64_t now_ns)
+static void drain_backend(struct sampler *sampler, uint64_t now_ns)
 {
 	struct roster *roster = &sampler->roster;
 	struct problem problem = { 0 };
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	int r = roster->backend->drain(roster->state, now_ns, take_capture, sampler, &problem);
-	bool busy = roster->batch > 0;
-
-	if (busy)
+	if (roster->batch > 0)
 		roster_pay_for_analysis(roster, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 	if (r < 0) {
 		close_backend(sampler);
 		choice_broke(&sampler->choice, &problem);
 		open_next_backend(sampler, now_ns);
 	}
-	return busy;
 }
 
 uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns)
@@ -200,11 +204,9 @@ uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns)
 
 	epoll_wait(sampler->setup.wake_fd, wakes, ARRAY_LEN(wakes), 0);
 
-	bool busy = sampler->roster.backend && drain_backend(sampler, now_ns);
-
-	if (roster_update_paces(&sampler->roster, now_ns))
-		return BURST_DRAIN_NS;
-	return busy ? BUSY_DRAIN_NS : IDLE_DRAIN_NS;
+	if (sampler->roster.backend)
+		drain_backend(sampler, now_ns);
+	return roster_update_paces(&sampler->roster, now_ns) ? BURST_DRAIN_NS : DRAIN_NS;
 }
 
 void sampler_maintain(struct sampler *sampler, uint64_t now_ns)

@@ -23,6 +23,9 @@
 /* With fewer samples, a process is too brief to list once it is gone, or to earn a label. */
 #define ESTABLISHED_SAMPLES 10
 
+/* By this age a busy process should have its verdict, even if it shares its CPU. */
+#define VERDICT_DUE_NS (20 * NS_PER_S)
+
 #define FINISH_PATIENCE_NS (20 * NS_PER_S)
 
 int analysis_new(const struct analysis_options *options, struct analysis **ret)
@@ -156,6 +159,16 @@ static void charge(struct mix *mix, const struct capture *capture, const struct 
 		mix->ns[seen->class][seen->width] += capture->weight_ns;
 }
 
+static bool verdict_is_overdue(const struct process *process)
+{
+	uint64_t samples = process->examination.past.samples;
+	uint64_t needed = process->thresholds->min_samples;
+
+	return samples < needed && samples >= needed / 5 &&
+	       process->last_ns > process->first_ns + VERDICT_DUE_NS &&
+	       process->load.busy_ns > process->load.span_ns / 10;
+}
+
 bool analysis_take(struct analysis *analysis, const struct capture *capture)
 {
 	struct observation seen = { .class = CLASS_KERNEL };
@@ -175,7 +188,7 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 	bool wants_burst =
 		examination_add(&process->examination, process->thresholds, capture, &seen);
 	inquire_about_process(analysis, process);
-	return wants_burst;
+	return wants_burst || verdict_is_overdue(process);
 }
 
 static void judge_process(struct analysis *analysis, struct process *process, uint64_t now_ns)

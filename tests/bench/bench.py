@@ -10,7 +10,7 @@ import report
 import series
 
 ROWS = {measure.__name__: measure for measure in [
-    interference.busy, interference.sick, interference.pause, footprint.idle,
+    interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
     detection.detect]}
 

@@ -18,6 +18,11 @@ AS_PROMETHEUS = {
     "Accept-Encoding": "gzip"}
 
 
+def cpu_seconds(pid):
+    """From the process's CPU clock, as clock_getcpuclockid(3) numbers it. /proc has only ticks."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 @contextmanager
 def fresh_sandbox():
     with tempfile.TemporaryDirectory(prefix="vecmond-bench-") as folder, Sandbox(folder) as sandbox:
@@ -70,9 +75,7 @@ class Subject:
         return [self.process.pid, *children(self.process.pid)]
 
     def cpu_seconds(self, pids=None):
-        """From each process's CPU clock, as clock_getcpuclockid(3) numbers it. /proc has only
-        ticks."""
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids or self.pids)
+        return sum(map(cpu_seconds, pids or self.pids))
 
     def pss_mib(self):
         return sum(int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])

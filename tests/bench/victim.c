@@ -1,27 +1,30 @@
-/* victim healthy|nan SECONDS: computes without pause, and reports the time that was taken from it.
+/* victim healthy|nan SECONDS [SCHEDSTAT]: computes without pause, and reports the time that was
+ * taken from it.
  *
  * It reads the clock every fraction of a microsecond. A longer step is a gap: an interrupt, another
  * task or the hypervisor had the CPU. Unlike throughput, gaps do not depend on the clock speed or
  * on a neighbour's use of the core. After each second it prints, in nanoseconds, the sum of the
- * gaps and then each gap in which another task ran. */
+ * gaps and then each pause: a gap in which the thread with that schedstat file ran. */
 #include <vecmond/base.h>
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #define GAP_NS 1000 /* Beyond the shortest step. */
 #define PAUSES_MAX 4096
 
 static volatile double one = 1, sink;
 
-static long switches(void)
-{
-	struct rusage usage;
+static int schedstat = -1;
 
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nivcsw;
+/* The thread's run time, which changes whenever it has run. */
+static long watched_run_time(void)
+{
+	char text[64] = "";
+
+	return schedstat >= 0 && pread(schedstat, text, sizeof(text) - 1, 0) > 0 ? atol(text) : 0;
 }
 
 static void run_for_a_second(double value)
@@ -29,7 +32,7 @@ static void run_for_a_second(double value)
 	uint64_t pauses[PAUSES_MAX], lost = 0, shortest = NS_PER_S;
 	size_t pause_count = 0;
 	double factor = one;
-	long switched = switches();
+	long ran = watched_run_time();
 	uint64_t before = clock_ns(CLOCK_MONOTONIC), end = before + NS_PER_S;
 
 	while (before < end) {
@@ -42,10 +45,10 @@ static void run_for_a_second(double value)
 		shortest = MIN(shortest, step);
 		step -= shortest;
 		if (step > GAP_NS) {
-			long earlier = TAKE(switched, switches());
+			long earlier = TAKE(ran, watched_run_time());
 
 			lost += step;
-			if (switched != earlier && pause_count < PAUSES_MAX)
+			if (ran != earlier && pause_count < PAUSES_MAX)
 				pauses[pause_count++] = step;
 			/* The system call is not part of the next step, unless a task ran in it. */
 			uint64_t after = clock_ns(CLOCK_MONOTONIC);
@@ -62,10 +65,12 @@ static void run_for_a_second(double value)
 
 int main(int argc, char *argv[])
 {
-	if (argc != 3) {
-		fputs("Usage: victim healthy|nan SECONDS\n", stderr);
+	if (argc < 3) {
+		fputs("Usage: victim healthy|nan SECONDS [SCHEDSTAT]\n", stderr);
 		return 2;
 	}
+	if (argc > 3 && (schedstat = open(argv[3], O_RDONLY)) < 0)
+		return 1;
 	for (int left = atoi(argv[2]); left > 0; left--)
 		run_for_a_second(strcmp(argv[1], "nan") == 0 ? NAN : one);
 	return 0;

@@ -105,7 +105,7 @@ done
 @pytest.mark.parametrize("seconds, table, growth_kib", [
     (8, 6, QUICK_GROWTH_KIB), pytest.param(1800, 200, GROWTH_KIB, marks=pytest.mark.slow)])
 def test_soak_with_process_churn(sandbox, seconds, table, growth_kib):
-    # Twenty times the default rates, or the most that is allowed.
+    # Over twenty times the default rates, or the most that is allowed.
     daemon = sandbox.daemon("sampler.rate=220", "sampler.burst_rate=2000", "sampler.budget=10%",
                             "counters.interval=100ms", "findings.resolve_after=1s",
                             *(f"limits.{name}={table}"

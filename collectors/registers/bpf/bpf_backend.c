@@ -186,7 +186,7 @@ static void close_backend(void *opaque)
 
 const struct register_backend bpf_backend = {
 	.name = "bpf",
-	.capture_cost_ns = 50 * NS_PER_US,
+	.capture_cost_ns = 170 * NS_PER_US,
 	.open = open_backend,
 	.add_cpu = add_cpu,
 	.remove_cpu = remove_cpu,

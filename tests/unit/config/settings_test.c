@@ -75,7 +75,7 @@ START_TEST(empty_file_gives_the_defaults)
 	ck_assert_ptr_null(s->http.tls_key);
 	ck_assert_uint_eq(s->counters.interval_ns, NS_PER_S);
 	ck_assert(s->counters.cpus.automatic);
-	ck_assert_uint_eq(s->sampler.rate_hz, 11);
+	ck_assert_uint_eq(s->sampler.rate_hz, 4);
 	ck_assert(s->sampler.budget == 0.005);
 	ck_assert(s->findings.thresholds.denormal_warning == 0.1);
 	ck_assert(s->findings.denormal_penalty == 0);

@@ -229,7 +229,7 @@ START_TEST(burst_speeds_up_one_cpu_and_the_drains_until_it_ends)
 
 	rig.capture = (struct capture){ .cpu = 1, .weight_ns = 1 };
 	rig.miss = MISS_RAN_ON;
-	ck_assert_uint_eq(step(NS_PER_S), 500 * NS_PER_MS);
+	ck_assert_uint_eq(step(NS_PER_S), NS_PER_S);
 	ck_assert(rig.periods_ns[1] == NS_PER_S / 10 && totals(1)->bursts == 1);
 	ck_assert(rig.handled == 1 && totals(1)->misses[MISS_RAN_ON] == 1);
 	ck_assert_uint_gt(totals(1)->cost_ns, totals(0)->cost_ns);

@@ -1,4 +1,4 @@
-/* Scenarios in simulated time. One CPU is sampled at 11 Hz, and at 199 Hz while the rule asks. */
+/* Scenarios in simulated time. One CPU is sampled at 4 Hz, and at 199 Hz while the rule asks. */
 #include "daemon/analysis/rules/episode.h"
 #include "tests/unit/daemon/analysis/rules/thresholds.h"
 
@@ -58,7 +58,7 @@ static void take_sample(struct scenario *s, const struct behaviour *sick)
 	episode_add(&s->episode, &s->thresholds, &s->past, &symptom);
 	episode_expire(&s->episode, &s->thresholds, s->now_ns);
 	bool burst = episode_wants_samples(&s->episode, &s->thresholds, 0);
-	uint64_t period_ns = NS_PER_S / (burst ? 199 : 11);
+	uint64_t period_ns = NS_PER_S / (burst ? 199 : 4);
 
 	s->past = (struct past){ s->past.samples + 1, s->past.eligible + eligible,
 				 s->past.ns + period_ns };
@@ -126,7 +126,7 @@ START_TEST(mild_past_does_not_delay_a_fault_that_turns_severe)
 		struct scenario s = scenario_for(KIND_NAN, seed);
 
 		run(&s, (struct behaviour){ .eligible = 0.8, .hits = 0.64, .bad_lanes = 3 }, 600);
-		run(&s, saturated, 15);
+		run(&s, saturated, 30);
 		ck_assert_int_eq(s.episode.level, LEVEL_CRITICAL);
 	}
 }
@@ -175,7 +175,7 @@ START_TEST(inf_alerts_only_if_something_overflowed)
 	ck_assert_int_eq(s.worst, LEVEL_INFO);
 
 	overflowing.overflowed = true;
-	run(&s, overflowing, 15);
+	run(&s, overflowing, 30);
 	ck_assert_int_eq(s.episode.level, LEVEL_WARNING);
 }
 END_TEST
@@ -246,7 +246,7 @@ START_TEST(finding_ends_after_the_fault_and_then_holds_across_such_gaps)
 	ck_assert_int_eq(s.episode.level, LEVEL_NONE);
 
 	for (int i = 0; i < 10; i++) {
-		run(&s, saturated, 15);
+		run(&s, saturated, 30);
 		run(&s, clean, 50);
 	}
 	ck_assert_uint_eq(s.changes, 3);
