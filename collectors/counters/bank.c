@@ -1,4 +1,4 @@
-#include "bank.h"
+#include "collectors/counters/bank.h"
 
 #define SPLIT_AFTER_NS (2 * NS_PER_S)
 #define SILENT_AFTER_NS (5 * NS_PER_S)
@@ -234,8 +234,12 @@ void bank_tend(struct bank *bank, uint64_t now_ns)
 			continue;
 
 		int r = open_meter(bank, i);
-		if (r < 0)
-			back_off(meter, r, now_ns);
+		if (r == 0)
+			continue;
+		/* The kernel finds its PMUs at boot, so a missing one is not worth hurrying for. */
+		if (bank->plan->pmus[bank->plan->counters[i].pmu].absent)
+			meter->failures = RETRY_DOUBLINGS_MAX;
+		back_off(meter, r, now_ns);
 	}
 	switch_groups(bank, false, now_ns);
 	switch_groups(bank, true, now_ns);

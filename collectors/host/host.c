@@ -1,4 +1,4 @@
-#include "identity.h"
+#include "collectors/host/identity.h"
 
 #include <vecmond/file.h>
 #include <vecmond/host.h>
@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
@@ -19,7 +20,9 @@
 struct host {
 	char *root;
 	struct cpu_identity identity;
+	int online_fd; /* Stays open: finding the file costs several times as much as reading it. */
 	struct cpu_list online;
+	struct cpu_list isolated; /* By isolcpus= or nohz_full=, which are fixed at boot. */
 	struct host_pmu pmus[HOST_PMUS_MAX];
 	size_t pmu_count;
 	struct cpu_list placed;
@@ -34,6 +37,25 @@ static int read_cpu_list(const struct host *host, const char *name, struct cpu_l
 
 	ssize_t r = file_read_short(text, sizeof(text), CPU_FOLDER "/%s", host->root, name);
 	return r < 0 ? (int)r : cpu_list_parse(text, ret);
+}
+
+static bool read_online(const struct host *host, struct cpu_list *ret)
+{
+	char text[LIST_TEXT_MAX];
+	ssize_t length = pread(host->online_fd, text, sizeof(text) - 1, 0);
+
+	text[MAX(length, 0)] = '\0';
+	return cpu_list_parse(text, ret) == 0 && cpu_list_next(ret, 0) < CPUS_MAX;
+}
+
+static void read_isolated(struct host *host)
+{
+	struct cpu_list tickless = { 0 };
+
+	read_cpu_list(host, "isolated", &host->isolated);
+	read_cpu_list(host, "nohz_full", &tickless); /* Reads "(null)" when unset. */
+	CPU_LIST_FOREACH(cpu, &tickless)
+		cpu_list_add(&host->isolated, cpu);
 }
 
 static unsigned read_topology_id(const struct host *host, unsigned cpu, const char *name,
@@ -141,16 +163,19 @@ int host_new(const char *root, struct host **ret)
 {
 	CLEANUP(host_freep) struct host *host = calloc(1, sizeof(*host));
 	struct cpu_list online = { 0 };
+	char path[PATH_MAX];
 
 	if (!host)
 		return -ENOMEM;
+	snprintf(path, sizeof(path), CPU_FOLDER "/online", root);
+	host->online_fd = open(path, O_RDONLY | O_CLOEXEC);
 	host->root = strdup(root);
 	if (!host->root)
 		return -ENOMEM;
 
-	read_cpu_list(host, "online", &online);
-	if (cpu_list_count(&online) == 0)
+	if (!read_online(host, &online))
 		cpu_list_add(&online, 0);
+	read_isolated(host);
 	host->identity = identity_read(root, cpu_list_next(&online, 0));
 	set_online(host, &online);
 	*ret = MOVE(host);
@@ -161,8 +186,7 @@ bool host_refresh(struct host *host)
 {
 	struct cpu_list online;
 
-	if (read_cpu_list(host, "online", &online) < 0 || cpu_list_count(&online) == 0 ||
-	    memcmp(&online, &host->online, sizeof(online)) == 0)
+	if (!read_online(host, &online) || memcmp(&online, &host->online, sizeof(online)) == 0)
 		return false;
 	set_online(host, &online);
 	return true;
@@ -185,15 +209,9 @@ struct cpu_place host_place(const struct host *host, unsigned cpu)
 
 void host_choose(const struct host *host, const struct cpu_choice *choice, struct cpu_list *ret)
 {
-	struct cpu_list isolated = { 0 }, tickless = { 0 };
-
-	if (choice->automatic) {
-		read_cpu_list(host, "isolated", &isolated);
-		read_cpu_list(host, "nohz_full", &tickless); /* Reads "(null)" when unset. */
-	}
 	for (size_t i = 0; i < ARRAY_LEN(ret->words); i++) {
-		uint64_t wanted = choice->automatic ? ~(isolated.words[i] | tickless.words[i])
-						    : choice->list.words[i];
+		uint64_t wanted =
+			choice->automatic ? ~host->isolated.words[i] : choice->list.words[i];
 
 		ret->words[i] = host->online.words[i] & wanted;
 	}
@@ -217,7 +235,9 @@ bool host_pmu_serves(const struct host_pmu *pmu, unsigned cpu)
 
 void host_free(struct host *host)
 {
-	if (host)
-		free(host->root);
+	if (!host)
+		return;
+	closep(&host->online_fd);
+	free(host->root);
 	free(host);
 }

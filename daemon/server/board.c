@@ -2,14 +2,14 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <stdatomic.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #define POSTING_SIZE_MAX (UINT64_C(1) << 30)
 #define READ_ATTEMPTS 1000
 
 struct header {
-	uint64_t generation;
+	uint64_t generation; /* Room for one. It is used only through a mapping. */
 	uint64_t sizes[BOARD_PARTS_MAX];
 };
 
@@ -18,24 +18,41 @@ static size_t padded(size_t size)
 	return roundup(size, sizeof(uint64_t));
 }
 
-int board_open(const char *name, struct board *ret)
+int board_attach(int fd, struct board *ret)
 {
-	int fd = memfd_create(name, MFD_CLOEXEC);
+	CLEANUP(closep) int taken = fd;
+	void *mapped = mmap(NULL, sizeof(struct header), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
-	if (fd < 0)
+	if (mapped == MAP_FAILED)
 		return -errno;
-	*ret = (struct board){ .fd = fd };
+	*ret = (struct board){ .generation = mapped, .fd = MOVE_FD(taken) };
 	return 0;
 }
 
-static int set_generation(struct board *board, uint64_t generation)
+int board_open(const char *name, struct board *ret)
 {
-	board->generation = generation;
-	atomic_thread_fence(memory_order_seq_cst);
-	if (pwrite(board->fd, &generation, sizeof(generation), 0) < 0)
+	CLEANUP(closep) int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	/* Otherwise a reader could shrink the file, and the writer would die of SIGBUS. */
+	if (fd < 0 || ftruncate(fd, sizeof(struct header)) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
 		return -errno;
+	return board_attach(MOVE_FD(fd), ret);
+}
+
+void board_close(struct board *board)
+{
+	if (!board->generation)
+		return;
+	munmap(MOVE(board->generation), sizeof(struct header));
+	close(board->fd);
+}
+
+static void set_generation(struct board *board, unsigned long generation)
+{
 	atomic_thread_fence(memory_order_seq_cst);
-	return 0;
+	*board->generation = board->written = generation;
+	atomic_thread_fence(memory_order_seq_cst);
 }
 
 int board_post(struct board *board, const struct iovec parts[], size_t count)
@@ -55,24 +72,18 @@ int board_post(struct board *board, const struct iovec parts[], size_t count)
 		total += padded(size);
 	}
 
-	int r = set_generation(board, board->generation | 1);
-	if (r < 0)
-		return r;
+	set_generation(board, board->written | 1);
 	ssize_t n = pwritev(board->fd, pieces, 1 + 2 * (int)count, offsetof(struct header, sizes));
 	if (n != (ssize_t)total)
 		return n < 0 ? -errno : -ENOSPC;
-	return set_generation(board, board->generation + 1);
+	set_generation(board, board->written + 1);
+	return 0;
 }
 
-uint64_t board_generation(int fd)
+unsigned long board_generation(const struct board *board)
 {
-	uint64_t generation;
-
 	atomic_thread_fence(memory_order_seq_cst);
-	if (pread(fd, &generation, sizeof(generation), 0) != sizeof(generation))
-		return 0;
-	atomic_thread_fence(memory_order_seq_cst);
-	return generation;
+	return *board->generation;
 }
 
 static int copy_posting(int fd, struct posting **ret)
@@ -97,7 +108,6 @@ static int copy_posting(int fd, struct posting **ret)
 	if (pread(fd, posting->data, total, sizeof(header)) != (ssize_t)total)
 		return -EBADMSG;
 
-	posting->generation = header.generation;
 	char *next = (char *)posting->data;
 	for (size_t i = 0; i < BOARD_PARTS_MAX; i++) {
 		posting->parts[i] = (struct iovec){ next, header.sizes[i] };
@@ -107,11 +117,11 @@ static int copy_posting(int fd, struct posting **ret)
 	return 0;
 }
 
-int board_read(int fd, struct posting **ret)
+int board_read(const struct board *board, struct posting **ret)
 {
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
 		CLEANUP(freep) struct posting *posting = NULL;
-		uint64_t generation = board_generation(fd);
+		unsigned long generation = board_generation(board);
 
 		if (generation == 0)
 			return -ENODATA;
@@ -120,12 +130,14 @@ int board_read(int fd, struct posting **ret)
 			continue;
 		}
 
-		int r = copy_posting(fd, &posting);
-		if (board_generation(fd) != generation)
+		int r = copy_posting(board->fd, &posting);
+		if (board_generation(board) != generation)
 			continue;
-		if (r == 0)
-			*ret = MOVE(posting);
-		return r;
+		if (r < 0)
+			return r;
+		posting->generation = generation;
+		*ret = MOVE(posting);
+		return 0;
 	}
 	return -EBUSY;
 }

@@ -31,8 +31,8 @@ struct body {
 };
 
 struct replies {
-	int snapshot_fd;
-	int history_fd;
+	const struct board *snapshots;
+	const struct board *histories;
 	const struct server_totals *totals;
 
 	uint64_t generation; /* Of the snapshot that the bodies come from; 0 before the first. */
@@ -138,7 +138,7 @@ static int render_history(struct replies *replies, char **ret, size_t *ret_size)
 {
 	CLEANUP(freep) struct posting *posting = NULL;
 
-	int r = board_read(replies->history_fd, &posting);
+	int r = board_read(replies->histories, &posting);
 	if (r < 0)
 		return r;
 	if (!history_valid(posting->parts[0].iov_base, posting->parts[0].iov_len))
@@ -204,13 +204,14 @@ static int ensure_body(struct replies *replies, enum document document, bool gzi
 	return remember(replies, document, gzip, &data, size);
 }
 
-struct replies *replies_new(int snapshot_fd, int history_fd, const struct server_totals *totals)
+struct replies *replies_new(const struct board *snapshots, const struct board *histories,
+			    const struct server_totals *totals)
 {
 	struct replies *replies = malloc(sizeof(*replies));
 
 	if (replies)
-		*replies = (struct replies){ .snapshot_fd = snapshot_fd,
-					     .history_fd = history_fd,
+		*replies = (struct replies){ .snapshots = snapshots,
+					     .histories = histories,
 					     .totals = totals };
 	return replies;
 }
@@ -222,7 +223,7 @@ static int read_snapshot(struct replies *replies, enum document wanted)
 	CLEANUP(freep) struct posting *posting = NULL;
 	struct snapshot snapshot;
 
-	int r = board_read(replies->snapshot_fd, &posting);
+	int r = board_read(replies->snapshots, &posting);
 	if (r >= 0)
 		r = snapshot_decode(posting, &snapshot);
 	if (r < 0)
@@ -239,7 +240,7 @@ static int read_snapshot(struct replies *replies, enum document wanted)
 
 static int follow_snapshot(struct replies *replies, enum document wanted)
 {
-	uint64_t generation = board_generation(replies->snapshot_fd);
+	uint64_t generation = board_generation(replies->snapshots);
 
 	if (generation == 0)
 		return -ENODATA;
@@ -257,7 +258,7 @@ static int follow_snapshot(struct replies *replies, enum document wanted)
 
 static int follow_history(struct replies *replies)
 {
-	if (board_generation(replies->history_fd) != replies->history_generation)
+	if (board_generation(replies->histories) != replies->history_generation)
 		forget(replies, DOCUMENT_HISTORY);
 	return ensure_body(replies, DOCUMENT_HISTORY, false, NULL);
 }

@@ -6,6 +6,7 @@
 
 #include <microhttpd.h>
 
+struct board;
 struct replies;
 struct server_totals;
 
@@ -26,8 +27,9 @@ DEFINE_CLEANUP(struct MHD_Response *, MHD_destroy_response)
 /* Adds the content type and the headers that every reply has. Returns -ENOMEM. */
 int response_add_headers(struct MHD_Response *response, const char *content_type);
 
-/* Borrows the boards' descriptors and the totals. NULL without memory. */
-struct replies *replies_new(int snapshot_fd, int history_fd, const struct server_totals *totals);
+/* Borrows the boards and the totals. NULL without memory. */
+struct replies *replies_new(const struct board *snapshots, const struct board *histories,
+			    const struct server_totals *totals);
 
 /* Returns -ENODATA before the first snapshot, -ESTALE if the newest is long overdue, or -EBUSY if
  * the collector has stopped in the middle of posting one. */

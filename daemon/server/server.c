@@ -37,8 +37,8 @@ struct server {
 	int epoll;
 	int http_fd;
 	struct descriptors held; /* Those of the last MESSAGE_CONFIGURE. */
-	int snapshot_fd;
-	int history_fd;
+	struct board snapshots;
+	struct board histories;
 	struct posting *policy_posting;
 	struct policy policy;
 	struct server_totals totals;
@@ -58,8 +58,8 @@ static void server_release(struct server *server)
 	replies_free(server->replies);
 	free(server->policy_posting);
 	descriptors_close(&server->held);
-	closep(&server->snapshot_fd);
-	closep(&server->history_fd);
+	board_close(&server->snapshots);
+	board_close(&server->histories);
 	closep(&server->epoll);
 }
 
@@ -72,26 +72,34 @@ static int watch(struct server *server, int fd)
 
 static int set_up(struct server *server, struct descriptors *received)
 {
-	server->snapshot_fd = MOVE_FD(received->fds[FD_SNAPSHOT]);
-	server->history_fd = MOVE_FD(received->fds[FD_HISTORY]);
-	server->replies = replies_new(server->snapshot_fd, server->history_fd, &server->totals);
+	int r = board_attach(MOVE_FD(received->fds[FD_SNAPSHOT]), &server->snapshots);
+
+	if (r == 0)
+		r = board_attach(MOVE_FD(received->fds[FD_HISTORY]), &server->histories);
+	if (r < 0)
+		return r;
+	server->replies = replies_new(&server->snapshots, &server->histories, &server->totals);
 	if (server->replies)
 		server->http = http_new(&server->policy, server->replies, &server->totals);
 	if (!server->http)
 		return -ENOMEM;
 
-	int r = child_restrict_calls(allowed_calls);
+	r = child_restrict_calls(allowed_calls);
 	if (r < 0 && r != -ENOMEM)
 		log_warning("The server runs with no system-call filter: %s", strerror(-r));
 	return r == -ENOMEM ? r : 0;
 }
 
+/* Takes over fd. */
 static int adopt_policy(struct server *server, int fd)
 {
 	CLEANUP(freep) struct posting *posting = NULL;
+	CLEANUP(board_close) struct board board = { 0 };
 	struct policy policy;
 
-	int r = board_read(fd, &posting);
+	int r = board_attach(fd, &board);
+	if (r == 0)
+		r = board_read(&board, &posting);
 	if (r == 0)
 		r = policy_decode(posting, &policy);
 	if (r < 0)
@@ -136,7 +144,7 @@ static int configure(struct server *server, struct descriptors *received)
 	bool first = !server->http;
 	int r = first ? set_up(server, received) : 0;
 	if (r == 0)
-		r = adopt_policy(server, received->fds[FD_POLICY]);
+		r = adopt_policy(server, MOVE_FD(received->fds[FD_POLICY]));
 	if (first)
 		footprint_shrink();
 	return r < 0 ? r : adopt_listeners(server, received);
@@ -201,11 +209,7 @@ static int serve_one_round(struct server *server, int wait_ms)
 
 static int serve(void)
 {
-	CLEANUP(server_release)
-	struct server server = { .epoll = epoll_create1(EPOLL_CLOEXEC),
-				 .snapshot_fd = -1,
-				 .history_fd = -1 };
-
+	CLEANUP(server_release) struct server server = { .epoll = epoll_create1(EPOLL_CLOEXEC) };
 	int r = server.epoll < 0 ? -errno : watch(&server, CHILD_SOCKET);
 	while (r == 0)
 		r = serve_one_round(&server, server.http ? http_run(server.http) : -1);

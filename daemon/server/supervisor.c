@@ -3,6 +3,7 @@
 #include "daemon/child.h"
 #include "daemon/history.h"
 #include "daemon/log.h"
+#include "daemon/loop.h"
 #include "daemon/server/board.h"
 #include "daemon/server/listeners.h"
 #include "daemon/server/policy.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define PING_INTERVAL_NS (5 * NS_PER_S)
+#define PING_INTERVAL_NS (15 * NS_PER_S)
 #define UNRESPONSIVE_NS (10 * NS_PER_S)
 #define STUCK_NS (120 * NS_PER_S) /* For hosts where no watchdog has acted by then. */
 #define BACKOFF_MIN_NS (10 * NS_PER_MS)
@@ -88,10 +89,7 @@ static int retire_server(struct supervisor *supervisor)
 
 	supervisor->backoff_ns = lasted ? 0 : MIN(2 * supervisor->backoff_ns, BACKOFF_MAX_NS);
 	supervisor->backoff_ns = MAX(supervisor->backoff_ns, BACKOFF_MIN_NS);
-	sd_event_source_set_time(supervisor->restart_timer,
-				 (now_ns + supervisor->backoff_ns) / NS_PER_US);
-	sd_event_source_set_enabled(supervisor->restart_timer, SD_EVENT_ONESHOT);
-
+	timer_set(supervisor->restart_timer, now_ns + supervisor->backoff_ns);
 	expect_answer(supervisor);
 	supervisor->hangup = sd_event_source_disable_unref(supervisor->hangup);
 	return child_stop(&supervisor->server);
@@ -148,13 +146,7 @@ int supervisor_new(sd_event *loop, const struct history *history, struct supervi
 	CLEANUP(supervisor_freep) struct supervisor *supervisor = malloc(sizeof(*supervisor));
 	if (!supervisor)
 		return -ENOMEM;
-	*supervisor = (struct supervisor){ .loop = loop,
-					   .history = history,
-					   .policy_board.fd = -1,
-					   .snapshot_board.fd = -1,
-					   .history_board.fd = -1,
-					   .server.socket = -1 };
-
+	*supervisor = (struct supervisor){ .loop = loop, .history = history, .server.socket = -1 };
 	/* supervisor_configure() reports a failure, as it can say why. */
 	listeners_inherit(&supervisor->inherit_problem, &supervisor->listeners);
 
@@ -162,8 +154,7 @@ int supervisor_new(sd_event *loop, const struct history *history, struct supervi
 	if (r >= 0)
 		r = board_open("vecmond-history", &supervisor->history_board);
 	if (r >= 0)
-		r = sd_event_add_time(loop, &supervisor->restart_timer, CLOCK_MONOTONIC, UINT64_MAX,
-				      BACKOFF_MIN_NS / NS_PER_US, on_restart_due, supervisor);
+		r = timer_add(loop, on_restart_due, supervisor, &supervisor->restart_timer);
 	if (r < 0)
 		return r;
 	*ret = MOVE(supervisor);
@@ -173,7 +164,7 @@ int supervisor_new(sd_event *loop, const struct history *history, struct supervi
 int supervisor_configure(struct supervisor *supervisor, const struct http_settings *settings,
 			 struct problem *problem)
 {
-	CLEANUP(board_close) struct board policy = { .fd = -1 };
+	CLEANUP(board_close) struct board policy = { 0 };
 	struct listeners listeners;
 
 	if (supervisor->inherit_problem.reason[0]) {
@@ -191,7 +182,7 @@ int supervisor_configure(struct supervisor *supervisor, const struct http_settin
 		return r;
 
 	board_close(&supervisor->policy_board);
-	supervisor->policy_board.fd = MOVE_FD(policy.fd);
+	supervisor->policy_board = TAKE(policy, (struct board){ 0 });
 	listeners_close(&supervisor->listeners);
 	supervisor->listeners = listeners;
 	listeners_describe(&listeners, supervisor->addresses, sizeof(supervisor->addresses));
@@ -209,7 +200,7 @@ static int post_history(struct supervisor *supervisor)
 	uint64_t generation = history_generation(supervisor->history);
 	struct iovec part = { (void *)supervisor->history, history_size() };
 
-	if (supervisor->history_board.generation > 0 && generation == supervisor->history_posted)
+	if (supervisor->history_board.written > 0 && generation == supervisor->history_posted)
 		return 0;
 	int r = board_post(&supervisor->history_board, &part, 1);
 	supervisor->history_posted = r < 0 ? UINT64_MAX : generation;

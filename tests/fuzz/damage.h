@@ -10,7 +10,7 @@
  * one only makes the reader wait. */
 static inline void damage_board(const struct board *board, const uint8_t *data, size_t size)
 {
-	off_t spared = sizeof(board->generation), end = lseek(board->fd, 0, SEEK_END);
+	off_t spared = sizeof(uint64_t), end = lseek(board->fd, 0, SEEK_END);
 
 	for (; size >= 3; data += 3, size -= 3)
 		assert(pwrite(board->fd, &data[2], 1,

@@ -30,12 +30,12 @@ static void try_password_file(const uint8_t *data, size_t size)
 static struct posting *damaged(const struct iovec parts[], size_t count, const uint8_t *data,
 			       size_t size)
 {
-	CLEANUP(board_close) struct board board;
+	CLEANUP(board_close) struct board board = { 0 };
 	struct posting *posting = NULL;
 
 	assert(board_open("fuzz", &board) == 0 && board_post(&board, parts, count) == 0);
 	damage_board(&board, data, size);
-	board_read(board.fd, &posting);
+	board_read(&board, &posting);
 	return posting;
 }
 

@@ -36,13 +36,13 @@ static void try_json(cJSON *tree)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(sample_freep) struct sample *sample = sample_new(2, 1);
-	CLEANUP(board_close) struct board board;
+	CLEANUP(board_close) struct board board = { 0 };
 	CLEANUP(freep) struct posting *posting = NULL;
 	struct snapshot snapshot;
 
 	assert(board_open("fuzz", &board) == 0 && snapshot_post(&board, &sample->snapshot) == 0);
 	damage_board(&board, data, size);
-	if (board_read(board.fd, &posting) < 0 || snapshot_decode(posting, &snapshot) < 0)
+	if (board_read(&board, &posting) < 0 || snapshot_decode(posting, &snapshot) < 0)
 		return 0;
 
 	try_metrics(&snapshot, size % 2 ? FORMAT_TEXT : FORMAT_OPENMETRICS);

@@ -392,6 +392,21 @@ START_TEST(clock_is_read_with_hardware_events_turned_off)
 }
 END_TEST
 
+START_TEST(host_without_a_pmu_is_retried_at_the_longest_delay)
+{
+	unit_write(CPUS "online", "0");
+	struct rig *rig = rig_start("type=0 open=ENOENT");
+
+	rig_read(rig, 1);
+	scripted_perf_add(rig->perf, "open=0");
+	rig_read(rig, 20);
+	ck_assert(!rig->status.up);
+	rig_read(rig, 20);
+	ck_assert(rig->status.up);
+	rig_free(rig);
+}
+END_TEST
+
 UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   group_that_never_runs_has_no_series_until_it_is_split,
 	   guest_with_fewer_counters_than_the_table_says_counts_everything,
@@ -409,4 +424,5 @@ UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   limit_on_counters_holds_at_all_times_and_totals_are_still_recovered,
 	   withheld_events_take_no_turn_until_they_work, pair_of_counters_is_over_a_limit_of_one,
 	   totals_survive_new_settings, opt_in_event_is_counted_only_when_named,
-	   clock_is_read_with_hardware_events_turned_off)
+	   clock_is_read_with_hardware_events_turned_off,
+	   host_without_a_pmu_is_retried_at_the_longest_delay)

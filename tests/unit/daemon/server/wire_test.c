@@ -10,12 +10,12 @@
 
 static int cross(const struct sample *sample, struct posting **posting, struct snapshot *ret)
 {
-	CLEANUP(board_close) struct board board;
+	CLEANUP(board_close) struct board board = { 0 };
 
 	free(*posting);
 	ck_assert_int_eq(board_open("test", &board), 0);
 	ck_assert_int_eq(snapshot_post(&board, &sample->snapshot), 0);
-	ck_assert_int_eq(board_read(board.fd, posting), 0);
+	ck_assert_int_eq(board_read(&board, posting), 0);
 	return snapshot_decode(*posting, ret);
 }
 
@@ -93,7 +93,7 @@ START_TEST(reader_never_sees_half_of_a_posting)
 	for (uint64_t generation = 0; generation < 2000;) {
 		CLEANUP(freep) struct posting *posting = NULL;
 
-		if (board_read(race.board.fd, &posting) < 0)
+		if (board_read(&race.board, &posting) < 0)
 			continue;
 		const unsigned char *bytes = posting->parts[0].iov_base;
 		size_t size = posting->parts[0].iov_len;
@@ -109,17 +109,35 @@ END_TEST
 
 START_TEST(reader_gives_up_on_a_writer_that_stopped_halfway)
 {
-	CLEANUP(board_close) struct board board;
+	CLEANUP(board_close) struct board board = { 0 };
 	CLEANUP(freep) struct posting *posting = NULL;
 
 	ck_assert_int_eq(board_open("test", &board), 0);
-	ck_assert_int_eq(board_read(board.fd, &posting), -ENODATA);
+	ck_assert_int_eq(board_read(&board, &posting), -ENODATA);
 	ck_assert_int_lt(board_post(&board, &(struct iovec){ NULL, 8 }, 1), 0);
-	ck_assert_int_eq(board_read(board.fd, &posting), -EBUSY);
+	ck_assert_int_eq(board_read(&board, &posting), -EBUSY);
 	ck_assert_int_eq(board_post(&board, &PART("text", 5), 1), 0);
-	ck_assert_int_eq(board_read(board.fd, &posting), 0);
+	ck_assert_int_eq(board_read(&board, &posting), 0);
+}
+END_TEST
+
+START_TEST(reader_cannot_shrink_a_board_or_derail_its_writer)
+{
+	CLEANUP(board_close) struct board writer = { 0 };
+	CLEANUP(board_close) struct board reader = { 0 };
+	CLEANUP(freep) struct posting *posting = NULL;
+
+	ck_assert_int_eq(board_open("test", &writer), 0);
+	ck_assert_int_eq(board_attach(dup(writer.fd), &reader), 0);
+	ck_assert_int_lt(ftruncate(reader.fd, 0), 0);
+	*reader.generation = 77;
+	ck_assert_int_eq(board_post(&writer, &PART("text", 5), 1), 0);
+	ck_assert_int_eq(board_read(&reader, &posting), 0);
+	ck_assert_uint_eq(posting->generation, 2);
+	ck_assert_str_eq(posting->parts[0].iov_base, "text");
 }
 END_TEST
 
 UNIT_SUITE("wire", snapshot_arrives_as_it_was_sent, bad_text_is_repaired_and_a_bad_index_refused,
-	   reader_never_sees_half_of_a_posting, reader_gives_up_on_a_writer_that_stopped_halfway)
+	   reader_never_sees_half_of_a_posting, reader_gives_up_on_a_writer_that_stopped_halfway,
+	   reader_cannot_shrink_a_board_or_derail_its_writer)
