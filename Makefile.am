@@ -12,16 +12,12 @@ ARFLAGS = cr
 
 noinst_LIBRARIES = libvecmond.a
 libvecmond_a_SOURCES =
-bin_PROGRAMS =
-check_PROGRAMS = tests/unit-tests
-tests_unit_tests_SOURCES =
-fake_sources =
+check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh build-aux/lint.sh include \
-	pytest.ini tests/e2e tests/fuzz/run.sh
-dist_doc_DATA = README.md docs/measurements.md
-man_MANS =
+EXTRA_DIST = CONTRIBUTING.md build.sh build-aux/apt-install.sh build-aux/libperf.sh \
+	build-aux/lint.sh include
+dist_doc_DATA = README.md
 
 if BUILD_LIBPERF
 AM_CPPFLAGS += -isystem libperf/include
@@ -42,12 +38,20 @@ print-flags:
 
 include common/local.mk
 include config/local.mk
+include collectors/host/local.mk
 include collectors/counters/local.mk
 include collectors/registers/local.mk
 include collectors/inspect/local.mk
 include daemon/local.mk
-include daemon/analysis/symbols/local.mk
+include daemon/analysis/local.mk
+include daemon/commands/local.mk
 include daemon/json/local.mk
 include daemon/server/local.mk
+include daemon/server/web/local.mk
+include docs/local.mk
 include packaging/local.mk
 include tests/local.mk
+include tests/bench/local.mk
+include tests/fuzz/local.mk
+include tests/unit/local.mk
+include tests/workloads/local.mk

@@ -5,8 +5,3 @@ libvecmond_a_SOURCES += \
 	common/problem.c \
 	common/text.c \
 	common/vocabulary.c
-
-tests_unit_tests_SOURCES += \
-	tests/unit/common/cpu_list_test.c \
-	tests/unit/common/file_test.c \
-	tests/unit/common/text_test.c

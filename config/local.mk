@@ -8,21 +8,9 @@ libvecmond_a_SOURCES += \
 	config/rewrites.c \
 	config/settings.c \
 	config/table.c config/table.h \
-	config/values.c config/values.h \
-	daemon/commands/check.c
+	config/values.c config/values.h
 
-tests_unit_tests_SOURCES += \
-	tests/unit/config/address_test.c \
-	tests/unit/config/reference_test.c \
-	tests/unit/config/settings_test.c
-
-if FUZZERS
-check_PROGRAMS += tests/fuzz/settings
-tests_fuzz_settings_LDFLAGS = -fsanitize=fuzzer
-endif
-
-man_MANS += docs/vecmond.conf.5
-EXTRA_DIST += config/vecmond.conf docs/vecmond.conf.5 tests/fuzz/seeds/settings
+EXTRA_DIST += config/vecmond.conf
 
 # An operator's edits outlive both an install and an uninstall.
 installed_conf = $(DESTDIR)$(sysconfdir)/vecmond/vecmond.conf
@@ -34,5 +22,35 @@ install-data-local:
 uninstall-local:
 	if cmp -s $(srcdir)/config/vecmond.conf '$(installed_conf)'; then rm '$(installed_conf)'; fi
 
-include packaging/monitoring/local.mk
-include tests/bench/local.mk
+# The first table that fits a CPU is taken, so the catch-all for Arm comes last. They are installed
+# as examples for an operator's own.
+eventsdir = $(docdir)/events
+dist_events_DATA = \
+	config/events/ampereone.events \
+	config/events/broadwell.events \
+	config/events/bulldozer.events \
+	config/events/core2.events \
+	config/events/crestmont.events \
+	config/events/goldencove.events \
+	config/events/gracemont.events \
+	config/events/haswell.events \
+	config/events/icelake.events \
+	config/events/ivybridge.events \
+	config/events/k10.events \
+	config/events/lioncove.events \
+	config/events/nehalem.events \
+	config/events/neoverse-n1.events \
+	config/events/neoverse-n2.events \
+	config/events/neoverse-v1.events \
+	config/events/power10.events \
+	config/events/power9.events \
+	config/events/sandybridge.events \
+	config/events/sapphirerapids.events \
+	config/events/skylake.events \
+	config/events/skylakex.events \
+	config/events/skymont.events \
+	config/events/zen1.events \
+	config/events/zen2.events \
+	config/events/zen4.events \
+	config/events/zen5.events \
+	config/events/armv8.events

@@ -5,10 +5,17 @@ systemdsystemunit_DATA = packaging/generated/vecmond.service
 dist_systemdsystemunit_DATA = systemd/vecmond.socket
 dist_sysusers_DATA = systemd/sysusers.d/vecmond.conf
 bashcompletion_DATA = packaging/generated/vecmond
-dist_doc_DATA += docs/install.md
+
+monitoringdir = $(docdir)/monitoring
+dist_monitoring_DATA = \
+	packaging/monitoring/prometheus.yml \
+	packaging/monitoring/vecmond-alerts.yml \
+	packaging/monitoring/vecmond-dashboard.json \
+	packaging/monitoring/vecmond-rules.yml
+
 CLEANFILES += $(systemdsystemunit_DATA) $(bashcompletion_DATA)
 EXTRA_DIST += .dockerignore packaging/Containerfile packaging/debian packaging/kubernetes \
-	packaging/rpm packaging/vecmond.bash systemd/vecmond.service tests/guests
+	packaging/rpm packaging/vecmond.bash systemd/vecmond.service
 
 packaging/generated/vecmond.service: systemd/vecmond.service Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) 's|=/usr/bin/vecmond|=$(bindir)/vecmond|' $< >$@

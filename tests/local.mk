@@ -1,21 +1,19 @@
-TESTS = tests/unit-tests
-tests_unit_tests_SOURCES += tests/unit/main.c tests/unit/unit.h
-tests_unit_tests_LDADD = $(LDADD) $(CHECK_LIBS)
-AM_TESTS_ENVIRONMENT = export srcdir=$(abs_srcdir);
+EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring
 
 test-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
-check_PROGRAMS += tests/workloads/fploop
-tests_workloads_fploop_LDADD =
-
-check_PROGRAMS += tests/workloads/threads
-tests_workloads_threads_LDADD =
-
-if X86_64
-check_PROGRAMS += tests/workloads/widths_x86
-tests_workloads_widths_x86_LDADD =
-endif
-
+# The real program on a scripted machine.
 check_PROGRAMS += tests/vecmond-scripted
-tests_vecmond_scripted_SOURCES = tests/fakes/main.c $(fake_sources)
+tests_vecmond_scripted_SOURCES = \
+	tests/fakes/main.c \
+	tests/fakes/scripted_perf.c tests/fakes/scripted_perf.h \
+	tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h
+
+# The sampler by itself, and the real program, with a kernel that has perf's SIMD fields.
+if REGISTERS
+simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests/fakes/simd_kernel.h
+check_PROGRAMS += tests/sampler-driver tests/vecmond-simd
+tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c $(simd_kernel_sources)
+tests_vecmond_simd_SOURCES = tests/drivers/simd_main.c $(simd_kernel_sources)
+endif

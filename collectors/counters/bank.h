@@ -2,8 +2,8 @@
  * splits a group that never runs, takes turns, and reopens whatever has died. */
 #pragma once
 
-#include "precise.h"
-#include "scaler.h"
+#include "collectors/counters/precise.h"
+#include "collectors/counters/scaler.h"
 
 /* One planned counter on this CPU. */
 struct meter {

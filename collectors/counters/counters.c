@@ -1,6 +1,6 @@
 /* Decides which counters each CPU should have, and drives their banks. */
-#include "report.h"
-#include "self_test.h"
+#include "collectors/counters/report.h"
+#include "collectors/counters/self_test.h"
 
 #include <string.h>
 

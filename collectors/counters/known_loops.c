@@ -1,4 +1,4 @@
-#include "known_loops.h"
+#include "collectors/counters/known_loops.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Outside x86, no table has an event that needs more than the baseline loops. */
-#include "known_loops.h"
+#include "collectors/counters/known_loops.h"
 
 size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX])
 {

@@ -1,4 +1,4 @@
-#include "ledger.h"
+#include "collectors/counters/ledger.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* One CPU's totals under one plan, which outlive the counters that feed them. */
 #pragma once
 
-#include "bank.h"
+#include "collectors/counters/bank.h"
 
 struct event_total {
 	double value;

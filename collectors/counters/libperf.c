@@ -1,6 +1,6 @@
 /* perf_ops for the running kernel. A perf_counter is a libperf evsel with one descriptor: libperf
  * closes all of an evsel's descriptors when one CPU fails, and does not say which CPU it was. */
-#include "perf_ops.h"
+#include "collectors/counters/perf_ops.h"
 
 #include <vecmond/counters.h>
 

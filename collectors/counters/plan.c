@@ -1,5 +1,5 @@
 /* The plan's records, and questions about them. plan_builder.c decides what goes in. */
-#include "plan.h"
+#include "collectors/counters/plan.h"
 
 #include <vecmond/text.h>
 

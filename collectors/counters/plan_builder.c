@@ -1,4 +1,4 @@
-#include "plan_builder.h"
+#include "collectors/counters/plan_builder.h"
 
 #include <vecmond/text.h>
 

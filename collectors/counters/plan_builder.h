@@ -2,7 +2,7 @@
  * Adding an event that the plan has already does nothing. Errors are negative. */
 #pragma once
 
-#include "plan.h"
+#include "collectors/counters/plan.h"
 
 struct builder {
 	const struct host *host;

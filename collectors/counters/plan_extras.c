@@ -1,6 +1,6 @@
 /* Plans the events that the operator names in perf's spelling. */
-#include "plan_builder.h"
-#include "spelling.h"
+#include "collectors/counters/plan_builder.h"
+#include "collectors/counters/spelling.h"
 
 #include <vecmond/text.h>
 

@@ -1,4 +1,4 @@
-#include "precise.h"
+#include "collectors/counters/precise.h"
 
 #include <vecmond/text.h>
 

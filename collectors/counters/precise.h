@@ -4,7 +4,7 @@
  * buffer, whose samples the kernel discards. */
 #pragma once
 
-#include "plan.h"
+#include "collectors/counters/plan.h"
 
 /* What the kernel granted. */
 struct precision {

@@ -1,4 +1,4 @@
-#include "report.h"
+#include "collectors/counters/report.h"
 
 #include <vecmond/text.h>
 

@@ -1,7 +1,7 @@
 /* Turns the ledgers into what the rest of vecmond sees: the report and the two statuses. */
 #pragma once
 
-#include "ledger.h"
+#include "collectors/counters/ledger.h"
 
 /* The storage behind a counter_report. All zeros is an empty one. */
 struct report_buffer {

@@ -1,4 +1,4 @@
-#include "scaler.h"
+#include "collectors/counters/scaler.h"
 
 #include <errno.h>
 

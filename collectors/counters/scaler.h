@@ -4,7 +4,7 @@
  * cumulative figures instead would give a total that can fall. */
 #pragma once
 
-#include "perf_ops.h"
+#include "collectors/counters/perf_ops.h"
 
 /* A counter that waited no longer than this was only waiting for its turn, and its next run stands
  * for the wait too. What happened during a longer wait is unknown, and stays out of the total. */

@@ -1,4 +1,4 @@
-#include "self_test.h"
+#include "collectors/counters/self_test.h"
 
 #include <sched.h>
 

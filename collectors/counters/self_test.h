@@ -2,8 +2,8 @@
  * core lacks, opens and runs like any other: only its count gives it away. */
 #pragma once
 
-#include "known_loops.h"
-#include "plan.h"
+#include "collectors/counters/known_loops.h"
+#include "collectors/counters/plan.h"
 
 #define ERROR_NO_LOOP (-ENOEXEC)
 

@@ -1,4 +1,4 @@
-#include "spelling.h"
+#include "collectors/counters/spelling.h"
 
 #include <vecmond/file.h>
 #include <vecmond/text.h>

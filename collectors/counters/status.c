@@ -1,6 +1,6 @@
 /* Words the health of the counters: one clause for each cause, naming the events that it affects.
  */
-#include "report.h"
+#include "collectors/counters/report.h"
 
 #include <vecmond/text.h>
 

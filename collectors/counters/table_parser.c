@@ -1,5 +1,5 @@
 /* Parses one event table: a statement on each line, made of a keyword and words. */
-#include "table_words.h"
+#include "collectors/counters/table_words.h"
 
 #include <vecmond/text.h>
 

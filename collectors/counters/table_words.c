@@ -1,4 +1,4 @@
-#include "table_words.h"
+#include "collectors/counters/table_words.h"
 
 #include <vecmond/text.h>
 

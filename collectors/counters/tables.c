@@ -1,5 +1,5 @@
 /* Finds the event tables, and the ones that fit a CPU. */
-#include "built_in_tables.h"
+#include "collectors/counters/built_in_tables.h"
 
 #include <vecmond/event_table.h>
 #include <vecmond/file.h>

@@ -1,7 +1,7 @@
 /* Each counter is a group of its own, as in perf stat: a run cannot be repeated with a group split,
  * so none may be too large to be scheduled. */
-#include "precise.h"
-#include "self_test.h"
+#include "collectors/counters/precise.h"
+#include "collectors/counters/self_test.h"
 
 #include <vecmond/file.h>
 #include <vecmond/task_counters.h>

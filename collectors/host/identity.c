@@ -1,4 +1,4 @@
-#include "identity.h"
+#include "collectors/host/identity.h"
 
 #include <vecmond/file.h>
 #include <vecmond/text.h>

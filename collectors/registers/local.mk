@@ -84,41 +84,4 @@ libvecmond_a_SOURCES += collectors/registers/x86_native.c
 endif
 if ARM64
 libvecmond_a_SOURCES += collectors/registers/arm64_native.c
-check_PROGRAMS += tests/workloads/sveloop
-tests_workloads_sveloop_SOURCES = tests/workloads/sveloop_arm64_native.c
-tests_workloads_sveloop_LDADD =
-endif
-
-dist_doc_DATA += docs/sampling.md
-EXTRA_DIST += tests/fuzz/seeds/perf_sample tests/fuzz/seeds/xsave
-
-fake_sources += tests/fakes/scripted_registers.c tests/fakes/scripted_registers.h
-tests_unit_tests_SOURCES += \
-	tests/fakes/simd_encoder.c \
-	tests/fakes/simd_encoder.h \
-	tests/unit/collectors/registers/choice_test.c \
-	tests/unit/collectors/registers/pace_test.c \
-	tests/unit/collectors/registers/perf_sample_test.c \
-	tests/unit/collectors/registers/sampler_test.c \
-	tests/unit/collectors/registers/saved_state_test.c
-
-if REGISTERS
-simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests/fakes/simd_kernel.h
-tests_unit_tests_SOURCES += \
-	tests/unit/collectors/registers/perf_kernel_test.c \
-	tests/unit/collectors/registers/perf_ring_test.c
-
-check_PROGRAMS += tests/sampler-driver tests/vecmond-simd tests/workloads/pattern \
-	tests/workloads/unruly
-tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c $(simd_kernel_sources)
-tests_vecmond_simd_SOURCES = tests/drivers/simd_main.c $(simd_kernel_sources)
-tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
-tests_workloads_pattern_LDADD =
-tests_workloads_unruly_LDADD =
-
-if FUZZERS
-check_PROGRAMS += tests/fuzz/perf_sample tests/fuzz/xsave
-tests_fuzz_perf_sample_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_xsave_LDFLAGS = -fsanitize=fuzzer
-endif
 endif

@@ -18,25 +18,3 @@ libvecmond_a_SOURCES += \
 	daemon/server/supervisor.c daemon/server/supervisor.h \
 	daemon/server/totals.h \
 	daemon/server/users.c daemon/server/users.h
-
-tests_unit_tests_SOURCES += \
-	tests/unit/daemon/server/exposition_test.c \
-	tests/unit/daemon/server/headers_test.c \
-	tests/unit/daemon/server/metrics_test.c \
-	tests/unit/daemon/server/reference_test.c \
-	tests/unit/daemon/server/sample.c tests/unit/daemon/server/sample.h \
-	tests/unit/daemon/server/supervisor_test.c \
-	tests/unit/daemon/server/users_test.c \
-	tests/unit/daemon/server/wire_test.c
-
-if FUZZERS
-check_PROGRAMS += tests/fuzz/headers tests/fuzz/policy tests/fuzz/snapshot
-tests_fuzz_headers_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_policy_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_snapshot_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/unit/daemon/server/sample.c
-endif
-EXTRA_DIST += tests/fuzz/damage.h tests/fuzz/seeds/headers tests/fuzz/seeds/policy \
-	tests/fuzz/seeds/snapshot
-
-dist_doc_DATA += docs/metrics.md docs/security.md

@@ -1,4 +1,4 @@
-#include "diagnosis.h"
+#include "daemon/commands/doctor/diagnosis.h"
 
 #include "daemon/commands/output.h"
 

@@ -1,4 +1,4 @@
-#include "diagnosis.h"
+#include "daemon/commands/doctor/diagnosis.h"
 
 #include <vecmond/text.h>
 

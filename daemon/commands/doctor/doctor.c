@@ -1,5 +1,5 @@
 /* vecmond doctor: what works on this host, what does not, why, and the fix. */
-#include "diagnosis.h"
+#include "daemon/commands/doctor/diagnosis.h"
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"

@@ -1,5 +1,5 @@
-#include "diagnosis.h"
-#include "patient.h"
+#include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/doctor/patient.h"
 
 #include "daemon/configuration.h"
 #include "daemon/descriptors.h"

@@ -1,4 +1,4 @@
-#include "patient.h"
+#include "daemon/commands/doctor/patient.h"
 
 #include <vecmond/base.h>
 

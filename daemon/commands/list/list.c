@@ -1,5 +1,5 @@
 /* vecmond list: the events of this CPU, or of a named microarchitecture. */
-#include "listing.h"
+#include "daemon/commands/list/listing.h"
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"

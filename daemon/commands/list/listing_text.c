@@ -1,4 +1,4 @@
-#include "listing.h"
+#include "daemon/commands/list/listing.h"
 
 #include <vecmond/text.h>
 

@@ -1,0 +1,4 @@
+libvecmond_a_SOURCES += \
+	collectors/host/access.c \
+	collectors/host/host.c \
+	collectors/host/identity.c collectors/host/identity.h

@@ -1,0 +1,20 @@
+dist_man_MANS = docs/vecmond.8 docs/vecmond.conf.5
+
+dist_doc_DATA += \
+	docs/api.md \
+	docs/architecture.md \
+	docs/attribution.md \
+	docs/counters.md \
+	docs/events.md \
+	docs/findings.md \
+	docs/fleet.md \
+	docs/install.md \
+	docs/instructions.md \
+	docs/measurements.md \
+	docs/metrics.md \
+	docs/page.png \
+	docs/runbook.md \
+	docs/sampling.md \
+	docs/security.md \
+	docs/stat.md \
+	docs/views.md

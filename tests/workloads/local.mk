@@ -1,0 +1,35 @@
+# The programs that the tests watch. They link nothing of vecmond.
+
+check_PROGRAMS += tests/workloads/fploop
+tests_workloads_fploop_LDADD =
+
+check_PROGRAMS += tests/workloads/pinned_reference
+tests_workloads_pinned_reference_LDADD =
+
+check_PROGRAMS += tests/workloads/threads
+tests_workloads_threads_LDADD =
+
+check_PROGRAMS += tests/workloads/failing_malloc.so
+tests_workloads_failing_malloc_so_SOURCES = tests/workloads/failing_malloc.c
+tests_workloads_failing_malloc_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_workloads_failing_malloc_so_LDFLAGS = -shared
+tests_workloads_failing_malloc_so_LDADD =
+
+if REGISTERS
+check_PROGRAMS += tests/workloads/pattern
+tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
+tests_workloads_pattern_LDADD =
+check_PROGRAMS += tests/workloads/unruly
+tests_workloads_unruly_LDADD =
+endif
+
+if X86_64
+check_PROGRAMS += tests/workloads/widths_x86
+tests_workloads_widths_x86_LDADD =
+endif
+
+if ARM64
+check_PROGRAMS += tests/workloads/sveloop
+tests_workloads_sveloop_SOURCES = tests/workloads/sveloop_arm64_native.c
+tests_workloads_sveloop_LDADD =
+endif
