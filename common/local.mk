@@ -3,5 +3,6 @@ libvecmond_a_SOURCES += \
 	common/file.c \
 	common/mix.c \
 	common/problem.c \
+	common/proc.c \
 	common/text.c \
 	common/vocabulary.c

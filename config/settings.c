@@ -6,7 +6,6 @@
 
 #include <vecmond/file.h>
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -15,8 +14,6 @@
 #define DEFAULT_PATH SYSCONFDIR "/vecmond/vecmond.conf"
 #define FILE_MIB_MAX 1
 #define DROP_INS_MAX 256
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 struct reading {
 	struct draft *draft;

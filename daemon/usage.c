@@ -1,13 +1,8 @@
 #include "daemon/usage.h"
 
-#include <vecmond/file.h>
+#include <vecmond/proc.h>
 
-#include <dirent.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static uint64_t timeval_ns(struct timeval time)
 {
@@ -29,12 +24,12 @@ static uint64_t cpu_ns(pid_t server)
 	return ns;
 }
 
-static uint64_t count_entries(const char *process, const char *folder)
+static uint64_t count_descriptors(const char *process)
 {
 	char path[64];
 	uint64_t count = 0;
 
-	snprintf(path, sizeof(path), "/proc/%s/%s", process, folder);
+	snprintf(path, sizeof(path), "%s/fd", process);
 	CLEANUP(closedirp) DIR *entries = opendir(path);
 	for (const struct dirent *entry; entries && (entry = readdir(entries));)
 		count += entry->d_name[0] != '.';
@@ -43,22 +38,21 @@ static uint64_t count_entries(const char *process, const char *folder)
 
 static void add_sizes(struct process_usage *usage, const char *process)
 {
-	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-	char text[128], *rest;
+	struct task_status status;
 
-	if (file_read_short(text, sizeof(text), "/proc/%s/statm", process) < 0)
+	if (proc_read_status(process, &status) < 0)
 		return;
-	usage->virtual_bytes += page * strtoull(text, &rest, 10);
-	usage->resident_bytes += page * strtoull(rest, NULL, 10);
-	usage->open_fds += count_entries(process, "fd");
-	usage->threads += count_entries(process, "task");
+	usage->virtual_bytes += status.virtual_bytes;
+	usage->resident_bytes += status.resident_bytes;
+	usage->threads += status.threads;
+	usage->open_fds += count_descriptors(process);
 }
 
 void usage_update(struct process_usage *usage, pid_t server, bool with_sizes)
 {
 	uint64_t total_ns = cpu_ns(server);
 	struct rlimit limit = { 0 };
-	char name[16];
+	char name[24];
 
 	/* The kernel rounds an ended child's time down. */
 	usage->cpu_ns = MAX(usage->cpu_ns, total_ns);
@@ -67,8 +61,8 @@ void usage_update(struct process_usage *usage, pid_t server, bool with_sizes)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	*usage = (struct process_usage){ .cpu_ns = usage->cpu_ns, .max_fds = limit.rlim_cur };
-	add_sizes(usage, "self");
-	snprintf(name, sizeof(name), "%d", server);
+	add_sizes(usage, "/proc/self");
+	snprintf(name, sizeof(name), "/proc/%d", server);
 	if (server > 0)
 		add_sizes(usage, name);
 }

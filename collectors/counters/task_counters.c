@@ -3,14 +3,13 @@
 #include "collectors/counters/precise.h"
 #include "collectors/counters/self_test.h"
 
-#include <vecmond/file.h>
+#include <vecmond/proc.h>
 #include <vecmond/task_counters.h>
 #include <vecmond/text.h>
 
-#include <dirent.h>
 #include <string.h>
 
-#define THREADS_MAX 16384
+#define ERROR_CROWDED (-EMLINK)
 
 /* One kernel event for each thread that was there at the start. Later ones inherit them. */
 struct tap {
@@ -32,13 +31,6 @@ struct task_counters {
 	struct tap residence[HOST_PMUS_MAX];
 	struct task_count *counts; /* As the plan's events. */
 };
-
-struct threads {
-	pid_t ids[THREADS_MAX];
-	size_t count;
-};
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 int task_counters_new(const struct host *host, const struct perf_ops *ops,
 		      const struct counter_settings *settings, const char *const names[],
@@ -65,40 +57,6 @@ int task_counters_new(const struct host *host, const struct perf_ops *ops,
 	return 0;
 }
 
-static void add_threads_of(struct threads *threads, pid_t process)
-{
-	char path[64];
-
-	TEXT_FORMAT(path, "/proc/%d/task", process);
-	CLEANUP(closedirp) DIR *folder = opendir(path);
-	for (struct dirent *entry;
-	     folder && threads->count < THREADS_MAX && (entry = readdir(folder));) {
-		if (entry->d_name[0] != '.')
-			threads->ids[threads->count++] = (pid_t)strtol(entry->d_name, NULL, 10);
-	}
-}
-
-/* The list is complete before anything is opened, so that no thread is also counted by descent. */
-static void find_threads(struct threads *threads, pid_t process)
-{
-	add_threads_of(threads, process);
-	for (size_t i = 0; i < threads->count; i++) {
-		CLEANUP(freep) char *children = NULL;
-		char path[64], *end;
-
-		TEXT_FORMAT(path, "/proc/%d/task/%d/children", threads->ids[i], threads->ids[i]);
-		if (file_read(path, THREADS_MAX * 8, &children, NULL) < 0)
-			continue;
-		for (long child = strtol(children, &end, 10); child > 0;
-		     child = strtol(end, &end, 10)) {
-			if (child != getpid())
-				add_threads_of(threads, (pid_t)child);
-		}
-	}
-	if (threads->count == 0)
-		threads->ids[threads->count++] = process; /* The kernel will say what is wrong. */
-}
-
 static int open_once(struct task_counters *counters, struct tap *tap,
 		     const struct planned_counter *counter, struct perf_target target)
 {
@@ -118,10 +76,10 @@ static int open_once(struct task_counters *counters, struct tap *tap,
 }
 
 static void open_tap(struct task_counters *counters, struct tap *tap,
-		     const struct planned_counter *counter, const struct threads *threads,
+		     const struct planned_counter *counter, const struct family *family,
 		     struct perf_target target)
 {
-	struct perf_counter **handles = reallocarray(tap->handles, tap->count + threads->count,
+	struct perf_counter **handles = reallocarray(tap->handles, tap->count + family->count,
 						     sizeof(struct perf_counter *));
 
 	if (!handles) {
@@ -129,8 +87,8 @@ static void open_tap(struct task_counters *counters, struct tap *tap,
 		return;
 	}
 	tap->handles = handles;
-	for (size_t i = 0; !tap->error && i < threads->count; i++) {
-		target.pid = threads->ids[i];
+	for (size_t i = 0; !tap->error && i < family->count; i++) {
+		target.pid = family->threads[i].tid;
 
 		int r = open_once(counters, tap, counter, target);
 		if (r == -EACCES && !tap->count && !counter->request.exclude_user) {
@@ -144,7 +102,7 @@ static void open_tap(struct task_counters *counters, struct tap *tap,
 		tap->error = -ESRCH;
 }
 
-static void open_residence(struct task_counters *counters, const struct threads *threads,
+static void open_residence(struct task_counters *counters, const struct family *family,
 			   struct perf_target target)
 {
 	const struct planned_counter clock = {
@@ -155,7 +113,7 @@ static void open_residence(struct task_counters *counters, const struct threads 
 		CPU_LIST_FOREACH(cpu, host_online(counters->host)) {
 			target.cpu = (int)cpu;
 			if (planned_pmu_serves(&counters->plan->pmus[pmu], counters->host, cpu))
-				open_tap(counters, &counters->residence[pmu], &clock, threads,
+				open_tap(counters, &counters->residence[pmu], &clock, family,
 					 target);
 		}
 	}
@@ -165,17 +123,21 @@ void task_counters_attach(struct task_counters *counters, pid_t pid, bool on_exe
 {
 	const struct perf_target target = { .cpu = -1, .inherit = true, .on_exec = on_exec };
 	const struct event_plan *plan = counters->plan;
-	CLEANUP(freep) struct threads *threads = calloc(1, sizeof(*threads));
 
-	if (threads)
-		find_threads(threads, pid);
+	/* The list is complete before anything is opened, so no thread is also counted by descent.
+	 */
+	CLEANUP(freep) struct family *family = family_find(pid);
+	int error = !family ? -ENOMEM : family->incomplete ? ERROR_CROWDED : 0;
+
+	if (family && family->count == 0) /* The kernel will say what is wrong. */
+		family->threads[family->count++].tid = pid;
 	for (size_t i = 0; i < plan->counter_count; i++) {
-		counters->taps[i].error = threads ? plan->counters[i].veto : -ENOMEM;
+		counters->taps[i].error = error ? error : plan->counters[i].veto;
 		if (!counters->taps[i].error)
-			open_tap(counters, &counters->taps[i], &plan->counters[i], threads, target);
+			open_tap(counters, &counters->taps[i], &plan->counters[i], family, target);
 	}
-	if (threads && plan->core_pmu_count > 1)
-		open_residence(counters, threads, target);
+	if (!error && plan->core_pmu_count > 1)
+		open_residence(counters, family, target);
 }
 
 static void read_tap(const struct perf_ops *ops, struct tap *tap)
@@ -233,6 +195,9 @@ static void explain(const struct host *host, const struct planned_event *event, 
 		TEXT_COPY(count->reason, "the process did not run where this is counted");
 	} else if (error == -ESRCH) {
 		TEXT_COPY(count->reason, "the process has ended");
+	} else if (error == ERROR_CROWDED) {
+		TEXT_FORMAT(count->reason, "the process and its children have over %d threads",
+			    FAMILY_THREADS_MAX);
 	} else {
 		plan_explain(host, error, NULL, &problem);
 		TEXT_COPY(count->reason, problem.reason);

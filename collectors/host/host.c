@@ -5,7 +5,6 @@
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -28,8 +27,6 @@ struct host {
 	struct cpu_list placed;
 	struct cpu_place places[CPUS_MAX];
 };
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 static int read_cpu_list(const struct host *host, const char *name, struct cpu_list *ret)
 {

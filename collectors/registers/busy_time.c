@@ -1,5 +1,6 @@
 #include "collectors/registers/busy_time.h"
 
+#include <vecmond/proc.h>
 #include <vecmond/text.h>
 
 #include <ctype.h>
@@ -24,7 +25,7 @@ static uint64_t busy_ticks(char *columns)
 
 int busy_time_read(const char *root, busy_time_handler *handler, void *context)
 {
-	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t tick_ns = proc_tick_ns();
 	char path[PATH_MAX], line[512];
 	const char *number;
 

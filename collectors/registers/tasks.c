@@ -2,29 +2,17 @@
 
 #include "collectors/registers/code_window.h"
 
-#include <vecmond/file.h>
 #include <vecmond/hash.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
-#include <inttypes.h>
+#include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 
 #define ANCESTORS_MAX 64
 #define SMALLEST_PAGE 4096
 #define MAPPING_LIFE_NS (100 * NS_PER_MS)
-
-/* As proc(5) numbers them. */
-enum stat_field {
-	STAT_PARENT = 4,
-	STAT_PRIORITY = 18,
-	STAT_START_TIME = 22,
-	STAT_START_CODE = 26,
-	STAT_START_STACK = 28,
-	STAT_PROCESSOR = 39,
-};
 
 int tasks_check_proc(struct problem *problem)
 {
@@ -35,38 +23,6 @@ int tasks_check_proc(struct problem *problem)
 		return 0;
 	return problem_set_remedy(problem, -ENOENT, "mount a fresh /proc",
 				  "/proc does not show vecmond's PID namespace");
-}
-
-int task_read_status(pid_t pid, pid_t tid, struct task_status *ret)
-{
-	uint64_t fields[STAT_PROCESSOR + 1];
-	char text[1024];
-
-	ssize_t r = file_read_short(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid);
-	if (r < 0)
-		return (int)r;
-
-	/* The name may hold any byte, parentheses too. */
-	char *name = strchr(text, '('), *end = strrchr(text, ')');
-	if (!name || !end || strlen(end) < sizeof(") R"))
-		return -EBADMSG;
-
-	char *number = end + strlen(") R");
-
-	for (int i = STAT_PARENT; i <= STAT_PROCESSOR; i++)
-		fields[i] = strtoull(number, &number, 10);
-	*ret = (struct task_status){
-		.runnable = end[2] == 'R',
-		.realtime = (int64_t)fields[STAT_PRIORITY] < 0,
-		.parent = (pid_t)fields[STAT_PARENT],
-		.cpu = fields[STAT_PROCESSOR],
-		.start_ns = fields[STAT_START_TIME] * (NS_PER_S / sysconf(_SC_CLK_TCK)),
-		/* execve() lays out the code and the stack anew. */
-		.exec_id = hash_bytes(HASH_START, &fields[STAT_START_CODE],
-				      (STAT_START_STACK + 1 - STAT_START_CODE) * sizeof(uint64_t)),
-	};
-	memcpy(ret->name, name + 1, MIN((size_t)(end - name - 1), sizeof(ret->name) - 1));
-	return 0;
 }
 
 bool process_in_family(const struct scope *scope, pid_t pid)
@@ -145,55 +101,29 @@ int task_read_code(struct capture *capture)
 	return -EFAULT;
 }
 
-static void copy_file_name(char *path, struct code_location *location)
-{
-	static const char deleted[] = " (deleted)";
-	size_t length = strcspn(path, "\n"), suffix = strlen(deleted);
-
-	if (length > suffix && memcmp(path + length - suffix, deleted, suffix) == 0)
-		length -= suffix;
-	path[length] = '\0';
-	snprintf(location->name, sizeof(location->name), "%s", text_base_name(path));
-}
-
-/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
-static bool parse_mapping(char *line, uint64_t address, struct cached_mapping *ret)
-{
-	struct code_location location = { .mapping = MAPPING_ANONYMOUS };
-	unsigned major, minor;
-	uint64_t end;
-	int path_at = 0;
-
-	location.address = strtoull(line, &line, 16);
-	end = strtoull(line + 1, &line, 16);
-	if (address < location.address || address >= end ||
-	    sscanf(line, "%*s %" SCNx64 " %x:%x %" SCNu64 " %n", &location.offset, &major, &minor,
-		   &location.inode, &path_at) != 4)
-		return false;
-
-	if (location.inode != 0) {
-		location.mapping = MAPPING_FILE;
-		location.device = makedev(major, minor);
-		copy_file_name(line + path_at, &location);
-	}
-	ret->start = location;
-	ret->size = end - location.address;
-	return true;
-}
-
 static bool read_mapping(pid_t tid, uint64_t address, struct cached_mapping *ret)
 {
-	CLEANUP(freep) char *line = NULL;
-	size_t size = 0;
+	struct mapping mapping;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
-	CLEANUP(fclosep) FILE *file = fopen(path, "re");
+	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(AT_FDCWD, path);
+	do {
+		if (!memory_map_next(&map, &mapping))
+			return false;
+	} while (address < mapping.start || address >= mapping.end);
 
-	while (file && getline(&line, &size, file) > 0)
-		if (parse_mapping(line, address, ret))
-			return true;
-	return false;
+	ret->size = mapping.end - mapping.start;
+	ret->start = (struct code_location){
+		.mapping = mapping.inode ? MAPPING_FILE : MAPPING_ANONYMOUS,
+		.address = mapping.start,
+		.offset = mapping.offset,
+		.device = mapping.device,
+		.inode = mapping.inode,
+	};
+	snprintf(ret->start.name, sizeof(ret->start.name), "%s",
+		 mapping.inode ? text_base_name(mapping.path) : "");
+	return true;
 }
 
 static const struct cached_mapping *find_mapping(struct mapping_cache *cache,

@@ -6,17 +6,7 @@
 #include "collectors/registers/scope.h"
 
 #include <vecmond/capture.h>
-
-/* From /proc/PID/task/TID/stat. */
-struct task_status {
-	char name[16];
-	bool runnable;
-	bool realtime;
-	pid_t parent;
-	unsigned cpu;
-	uint64_t start_ns;
-	uint64_t exec_id;
-};
+#include <vecmond/proc.h>
 
 /* Recent executable mappings, as /proc/PID/maps is slow to read. Starts zeroed. */
 struct mapping_cache {
@@ -32,8 +22,6 @@ struct mapping_cache {
 
 /* Fails unless /proc shows vecmond's own PID namespace. */
 int tasks_check_proc(struct problem *problem);
-
-int task_read_status(pid_t pid, pid_t tid, struct task_status *ret);
 
 /* Whether the scope's target, if it has one, is the process or an ancestor of it. An orphan counts
  * if vecmond has adopted it. */

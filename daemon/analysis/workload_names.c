@@ -3,12 +3,11 @@
 #include "daemon/analysis/cgroup_name.h"
 
 #include <vecmond/capture.h>
-#include <vecmond/file.h>
 #include <vecmond/hash.h>
+#include <vecmond/proc.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <regex.h>
@@ -17,8 +16,6 @@
 #define CGROUP_FILE_MAX 16384
 #define POD_FOLDERS_MAX 4096
 #define GROUPS_MAX 10
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 struct rewrite {
 	regex_t pattern;
@@ -157,9 +154,7 @@ static size_t split_memberships(char *text, struct membership memberships[], siz
 		if (!line || line[0] != '/')
 			continue;
 
-		char *deleted = strstr(line, " (deleted)");
-		if (deleted)
-			*deleted = '\0';
+		proc_cut_deleted_mark(line);
 		memberships[count++] = (struct membership){ controllers, line };
 	}
 	return count;

@@ -3,7 +3,10 @@
 
 #include <vecmond/base.h>
 
+#include <dirent.h>
 #include <sys/types.h>
+
+DEFINE_CLEANUP(DIR *, closedir)
 
 /* Reads from fd to its end into a new NUL-terminated buffer. ret_size may be NULL.
  * Returns -EFBIG as soon as more than limit bytes have been read. */

@@ -75,9 +75,10 @@ def test_exit_status(sandbox, arguments, status, message):
     assert result.returncode == status and message in result.stderr
 
 
-def test_duration_ends_the_whole_family(sandbox):
+@pytest.mark.parametrize("orphan", ["sleep 300", "trap '' TERM; sleep 300"])
+def test_duration_ends_the_whole_family(sandbox, orphan):
     # The output pipe closes only when the last process that holds it has ended.
-    assert stat(sandbox, "--duration", "500ms", "--", "sh", "-c", "(sleep 300 &); sleep 300",
+    assert stat(sandbox, "--duration", "500ms", "--", "sh", "-c", f"({orphan} &); sleep 300",
                 timeout=60).returncode == 0
 
 

@@ -24,6 +24,7 @@ tests_unit_tests_SOURCES = \
 	tests/unit/collectors/registers/saved_state_test.c \
 	tests/unit/common/cpu_list_test.c \
 	tests/unit/common/file_test.c \
+	tests/unit/common/proc_test.c \
 	tests/unit/common/text_test.c \
 	tests/unit/config/address_test.c \
 	tests/unit/config/reference_test.c \

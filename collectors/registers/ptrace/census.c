@@ -4,10 +4,7 @@
 
 #include <vecmond/file.h>
 
-#include <dirent.h>
 #include <errno.h>
-
-DEFINE_CLEANUP(DIR *, closedir)
 
 uint64_t watched_cpu_time_ns(const struct watched *thread)
 {
@@ -47,27 +44,12 @@ static int append(struct census *census, const struct watched *thread)
 	return 0;
 }
 
-/* 0 at the end. */
-static pid_t next_id(DIR *folder)
-{
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (id > 0)
-			return id;
-	}
-	return 0;
-}
-
 static int add_threads(struct census *fresh, const struct census *last, pid_t pid)
 {
-	char path[32];
+	CLEANUP(closedirp) DIR *folder = proc_open_threads(pid);
 	int r = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	CLEANUP(closedirp) DIR *folder = opendir(path);
-
-	for (pid_t tid; folder && r == 0 && (tid = next_id(folder));) {
+	for (pid_t tid; r == 0 && (tid = proc_next_id(folder));) {
 		struct watched thread = { .pid = pid, .tid = tid };
 		const struct watched *known = find(last, &thread);
 
@@ -98,7 +80,7 @@ int census_take(struct census *census, const struct scope *scope)
 	if (!folder)
 		return -errno;
 
-	for (pid_t pid; (pid = next_id(folder));) {
+	for (pid_t pid; (pid = proc_next_id(folder));) {
 		int r = add_process(&fresh, census, scope, pid);
 		if (r < 0)
 			return r;

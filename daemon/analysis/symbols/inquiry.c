@@ -185,7 +185,8 @@ static void name_file_site(struct inquiry *inquiry, int process, const struct ma
 /* The map is newer than the capture, so by now the address may be in something else. */
 static bool holds(const struct mapping *mapping, const struct code_location *location)
 {
-	if (location->address < mapping->start || location->address >= mapping->end)
+	if (!mapping->executable || location->address < mapping->start ||
+	    location->address >= mapping->end)
 		return false;
 	return location->mapping == MAPPING_UNKNOWN ||
 	       mapping->inode == (location->mapping == MAPPING_FILE ? location->inode : 0);
@@ -210,7 +211,7 @@ static void name_site(struct inquiry *inquiry, int process, const struct mapping
 
 static void name_sites(struct inquiry *inquiry, int process, struct answer *answer)
 {
-	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process);
+	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
 	const struct code_location *locations = answer->question.sites;
 	unsigned left = (1U << answer->site_count) - 1;
 	struct mapping mapping;
@@ -263,7 +264,7 @@ static bool has_fast_math(struct inquiry *inquiry, int process, const struct map
 static void find_fast_math(struct inquiry *inquiry, int process, const char *executable,
 			   struct answer *answer)
 {
-	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process);
+	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
 	struct site site, in_executable = { 0 };
 	struct mapping mapping;
 	uint64_t last_inode = 0;
@@ -271,7 +272,8 @@ static void find_fast_math(struct inquiry *inquiry, int process, const char *exe
 	for (size_t files = 0; files < FAST_MATH_FILES_MAX &&
 			       answer->site_count < QUESTION_SITES_MAX &&
 			       memory_map_next(&map, &mapping);) {
-		if (mapping.inode == 0 || mapping.inode == last_inode || is_anonymous(mapping.path))
+		if (!mapping.executable || mapping.inode == 0 || mapping.inode == last_inode ||
+		    is_anonymous(mapping.path))
 			continue;
 		last_inode = mapping.inode;
 		files++;

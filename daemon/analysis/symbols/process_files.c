@@ -1,6 +1,5 @@
 #include "daemon/analysis/symbols/process_files.h"
 
-#include <vecmond/file.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -10,23 +9,16 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/vfs.h>
-
-#define STAT_START_FIELD 22
 
 static bool began_at(int process, uint64_t start_ns)
 {
-	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
-	char stat[1024];
+	struct task_status status;
+	char folder[32];
 
-	if (file_read_short(stat, sizeof(stat), "/proc/self/fd/%d/stat", process) <= 0)
-		return false;
-	/* The second field is the command, which can hold anything. */
-	const char *field = strrchr(stat, ')');
-	for (int i = 2; field && i < STAT_START_FIELD; i++)
-		field = strchr(field + 1, ' ');
-	return field && strtoull(field, NULL, 10) == start_ns / tick_ns;
+	snprintf(folder, sizeof(folder), "/proc/self/fd/%d", process);
+	return proc_read_status(folder, &status) == 0 &&
+	       status.start_ns == start_ns - start_ns % proc_tick_ns();
 }
 
 int process_open(const struct task_identity *task)
@@ -46,60 +38,12 @@ int process_open(const struct task_identity *task)
 	return thread < 0 ? -ESRCH : thread;
 }
 
-/* A file keeps its name when an upgrade replaces it under a running process. */
-static void cut_deleted_mark(char *path)
-{
-	size_t length = strlen(path), mark = strlen(" (deleted)");
-
-	if (length > mark && strcmp(path + length - mark, " (deleted)") == 0)
-		path[length - mark] = '\0';
-}
-
 void process_read_link(int process, const char *name, char buffer[PATH_MAX])
 {
 	ssize_t n = readlinkat(process, name, buffer, PATH_MAX - 1);
 
 	buffer[MAX(n, 0)] = '\0';
-	cut_deleted_mark(buffer);
-}
-
-struct memory_map memory_map_open(int process)
-{
-	CLEANUP(closep) int fd = openat(process, "maps", O_RDONLY | O_CLOEXEC);
-	struct memory_map map = { .file = fd < 0 ? NULL : fdopen(fd, "r") };
-
-	if (map.file)
-		fd = -1;
-	return map;
-}
-
-/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH, as the kernel writes it. */
-bool memory_map_next(struct memory_map *map, struct mapping *ret)
-{
-	while (map->file && getline(&map->line, &map->capacity, map->file) > 0) {
-		char *next = strchr(map->line, ' ');
-		if (!next || strlen(next) < strlen(" r-xp ") || next[3] != 'x')
-			continue;
-
-		ret->start = strtoull(map->line, &next, 16);
-		ret->end = strtoull(next + 1, &next, 16);
-		ret->offset = strtoull(next + strlen(" r-xp "), &next, 16);
-		unsigned major = strtoul(next, &next, 16);
-		ret->device = makedev(major, strtoul(next + 1, &next, 16));
-		ret->inode = strtoull(next, &next, 10);
-		next += strspn(next, " ");
-		next[strcspn(next, "\n")] = '\0';
-		cut_deleted_mark(next);
-		ret->path = next;
-		return true;
-	}
-	return false;
-}
-
-void memory_map_close(struct memory_map *map)
-{
-	fclosep(&map->file);
-	free(map->line);
+	proc_cut_deleted_mark(buffer); /* As after an upgrade under a running process. */
 }
 
 /* Takes an O_PATH descriptor. Opening a FIFO would wait, and opening a device or reading one of the

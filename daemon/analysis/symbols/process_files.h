@@ -4,6 +4,7 @@
 #pragma once
 
 #include <vecmond/capture.h>
+#include <vecmond/proc.h>
 
 #include <limits.h>
 
@@ -13,30 +14,6 @@ int process_open(const struct task_identity *task);
 
 /* Reads a link such as "exe" or "cwd". The buffer is left empty if that fails. */
 void process_read_link(int process, const char *name, char buffer[PATH_MAX]);
-
-/* One line of a process's memory map. */
-struct mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint64_t device;
-	uint64_t inode;
-	const char *path; /* Or a name such as "[vdso]", or "". Valid until the next line. */
-};
-
-struct memory_map {
-	FILE *file;
-	char *line;
-	size_t capacity;
-};
-
-/* A map that cannot be read is empty. */
-struct memory_map memory_map_open(int process);
-
-/* Reads the next executable mapping. */
-bool memory_map_next(struct memory_map *map, struct mapping *ret);
-
-void memory_map_close(struct memory_map *map);
 
 /* The following return a descriptor to read from. Paths are as the memory map gives them. */
 

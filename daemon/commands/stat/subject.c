@@ -1,9 +1,8 @@
 #include "daemon/commands/stat/subject.h"
 
-#include <vecmond/file.h>
+#include <vecmond/proc.h>
 
 #include <errno.h>
-#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,8 +10,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define GRACE_MS 3000
-#define FAMILY_MAX 4096
+#define GRACE_NS (3 * NS_PER_S)
+#define GRACE_STEP_MS 10
 
 static void run_command(int gate, char *const command[])
 {
@@ -78,53 +77,37 @@ int subject_release(struct subject *subject)
 	return -error;
 }
 
-struct family {
-	pid_t pids[FAMILY_MAX];
-	size_t count;
-};
-
-static void add_children(struct family *family, pid_t parent)
+/* The command shares our process group, for the sake of job control, so no group signal will do.
+ * Returns whether any of them still runs. */
+static bool signal_descendants(const struct subject *subject, int signal)
 {
-	char pattern[64];
-	glob_t found;
+	CLEANUP(freep) struct family *family = family_find(getpid());
+	bool running = poll(&(struct pollfd){ .fd = subject->pidfd, .events = POLLIN }, 1, 0) == 0;
 
-	snprintf(pattern, sizeof(pattern), "/proc/%d/task/*/children", parent);
-	if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		CLEANUP(freep) char *text = NULL;
+	kill(subject->pid, signal); /* Also where the kernel lists no children. */
+	for (size_t i = 0; family && i < family->count; i++) {
+		struct relative each = family->threads[i];
+		struct task_status status;
 
-		if (file_read(found.gl_pathv[i], 1 << 20, &text, NULL) < 0)
+		if (each.pid == getpid() || each.pid == subject->pid)
 			continue;
-		pid_t pid;
-		for (char *next = text;
-		     family->count < FAMILY_MAX && (pid = (pid_t)strtol(next, &next, 10)) > 0;)
-			family->pids[family->count++] = pid;
+		running |= task_read_status(each.pid, each.tid, &status) == 0 && !status.ended;
+		if (each.tid == each.pid)
+			kill(each.pid, signal);
 	}
-	globfree(&found);
-}
-
-/* The command shares our process group, for the sake of job control, so no group signal will do. */
-static void signal_descendants(const struct subject *subject, int signal)
-{
-	struct family family = { .count = 0 };
-
-	add_children(&family, getpid());
-	for (size_t i = 0; i < family.count; i++)
-		add_children(&family, family.pids[i]);
-	if (family.count == 0)
-		family.pids[family.count++] = subject->pid;
-	for (size_t i = 0; i < family.count; i++)
-		kill(family.pids[i], signal);
+	return running;
 }
 
 void subject_terminate(const struct subject *subject)
 {
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + GRACE_NS;
+
 	if (!subject->is_child)
 		return;
 	signal_descendants(subject, SIGTERM);
-	if (poll(&(struct pollfd){ .fd = subject->pidfd, .events = POLLIN }, 1, GRACE_MS) <= 0)
-		signal_descendants(subject, SIGKILL);
+	while (signal_descendants(subject, 0) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+		poll(NULL, 0, GRACE_STEP_MS);
+	signal_descendants(subject, SIGKILL);
 }
 
 int subject_reap(struct subject *subject)
