@@ -10,7 +10,6 @@
 #include <ini.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HEAD_MAX 160  /* Fits the 200-byte line of inih's default build. */
 #define HEADER_MAX 48 /* inih cuts a longer one short without a word. */
 
@@ -18,15 +17,6 @@ struct head {
 	char section[HEAD_MAX];
 	char key[HEAD_MAX];
 };
-
-char *ini_trim(char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	for (size_t n = strlen(text); n > 0 && isspace((unsigned char)text[n - 1]); n--)
-		text[n - 1] = '\0';
-	return text;
-}
 
 static bool is_quote(char c)
 {
@@ -59,7 +49,7 @@ void ini_cut_comment(char *value)
 			break;
 		}
 	}
-	ini_trim(value);
+	text_trim(value);
 }
 
 int ini_unquote(char *value)
@@ -115,49 +105,33 @@ static int parse_line(char *line, struct head *head, struct problem *problem,
 				   "expected [SECTION] or KEY = VALUE, not \"%.60s\"", line);
 	if (line[0] != '[') {
 		entry->key = head->key;
-		entry->value = ini_trim(line + strcspn(line, "=:") + 1);
+		entry->value = text_trim(line + strcspn(line, "=:") + 1);
 		return 0;
 	}
 
 	size_t length = strcspn(line + 1, "]");
-	const char *rest = ini_trim(line + length + 2);
+	const char *rest = text_trim(line + length + 2);
 	if (length > HEADER_MAX)
 		return problem_set(problem, -EINVAL, "a section's header is longer than %d bytes",
 				   HEADER_MAX);
 	if (*rest && !starts_comment(*rest))
 		return problem_set(problem, -EINVAL, "\"%.60s\" needs a line of its own", rest);
-	entry->header = ini_trim(head->section);
+	entry->header = text_trim(head->section);
 	return 0;
-}
-
-/* Ends the line at *text and steps past its LF, CRLF or CR. */
-static char *take_line(char **text)
-{
-	char *line = *text, *end = line + strcspn(line, "\r\n");
-
-	*text = !*end ? end : end + (text_after(end, "\r\n") ? 2 : 1);
-	*end = '\0';
-	/* Files that were joined have one mark each. */
-	for (line = ini_trim(line); text_after(line, BYTE_ORDER_MARK);)
-		line += strlen(BYTE_ORDER_MARK);
-	return ini_trim(line);
 }
 
 int ini_file_parse(char *text, size_t size, ini_entry_handler *handler, void *context,
 		   struct problem *problem, unsigned *line)
 {
-	*line = 1;
-	if (strlen(text) != size) {
-		for (const char *c = text; *c; c++)
-			*line += *c == '\n';
+	*line = text_line_of_nul(text, size);
+	if (*line)
 		return problem_set(problem, -EINVAL,
 				   "holds a NUL byte, as UTF-16 does: save it as UTF-8 text");
-	}
 
-	for (; *text; ++*line) {
+	for (*line = 1; *text; ++*line) {
 		struct ini_entry entry = { .line = *line };
 		struct head head = { 0 };
-		char *content = take_line(&text);
+		char *content = text_take_line(&text);
 
 		if (!*content || starts_comment(*content))
 			continue;

@@ -18,9 +18,6 @@ typedef int ini_entry_handler(void *context, const struct ini_entry *entry);
 int ini_file_parse(char *text, size_t size, ini_entry_handler *handler, void *context,
 		   struct problem *problem, unsigned *line);
 
-/* Removes, in place, the spaces around text. */
-char *ini_trim(char *text);
-
 /* Removes, in place, a value's trailing comment. */
 void ini_cut_comment(char *value);
 

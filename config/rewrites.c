@@ -128,9 +128,9 @@ static int parse_rewrite(const struct key *key, const char *text, void *field,
 	char *arrow = strstr(copy, ARROW);
 	if (arrow) {
 		*arrow = '\0';
-		name = ini_trim(arrow + strlen(ARROW));
+		name = text_trim(arrow + strlen(ARROW));
 	}
-	const char *pattern = ini_trim(copy);
+	const char *pattern = text_trim(copy);
 	if (!*pattern || !*name || strpbrk(name, "\"'"))
 		return problem_set(problem, -EINVAL,
 				   "expected REGEX => NAME, with no quote in NAME");

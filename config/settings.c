@@ -5,6 +5,7 @@
 #include "config/values.h"
 
 #include <vecmond/file.h>
+#include <vecmond/text.h>
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -28,9 +29,9 @@ static int enter_header(struct draft *draft, struct place place, char *header)
 
 	if (*label)
 		*label++ = '\0';
-	label = ini_trim(label);
+	label = text_trim(label);
 	ini_unquote(label);
-	return draft_enter(draft, place, header, ini_trim(label));
+	return draft_enter(draft, place, header, text_trim(label));
 }
 
 static int take_entry(void *context, const struct ini_entry *entry)
@@ -117,8 +118,8 @@ static int apply_override(struct draft *draft, const char *override, struct prob
 				   "--set takes SECTION.KEY=VALUE, not \"%.100s\"", override);
 	*value++ = *key++ = '\0';
 
-	int r = enter_header(draft, place, ini_trim(section));
-	return r < 0 ? r : draft_set(draft, place, ini_trim(key), ini_trim(value));
+	int r = enter_header(draft, place, text_trim(section));
+	return r < 0 ? r : draft_set(draft, place, text_trim(key), text_trim(value));
 }
 
 static int load(const struct settings_origin *origin, struct problem *problem,

@@ -274,48 +274,34 @@ static int parse_statement(struct parser *parser)
 		"\"%s\" is none of model, counters, precise, group, native, event and flops", word);
 }
 
-static int parse_line(struct parser *parser, const char *start, size_t length)
+static int parse_line(struct parser *parser, char *line)
 {
-	char line[LINE_BYTES_MAX];
-	size_t used = 0;
-
-	if (memchr(start, '\0', length))
-		return parser_refuse(parser,
-				     "the file holds a NUL byte: save it as UTF-8, not UTF-16");
-	while (used < length && start[used] != '#' && start[used] != ';')
-		used++;
-	if (used >= sizeof(line))
-		return parser_refuse(parser, "the line is longer than %zu bytes", sizeof(line) - 1);
-	memcpy(line, start, used);
-	line[used] = '\0';
+	line[strcspn(line, "#;")] = '\0';
+	if (strlen(line) >= LINE_BYTES_MAX)
+		return parser_refuse(parser, "the line is longer than %d bytes",
+				     LINE_BYTES_MAX - 1);
 	parser->rest = line;
-
-	int r = parse_statement(parser);
-	parser->rest = NULL;
-	return r;
+	return parse_statement(parser);
 }
 
 int event_table_parse(const char *file, const char *text, size_t size, struct problem *problem,
 		      struct event_table *table)
 {
-	static const char byte_order_mark[3] = "\xef\xbb\xbf";
-	struct parser parser = { .table = table, .problem = problem };
-	const char *end = text + size;
+	struct parser parser = { table, problem, .line = text_line_of_nul(text, size) };
 
 	memset(table, 0, sizeof(*table));
 	TEXT_COPY(table->file, file);
-	if (size >= 3 && memcmp(text, byte_order_mark, 3) == 0)
-		text += 3;
-	while (text < end) {
-		const char *stop = text;
+	if (parser.line)
+		return parser_refuse(&parser,
+				     "the file holds a NUL byte: save it as UTF-8, not UTF-16");
+	CLEANUP(freep) char *copy = strndup(text, size);
+	if (!copy)
+		return problem_set(problem, -ENOMEM, "out of memory for the event tables");
 
-		while (stop < end && *stop != '\n' && *stop != '\r')
-			stop++;
+	for (char *rest = copy; *rest;) {
 		parser.line++;
-		if (parse_line(&parser, text, (size_t)(stop - text)) < 0)
+		if (parse_line(&parser, text_take_line(&rest)) < 0)
 			return -EINVAL;
-		stop += end - stop > 1 && stop[0] == '\r' && stop[1] == '\n';
-		text = stop + (stop < end);
 	}
 	parser.line = MAX(parser.line, 1);
 	return table->model_count

@@ -1,5 +1,7 @@
 #include "daemon/json/builder.h"
 
+#include <vecmond/text.h>
+
 #include <assert.h>
 #include <math.h>
 
@@ -78,17 +80,9 @@ void json_put_text(struct json_builder *json, const char *key, const char *text)
 
 void json_put_decimal(struct json_builder *json, const char *key, uint64_t units, unsigned decimals)
 {
-	char text[NUMBER_SIZE] = "";
-	char *first = text + sizeof(text) - 1;
+	char text[DECIMAL_SIZE];
 
-	for (; decimals > 0 && units % 10 == 0; decimals--)
-		units /= 10;
-	for (unsigned digits = 0; units > 0 || digits <= decimals; digits++, units /= 10) {
-		if (digits > 0 && digits == decimals)
-			*--first = '.';
-		*--first = (char)('0' + units % 10);
-	}
-	put(json, key, cJSON_CreateRaw(first));
+	put(json, key, cJSON_CreateRaw(text_decimal(text, units, decimals)));
 }
 
 void json_put_integer(struct json_builder *json, const char *key, uint64_t value)

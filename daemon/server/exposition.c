@@ -1,13 +1,14 @@
 #include "daemon/server/exposition.h"
 
 #include <vecmond/hash.h>
+#include <vecmond/text.h>
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
 #define DECIMALS 6
-#define DECIMAL_SCALE 1000000
+#define DECIMAL_SCALE 1e6
 #define FIRST_SLOT_COUNT 64
 
 struct buffer {
@@ -82,39 +83,15 @@ static void put_escaped(struct exposition *out, struct buffer *buffer, const cha
 	}
 }
 
-/* printf() would take more time than all the rest of a series. */
-static void put_digits(struct exposition *out, struct buffer *buffer, uint64_t value, size_t least)
-{
-	char digits[20];
-	size_t count = 0;
-
-	for (; value > 0 || count < least; value /= 10)
-		digits[sizeof(digits) - ++count] = (char)('0' + value % 10);
-	put(out, buffer, digits + sizeof(digits) - count, count);
-}
-
-static void put_fixed_point(struct exposition *out, double value)
-{
-	uint64_t whole = (uint64_t)value;
-	uint64_t fraction = (uint64_t)((value - (double)whole) * DECIMAL_SCALE + 0.5);
-	size_t places = DECIMALS;
-
-	put_digits(out, &out->text, whole + fraction / DECIMAL_SCALE, 1);
-	fraction %= DECIMAL_SCALE;
-	if (fraction == 0)
-		return;
-	for (; fraction % 10 == 0; fraction /= 10)
-		places--;
-	put_text(out, &out->text, ".");
-	put_digits(out, &out->text, fraction, places);
-}
-
 static void put_value(struct exposition *out, double value)
 {
-	char text[32];
+	char text[DECIMAL_SIZE];
 
-	if (value >= 0 && value < 0x1p63) {
-		put_fixed_point(out, value);
+	if (value >= 0 && value < 0x1p63 && (double)(uint64_t)value == value) {
+		put_text(out, &out->text, text_decimal(text, (uint64_t)value, 0));
+	} else if (value >= 0 && value * DECIMAL_SCALE < 0x1p53) {
+		put_text(out, &out->text,
+			 text_decimal(text, (uint64_t)(value * DECIMAL_SCALE + 0.5), DECIMALS));
 	} else if (isfinite(value)) {
 		snprintf(text, sizeof(text), "%.17g", value);
 		put_text(out, &out->text, text);
@@ -229,8 +206,10 @@ void exposition_label(struct exposition *out, const char *name, const char *valu
 
 void exposition_label_number(struct exposition *out, const char *name, uint64_t value)
 {
+	char text[DECIMAL_SIZE];
+
 	begin_label(out, name);
-	put_digits(out, &out->labels, value, 1);
+	put_text(out, &out->labels, text_decimal(text, value, 0));
 	put_text(out, &out->labels, "\"");
 }
 

@@ -3,7 +3,6 @@
 #include <vecmond/text.h>
 
 #include <crypt.h>
-#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <gnutls/gnutls.h>
@@ -12,15 +11,6 @@
 #define BCRYPT_COST_MIN 4
 #define BCRYPT_PREFIX "$2y$10$"
 #define BCRYPT_ALPHABET "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-
-static char *trim(char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return text;
-}
 
 /* Returns 0 for what is not a bcrypt hash. */
 static long bcrypt_cost(const char *hash)
@@ -37,7 +27,7 @@ static long bcrypt_cost(const char *hash)
 static const char *parse_line(char *line, const struct user earlier[], size_t count,
 			      struct user *ret)
 {
-	const char *name = trim(strsep(&line, ":"));
+	const char *name = text_trim(strsep(&line, ":"));
 	if (!line || !*name)
 		return "expected USER:HASH";
 	if (strlen(name) >= sizeof(ret->name))
@@ -45,7 +35,7 @@ static const char *parse_line(char *line, const struct user earlier[], size_t co
 	if (user_find(earlier, count, name))
 		return "this user has an earlier line";
 
-	const char *hash = trim(line);
+	const char *hash = text_trim(line);
 	if (bcrypt_cost(hash) < BCRYPT_COST_MIN)
 		return "the hash is not bcrypt";
 	if (bcrypt_cost(hash) > BCRYPT_COST_MAX)
@@ -66,10 +56,8 @@ int users_parse(char *text, struct problem *problem, struct user **ret, size_t *
 	if (!users)
 		return problem_set(problem, -ENOMEM, "out of memory");
 
-	if (text_after(text, "\xef\xbb\xbf"))
-		text += 3;
-	for (unsigned number = 1; text; number++) {
-		char *line = trim(strsep(&text, "\n"));
+	for (unsigned number = 1; *text; number++) {
+		char *line = text_take_line(&text);
 		if (!*line || *line == '#')
 			continue;
 		if (count == USERS_MAX)

@@ -85,7 +85,7 @@ struct event_table {
 	size_t event_count;
 };
 
-/* Returns -EINVAL with file, line and cause in problem. The table is then unusable. */
+/* Returns -EINVAL with file, line and cause in problem, or -ENOMEM. The table is then unusable. */
 int event_table_parse(const char *file, const char *text, size_t size, struct problem *problem,
 		      struct event_table *table);
 

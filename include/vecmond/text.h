@@ -26,3 +26,19 @@ const char *text_base_name(const char *path);
 int text_lookup(const char *const names[], size_t count, const char *name);
 
 #define TEXT_LOOKUP(names, name) text_lookup(names, ARRAY_LEN(names), name)
+
+/* Removes, in place, the spaces around text. */
+char *text_trim(char *text);
+
+/* Cuts the next line off a file as people save it: ended by LF, CRLF or CR, and perhaps with a byte
+ * order mark. Returns it trimmed. *rest is empty after the last line. */
+char *text_take_line(char **rest);
+
+/* The number of the first line that holds a NUL byte, or 0. */
+unsigned text_line_of_nul(const char *text, size_t size);
+
+#define DECIMAL_SIZE 32
+
+/* Writes units / 10^decimals exactly, without trailing zeros, and returns where that starts in the
+ * buffer. printf() would take more time than all the rest of a series. */
+const char *text_decimal(char buffer[static DECIMAL_SIZE], uint64_t units, unsigned decimals);
