@@ -4,5 +4,8 @@ libvecmond_a_SOURCES += \
 	common/mix.c \
 	common/problem.c \
 	common/proc.c \
+	common/site.c \
+	common/string_list.c \
 	common/text.c \
+	common/thread.c \
 	common/vocabulary.c

@@ -63,3 +63,9 @@ const char *const detail_names[DETAIL_COUNT] = {
 	[DETAIL_SOCKET] = "socket",
 	[DETAIL_HOST] = "host",
 };
+
+const char *const limit_names[LIMIT_COUNT] = {
+	[LIMIT_PROCESSES] = "processes",
+	[LIMIT_LABEL_SETS] = "label_sets",
+	[LIMIT_FINDINGS] = "findings",
+};

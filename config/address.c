@@ -83,19 +83,17 @@ int network_parse(const char *text, struct network *ret)
 	return 0;
 }
 
-bool network_contains(const struct network *network, const struct sockaddr *peer)
+struct in6_addr address_as_ipv6(const struct sockaddr *peer)
 {
-	struct in6_addr address;
+	return peer->sa_family == AF_INET6 ? ((const struct sockaddr_in6 *)peer)->sin6_addr
+					   : map_ipv4(((const struct sockaddr_in *)peer)->sin_addr);
+}
 
-	if (peer->sa_family == AF_INET)
-		address = map_ipv4(((const struct sockaddr_in *)peer)->sin_addr);
-	else if (peer->sa_family == AF_INET6)
-		address = ((const struct sockaddr_in6 *)peer)->sin6_addr;
-	else
-		return false;
-
+bool network_contains(const struct network *network, const struct in6_addr *address)
+{
 	for (unsigned bit = 0; bit < network->bits; bit++)
-		if ((address.s6_addr[bit / 8] ^ network->prefix.s6_addr[bit / 8]) & 0x80 >> bit % 8)
+		if ((address->s6_addr[bit / 8] ^ network->prefix.s6_addr[bit / 8]) &
+		    0x80 >> bit % 8)
 			return false;
 	return true;
 }

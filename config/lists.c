@@ -10,28 +10,6 @@
 #define SEPARATORS " ,\"'"
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
-int string_list_add(struct string_list *list, const char *text)
-{
-	char **grown = reallocarray(list->items, list->count + 1, sizeof(*grown));
-	if (!grown)
-		return -ENOMEM;
-	list->items = grown;
-
-	grown[list->count] = strdup(text);
-	if (!grown[list->count])
-		return -ENOMEM;
-	list->count++;
-	return 0;
-}
-
-void string_list_clear(struct string_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i]);
-	free(list->items);
-	*list = (struct string_list){ 0 };
-}
-
 char *list_next_item(const struct value_type *type, char **rest)
 {
 	char *item = *rest + strspn(*rest, SEPARATORS), *kept = item, *c = item;

@@ -53,9 +53,5 @@ bool same_word(const char *a, const char *b);
 /* Writes a number's range as errors and the man page give it: "from 100ms to 1min". */
 void number_range(const struct key *key, char *buffer, size_t size);
 
-/* Appends a copy of text. Returns -ENOMEM. */
-int string_list_add(struct string_list *list, const char *text);
-void string_list_clear(struct string_list *list);
-
 /* Cuts the next item off a list of SHAPE_ITEMS. Returns NULL after the last. */
 char *list_next_item(const struct value_type *type, char **rest);

@@ -17,16 +17,6 @@ static const int priorities[SEVERITY_COUNT] = {
 	[SEVERITY_CRITICAL] = LOG_ERR,
 };
 
-void site_describe(const struct site *site, char *text, size_t size)
-{
-	char offset[24] = "";
-
-	if (site->has_offset)
-		TEXT_FORMAT(offset, "+0x%" PRIx64, site->offset);
-	text_format(text, size, "%s%s%s%s", site->symbol, site->symbol[0] ? " in " : "",
-		    site->object, offset);
-}
-
 static void word_event(enum finding_event event, const struct finding *finding, char *message,
 		       size_t size)
 {

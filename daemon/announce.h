@@ -17,6 +17,3 @@ struct announcer {
 
 /* Logs sources that came up or went down, and renews the line in `systemctl status`. */
 void announce_changes(struct announcer *announcer, const struct snapshot *snapshot);
-
-/* Writes "symbol in /path/object+0x1a2b30", as far as that is known. */
-void site_describe(const struct site *site, char *text, size_t size);

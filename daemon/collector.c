@@ -23,9 +23,6 @@
 #include <string.h>
 #include <systemd/sd-daemon.h>
 
-/* Above this level of perf_event_paranoid, Debian's and Ubuntu's kernels demand CAP_SYS_ADMIN. */
-#define PARANOID_UPSTREAM_MAX 2
-
 struct collector {
 	const struct settings_origin *origin;
 	const struct platform *platform;
@@ -210,7 +207,7 @@ static int make_sources(struct collector *collector)
 		.context = collector,
 	};
 
-	int r = privileges_reduce(host_perf_paranoid(collector->host) > PARANOID_UPSTREAM_MAX);
+	int r = privileges_reduce(host_perf_needs_admin(collector->host));
 	if (r >= 0)
 		r = counters_new(collector->host, collector->platform->perf, &collector->counters);
 	return r < 0 ? r : monitor_new(collector->loop, &options, &collector->monitor);

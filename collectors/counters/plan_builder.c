@@ -52,12 +52,8 @@ static int add_core_pmus(struct builder *builder)
 
 	int r = event_tables_visit(settings->table_directory, take_table, builder,
 				   builder->problem);
-	for (size_t i = 0; i < plan->core_pmu_count; i++) {
-		if (settings->peak_f64 > 0)
-			plan->pmus[i].peak.f64 = settings->peak_f64;
-		if (settings->peak_f32 > 0)
-			plan->pmus[i].peak.f32 = settings->peak_f32;
-	}
+	for (size_t i = 0; i < plan->core_pmu_count; i++)
+		peak_override(&plan->pmus[i].peak, settings);
 	return r;
 }
 

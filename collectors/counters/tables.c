@@ -3,6 +3,7 @@
 
 #include <vecmond/event_table.h>
 #include <vecmond/file.h>
+#include <vecmond/settings.h>
 #include <vecmond/text.h>
 
 #include <dirent.h>
@@ -40,6 +41,14 @@ bool table_model_fits(const struct table_model *model, const struct cpu_identity
 	       id_set_has(&model->models, identity->model) &&
 	       id_set_has(&model->steppings, identity->stepping) &&
 	       (!pmu || !model->pmu[0] || strcmp(model->pmu, pmu) == 0);
+}
+
+void peak_override(struct peak *peak, const struct counter_settings *settings)
+{
+	if (settings->peak_f64 > 0)
+		peak->f64 = settings->peak_f64;
+	if (settings->peak_f32 > 0)
+		peak->f32 = settings->peak_f32;
 }
 
 bool table_event_is_opt_in(const struct event_table *table, const struct table_event *event)

@@ -20,7 +20,12 @@ int host_perf_paranoid(const struct host *host)
 	return host_sysctl(host, "kernel/perf_event_paranoid", 2);
 }
 
-bool host_capable(const struct host *host, unsigned capability)
+bool host_perf_needs_admin(const struct host *host)
+{
+	return host_perf_paranoid(host) > 2;
+}
+
+static bool has_capability(const struct host *host, unsigned capability)
 {
 	static const char key[] = "\nCapEff:";
 	char status[8192];
@@ -45,10 +50,9 @@ static int explain_refusal(const struct host *host, int error, const char *what,
 			   struct problem *problem)
 {
 	int paranoid = host_perf_paranoid(host);
-	bool admin = host_capable(host, CAP_SYS_ADMIN);
+	bool admin = has_capability(host, CAP_SYS_ADMIN);
 
-	/* Levels above 2 are a patch of Debian and Ubuntu, which CAP_PERFMON does not lift. */
-	if (error == -EACCES && paranoid > 2 && !admin)
+	if (error == -EACCES && host_perf_needs_admin(host) && !admin)
 		return problem_set_remedy(
 			problem, error,
 			"run vecmond as root with CAP_SYS_ADMIN, or lower the level with "
@@ -56,7 +60,7 @@ static int explain_refusal(const struct host *host, int error, const char *what,
 			"%s: kernel.perf_event_paranoid is %d, which refuses every perf event to a "
 			"process without CAP_SYS_ADMIN",
 			what, paranoid);
-	if (error == -EACCES && !admin && !host_capable(host, CAP_PERFMON))
+	if (error == -EACCES && !admin && !has_capability(host, CAP_PERFMON))
 		return problem_set_remedy(
 			problem, error,
 			"run vecmond as root (`sudo systemctl start vecmond`), or give it "

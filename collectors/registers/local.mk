@@ -57,8 +57,6 @@ libvecmond_a_SOURCES += \
 	collectors/registers/ptrace/stop.h \
 	collectors/registers/tasks.c \
 	collectors/registers/tasks.h \
-	collectors/registers/thread.c \
-	collectors/registers/thread.h \
 	collectors/registers/worker.c \
 	collectors/registers/worker.h
 

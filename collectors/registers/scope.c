@@ -7,31 +7,15 @@
 
 #define MEMBERSHIP_MAX (128 * 1024)
 
-static void list_clear(struct string_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i]);
-	free(list->items);
-}
-
-/* Drops final slashes, so that the root is the empty string and a prefix of every path. */
+/* The settings drop a path's final slashes. Here the root loses its only one too, so that it is a
+ * prefix of every path. */
 static int copy_paths(const struct string_list *from, struct string_list *to)
 {
-	to->items = calloc(from->count + 1, sizeof(*to->items));
-	if (!to->items)
-		return -ENOMEM;
+	int r = 0;
 
-	for (; to->count < from->count; to->count++) {
-		const char *path = from->items[to->count];
-		size_t length = strlen(path);
-
-		while (length > 0 && path[length - 1] == '/')
-			length--;
-		to->items[to->count] = strndup(path, length);
-		if (!to->items[to->count])
-			return -ENOMEM;
-	}
-	return 0;
+	for (size_t i = 0; r == 0 && i < from->count; i++)
+		r = string_list_add(to, strcmp(from->items[i], "/") == 0 ? "" : from->items[i]);
+	return r;
 }
 
 int scope_copy(const struct scope *scope, struct scope **ret)
@@ -55,21 +39,11 @@ int scope_new(pid_t target, const struct sampler_settings *settings, struct scop
 	return scope_copy(&borrowed, ret);
 }
 
-static bool lists_equal(const struct string_list *a, const struct string_list *b)
-{
-	if (a->count != b->count)
-		return false;
-	for (size_t i = 0; i < a->count; i++)
-		if (strcmp(a->items[i], b->items[i]) != 0)
-			return false;
-	return true;
-}
-
 bool scope_equal(const struct scope *a, const struct scope *b)
 {
 	return a->target == b->target && a->realtime_tasks == b->realtime_tasks &&
-	       lists_equal(&a->cgroups, &b->cgroups) &&
-	       lists_equal(&a->exclude_cgroups, &b->exclude_cgroups);
+	       string_list_equal(&a->cgroups, &b->cgroups) &&
+	       string_list_equal(&a->exclude_cgroups, &b->exclude_cgroups);
 }
 
 bool scope_filters_cgroups(const struct scope *scope)
@@ -115,7 +89,7 @@ void scope_free(struct scope *scope)
 {
 	if (!scope)
 		return;
-	list_clear(&scope->cgroups);
-	list_clear(&scope->exclude_cgroups);
+	string_list_clear(&scope->cgroups);
+	string_list_clear(&scope->exclude_cgroups);
 	free(scope);
 }

@@ -1,8 +1,7 @@
 #include "collectors/registers/worker.h"
 
-#include "collectors/registers/thread.h"
-
 #include <vecmond/host.h>
+#include <vecmond/thread.h>
 
 #include <errno.h>
 #include <poll.h>

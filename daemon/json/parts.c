@@ -95,6 +95,27 @@ void json_put_clock(struct json_builder *json, const struct snapshot_status *sta
 	json_put_seconds(json, "clock_seconds", status->monotonic_ns);
 }
 
+void json_put_problem(struct json_builder *json, const struct problem *problem)
+{
+	json_put_known_text(json, "reason", problem->reason);
+	json_put_known_text(json, "remedy", problem->remedy);
+}
+
+void json_put_sources(struct json_builder *json, const char *key,
+		      const struct source_status *sources)
+{
+	json_open_array(json, key);
+	for (enum source source = 0; source < SOURCE_COUNT; source++) {
+		json_open_object(json, NULL);
+		json_put_text(json, "name", source_names[source]);
+		json_put_bool(json, "up", sources[source].up);
+		json_put_known_text(json, "backend", sources[source].backend);
+		json_put_problem(json, &sources[source].problem);
+		json_close(json);
+	}
+	json_close(json);
+}
+
 void json_put_owner(struct json_builder *json, const struct owner *owner)
 {
 	json_put_integer(json, "pid", owner->pid);

@@ -6,12 +6,17 @@
 struct json_reader;
 struct mix;
 struct owner;
+struct problem;
 struct site;
 struct snapshot_status;
+struct source_status;
 
 /* What a client needs to turn two readings of a total into a rate. */
 void json_put_clock(struct json_builder *json, const struct snapshot_status *status);
 
+void json_put_problem(struct json_builder *json, const struct problem *problem);
+void json_put_sources(struct json_builder *json, const char *key,
+		      const struct source_status *sources);
 void json_put_owner(struct json_builder *json, const struct owner *owner);
 void json_put_site(struct json_builder *json, const struct site *site);
 

@@ -4,26 +4,6 @@
 
 #include <vecmond/snapshot.h>
 
-static void put_problem(struct json_builder *json, const struct problem *problem)
-{
-	json_put_known_text(json, "reason", problem->reason);
-	json_put_known_text(json, "remedy", problem->remedy);
-}
-
-static void put_sources(struct json_builder *json, const struct source_status sources[])
-{
-	json_open_array(json, "sources");
-	for (enum source source = 0; source < SOURCE_COUNT; source++) {
-		json_open_object(json, NULL);
-		json_put_text(json, "name", source_names[source]);
-		json_put_bool(json, "up", sources[source].up);
-		json_put_known_text(json, "backend", sources[source].backend);
-		put_problem(json, &sources[source].problem);
-		json_close(json);
-	}
-	json_close(json);
-}
-
 /* No more than the labels of vecmond_findings_active, since every client may read this. */
 static void put_active_findings(struct json_builder *json, const struct snapshot *snapshot)
 {
@@ -64,18 +44,18 @@ static void put_upkeep(struct json_builder *json, const struct snapshot_status *
 	json_put_bool(json, "ok", !status->reload_failed);
 	json_put_time(json, "loaded", status->reloaded_ns);
 	json_put_integer(json, "refused", status->reloads_refused);
-	put_problem(json, status->reload_failed ? &status->reload_problem : &(struct problem){ 0 });
+	json_put_problem(json,
+			 status->reload_failed ? &status->reload_problem : &(struct problem){ 0 });
 	json_close(json);
 
 	json_open_object(json, "state");
 	json_put_bool(json, "ok", !status->state_problem.reason[0]);
-	put_problem(json, &status->state_problem);
+	json_put_problem(json, &status->state_problem);
 	json_close(json);
 
 	json_open_object(json, "overflows");
-	json_put_integer(json, "processes", status->overflows[LIMIT_PROCESSES]);
-	json_put_integer(json, "label_sets", status->overflows[LIMIT_LABEL_SETS]);
-	json_put_integer(json, "findings", status->overflows[LIMIT_FINDINGS]);
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+		json_put_integer(json, limit_names[limit], status->overflows[limit]);
 	json_close(json);
 
 	json_put_integer(json, "server_restarts", status->server_restarts);
@@ -108,7 +88,7 @@ cJSON *json_status(const struct snapshot *snapshot)
 	json_put_known_text(&json, "microarch", status->microarch);
 	json_put_text(&json, "scope", status->scope);
 	json_put_known_text(&json, "scope_warning", status->scope_warning);
-	put_sources(&json, status->sources);
+	json_put_sources(&json, "sources", status->sources);
 	json_put_clock(&json, status);
 	json_put_seconds(&json, "interval_seconds", status->interval_ns);
 	json_put_text(&json, "detail", detail_names[status->detail]);

@@ -75,35 +75,21 @@ static void drop(struct connections *all, struct connection *connection, enum dr
 	shut_down(all, connection);
 }
 
-static struct sockaddr_in6 as_ipv6(const struct sockaddr *peer)
-{
-	struct sockaddr_in6 address = { .sin6_family = AF_INET6 };
-
-	if (peer->sa_family == AF_INET6) {
-		address.sin6_addr = ((const struct sockaddr_in6 *)peer)->sin6_addr;
-	} else {
-		address.sin6_addr.s6_addr32[2] = htonl(0xffff);
-		address.sin6_addr.s6_addr32[3] =
-			((const struct sockaddr_in *)peer)->sin_addr.s_addr;
-	}
-	return address;
-}
-
-static bool is_allowed(const struct policy *policy, const struct sockaddr_in6 *address)
+static bool is_allowed(const struct policy *policy, const struct in6_addr *address)
 {
 	for (size_t i = 0; i < policy->network_count; i++)
-		if (network_contains(&policy->networks[i], (const struct sockaddr *)address))
+		if (network_contains(&policy->networks[i], address))
 			return true;
 	return policy->network_count == 0;
 }
 
 /* Counts one more connection for the client, which keeps it alive while room is made. */
-static struct client *hold_client(struct connections *all, const struct sockaddr_in6 *address)
+static struct client *hold_client(struct connections *all, const struct in6_addr *address)
 {
 	struct client *client;
 
 	LIST_FOREACH(client, &all->clients, link)
-		if (IN6_ARE_ADDR_EQUAL(&client->address.sin6_addr, &address->sin6_addr))
+		if (IN6_ARE_ADDR_EQUAL(&client->address, address))
 			break;
 	if (!client) {
 		client = calloc(1, sizeof(*client));
@@ -147,7 +133,7 @@ static void make_room(struct connections *all, const struct client *client)
 
 struct connection *connections_add(struct connections *all, int fd, const struct sockaddr *peer)
 {
-	struct sockaddr_in6 address = as_ipv6(peer);
+	struct in6_addr address = address_as_ipv6(peer);
 
 	if (!is_allowed(all->policy, &address)) {
 		all->totals->drops[DROP_NETWORK]++;

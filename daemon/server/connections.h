@@ -16,7 +16,7 @@ struct policy;
 /* An address with open connections. IPv4 is held as IPv4-mapped IPv6. */
 struct client {
 	LIST_ENTRY(client) link;
-	struct sockaddr_in6 address;
+	struct in6_addr address;
 	unsigned connection_count;
 };
 

@@ -99,7 +99,7 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 	const struct request request = {
 		.http = connection->http,
 		.path = path,
-		.peer = &connection->client->address.sin6_addr,
+		.peer = &connection->client->address,
 		.authenticated = policy->user_count > 0 || policy->tls[TLS_CLIENT_CA],
 		.process_detail = policy->rules.process_detail,
 	};

@@ -38,7 +38,7 @@ static bool digest_login(const struct user *user, const struct client *client, c
 	struct {
 		struct in6_addr address;
 		char hash[BCRYPT_LENGTH];
-	} key = { .address = client->address.sin6_addr };
+	} key = { .address = client->address };
 
 	memcpy(key.hash, user->hash, sizeof(key.hash));
 	return gnutls_hmac_fast(GNUTLS_MAC_SHA256, &key, sizeof(key), password, strlen(password),
@@ -90,7 +90,7 @@ static bool check(struct logins *logins, const struct policy *policy,
 
 static uint64_t *last_failure(struct logins *logins, const struct connection *connection)
 {
-	const struct in6_addr *address = &connection->client->address.sin6_addr;
+	const struct in6_addr *address = &connection->client->address;
 
 	return &logins->failed_ns[hash_bytes(HASH_START, address, sizeof(*address)) %
 				  FAILURE_BUCKETS];

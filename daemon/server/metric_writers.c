@@ -8,12 +8,6 @@
 
 #define LAST_SEEN_KEPT_NS (300 * NS_PER_S)
 
-static const char *const limit_names[LIMIT_COUNT] = {
-	[LIMIT_PROCESSES] = "processes",
-	[LIMIT_LABEL_SETS] = "label_sets",
-	[LIMIT_FINDINGS] = "findings",
-};
-
 static const char *const drop_names[DROP_COUNT] = {
 	[DROP_NETWORK] = "network",	    [DROP_CLIENT_LIMIT] = "client_limit",
 	[DROP_TOTAL_LIMIT] = "total_limit", [DROP_TIMEOUT] = "timeout",

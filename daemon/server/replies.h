@@ -44,4 +44,3 @@ bool replies_over_budget(const struct replies *replies);
 
 /* After the connections that use its responses have closed. Accepts NULL. */
 void replies_free(struct replies *replies);
-DEFINE_CLEANUP(struct replies *, replies_free)

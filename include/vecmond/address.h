@@ -25,4 +25,7 @@ struct network {
 /* Takes "10.0.0.0/8", "fd00::/8" or one address. Returns -EINVAL. */
 int network_parse(const char *text, struct network *ret);
 
-bool network_contains(const struct network *network, const struct sockaddr *peer);
+/* Takes an IPv4 or IPv6 socket's address. */
+struct in6_addr address_as_ipv6(const struct sockaddr *peer);
+
+bool network_contains(const struct network *network, const struct in6_addr *address);

@@ -5,6 +5,8 @@
 #include <vecmond/event_names.h>
 #include <vecmond/host.h>
 
+struct counter_settings;
+
 #define TABLE_BYTES_MAX 65536
 #define TABLE_TERMS_MAX 8
 #define TABLE_NATIVES_MAX 40
@@ -88,6 +90,9 @@ struct event_table {
 /* Returns -EINVAL with file, line and cause in problem, or -ENOMEM. The table is then unusable. */
 int event_table_parse(const char *file, const char *text, size_t size, struct problem *problem,
 		      struct event_table *table);
+
+/* Replaces a table's figures with those that the settings give. */
+void peak_override(struct peak *peak, const struct counter_settings *settings);
 
 bool table_event_is_opt_in(const struct event_table *table, const struct table_event *event);
 

@@ -27,6 +27,9 @@ struct site {
 	char instruction[80];
 };
 
+/* Writes "symbol in /path/object+0x1a2b30", as far as that is known. */
+void site_describe(const struct site *site, char *text, size_t size);
+
 /* Counts are of the samples that the rule judged. Numbers that do not apply are 0. */
 struct evidence {
 	char rule[16]; /* Which of the kind's rules holds, such as "saturated" or "onset". */

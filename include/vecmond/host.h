@@ -62,9 +62,6 @@ bool host_pmu_serves(const struct host_pmu *pmu, unsigned cpu);
 /* Reads a number from /proc/sys, where name is as "kernel/nmi_watchdog". */
 int host_sysctl(const struct host *host, const char *name, int fallback);
 
-/* Whether this process has one of the CAP_* in effect. */
-bool host_capable(const struct host *host, unsigned capability);
-
 /* Whether the kernel is locked down at the level that keeps perf and BPF from its memory. */
 bool host_locked_down(const struct host *host);
 
@@ -75,6 +72,9 @@ int host_explain_perf_error(const struct host *host, int error, const char *what
 
 /* kernel.perf_event_paranoid, or 2 if it cannot be read. */
 int host_perf_paranoid(const struct host *host);
+
+/* Levels above 2 are a patch of Debian and Ubuntu, which only CAP_SYS_ADMIN lifts. */
+bool host_perf_needs_admin(const struct host *host);
 
 void host_free(struct host *host); /* Accepts NULL. */
 DEFINE_CLEANUP(struct host *, host_free)

@@ -4,12 +4,8 @@
 
 #include <vecmond/cpu_list.h>
 #include <vecmond/problem.h>
+#include <vecmond/string_list.h>
 #include <vecmond/vocabulary.h>
-
-struct string_list {
-	char **items;
-	size_t count;
-};
 
 struct cpu_choice {
 	bool automatic; /* Every CPU that is not isolated or nohz_full. */

@@ -11,9 +11,6 @@
 #include <vecmond/sampler.h>
 #include <vecmond/source.h>
 
-/* The tables whose size the settings limit. */
-enum limit { LIMIT_PROCESSES, LIMIT_LABEL_SETS, LIMIT_FINDINGS, LIMIT_COUNT };
-
 /* What a process of vecmond's uses, for the process_* metrics. */
 struct process_usage {
 	uint64_t cpu_ns;

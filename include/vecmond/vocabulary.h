@@ -71,6 +71,9 @@ enum miss {
 /* How finely per-CPU series are exported. */
 enum detail { DETAIL_CPU, DETAIL_CORE, DETAIL_SOCKET, DETAIL_HOST, DETAIL_COUNT };
 
+/* The tables whose size the settings limit. */
+enum limit { LIMIT_PROCESSES, LIMIT_LABEL_SETS, LIMIT_FINDINGS, LIMIT_COUNT };
+
 extern const char *const class_names[CLASS_COUNT];
 extern const char *const width_names[WIDTH_COUNT];
 extern const char *const element_names[ELEMENT_COUNT];
@@ -81,6 +84,7 @@ extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const miss_names[MISS_COUNT];
 extern const char *const detail_names[DETAIL_COUNT];
+extern const char *const limit_names[LIMIT_COUNT];
 
 static inline bool class_is_vector(enum instruction_class class)
 {

@@ -44,7 +44,6 @@ static void try_policy(const uint8_t *data, size_t size)
 	const struct policy_rules rules = { PROCESS_DETAIL_LOCAL, 8, 8, NS_PER_S };
 	const struct network network = { .bits = 104 };
 	const struct user user = { "scraper", HASH };
-	const struct sockaddr_in6 peer = { .sin6_family = AF_INET6 };
 	const struct iovec parts[] = { PART(&rules, 1), PART(&network, 1), PART(&user, 1),
 				       PART("pem", 4),	PART("key", 4),	   PART("ca", 3) };
 	CLEANUP(freep) struct posting *posting = damaged(parts, ARRAY_LEN(parts), data, size);
@@ -56,7 +55,7 @@ static void try_policy(const uint8_t *data, size_t size)
 	}
 	assert(policy_same_tls(&policy, &policy));
 	for (size_t i = 0; i < policy.network_count; i++)
-		network_contains(&policy.networks[i], (const struct sockaddr *)&peer);
+		network_contains(&policy.networks[i], &in6addr_any);
 	for (size_t i = 0; i < policy.user_count; i++)
 		assert(user_find(policy.users, policy.user_count, policy.users[i].name));
 }

@@ -1,9 +1,9 @@
 #include "collectors/registers/bpf/ticker.h"
 
 #include "collectors/registers/perf/event.h"
-#include "collectors/registers/thread.h"
 
 #include <vecmond/host.h>
+#include <vecmond/thread.h>
 
 #include <bpf/bpf.h>
 #include <errno.h>

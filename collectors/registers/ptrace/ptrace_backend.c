@@ -3,8 +3,9 @@
 #include "collectors/registers/ptrace/census.h"
 #include "collectors/registers/ptrace/stop.h"
 #include "collectors/registers/tasks.h"
-#include "collectors/registers/thread.h"
 #include "collectors/registers/worker.h"
+
+#include <vecmond/thread.h>
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -1,7 +1,8 @@
 #include "collectors/registers/ptrace/stop.h"
 
 #include "collectors/registers/tasks.h"
-#include "collectors/registers/thread.h"
+
+#include <vecmond/thread.h>
 
 #include <errno.h>
 #include <signal.h>

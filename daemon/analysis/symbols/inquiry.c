@@ -294,13 +294,10 @@ void inquiry_work(struct inquiry *inquiry, struct answer *answer)
 	 */
 	CLEANUP(closep) int process = process_open(&answer->question.task);
 	char executable[PATH_MAX];
-	struct stat status;
 
 	symbolizer_reap(&inquiry->symbolizer);
 	process_read_link(process, "exe", executable);
 	TEXT_COPY(answer->executable, executable);
-	if (fstatat(process, "exe", &status, 0) == 0)
-		answer->executable_inode = status.st_ino;
 
 	switch (answer->question.type) {
 	case QUESTION_PROGRAM:

@@ -3,14 +3,14 @@
  * the last one to leave frees the resolver. */
 #include "daemon/analysis/symbols/inquiry.h"
 
+#include <vecmond/thread.h>
+
 #include <errno.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/queue.h>
 
 #define JOBS_MAX 256
 #define WORKERS_MAX 8
-#define WORKER_STACK_BYTES (512 << 10)
 
 struct job {
 	STAILQ_ENTRY(job) link;
@@ -157,7 +157,6 @@ static void *run_worker(void *argument)
 	struct resolver *resolver = worker->resolver;
 	struct inquiry inquiry = { .known = &resolver->known };
 
-	pthread_setname_np(pthread_self(), "vecmond-resolve");
 	pthread_mutex_lock(&resolver->lock);
 	while ((worker->job = wait_for_job(resolver, worker)))
 		do_job(resolver, worker, &inquiry);
@@ -173,16 +172,11 @@ static void *run_worker(void *argument)
 
 static bool start_thread(struct worker *worker)
 {
-	CLEANUP(pthread_attr_destroy) pthread_attr_t attributes;
+	const struct thread_options options = { .name = "vecmond-resolve", .cpu = ANY_CPU };
 	pthread_t thread;
-	sigset_t all;
 
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-	return pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-	       pthread_create(&thread, &attributes, run_worker, worker) == 0;
+	return thread_start(&options, run_worker, worker, &thread) == 0 &&
+	       pthread_detach(thread) == 0;
 }
 
 static void start_worker(struct resolver *resolver)

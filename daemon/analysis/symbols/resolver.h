@@ -30,7 +30,6 @@ struct question {
 struct answer {
 	struct question question;
 	char executable[PATH_SIZE];
-	uint64_t executable_inode;
 	char build_id[41];
 	/* What an interpreter runs: a hash of its script, module or main class, and not of that
 	 * program's own arguments. 0 for an executable that is no interpreter. */

@@ -1,27 +1,7 @@
 #include "daemon/commands/doctor/diagnosis.h"
 
 #include "daemon/commands/output.h"
-
-static void put_status(struct json_builder *json, const struct source_status *status)
-{
-	json_put_bool(json, "up", status->up);
-	json_put_known_text(json, "reason", status->problem.reason);
-	json_put_known_text(json, "remedy", status->problem.remedy);
-}
-
-static void put_sources(struct json_builder *json, const char *key,
-			const struct source_status sources[])
-{
-	json_open_array(json, key);
-	for (size_t i = 0; i < SOURCE_COUNT; i++) {
-		json_open_object(json, NULL);
-		json_put_text(json, "name", source_names[i]);
-		json_put_known_text(json, "backend", sources[i].backend);
-		put_status(json, &sources[i]);
-		json_close(json);
-	}
-	json_close(json);
-}
+#include "daemon/json/parts.h"
 
 static void put_proof(struct json_builder *json, const struct proof_of_sampling *proof)
 {
@@ -63,11 +43,12 @@ int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream)
 	json_put_integer(&json, "uid", diagnosis->uid);
 	json_put_number(&json, "perf_event_paranoid", diagnosis->paranoid);
 	json_put_bool(&json, "lockdown", diagnosis->locked_down);
-	put_sources(&json, "sources", diagnosis->daemon);
+	json_put_sources(&json, "sources", diagnosis->daemon);
 	json_open_object(&json, "listen");
-	put_status(&json, &diagnosis->listen);
+	json_put_bool(&json, "up", diagnosis->listen.up);
+	json_put_problem(&json, &diagnosis->listen.problem);
 	json_close(&json);
-	put_sources(&json, "stat_sources", diagnosis->stat);
+	json_put_sources(&json, "stat_sources", diagnosis->stat);
 	put_proof(&json, &diagnosis->proof);
 	json_open_array(&json, "checks");
 	for (size_t i = 0; i < diagnosis->check_count; i++)

@@ -194,7 +194,7 @@ static int try_sources(struct examination *exam, struct configuration *configura
 {
 	struct diagnosis *diagnosis = exam->diagnosis;
 
-	int r = privileges_reduce(diagnosis->paranoid > 2);
+	int r = privileges_reduce(host_perf_needs_admin(exam->host));
 	if (r >= 0)
 		r = counter_checks_run(configuration->plan, exam->host, exam->platform->perf,
 				       &diagnosis->checks);

@@ -80,12 +80,8 @@ static void fit_to_host(struct listing *listing, const struct host *host,
 		find_or_add(listing, pmus[i].name);
 	if (!listing->pmu_count)
 		find_or_add(listing, "cpu");
-	for (size_t i = 0; i < listing->pmu_count; i++) {
-		struct peak *peak = &listing->pmus[i].peak;
-
-		peak->f64 = settings->peak_f64 > 0 ? settings->peak_f64 : peak->f64;
-		peak->f32 = settings->peak_f32 > 0 ? settings->peak_f32 : peak->f32;
-	}
+	for (size_t i = 0; i < listing->pmu_count; i++)
+		peak_override(&listing->pmus[i].peak, settings);
 
 	if (!listing->microarch[0]) {
 		TEXT_COPY(listing->microarch, "unknown");

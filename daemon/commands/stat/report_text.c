@@ -1,7 +1,5 @@
 #include "daemon/commands/stat/report.h"
 
-#include "daemon/announce.h"
-
 #include <vecmond/text.h>
 
 #include <inttypes.h>

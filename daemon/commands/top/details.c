@@ -67,13 +67,10 @@ static void describe_owner(FILE *out, const struct owner *owner)
 
 static void describe_site(FILE *out, const char *label, const struct site *site)
 {
-	if (!site->object[0])
-		return;
-	fprintf(out, "%s\t%s%s%s", label, site->symbol, site->symbol[0] ? " in " : "",
-		site->object);
-	if (site->has_offset)
-		fprintf(out, "+0x%" PRIx64, site->offset);
-	fputc('\n', out);
+	char text[TOP_LINE_SIZE];
+
+	site_describe(site, text, sizeof(text));
+	describe(out, label, text);
 	describe(out, "", site->instruction);
 }
 

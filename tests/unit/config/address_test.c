@@ -49,7 +49,8 @@ static bool contains(const char *network_text, const char *peer_text)
 
 	ck_assert_int_eq(network_parse(network_text, &network), 0);
 	ck_assert_int_eq(address_parse(peer_text, &peer), 0);
-	return network_contains(&network, (struct sockaddr *)&peer.socket);
+	struct in6_addr address = address_as_ipv6((struct sockaddr *)&peer.socket);
+	return network_contains(&network, &address);
 }
 
 START_TEST(network_ends_at_its_last_bit)

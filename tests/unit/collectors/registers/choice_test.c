@@ -80,7 +80,7 @@ END_TEST
 START_TEST(cgroup_filters_match_whole_components_in_any_hierarchy)
 {
 	struct sampler_settings settings = {
-		.cgroups = { (char *[]){ "/jobs/", "/batch" }, 2 },
+		.cgroups = { (char *[]){ "/jobs", "/batch" }, 2 },
 		.exclude_cgroups = { (char *[]){ "/jobs/secret" }, 1 },
 	};
 	CLEANUP(scope_freep) struct scope *scope = NULL;

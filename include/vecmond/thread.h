@@ -1,4 +1,4 @@
-/* The back ends' own threads: small stacks, and no signal ever delivered to them. */
+/* Threads beside the event loop: small stacks, and no signal ever delivered to them. */
 #pragma once
 
 #include <vecmond/base.h>

@@ -1,4 +1,4 @@
-#include "collectors/registers/thread.h"
+#include <vecmond/thread.h>
 
 #include <vecmond/cpu_list.h>
 
@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#define STACK_BYTES (256 * 1024) /* Only the pages that are touched count. */
+#define STACK_BYTES (512 * 1024) /* Only the pages that are touched count. */
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
 
 /* cpu_set_t stops at 1,024 CPUs. */
