@@ -2,6 +2,7 @@
 
 #include "daemon/announce.h"
 #include "daemon/commands/commands.h"
+#include "daemon/commands/output.h"
 #include "daemon/configuration.h"
 #include "daemon/descriptors.h"
 #include "daemon/footprint.h"
@@ -229,10 +230,8 @@ static int start(struct collector *collector)
 	if (r < 0)
 		return cannot_start(r);
 	r = configuration_load(collector->origin, collector->host, &problem, &configuration);
-	if (r < 0) {
-		log_problem(LOG_ERR, NULL, &problem);
-		return r == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
-	}
+	if (r < 0)
+		return output_refuse_settings(r, &problem);
 
 	collector->history = history_new();
 	r = collector->history ? make_loop(collector) : -ENOMEM;

@@ -1,12 +1,12 @@
 /* vecmond check: loads the settings as the daemon would, and prints them. */
 #include "daemon/commands/commands.h"
+#include "daemon/commands/output.h"
 #include "daemon/configuration.h"
 #include "daemon/log.h"
 #include "daemon/server/policy.h"
 
 #include <vecmond/host.h>
 
-#include <errno.h>
 #include <string.h>
 
 static const char usage[] =
@@ -41,14 +41,8 @@ int command_check(int argc, char *argv[], const struct platform *platform)
 	}
 
 	int r = load(&line.origin, platform, &problem, &configuration);
-	if (r < 0) {
-		log_problem(LOG_ERR, NULL, &problem);
-		return r == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
-	}
+	if (r < 0)
+		return output_refuse_settings(r, &problem);
 	settings_print(configuration.settings, stdout);
-	if (fflush(stdout) != 0 || ferror(stdout)) {
-		log_error("cannot write the settings: %m");
-		return EXIT_FAILURE;
-	}
-	return EXIT_SUCCESS;
+	return output_finish(0);
 }

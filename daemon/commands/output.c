@@ -1,14 +1,36 @@
 #include "daemon/commands/output.h"
 
+#include "daemon/commands/commands.h"
 #include "daemon/json/json.h"
 #include "daemon/log.h"
 
 #include <errno.h>
 #include <string.h>
 
-int json_print(struct json_builder *json, FILE *stream)
+#define COLUMNS 96
+
+void print_paragraph(FILE *stream, const char *lead, const char *text)
 {
-	CLEANUP(cJSON_Deletep) cJSON *tree = json_finish(json);
+	int indent = fprintf(stream, "%s", lead), column = indent;
+
+	for (bool first = true; *text; first = false) {
+		int length = 0;
+
+		for (bool quoted = false; text[length] && (quoted || text[length] != ' '); length++)
+			quoted ^= text[length] == '`';
+		if (!first && column + 1 + length > COLUMNS)
+			column = fprintf(stream, "\n%*s", indent, "") - 1;
+		else if (!first)
+			column += fprintf(stream, " ");
+		column += fprintf(stream, "%.*s", length, text);
+		text += length + (text[length] == ' ');
+	}
+	fputc('\n', stream);
+}
+
+int json_print(cJSON *taken, FILE *stream)
+{
+	CLEANUP(cJSON_Deletep) cJSON *tree = taken;
 	CLEANUP(freep) char *text = tree ? cJSON_Print(tree) : NULL;
 
 	if (!text)
@@ -25,4 +47,10 @@ int output_finish(int error)
 		return EXIT_SUCCESS;
 	log_error("cannot write the output: %s", strerror(-error));
 	return EXIT_FAILURE;
+}
+
+int output_refuse_settings(int error, const struct problem *problem)
+{
+	log_problem(LOG_ERR, NULL, problem);
+	return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
 }

@@ -1,10 +1,19 @@
-/* How a command that prints one report ends. */
+/* What the commands print alike, and how they end. */
 #pragma once
 
 #include "daemon/json/builder.h"
 
-/* Finishes the tree and prints it. Returns -ENOMEM. */
-int json_print(struct json_builder *json, FILE *stream);
+struct problem;
+
+/* Prints lead and then text, which wraps under its own start. It breaks between words, but never
+ * inside a `command`, which must survive being pasted. */
+void print_paragraph(FILE *stream, const char *lead, const char *text);
+
+/* Prints a tree and frees it. Returns -ENOMEM, also for NULL. */
+int json_print(cJSON *taken, FILE *stream);
 
 /* Flushes standard output. Logs that, or the error given, and returns the exit status. */
 int output_finish(int error);
+
+/* Logs why the settings did not load, and returns the exit status. */
+int output_refuse_settings(int error, const struct problem *problem);

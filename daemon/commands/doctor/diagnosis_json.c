@@ -54,5 +54,5 @@ int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream)
 	for (size_t i = 0; i < diagnosis->check_count; i++)
 		put_check(&json, &diagnosis->checks[i]);
 	json_close(&json);
-	return json_print(&json, stream);
+	return json_print(json_finish(&json), stream);
 }

@@ -1,30 +1,18 @@
 #include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/output.h"
 
 #include <vecmond/text.h>
 
 #include <string.h>
 
 #define MARGIN 24
-#define COLUMNS 100
 
-/* Wraps between words, but never inside a `command`, which must survive being pasted. */
 static void print_wrapped(const char *label, const char *text, FILE *stream)
 {
-	int column = fprintf(stream, "%*s%s", MARGIN, "", label);
+	char lead[MARGIN + 8];
 
-	for (bool first = true; *text; first = false) {
-		size_t length = 0;
-
-		for (bool quoted = false; text[length] && (quoted || text[length] != ' '); length++)
-			quoted ^= text[length] == '`';
-		if (!first && column + 1 + length > COLUMNS)
-			column = fprintf(stream, "\n%*s", MARGIN + (int)strlen(label), "") - 1;
-		else if (!first)
-			column += fprintf(stream, " ");
-		column += fprintf(stream, "%.*s", (int)length, text);
-		text += length + (text[length] == ' ');
-	}
-	fputc('\n', stream);
+	TEXT_FORMAT(lead, "%*s%s", MARGIN, "", label);
+	print_paragraph(stream, lead, text);
 }
 
 /* above is the source on the line before, or NULL. */

@@ -36,10 +36,8 @@ static int run(const struct settings_origin *origin, const struct platform *plat
 	int r = host_new(platform->root, &host);
 	if (r >= 0)
 		r = configuration_load(origin, host, &problem, &configuration);
-	if (r < 0) {
-		log_problem(LOG_ERR, NULL, &problem);
-		return r == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
-	}
+	if (r < 0)
+		return output_refuse_settings(r, &problem);
 
 	r = diagnosis_make(&diagnosis, platform, host, &configuration);
 	if (r < 0) {

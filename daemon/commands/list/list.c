@@ -7,7 +7,6 @@
 
 #include <vecmond/text.h>
 
-#include <errno.h>
 #include <string.h>
 
 static const char usage[] = "Usage: vecmond list [--microarch NAME] [--json] [--config FILE] "
@@ -70,13 +69,7 @@ static int print_names(const struct names *names, bool as_json)
 	for (size_t i = 0; i < names->count; i++)
 		json_put_text(&json, NULL, names->items[i]);
 	json_close(&json);
-	return json_print(&json, stdout);
-}
-
-static int refuse(int error, const struct problem *problem)
-{
-	log_problem(LOG_ERR, NULL, problem);
-	return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	return json_print(json_finish(&json), stdout);
 }
 
 static int list_names(const struct counter_settings *settings, bool json)
@@ -86,7 +79,7 @@ static int list_names(const struct counter_settings *settings, bool json)
 
 	int r = event_tables_visit(settings->table_directory, add_name, &names, &problem);
 	if (r < 0)
-		return refuse(r, &problem);
+		return output_refuse_settings(r, &problem);
 	qsort(names.items, names.count, sizeof(names.items[0]), compare_names);
 	return output_finish(print_names(&names, json));
 }
@@ -102,7 +95,7 @@ static int list_events(const char *root, const struct counter_settings *settings
 	if (r >= 0)
 		r = listing_new(host, settings, request->microarch, &problem, &listing);
 	if (r < 0)
-		return refuse(r, &problem);
+		return output_refuse_settings(r, &problem);
 	if (request->json)
 		return output_finish(listing_print_json(listing, stdout));
 	listing_print_text(listing, stdout);
@@ -133,7 +126,7 @@ int command_list(int argc, char *argv[], const struct platform *platform)
 
 	int r = settings_load(&line.origin, &problem, &settings);
 	if (r < 0)
-		return refuse(r, &problem);
+		return output_refuse_settings(r, &problem);
 	return request.names_only ? list_names(&settings->counters, request.json)
 				  : list_events(platform->root, &settings->counters, &request);
 }

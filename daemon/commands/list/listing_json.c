@@ -132,5 +132,5 @@ int listing_print_json(const struct listing *listing, FILE *stream)
 			arrays[i].put(&json, &listing->pmus[j]);
 		json_close(&json);
 	}
-	return json_print(&json, stream);
+	return json_print(json_finish(&json), stream);
 }

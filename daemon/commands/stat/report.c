@@ -1,5 +1,6 @@
 #include "daemon/commands/stat/report.h"
 
+#include "daemon/commands/output.h"
 #include "daemon/json/builder.h"
 #include "daemon/json/json.h"
 #include "daemon/json/parts.h"
@@ -92,15 +93,11 @@ int report_print_json(const struct stat_report *report, FILE *stream)
 {
 	const struct snapshot *snapshot = report->snapshot;
 	CLEANUP(cJSON_Deletep) cJSON *root = build_own_part(report);
-	CLEANUP(freep) char *text = NULL;
 
-	if (root && add_member_of(root, "processes", json_processes(snapshot)) &&
-	    add_member_of(root, "findings", json_findings(snapshot)))
-		text = cJSON_Print(root);
-	if (!text)
+	if (!root || !add_member_of(root, "processes", json_processes(snapshot)) ||
+	    !add_member_of(root, "findings", json_findings(snapshot)))
 		return -ENOMEM;
-	fprintf(stream, "%s\n", text);
-	return 0;
+	return json_print(MOVE(root), stream);
 }
 
 int report_read_baselines(const char *text, size_t size, struct problem *problem,

@@ -1,3 +1,4 @@
+#include "daemon/commands/output.h"
 #include "daemon/commands/stat/report.h"
 
 #include <vecmond/text.h>
@@ -8,7 +9,6 @@
 #define PROCESSES_SHOWN 10
 #define SITES_SHOWN 6
 #define LEAST_SHARE 0.005
-#define COLUMNS 96
 
 /* Writes 1234567 as 1,234,567, whatever the locale. */
 static void group_digits(double value, char *text, size_t size)
@@ -152,18 +152,13 @@ static void print_processes(const struct snapshot *snapshot, FILE *stream)
 			snapshot->process_count - PROCESSES_SHOWN);
 }
 
-/* Prints a labelled paragraph, broken between words. */
 static void print_item(const char *label, const char *text, FILE *stream)
 {
-	for (const size_t room = COLUMNS - 14; *text; label = "") {
-		size_t length = strlen(text);
-		const char *space = length > room ? memrchr(text, ' ', room) : NULL;
+	char lead[16];
 
-		if (space)
-			length = (size_t)(space - text);
-		fprintf(stream, "    %-10s%.*s\n", label, (int)length, text);
-		text += length + (space != NULL);
-	}
+	TEXT_FORMAT(lead, "    %-10s", label);
+	if (*text)
+		print_paragraph(stream, lead, text);
 }
 
 static void print_finding(const struct finding *finding, FILE *stream)
