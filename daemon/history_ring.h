@@ -72,3 +72,5 @@ static inline const struct history_point *history_point(const struct history *hi
 /* Each makes room by dropping the oldest entry. */
 void history_add_point(struct history *history, const struct history_point *point);
 void history_add_start(struct history *history, uint64_t time_ns);
+
+void history_forget_outside_hour(struct history *history, uint64_t now_ns);

@@ -13,7 +13,7 @@
 #define NEWS_PAUSE_NS (2 * NS_PER_S)
 #define ROUTINE_PAUSE_NS (600 * NS_PER_S)
 
-int persistence_read_state(void *analysis, const cJSON *root)
+static int read_state(void *analysis, const cJSON *root)
 {
 	int r = baselines_from_json(analysis_baselines(analysis), root);
 	if (r < 0)
@@ -33,8 +33,8 @@ void persistence_load(struct persistence *store, const char *directory, struct a
 
 	if (history_load(history, directory, &store->load_problem) < 0)
 		log_problem(LOG_WARNING, "State", &store->load_problem);
-	if (state_file_load(&store->file, directory, persistence_read_state, analysis,
-			    &store->load_problem) < 0)
+	if (state_file_load(&store->file, directory, read_state, analysis, &store->load_problem) <
+	    0)
 		log_problem(LOG_WARNING, "State", &store->load_problem);
 }
 

@@ -32,6 +32,3 @@ void persistence_save(struct persistence *store);
 
 /* The reason is empty if all is well. */
 const struct problem *persistence_problem(const struct persistence *store);
-
-/* The state_reader of state.json. Its context is a struct analysis. */
-int persistence_read_state(void *analysis, const cJSON *root);

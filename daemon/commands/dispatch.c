@@ -1,4 +1,4 @@
-#include "daemon/analysis/symbols/resolver.h"
+#include "daemon/analysis/symbols/symbolizer.h"
 #include "daemon/child.h"
 #include "daemon/commands/commands.h"
 #include "daemon/server/supervisor.h"

@@ -2,6 +2,8 @@
 #include "daemon/child.h"
 #include "daemon/footprint.h"
 #include "daemon/log.h"
+#include "daemon/message.h"
+#include "daemon/privileges.h"
 #include "daemon/server/board.h"
 #include "daemon/server/http.h"
 #include "daemon/server/policy.h"
@@ -9,6 +11,7 @@
 #include "daemon/server/replies.h"
 #include "daemon/server/supervisor.h"
 #include "daemon/server/totals.h"
+#include "daemon/syscall_filter.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -84,7 +87,7 @@ static int set_up(struct server *server, struct descriptors *received)
 	if (!server->http)
 		return -ENOMEM;
 
-	r = child_restrict_calls(allowed_calls);
+	r = syscall_filter_load(allowed_calls);
 	if (r < 0 && r != -ENOMEM)
 		log_warning("The server runs with no system-call filter: %s", strerror(-r));
 	return r == -ENOMEM ? r : 0;
@@ -225,7 +228,7 @@ int server_main(void)
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES);
 
-	int r = child_drop_privileges("vecmond-server");
+	int r = privileges_drop_all("vecmond-server");
 	if (r == 0)
 		r = serve();
 	if (r == -EPIPE)

@@ -4,6 +4,7 @@
 #include "daemon/history.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/message.h"
 #include "daemon/server/board.h"
 #include "daemon/server/listeners.h"
 #include "daemon/server/policy.h"

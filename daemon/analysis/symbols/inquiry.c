@@ -4,11 +4,10 @@
 #include "daemon/analysis/symbols/script.h"
 #include "daemon/analysis/symbols/symbolizer.h"
 
-#include <vecmond/hash.h>
 #include <vecmond/text.h>
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <string.h>
 
 #define COMMAND_LINE_MAX (128 << 10)
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -122,53 +121,6 @@ static void name_symbol(struct inquiry *inquiry, int process, const char *path, 
 	TEXT_COPY(site->symbol, reply.symbol);
 }
 
-static struct known_file key_of(const struct code_location *location)
-{
-	return (struct known_file){ .device = location->device,
-				    .inode = location->inode,
-				    .name_hash = hash_string(HASH_START, location->name) };
-}
-
-/* The caller holds the lock. */
-static struct known_file *find_known(struct known_files *known, const struct known_file *key)
-{
-	for (size_t i = 0; i < MIN(known->added, KNOWN_FILES_MAX); i++) {
-		struct known_file *file = &known->files[i];
-
-		if (file->device == key->device && file->inode == key->inode &&
-		    file->name_hash == key->name_hash)
-			return file;
-	}
-	return NULL;
-}
-
-static void remember(struct known_files *known, const struct code_location *location,
-		     const struct mapping *mapping, int fd)
-{
-	struct known_file file = key_of(location);
-	struct stat status;
-
-	file.stat_device = fd >= 0 && fstat(fd, &status) == 0 ? status.st_dev : mapping->device;
-	snprintf(file.path, sizeof(file.path), "%s", mapping->path);
-
-	pthread_mutex_lock(&known->lock);
-	*(find_known(known, &file) ?: &known->files[known->added++ % KNOWN_FILES_MAX]) = file;
-	pthread_mutex_unlock(&known->lock);
-}
-
-static bool recall(struct known_files *known, const struct code_location *location,
-		   struct known_file *ret)
-{
-	const struct known_file key = key_of(location);
-
-	pthread_mutex_lock(&known->lock);
-	const struct known_file *file = find_known(known, &key);
-	if (file)
-		*ret = *file;
-	pthread_mutex_unlock(&known->lock);
-	return file;
-}
-
 static void name_file_site(struct inquiry *inquiry, int process, const struct mapping *mapping,
 			   struct answer *answer, unsigned index)
 {
@@ -177,7 +129,7 @@ static void name_file_site(struct inquiry *inquiry, int process, const struct ma
 
 	TEXT_COPY(answer->sites[index].object, mapping->path);
 	if (location->mapping == MAPPING_FILE)
-		remember(inquiry->known, location, mapping, fd);
+		known_files_remember(inquiry->known, location, mapping, fd);
 	if (fd >= 0 && answer->question.symbols)
 		name_symbol(inquiry, process, mapping->path, fd, &answer->sites[index]);
 }
@@ -226,7 +178,7 @@ static void name_sites(struct inquiry *inquiry, int process, struct answer *answ
 
 	for (unsigned i = 0; i < answer->site_count; i++)
 		if ((left & 1U << i) && answer->sites[i].has_offset &&
-		    recall(inquiry->known, &locations[i], &file)) {
+		    known_files_recall(inquiry->known, &locations[i], &file)) {
 			mapping = (struct mapping){ .device = file.stat_device,
 						    .inode = file.inode,
 						    .path = file.path };

@@ -69,6 +69,3 @@ bool resolver_take(struct resolver *resolver, struct answer *ret);
 
 void resolver_free(struct resolver *resolver); /* Accepts NULL. Does not wait for a stuck worker. */
 DEFINE_CLEANUP(struct resolver *, resolver_free)
-
-/* The symbolizer process, for ROLE_SYMBOLIZER. Returns its exit status. */
-int symbolizer_main(void);

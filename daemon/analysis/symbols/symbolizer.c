@@ -1,16 +1,17 @@
+/* The symbolizer process. */
 #include "daemon/analysis/symbols/symbolizer.h"
 
-#include "daemon/analysis/symbols/resolver.h"
 #include "daemon/log.h"
+#include "daemon/message.h"
+#include "daemon/privileges.h"
+#include "daemon/syscall_filter.h"
 
 #include <vecmond/file.h>
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#define REQUEST_SECONDS 5
 #define IDLE_SECONDS 10
 #define MEMORY_BYTES (256 << 20)
 
@@ -46,14 +47,6 @@ void symbolizer_examine(const struct symbolizer_request *request, Elf *elf, Elf 
 	memcpy(ret->symbol, name, MIN(strcspn(name, "@"), sizeof(ret->symbol) - 1));
 }
 
-static int wait_readable(int socket, int seconds)
-{
-	struct pollfd wanted = { .fd = socket, .events = POLLIN };
-	int r = TEMP_FAILURE_RETRY(poll(&wanted, 1, seconds * 1000));
-
-	return r < 0 ? -errno : r == 0 ? -ETIMEDOUT : 0;
-}
-
 /* Returns false when there is no more to do. */
 static bool serve_request(void)
 {
@@ -62,7 +55,7 @@ static bool serve_request(void)
 	int fds[2] = { -1, -1 };
 	size_t fd_count = ARRAY_LEN(fds);
 
-	if (wait_readable(CHILD_SOCKET, IDLE_SECONDS) < 0 ||
+	if (message_wait(CHILD_SOCKET, IDLE_SECONDS) < 0 ||
 	    message_receive(CHILD_SOCKET, &request, sizeof(request), fds, &fd_count) !=
 		    sizeof(request))
 		return false;
@@ -96,12 +89,12 @@ static int limit_memory(void)
 
 int symbolizer_main(void)
 {
-	int r = child_drop_privileges("vecmond-symbols");
+	int r = privileges_drop_all("vecmond-symbols");
 
 	if (r >= 0)
 		r = limit_memory();
 	if (r >= 0)
-		r = child_restrict_calls(allowed_calls);
+		r = syscall_filter_load(allowed_calls);
 	if (r < 0) {
 		log_error("The symbolizer cannot confine itself: %s", strerror(-r));
 		return EXIT_FAILURE;
@@ -111,58 +104,4 @@ int symbolizer_main(void)
 	while (serve_request())
 		continue;
 	return EXIT_SUCCESS;
-}
-
-/* The symbolizer has parsed a stranger's file, and the collector builds paths from its reply. */
-static void distrust(struct symbolizer_reply *reply)
-{
-	struct elf_identity *identity = &reply->identity;
-
-	reply->symbol[sizeof(reply->symbol) - 1] = '\0';
-	identity->build_id[sizeof(identity->build_id) - 1] = '\0';
-	identity->build_id[strspn(identity->build_id, "0123456789abcdef")] = '\0';
-	identity->debug_link[sizeof(identity->debug_link) - 1] = '\0';
-	if (strchr(identity->debug_link, '/'))
-		identity->debug_link[0] = '\0';
-}
-
-static int exchange(struct child *symbolizer, const struct symbolizer_request *request, int fd,
-		    int debug_fd, struct symbolizer_reply *ret)
-{
-	struct symbolizer_reply reply;
-	int r = symbolizer->pid > 0 ? 0 : child_start(ROLE_SYMBOLIZER, symbolizer);
-
-	if (r >= 0)
-		r = message_send(symbolizer->socket, request, sizeof(*request),
-				 (int[]){ fd, debug_fd }, debug_fd < 0 ? 1 : 2);
-	if (r >= 0)
-		r = wait_readable(symbolizer->socket, REQUEST_SECONDS);
-	if (r >= 0 &&
-	    message_receive(symbolizer->socket, &reply, sizeof(reply), NULL, NULL) != sizeof(reply))
-		r = -EPROTO;
-	if (r < 0) {
-		child_stop(symbolizer);
-		return r;
-	}
-	distrust(&reply);
-	*ret = reply;
-	return 0;
-}
-
-int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *request, int fd,
-		   int debug_fd, struct symbolizer_reply *ret)
-{
-	bool was_started = symbolizer->pid > 0;
-	int r = exchange(symbolizer, request, fd, debug_fd, ret);
-
-	/* It may have left, for want of work, before the request arrived. */
-	if (r < 0 && r != -ETIMEDOUT && was_started)
-		r = exchange(symbolizer, request, fd, debug_fd, ret);
-	return r;
-}
-
-void symbolizer_reap(struct child *symbolizer)
-{
-	if (symbolizer->pid > 0 && wait_readable(symbolizer->socket, 0) == 0)
-		child_stop(symbolizer);
 }

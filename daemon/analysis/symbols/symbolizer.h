@@ -5,6 +5,8 @@
 #include "daemon/analysis/symbols/elf_file.h"
 #include "daemon/child.h"
 
+#define REQUEST_SECONDS 5
+
 enum symbolizer_task { TASK_IDENTIFY, TASK_NAME_OFFSET, TASK_FIND_FAST_MATH };
 
 struct symbolizer_request {
@@ -32,3 +34,6 @@ int symbolizer_ask(struct child *symbolizer, const struct symbolizer_request *re
 
 /* Clears up after a symbolizer that has ended, as an idle one does. */
 void symbolizer_reap(struct child *symbolizer);
+
+/* The symbolizer process, for ROLE_SYMBOLIZER. Returns its exit status. */
+int symbolizer_main(void);

@@ -1,0 +1,33 @@
+/* The paths of files that sites were in, so that one can be named after its process has ended. */
+#pragma once
+
+#include <vecmond/capture.h>
+#include <vecmond/finding.h>
+
+#include <pthread.h>
+
+struct mapping;
+
+#define KNOWN_FILES_MAX 128
+
+/* A file that a site was in. The first three fields are as captures give them. */
+struct known_file {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t name_hash;
+	uint64_t stat_device;
+	char path[PATH_SIZE];
+};
+
+/* Shared by the workers. Once it is full, each new file replaces the oldest. */
+struct known_files {
+	pthread_mutex_t lock;
+	size_t added;
+	struct known_file files[KNOWN_FILES_MAX];
+};
+
+/* fd is the mapped file, or negative. */
+void known_files_remember(struct known_files *known, const struct code_location *location,
+			  const struct mapping *mapping, int fd);
+bool known_files_recall(struct known_files *known, const struct code_location *location,
+			struct known_file *ret);
