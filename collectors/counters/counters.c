@@ -12,7 +12,7 @@ struct counters {
 	const struct perf_ops *ops;
 	struct event_plan *plan;
 	struct event_plan *next_plan; /* Adopted, but there has not been the memory to start it. */
-	struct ledgers ledgers;
+	struct accounts accounts;
 	struct report_buffer buffer;
 	struct cpu_list online;	       /* As it was when the CPUs were last assigned. */
 	struct cpu_list first_threads; /* Of each core, the first CPU that counts. */
@@ -53,18 +53,18 @@ static struct cpu_list find_first_threads(const struct host *host, const struct 
 	return first;
 }
 
-/* Gives each chosen CPU a ledger, and room in the report. */
-static int add_ledgers(struct counters *counters, const struct cpu_list *chosen)
+/* Gives each chosen CPU an account, and room in the report. */
+static int add_accounts(struct counters *counters, const struct cpu_list *chosen)
 {
 	struct cpu_list known = { 0 };
 	struct report_buffer buffer;
-	size_t count = counters->ledgers.count;
+	size_t count = counters->accounts.count;
 
-	for (size_t i = 0; i < counters->ledgers.count; i++)
-		cpu_list_add(&known, counters->ledgers.items[i].bank->cpu);
+	for (size_t i = 0; i < counters->accounts.count; i++)
+		cpu_list_add(&known, counters->accounts.items[i].bank->cpu);
 	CPU_LIST_FOREACH(cpu, chosen)
 		count += !cpu_list_has(&known, cpu);
-	if (count == counters->ledgers.count)
+	if (count == counters->accounts.count)
 		return 0;
 
 	if (report_buffer_init(&buffer, counters->plan, count) < 0)
@@ -73,7 +73,7 @@ static int add_ledgers(struct counters *counters, const struct cpu_list *chosen)
 	counters->buffer = buffer;
 	CPU_LIST_FOREACH(cpu, chosen) {
 		if (!cpu_list_has(&known, cpu) &&
-		    ledgers_add(&counters->ledgers, counters->plan, counters->ops, cpu) < 0)
+		    accounts_add(&counters->accounts, counters->plan, counters->ops, cpu) < 0)
 			return -ENOMEM;
 	}
 	return 0;
@@ -88,10 +88,10 @@ static void assign_cpus(struct counters *counters)
 	counters->online = *host_online(counters->host);
 	host_choose(counters->host, &plan->cpus, &chosen);
 	counters->first_threads = find_first_threads(counters->host, &chosen);
-	counters->assigned = add_ledgers(counters, &chosen) == 0;
+	counters->assigned = add_accounts(counters, &chosen) == 0;
 
-	for (size_t i = 0; i < counters->ledgers.count; i++) {
-		struct bank *bank = counters->ledgers.items[i].bank;
+	for (size_t i = 0; i < counters->accounts.count; i++) {
+		struct bank *bank = counters->accounts.items[i].bank;
 
 		for (size_t j = 0; j < plan->counter_count; j++) {
 			const struct planned_counter *counter = &plan->counters[j];
@@ -112,26 +112,26 @@ static void read_banks(struct counters *counters, uint64_t now_ns)
 {
 	uint64_t elapsed_ns = counters->read_ns ? now_ns - counters->read_ns : 0;
 
-	for (size_t i = 0; i < counters->ledgers.count; i++) {
-		bank_read(counters->ledgers.items[i].bank, now_ns, elapsed_ns);
-		ledger_credit(&counters->ledgers.items[i]);
+	for (size_t i = 0; i < counters->accounts.count; i++) {
+		bank_read(counters->accounts.items[i].bank, now_ns, elapsed_ns);
+		account_credit(&counters->accounts.items[i]);
 	}
 }
 
 /* Replaces the plan, or without the memory for that leaves everything as it is. */
 static void start_next_plan(struct counters *counters)
 {
-	CLEANUP(ledgers_done) struct ledgers ledgers = { 0 };
+	CLEANUP(accounts_done) struct accounts accounts = { 0 };
 	struct report_buffer buffer;
 
-	if (ledgers_carry_over(&counters->ledgers, counters->next_plan, &ledgers) < 0 ||
-	    report_buffer_init(&buffer, counters->next_plan, ledgers.count) < 0)
+	if (accounts_carry_over(&counters->accounts, counters->next_plan, &accounts) < 0 ||
+	    report_buffer_init(&buffer, counters->next_plan, accounts.count) < 0)
 		return;
 
-	ledgers_done(&counters->ledgers);
+	accounts_done(&counters->accounts);
 	report_buffer_done(&counters->buffer);
 	event_plan_free(counters->plan);
-	counters->ledgers = TAKE(ledgers, (struct ledgers){ 0 });
+	counters->accounts = TAKE(accounts, (struct accounts){ 0 });
 	counters->buffer = buffer;
 	counters->plan = MOVE(counters->next_plan);
 	counters->assigned = false;
@@ -154,9 +154,9 @@ static void tend(struct counters *counters, uint64_t now_ns)
 	if (!counters->assigned ||
 	    memcmp(&counters->online, host_online(counters->host), sizeof(counters->online)) != 0)
 		assign_cpus(counters);
-	for (size_t i = 0; i < counters->ledgers.count; i++)
-		bank_tend(counters->ledgers.items[i].bank, now_ns);
-	report_buffer_fill(&counters->buffer, counters->plan, &counters->ledgers,
+	for (size_t i = 0; i < counters->accounts.count; i++)
+		bank_tend(counters->accounts.items[i].bank, now_ns);
+	report_buffer_fill(&counters->buffer, counters->plan, &counters->accounts,
 			   &counters->first_threads);
 }
 
@@ -187,8 +187,8 @@ struct counter_report counters_report(const struct counters *counters)
 void counters_status(const struct counters *counters, struct source_status *ret_counters,
 		     struct source_status *ret_precise)
 {
-	if (counters->plan && (counters->assigned || counters->ledgers.count)) {
-		report_status(counters->plan, &counters->ledgers, counters->host, ret_counters,
+	if (counters->plan && (counters->assigned || counters->accounts.count)) {
+		report_status(counters->plan, &counters->accounts, counters->host, ret_counters,
 			      ret_precise);
 		return;
 	}
@@ -209,7 +209,7 @@ void counters_free(struct counters *counters)
 {
 	if (!counters)
 		return;
-	ledgers_done(&counters->ledgers);
+	accounts_done(&counters->accounts);
 	report_buffer_done(&counters->buffer);
 	event_plan_free(counters->plan);
 	event_plan_free(counters->next_plan);

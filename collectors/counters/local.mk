@@ -1,11 +1,11 @@
 libvecmond_a_SOURCES += \
+	collectors/counters/account.c collectors/counters/account.h \
 	collectors/counters/bank.c collectors/counters/bank.h \
 	collectors/counters/built_in_tables.h \
 	collectors/counters/counter_check.c \
 	collectors/counters/counters.c \
 	collectors/counters/event_names.c \
 	collectors/counters/known_loops.c collectors/counters/known_loops.h \
-	collectors/counters/ledger.c collectors/counters/ledger.h \
 	collectors/counters/libperf.c \
 	collectors/counters/perf_ops.h \
 	collectors/counters/plan.c collectors/counters/plan.h \

@@ -1,7 +1,7 @@
-/* Turns the ledgers into what the rest of vecmond sees: the report and the two statuses. */
+/* Turns the accounts into what the rest of vecmond sees: the report and the two statuses. */
 #pragma once
 
-#include "collectors/counters/ledger.h"
+#include "collectors/counters/account.h"
 
 /* The storage behind a counter_report. All zeros is an empty one. */
 struct report_buffer {
@@ -17,15 +17,15 @@ struct report_buffer {
 int report_buffer_init(struct report_buffer *buffer, const struct event_plan *plan,
 		       size_t cpu_count);
 
-/* The buffer has room for these ledgers. first_threads holds one CPU of each core. */
+/* The buffer has room for these accounts. first_threads holds one CPU of each core. */
 void report_buffer_fill(struct report_buffer *buffer, const struct event_plan *plan,
-			const struct ledgers *ledgers, const struct cpu_list *first_threads);
+			const struct accounts *accounts, const struct cpu_list *first_threads);
 
 void report_buffer_done(struct report_buffer *buffer);
 
 /* The least precision that any CPU of a PMU counts with. Returns false if none does. */
-bool report_precision(const struct ledgers *ledgers, unsigned pmu, struct precision *ret);
+bool report_precision(const struct accounts *accounts, unsigned pmu, struct precision *ret);
 
-void report_status(const struct event_plan *plan, const struct ledgers *ledgers,
+void report_status(const struct event_plan *plan, const struct accounts *accounts,
 		   const struct host *host, struct source_status *ret_counters,
 		   struct source_status *ret_precise);

@@ -35,7 +35,7 @@ static void move_back(struct affinity *before)
 }
 
 static int count_loop(const struct perf_ops *ops, struct perf_request request,
-		      const struct trial *trial, double *ret)
+		      const struct loop_count *run, double *ret)
 {
 	struct perf_counter *counter;
 	struct reading reading = { 0 };
@@ -46,7 +46,7 @@ static int count_loop(const struct perf_ops *ops, struct perf_request request,
 		return r;
 	r = ops->enable(counter, true);
 	if (r == 0) {
-		trial->loop->run(trial->rounds);
+		run->loop->run(run->rounds);
 		r = ops->read(counter, &reading);
 	}
 	ops->close(counter);
@@ -60,16 +60,16 @@ static int count_loop(const struct perf_ops *ops, struct perf_request request,
 	return 0;
 }
 
-int self_test_trial(const struct event_plan *plan, const struct host *host,
+int self_test_count(const struct event_plan *plan, const struct host *host,
 		    const struct perf_ops *ops, const struct planned_event *event, unsigned rounds,
-		    struct trial *ret)
+		    struct loop_count *ret)
 {
-	struct trial trial = { .rounds = rounds };
+	struct loop_count run = { .rounds = rounds };
 
 	if (event->name && event->term_count)
-		trial.loop = known_loop_find(event->name->exercise, event->record.precision,
-					     event->record.width);
-	if (!trial.loop)
+		run.loop = known_loop_find(event->name->exercise, event->record.precision,
+					   event->record.width);
+	if (!run.loop)
 		return ERROR_NO_LOOP;
 
 	CLEANUP(move_back)
@@ -78,20 +78,20 @@ int self_test_trial(const struct event_plan *plan, const struct host *host,
 	for (size_t i = 0; i < event->term_count; i++) {
 		double count = 0;
 
-		int r = count_loop(ops, plan->counters[event->terms[i].index].request, &trial,
+		int r = count_loop(ops, plan->counters[event->terms[i].index].request, &run,
 				   &count);
 		if (r < 0)
 			return r;
-		trial.counted += count * event->terms[i].weight;
+		run.counted += count * event->terms[i].weight;
 	}
-	*ret = trial;
+	*ret = run;
 	return 0;
 }
 
 /* Whatever its unit, a working event counts about once a round or more. */
-double trial_least_plausible(const struct trial *trial)
+double loop_least_plausible(const struct loop_count *run)
 {
-	return trial->rounds / 100.0;
+	return run->rounds / 100.0;
 }
 
 static void set_veto(struct planned_counter *counter, bool implausible)
@@ -141,16 +141,15 @@ bool self_test_run(struct event_plan *plan, const struct host *host, const struc
 
 	for (size_t i = 0; i < plan->event_count; i++) {
 		struct planned_event *event = &plan->events[i];
-		struct trial trial;
+		struct loop_count run;
 
 		if (event->proof == PROOF_PASSED)
 			continue;
 
-		int r = self_test_trial(plan, host, ops, event, ROUNDS, &trial);
+		int r = self_test_count(plan, host, ops, event, ROUNDS, &run);
 		if (r == 0)
-			event->proof = trial.counted >= trial_least_plausible(&trial)
-					       ? PROOF_PASSED
-					       : PROOF_FAILED;
+			event->proof = run.counted >= loop_least_plausible(&run) ? PROOF_PASSED
+										 : PROOF_FAILED;
 		unsettled |= r != ERROR_NO_LOOP && event->proof != PROOF_PASSED;
 	}
 	set_vetoes(plan);

@@ -20,7 +20,7 @@ struct cause {
 
 struct survey {
 	const struct event_plan *plan;
-	const struct ledgers *ledgers;
+	const struct accounts *accounts;
 	bool any_planned;
 	bool any_counting; /* Of the source's own events, as opposed to extra ones and the clock. */
 	struct cause causes[CAUSES_MAX];
@@ -55,17 +55,17 @@ static bool survey_event(struct survey *survey, const struct planned_event *even
 {
 	struct cause found = { .error = plan_veto(survey->plan, event) };
 
-	for (size_t i = 0; i < survey->ledgers->count; i++) {
-		const struct ledger *ledger = &survey->ledgers->items[i];
+	for (size_t i = 0; i < survey->accounts->count; i++) {
+		const struct account *account = &survey->accounts->items[i];
 
-		if (!ledger_wants(ledger, event))
+		if (!account_wants(account, event))
 			continue;
 
-		int error = ledger_error(ledger, event);
+		int error = account_error(account, event);
 		found.partial |= !error;
 		if (error && !found.error) {
 			found.error = error;
-			found.cpu = ledger->bank->cpu;
+			found.cpu = account->bank->cpu;
 		}
 	}
 	if (found.error)
@@ -128,10 +128,10 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 	}
 }
 
-static void survey_source(const struct event_plan *plan, const struct ledgers *ledgers,
+static void survey_source(const struct event_plan *plan, const struct accounts *accounts,
 			  const struct host *host, bool precise, struct source_status *status)
 {
-	struct survey survey = { .plan = plan, .ledgers = ledgers };
+	struct survey survey = { .plan = plan, .accounts = accounts };
 
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct planned_counter *counter = plan_first_counter(plan, &plan->events[i]);
@@ -155,7 +155,7 @@ static void survey_source(const struct event_plan *plan, const struct ledgers *l
 		explain_cause(host, &survey.causes[i], &status->problem);
 }
 
-static void explain_precision(const struct event_plan *plan, const struct ledgers *ledgers,
+static void explain_precision(const struct event_plan *plan, const struct accounts *accounts,
 			      struct problem *problem)
 {
 	for (unsigned i = 0; i < plan->core_pmu_count; i++) {
@@ -163,7 +163,7 @@ static void explain_precision(const struct event_plan *plan, const struct ledger
 		struct precision precision;
 		struct problem clause;
 
-		if (!report_precision(ledgers, i, &precision) ||
+		if (!report_precision(accounts, i, &precision) ||
 		    (precision.level && !precision.substitute))
 			continue;
 		if (precision.substitute)
@@ -181,12 +181,12 @@ static void explain_precision(const struct event_plan *plan, const struct ledger
 	}
 }
 
-void report_status(const struct event_plan *plan, const struct ledgers *ledgers,
+void report_status(const struct event_plan *plan, const struct accounts *accounts,
 		   const struct host *host, struct source_status *ret_counters,
 		   struct source_status *ret_precise)
 {
-	survey_source(plan, ledgers, host, false, ret_counters);
+	survey_source(plan, accounts, host, false, ret_counters);
 	explain_missing(plan, &ret_counters->problem);
-	survey_source(plan, ledgers, host, true, ret_precise);
-	explain_precision(plan, ledgers, &ret_precise->problem);
+	survey_source(plan, accounts, host, true, ret_precise);
+	explain_precision(plan, accounts, &ret_precise->problem);
 }

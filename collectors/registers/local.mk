@@ -9,14 +9,14 @@ libvecmond_a_SOURCES += \
 	collectors/registers/code_window.h \
 	collectors/registers/pace.c \
 	collectors/registers/pace.h \
-	collectors/registers/roster.c \
-	collectors/registers/roster.h \
-	collectors/registers/sampler.c \
 	collectors/registers/perf/attr.c \
 	collectors/registers/perf/attr.h \
 	collectors/registers/perf/mask.h \
 	collectors/registers/perf/sample.c \
 	collectors/registers/perf/sample.h \
+	collectors/registers/roster.c \
+	collectors/registers/roster.h \
+	collectors/registers/sampler.c \
 	collectors/registers/scope.c \
 	collectors/registers/scope.h \
 	collectors/registers/xsave.c \
@@ -47,8 +47,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/perf_backend.h \
 	collectors/registers/perf/ring.c \
 	collectors/registers/perf/ring.h \
-	collectors/registers/perf/trial.c \
-	collectors/registers/perf/trial.h \
+	collectors/registers/perf/support.c \
+	collectors/registers/perf/support.h \
 	collectors/registers/ptrace/census.c \
 	collectors/registers/ptrace/census.h \
 	collectors/registers/ptrace/ptrace_backend.c \

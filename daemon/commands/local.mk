@@ -4,11 +4,10 @@ libvecmond_a_SOURCES += \
 	daemon/commands/commands.h \
 	daemon/commands/daemon.c \
 	daemon/commands/dispatch.c \
-	daemon/commands/doctor/diagnosis.h \
-	daemon/commands/doctor/diagnosis_json.c \
-	daemon/commands/doctor/diagnosis_text.c \
+	daemon/commands/doctor/checkup.c daemon/commands/doctor/checkup.h \
+	daemon/commands/doctor/checkup_json.c \
+	daemon/commands/doctor/checkup_text.c \
 	daemon/commands/doctor/doctor.c \
-	daemon/commands/doctor/examine.c \
 	daemon/commands/doctor/patient.c daemon/commands/doctor/patient.h \
 	daemon/commands/list/list.c \
 	daemon/commands/list/listing.c daemon/commands/list/listing.h \

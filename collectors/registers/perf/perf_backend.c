@@ -2,7 +2,7 @@
 
 #include "collectors/registers/native.h"
 #include "collectors/registers/perf/sample.h"
-#include "collectors/registers/perf/trial.h"
+#include "collectors/registers/perf/support.h"
 #include "collectors/registers/tasks.h"
 #include "collectors/registers/worker.h"
 
@@ -26,7 +26,7 @@ struct perf_state {
 	const struct sampling_ops *ops;
 	const struct host *host;
 	struct worker *worker;
-	struct trial trial;
+	struct perf_support support;
 	struct sample_request request;
 	struct native native;
 	int epoll_fd;
@@ -96,7 +96,7 @@ static enum miss read_user_state(struct perf_state *state, const struct sample *
 	task_locate(&state->mappings, capture);
 	if (task_read_code(capture) < 0)
 		return MISS_NO_CODE;
-	if (state->trial.plan == PLAN_CLOCK)
+	if (state->support.plan == PLAN_CLOCK)
 		return MISS_COUNT;
 	if (sample_read_vectors(&state->request, regs, registers) < 0)
 		return MISS_ERROR;
@@ -157,7 +157,7 @@ static void release(void *opaque)
 }
 
 static int start(const struct sampling_ops *ops, const struct backend_setup *setup,
-		 const struct trial *trial, struct problem *problem, void **ret)
+		 const struct perf_support *support, struct problem *problem, void **ret)
 {
 	static const struct worker_job job = { "vecmond-perf", read_rings, release };
 
@@ -171,8 +171,8 @@ static int start(const struct sampling_ops *ops, const struct backend_setup *set
 
 	state->ops = ops;
 	state->host = setup->host;
-	state->trial = *trial;
-	state->request = sample_request_make(trial->plan, trial->layout, 0);
+	state->support = *support;
+	state->request = sample_request_make(support->plan, support->layout, 0);
 	native_detect(&state->native);
 	pthread_mutex_init(&state->lock, NULL);
 	state->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -191,10 +191,10 @@ static int start(const struct sampling_ops *ops, const struct backend_setup *set
 int perf_backend_open(const struct sampling_ops *ops, const struct backend_setup *setup,
 		      struct problem *problem, void **ret)
 {
-	struct trial trial;
+	struct perf_support support;
 
-	int r = trial_run(ops, setup->host, problem, &trial);
-	return r < 0 ? r : start(ops, setup, &trial, problem, ret);
+	int r = perf_support_find(ops, setup->host, problem, &support);
+	return r < 0 ? r : start(ops, setup, &support, problem, ret);
 }
 
 static int open_perf(const struct backend_setup *setup, struct problem *problem, void **ret)
@@ -204,14 +204,14 @@ static int open_perf(const struct backend_setup *setup, struct problem *problem,
 
 static int open_clock(const struct backend_setup *setup, struct problem *problem, void **ret)
 {
-	struct trial trial = { .plan = PLAN_CLOCK, .units_per_ns = 1 };
+	struct perf_support support = { .plan = PLAN_CLOCK, .units_per_ns = 1 };
 
-	return start(&kernel_sampling_ops, setup, &trial, problem, ret);
+	return start(&kernel_sampling_ops, setup, &support, problem, ret);
 }
 
 static uint64_t period_in_units(const struct perf_state *state, uint64_t period_ns)
 {
-	return (uint64_t)((double)period_ns * state->trial.units_per_ns);
+	return (uint64_t)((double)period_ns * state->support.units_per_ns);
 }
 
 static struct sampling_event *swap_event(struct perf_state *state, unsigned cpu,

@@ -1,5 +1,5 @@
 /* vecmond doctor: what works on this host, what does not, why, and the fix. */
-#include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/doctor/checkup.h"
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"
@@ -30,7 +30,7 @@ static int run(const struct settings_origin *origin, const struct platform *plat
 {
 	CLEANUP(host_freep) struct host *host = NULL;
 	CLEANUP(configuration_done) struct configuration configuration = { 0 };
-	CLEANUP(diagnosis_done) struct diagnosis diagnosis = { 0 };
+	CLEANUP(checkup_done) struct checkup checkup = { 0 };
 	struct problem problem = { .reason = "out of memory" };
 
 	int r = host_new(platform->root, &host);
@@ -39,17 +39,17 @@ static int run(const struct settings_origin *origin, const struct platform *plat
 	if (r < 0)
 		return output_refuse_settings(r, &problem);
 
-	r = diagnosis_make(&diagnosis, platform, host, &configuration);
+	r = checkup_make(&checkup, platform, host, &configuration);
 	if (r < 0) {
 		log_error("cannot examine this host: %s", strerror(-r));
 		return EXIT_FAILURE;
 	}
 	if (json)
-		r = diagnosis_print_json(&diagnosis, stdout);
+		r = checkup_print_json(&checkup, stdout);
 	else
-		diagnosis_print_text(&diagnosis, stdout);
-	return output_finish(r) == EXIT_SUCCESS && diagnosis_is_good(&diagnosis) ? EXIT_SUCCESS
-										 : EXIT_FAILURE;
+		checkup_print_text(&checkup, stdout);
+	return output_finish(r) == EXIT_SUCCESS && checkup_is_good(&checkup) ? EXIT_SUCCESS
+									     : EXIT_FAILURE;
 }
 
 int command_doctor(int argc, char *argv[], const struct platform *platform)

@@ -1,4 +1,4 @@
-#include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/doctor/checkup.h"
 #include "daemon/commands/output.h"
 
 #include <vecmond/text.h>
@@ -39,15 +39,15 @@ static void print_sources(const struct source_status sources[], FILE *stream)
 		print_source(source_names[i], &sources[i], i ? &sources[i - 1] : NULL, stream);
 }
 
-static void print_proof(const struct diagnosis *diagnosis, FILE *stream)
+static void print_proof(const struct checkup *checkup, FILE *stream)
 {
-	const struct proof_of_sampling *proof = &diagnosis->proof;
+	const struct proof_of_sampling *proof = &checkup->proof;
 
 	fputs("\nProof of the sampler: ", stream);
 	if (proof->caught)
 		fprintf(stream, "caught a test loop's NaNs in %u of %u samples, at `%s`.\n",
 			proof->hits, proof->samples, proof->instruction);
-	else if (diagnosis->stat[SOURCE_REGISTERS].up)
+	else if (checkup->stat[SOURCE_REGISTERS].up)
 		fprintf(stream, "FAILED. A test loop's NaNs were in only %u of %u samples.\n",
 			proof->hits, proof->samples);
 	else
@@ -75,44 +75,43 @@ static void print_check(const struct counter_check *check, FILE *stream)
 			: "");
 }
 
-static void print_checks(const struct diagnosis *diagnosis, FILE *stream)
+static void print_checks(const struct checkup *checkup, FILE *stream)
 {
-	if (!diagnosis->check_count)
+	if (!checkup->check_count)
 		return;
 	fprintf(stream, "\nCounters against loops of known work:\n  %-22s %-14s %-17s %12s %12s\n",
 		"EVENT", "PMU", "LOOP", "EXPECTED", "COUNTED");
-	for (size_t i = 0; i < diagnosis->check_count; i++)
-		print_check(&diagnosis->checks[i], stream);
+	for (size_t i = 0; i < checkup->check_count; i++)
+		print_check(&checkup->checks[i], stream);
 }
 
-static const char *conclusion(const struct diagnosis *diagnosis)
+static const char *conclusion(const struct checkup *checkup)
 {
-	if (!diagnosis->daemon[SOURCE_REGISTERS].up)
-		return diagnosis->uid ? "As this user the daemon could not find faults. The "
-					"service runs as root: try `sudo vecmond doctor`."
-				      : "The daemon could not find faults here.";
-	if (!diagnosis->proof.caught)
+	if (!checkup->daemon[SOURCE_REGISTERS].up)
+		return checkup->uid ? "As this user the daemon could not find faults. The "
+				      "service runs as root: try `sudo vecmond doctor`."
+				    : "The daemon could not find faults here.";
+	if (!checkup->proof.caught)
 		return "The sampler starts, but missed a fault that it should have caught.";
-	if (!diagnosis_is_good(diagnosis))
+	if (!checkup_is_good(checkup))
 		return "The daemon can find faults here, but a counter is wrong: check this CPU's "
 		       "event table.";
-	return diagnosis->daemon[SOURCE_COUNTERS].up
+	return checkup->daemon[SOURCE_COUNTERS].up
 		       ? "The daemon can find faults and count events here."
 		       : "The daemon can find faults here, which needs no hardware counters.";
 }
 
-void diagnosis_print_text(const struct diagnosis *diagnosis, FILE *stream)
+void checkup_print_text(const struct checkup *checkup, FILE *stream)
 {
 	fprintf(stream, "Host: %s, %u CPU%s, Linux %s, perf_event_paranoid %d%s\n",
-		diagnosis->microarch, diagnosis->cpus, diagnosis->cpus == 1 ? "" : "s",
-		diagnosis->kernel, diagnosis->paranoid,
-		diagnosis->locked_down ? ", in lockdown" : "");
-	fprintf(stream, "\nThe daemon, run as user %u:\n", diagnosis->uid);
-	print_sources(diagnosis->daemon, stream);
-	print_source("listen", &diagnosis->listen, NULL, stream);
-	fprintf(stream, "\n`vecmond stat`, run as user %u:\n", diagnosis->uid);
-	print_sources(diagnosis->stat, stream);
-	print_proof(diagnosis, stream);
-	print_checks(diagnosis, stream);
-	fprintf(stream, "\n%s\n", conclusion(diagnosis));
+		checkup->microarch, checkup->cpus, checkup->cpus == 1 ? "" : "s", checkup->kernel,
+		checkup->paranoid, checkup->locked_down ? ", in lockdown" : "");
+	fprintf(stream, "\nThe daemon, run as user %u:\n", checkup->uid);
+	print_sources(checkup->daemon, stream);
+	print_source("listen", &checkup->listen, NULL, stream);
+	fprintf(stream, "\n`vecmond stat`, run as user %u:\n", checkup->uid);
+	print_sources(checkup->stat, stream);
+	print_proof(checkup, stream);
+	print_checks(checkup, stream);
+	fprintf(stream, "\n%s\n", conclusion(checkup));
 }

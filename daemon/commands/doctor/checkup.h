@@ -19,7 +19,7 @@ struct proof_of_sampling {
 	bool caught;
 };
 
-struct diagnosis {
+struct checkup {
 	char microarch[32];
 	char kernel[72];
 	unsigned cpus;
@@ -34,16 +34,16 @@ struct diagnosis {
 	size_t check_count;
 };
 
-/* Fills in a zeroed diagnosis, and takes the configuration's plan. It leaves this process with no
+/* Fills in a zeroed checkup, and takes the configuration's plan. It leaves this process with no
  * more privileges than the daemon keeps. */
-int diagnosis_make(struct diagnosis *diagnosis, const struct platform *platform,
-		   const struct host *host, struct configuration *configuration);
+int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
+		 struct configuration *configuration);
 
 /* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU is normal.
  */
-bool diagnosis_is_good(const struct diagnosis *diagnosis);
+bool checkup_is_good(const struct checkup *checkup);
 
-void diagnosis_print_text(const struct diagnosis *diagnosis, FILE *stream);
-int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream);
+void checkup_print_text(const struct checkup *checkup, FILE *stream);
+int checkup_print_json(const struct checkup *checkup, FILE *stream);
 
-void diagnosis_done(struct diagnosis *diagnosis);
+void checkup_done(struct checkup *checkup);

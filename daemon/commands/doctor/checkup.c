@@ -1,4 +1,4 @@
-#include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/doctor/checkup.h"
 #include "daemon/commands/doctor/patient.h"
 
 #include "daemon/configuration.h"
@@ -25,24 +25,24 @@
 #define PROOF_TIMEOUT_NS (10 * NS_PER_S)
 #define PROOF_STEP_MS 20
 
-struct examination {
-	struct diagnosis *diagnosis;
+struct visit {
+	struct checkup *checkup;
 	const struct platform *platform;
 	const struct host *host;
 	const struct settings *settings;
 	struct patient patient;
 };
 
-static void describe_host(struct diagnosis *diagnosis, const struct host *host)
+static void describe_host(struct checkup *checkup, const struct host *host)
 {
 	struct utsname system;
 
 	if (uname(&system) == 0)
-		TEXT_COPY(diagnosis->kernel, system.release);
-	diagnosis->cpus = cpu_list_count(host_online(host));
-	diagnosis->uid = geteuid();
-	diagnosis->paranoid = host_perf_paranoid(host);
-	diagnosis->locked_down = host_locked_down(host);
+		TEXT_COPY(checkup->kernel, system.release);
+	checkup->cpus = cpu_list_count(host_online(host));
+	checkup->uid = geteuid();
+	checkup->paranoid = host_perf_paranoid(host);
+	checkup->locked_down = host_locked_down(host);
 }
 
 static void try_listening(const struct settings *settings, struct source_status *status)
@@ -59,12 +59,12 @@ static void try_listening(const struct settings *settings, struct source_status 
 			  "port. Otherwise stop that program or change http.listen");
 }
 
-static int try_cpu_counters(const struct examination *exam, struct configuration *configuration)
+static int try_cpu_counters(const struct visit *visit, struct configuration *configuration)
 {
-	struct source_status *sources = exam->diagnosis->daemon;
+	struct source_status *sources = visit->checkup->daemon;
 	CLEANUP(counters_freep) struct counters *counters = NULL;
 
-	int r = counters_new(exam->host, exam->platform->perf, &counters);
+	int r = counters_new(visit->host, visit->platform->perf, &counters);
 	if (r < 0)
 		return r;
 	counters_adopt(counters, MOVE(configuration->plan));
@@ -75,7 +75,7 @@ static int try_cpu_counters(const struct examination *exam, struct configuration
 		counters_status(counters, &sources[SOURCE_COUNTERS],
 				&sources[SOURCE_PRECISE_CYCLES]);
 	}
-	TEXT_COPY(exam->diagnosis->microarch, counters_microarch(counters));
+	TEXT_COPY(visit->checkup->microarch, counters_microarch(counters));
 	return 0;
 }
 
@@ -94,16 +94,16 @@ static void take_capture(void *context, const struct capture *capture)
 	proof->caught = proof->hits >= PROOF_HITS;
 }
 
-static int start_sampler(const struct examination *exam, pid_t target,
+static int start_sampler(const struct visit *visit, pid_t target,
 			 const struct sampler_settings *settings, struct source_status sources[],
 			 struct sampler **ret)
 {
 	const struct sampler_options options = {
-		.host = exam->host,
+		.host = visit->host,
 		.target = target,
-		.backend = exam->platform->registers,
+		.backend = visit->platform->registers,
 		.handler = take_capture,
-		.context = &exam->diagnosis->proof,
+		.context = &visit->checkup->proof,
 	};
 
 	int r = sampler_new(&options, ret);
@@ -115,35 +115,35 @@ static int start_sampler(const struct examination *exam, pid_t target,
 }
 
 /* Nothing is drained, so no other process is looked at. With ptrace none must be stopped either. */
-static int try_host_sampler(const struct examination *exam)
+static int try_host_sampler(const struct visit *visit)
 {
-	const struct sampler_settings *settings = &exam->settings->sampler;
+	const struct sampler_settings *settings = &visit->settings->sampler;
 	CLEANUP(sampler_freep) struct sampler *sampler = NULL;
-	pid_t target = settings->backend == BACKEND_PTRACE ? exam->patient.pid : 0;
+	pid_t target = settings->backend == BACKEND_PTRACE ? visit->patient.pid : 0;
 
-	return start_sampler(exam, target, settings, exam->diagnosis->daemon, &sampler);
+	return start_sampler(visit, target, settings, visit->checkup->daemon, &sampler);
 }
 
 /* With the daemon's back end if that works, and else with whatever `stat` would fall back on. */
-static int catch_patient(struct examination *exam)
+static int catch_patient(struct visit *visit)
 {
-	bool as_daemon = exam->diagnosis->daemon[SOURCE_REGISTERS].up;
+	bool as_daemon = visit->checkup->daemon[SOURCE_REGISTERS].up;
 	const struct sampler_settings settings = {
 		.enabled = true,
-		.cpus.list = *host_online(exam->host),
-		.backend = as_daemon ? exam->settings->sampler.backend : BACKEND_AUTO,
+		.cpus.list = *host_online(visit->host),
+		.backend = as_daemon ? visit->settings->sampler.backend : BACKEND_AUTO,
 		.rate_hz = PROOF_RATE_HZ,
 		.burst_rate_hz = PROOF_RATE_HZ,
-		.budget = exam->settings->sampler.budget,
+		.budget = visit->settings->sampler.budget,
 		.realtime_tasks = true,
 	};
-	struct source_status *sources = exam->diagnosis->stat;
+	struct source_status *sources = visit->checkup->stat;
 	CLEANUP(sampler_freep) struct sampler *sampler = NULL;
 
-	int r = start_sampler(exam, exam->patient.pid, &settings, sources, &sampler);
+	int r = start_sampler(visit, visit->patient.pid, &settings, sources, &sampler);
 	if (r < 0)
 		return r;
-	patient_release(&exam->patient);
+	patient_release(&visit->patient);
 
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), end_ns = now_ns + PROOF_TIMEOUT_NS;
 	do {
@@ -152,7 +152,7 @@ static int catch_patient(struct examination *exam)
 		sampler_drain(sampler, now_ns);
 		sampler_maintain(sampler, now_ns);
 		sampler_status(sampler, &sources[SOURCE_INSTRUCTIONS], &sources[SOURCE_REGISTERS]);
-	} while (sources[SOURCE_REGISTERS].up && !exam->diagnosis->proof.caught && now_ns < end_ns);
+	} while (sources[SOURCE_REGISTERS].up && !visit->checkup->proof.caught && now_ns < end_ns);
 	return 0;
 }
 
@@ -165,19 +165,19 @@ static void take_task_count(const struct task_count *count, struct source_status
 	problem_set_remedy(&status->problem, 0, count->remedy, "%s", count->reason);
 }
 
-static int try_stat(struct examination *exam)
+static int try_stat(struct visit *visit)
 {
 	static const char *const names[] = { "cycles", "precise-cycles" };
 	CLEANUP(task_counters_freep) struct task_counters *counters = NULL;
 	const struct task_count *counts;
 	struct problem problem;
 
-	int r = task_counters_new(exam->host, exam->platform->perf, &exam->settings->counters,
+	int r = task_counters_new(visit->host, visit->platform->perf, &visit->settings->counters,
 				  names, ARRAY_LEN(names), &problem, &counters);
 	if (r < 0)
 		return r;
-	task_counters_attach(counters, exam->patient.pid, false);
-	r = catch_patient(exam);
+	task_counters_attach(counters, visit->patient.pid, false);
+	r = catch_patient(visit);
 
 	size_t count = task_counters_read(counters, &counts);
 	for (size_t i = 0; i < count; i++) {
@@ -185,63 +185,63 @@ static int try_stat(struct examination *exam)
 
 		take_task_count(
 			&counts[i],
-			&exam->diagnosis->stat[precise ? SOURCE_PRECISE_CYCLES : SOURCE_COUNTERS]);
+			&visit->checkup->stat[precise ? SOURCE_PRECISE_CYCLES : SOURCE_COUNTERS]);
 	}
 	return r;
 }
 
-static int try_sources(struct examination *exam, struct configuration *configuration)
+static int try_sources(struct visit *visit, struct configuration *configuration)
 {
-	struct diagnosis *diagnosis = exam->diagnosis;
+	struct checkup *checkup = visit->checkup;
 
-	int r = privileges_reduce(host_perf_needs_admin(exam->host));
+	int r = privileges_reduce(host_perf_needs_admin(visit->host));
 	if (r >= 0)
-		r = counter_checks_run(configuration->plan, exam->host, exam->platform->perf,
-				       &diagnosis->checks);
+		r = counter_checks_run(configuration->plan, visit->host, visit->platform->perf,
+				       &checkup->checks);
 	if (r < 0)
 		return r;
-	diagnosis->check_count = (size_t)r;
+	checkup->check_count = (size_t)r;
 
-	r = try_cpu_counters(exam, configuration);
+	r = try_cpu_counters(visit, configuration);
 	if (r >= 0)
-		r = try_host_sampler(exam);
-	return r < 0 ? r : try_stat(exam);
+		r = try_host_sampler(visit);
+	return r < 0 ? r : try_stat(visit);
 }
 
-int diagnosis_make(struct diagnosis *diagnosis, const struct platform *platform,
-		   const struct host *host, struct configuration *configuration)
+int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
+		 struct configuration *configuration)
 {
-	struct examination exam = { .diagnosis = diagnosis,
-				    .platform = platform,
-				    .host = host,
-				    .settings = configuration->settings };
+	struct visit visit = { .checkup = checkup,
+			       .platform = platform,
+			       .host = host,
+			       .settings = configuration->settings };
 
-	describe_host(diagnosis, host);
+	describe_host(checkup, host);
 	descriptors_raise_limit();
-	try_listening(exam.settings, &diagnosis->listen);
+	try_listening(visit.settings, &checkup->listen);
 
 	/* Forked first, since a child of a process that is not dumpable could not be traced. */
-	int r = patient_start(&exam.patient);
+	int r = patient_start(&visit.patient);
 	if (r >= 0)
-		r = try_sources(&exam, configuration);
-	patient_stop(&exam.patient);
+		r = try_sources(&visit, configuration);
+	patient_stop(&visit.patient);
 	return r;
 }
 
 /* An event that counts nothing is withheld by the self-test, so only a wrong count is a fault. */
-bool diagnosis_is_good(const struct diagnosis *diagnosis)
+bool checkup_is_good(const struct checkup *checkup)
 {
-	for (size_t i = 0; i < diagnosis->check_count; i++) {
-		const struct counter_check *check = &diagnosis->checks[i];
+	for (size_t i = 0; i < checkup->check_count; i++) {
+		const struct counter_check *check = &checkup->checks[i];
 
 		if (!check->passed && !check->at_least && check->count > 0 &&
 		    strcmp(check->event.quality, "exact") == 0)
 			return false;
 	}
-	return diagnosis->daemon[SOURCE_REGISTERS].up && diagnosis->proof.caught;
+	return checkup->daemon[SOURCE_REGISTERS].up && checkup->proof.caught;
 }
 
-void diagnosis_done(struct diagnosis *diagnosis)
+void checkup_done(struct checkup *checkup)
 {
-	free(diagnosis->checks);
+	free(checkup->checks);
 }

@@ -1,4 +1,4 @@
-#include "collectors/registers/perf/trial.h"
+#include "collectors/registers/perf/support.h"
 
 #include "collectors/registers/perf/sample.h"
 
@@ -69,10 +69,11 @@ static int await_record(const struct sample_request *request, struct ring *ring,
 	return 0;
 }
 
-static int try_plan(const struct sampling_ops *ops, struct trial *trial, struct problem *problem)
+static int try_plan(const struct sampling_ops *ops, struct perf_support *support,
+		    struct problem *problem)
 {
 	struct sample_request request =
-		sample_request_make(trial->plan, trial->layout, TRIAL_CYCLES);
+		sample_request_make(support->plan, support->layout, TRIAL_CYCLES);
 	CLEANUP(sampling_event_freep) struct sampling_event *event = NULL;
 	char asked[128];
 
@@ -83,7 +84,7 @@ static int try_plan(const struct sampling_ops *ops, struct trial *trial, struct 
 	int r = sampling_event_open(ops, &request, -1, &event);
 	if (r < 0)
 		return r;
-	r = await_record(&request, &event->ring, record, &trial->units_per_ns);
+	r = await_record(&request, &event->ring, record, &support->units_per_ns);
 	if (r == 0)
 		return 0;
 
@@ -93,19 +94,20 @@ static int try_plan(const struct sampling_ops *ops, struct trial *trial, struct 
 		r == -ETIMEDOUT ? "no record arrived" : "the first record did not decode", asked);
 }
 
-int trial_run(const struct sampling_ops *ops, const struct host *host, struct problem *problem,
-	      struct trial *ret)
+int perf_support_find(const struct sampling_ops *ops, const struct host *host,
+		      struct problem *problem, struct perf_support *ret)
 {
 	int r = detect_layout(ops);
 	if (r < 0)
 		return host_explain_perf_error(host, r, "the sampling timer", problem);
 
-	struct trial trial = { .plan = r == SIMD_NONE ? PLAN_LEGACY_XMM : PLAN_ZMM, .layout = r };
+	struct perf_support support = { .plan = r == SIMD_NONE ? PLAN_LEGACY_XMM : PLAN_ZMM,
+					.layout = r };
 
-	for (; trial.plan <= PLAN_LEGACY_XMM; trial.plan++) {
-		r = try_plan(ops, &trial, problem);
+	for (; support.plan <= PLAN_LEGACY_XMM; support.plan++) {
+		r = try_plan(ops, &support, problem);
 		if (r == 0)
-			*ret = trial;
+			*ret = support;
 		if (r == 0 || r == -EBADMSG)
 			return r;
 		if (r != -EINVAL && r != -EOPNOTSUPP)

@@ -7,7 +7,7 @@
 
 struct host;
 
-struct trial {
+struct perf_support {
 	enum sample_plan plan;
 	enum simd_layout layout;
 	double units_per_ns; /* Of the event's period. */
@@ -15,5 +15,5 @@ struct trial {
 
 /* Runs for some milliseconds. Returns -EBADMSG if the kernel took a request and then gave no
  * record, or one that does not decode exactly. */
-int trial_run(const struct sampling_ops *ops, const struct host *host, struct problem *problem,
-	      struct trial *ret);
+int perf_support_find(const struct sampling_ops *ops, const struct host *host,
+		      struct problem *problem, struct perf_support *ret);

@@ -1,34 +1,34 @@
-#include "collectors/counters/ledger.h"
+#include "collectors/counters/account.h"
 
 #include <string.h>
 
-static void ledger_done(struct ledger *ledger)
+static void account_done(struct account *account)
 {
-	bank_free(ledger->bank);
-	free(ledger->events);
-	free(ledger->groups);
+	bank_free(account->bank);
+	free(account->events);
+	free(account->groups);
 }
 
-int ledgers_add(struct ledgers *ledgers, const struct event_plan *plan, const struct perf_ops *ops,
-		unsigned cpu)
+int accounts_add(struct accounts *accounts, const struct event_plan *plan,
+		 const struct perf_ops *ops, unsigned cpu)
 {
-	struct ledger *items = reallocarray(ledgers->items, ledgers->count + 1, sizeof(*items));
+	struct account *items = reallocarray(accounts->items, accounts->count + 1, sizeof(*items));
 	if (!items)
 		return -ENOMEM;
-	ledgers->items = items;
+	accounts->items = items;
 
-	struct ledger ledger = { bank_new(plan, ops, cpu),
-				 calloc(plan->event_count, sizeof(*ledger.events)),
-				 calloc(plan->group_count, sizeof(*ledger.groups)) };
-	if (!ledger.bank || !ledger.events || !ledger.groups) {
-		ledger_done(&ledger);
+	struct account account = { bank_new(plan, ops, cpu),
+				   calloc(plan->event_count, sizeof(*account.events)),
+				   calloc(plan->group_count, sizeof(*account.groups)) };
+	if (!account.bank || !account.events || !account.groups) {
+		account_done(&account);
 		return -ENOMEM;
 	}
 
-	size_t at = ledgers->count++;
+	size_t at = accounts->count++;
 	for (; at > 0 && items[at - 1].bank->cpu > cpu; at--)
 		items[at] = items[at - 1];
-	items[at] = ledger;
+	items[at] = account;
 	return 0;
 }
 
@@ -39,7 +39,7 @@ static bool groups_match(const struct event_plan *a, size_t in_a, const struct e
 	       strcmp(a->pmus[a->groups[in_a].pmu].name, b->pmus[b->groups[in_b].pmu].name) == 0;
 }
 
-static void copy_totals(const struct ledgers *from, struct ledgers *to)
+static void copy_totals(const struct accounts *from, struct accounts *to)
 {
 	const struct event_plan *old = from->items[0].bank->plan, *plan = to->items[0].bank->plan;
 
@@ -62,62 +62,62 @@ static void copy_totals(const struct ledgers *from, struct ledgers *to)
 	}
 }
 
-int ledgers_carry_over(const struct ledgers *old, const struct event_plan *plan,
-		       struct ledgers *ret)
+int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
+			struct accounts *ret)
 {
-	CLEANUP(ledgers_done) struct ledgers ledgers = { 0 };
+	CLEANUP(accounts_done) struct accounts accounts = { 0 };
 
 	for (size_t i = 0; i < old->count; i++) {
 		const struct bank *bank = old->items[i].bank;
 
-		if (ledgers_add(&ledgers, plan, bank->ops, bank->cpu) < 0)
+		if (accounts_add(&accounts, plan, bank->ops, bank->cpu) < 0)
 			return -ENOMEM;
 	}
 	if (old->count)
-		copy_totals(old, &ledgers);
-	*ret = TAKE(ledgers, (struct ledgers){ 0 });
+		copy_totals(old, &accounts);
+	*ret = TAKE(accounts, (struct accounts){ 0 });
 	return 0;
 }
 
-void ledgers_done(struct ledgers *ledgers)
+void accounts_done(struct accounts *accounts)
 {
-	for (size_t i = 0; i < ledgers->count; i++)
-		ledger_done(&ledgers->items[i]);
-	free(ledgers->items);
-	*ledgers = (struct ledgers){ 0 };
+	for (size_t i = 0; i < accounts->count; i++)
+		account_done(&accounts->items[i]);
+	free(accounts->items);
+	*accounts = (struct accounts){ 0 };
 }
 
-bool ledger_wants(const struct ledger *ledger, const struct planned_event *event)
+bool account_wants(const struct account *account, const struct planned_event *event)
 {
 	for (size_t i = 0; i < event->term_count; i++) {
-		if (!ledger->bank->meters[event->terms[i].index].wanted)
+		if (!account->bank->meters[event->terms[i].index].wanted)
 			return false;
 	}
 	return event->term_count > 0;
 }
 
-int ledger_error(const struct ledger *ledger, const struct planned_event *event)
+int account_error(const struct account *account, const struct planned_event *event)
 {
 	int error = 0;
 
 	for (size_t i = 0; !error && i < event->term_count; i++)
-		error = bank_error(ledger->bank, event->terms[i].index);
+		error = bank_error(account->bank, event->terms[i].index);
 	return error;
 }
 
-static void credit_event(const struct ledger *ledger, const struct planned_event *event,
+static void credit_event(const struct account *account, const struct planned_event *event,
 			 struct event_total *total)
 {
 	bool all_have_run = true;
 
 	/* Part of a sum is not the event, so nothing is added while a term is out. */
 	total->coverage = 0;
-	if (!ledger_wants(ledger, event) || ledger_error(ledger, event))
+	if (!account_wants(account, event) || account_error(account, event))
 		return;
 
 	total->coverage = 1;
 	for (size_t i = 0; i < event->term_count; i++) {
-		const struct meter *meter = &ledger->bank->meters[event->terms[i].index];
+		const struct meter *meter = &account->bank->meters[event->terms[i].index];
 
 		total->value += meter->step.value * event->terms[i].weight;
 		total->raw += meter->step.raw * event->terms[i].weight;
@@ -145,12 +145,12 @@ static void credit_group(const struct bank *bank, size_t group, struct group_tot
 	}
 }
 
-void ledger_credit(struct ledger *ledger)
+void account_credit(struct account *account)
 {
-	const struct event_plan *plan = ledger->bank->plan;
+	const struct event_plan *plan = account->bank->plan;
 
 	for (size_t i = 0; i < plan->event_count; i++)
-		credit_event(ledger, &plan->events[i], &ledger->events[i]);
+		credit_event(account, &plan->events[i], &account->events[i]);
 	for (size_t i = 0; i < plan->group_count; i++)
-		credit_group(ledger->bank, i, &ledger->groups[i]);
+		credit_group(account->bank, i, &account->groups[i]);
 }

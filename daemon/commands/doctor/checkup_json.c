@@ -1,4 +1,4 @@
-#include "daemon/commands/doctor/diagnosis.h"
+#include "daemon/commands/doctor/checkup.h"
 
 #include "daemon/commands/output.h"
 #include "daemon/json/parts.h"
@@ -31,28 +31,28 @@ static void put_check(struct json_builder *json, const struct counter_check *che
 	json_close(json);
 }
 
-int diagnosis_print_json(const struct diagnosis *diagnosis, FILE *stream)
+int checkup_print_json(const struct checkup *checkup, FILE *stream)
 {
 	struct json_builder json = json_start();
 
 	json_put_text(&json, "version", PACKAGE_VERSION);
-	json_put_bool(&json, "ok", diagnosis_is_good(diagnosis));
-	json_put_text(&json, "microarch", diagnosis->microarch);
-	json_put_text(&json, "kernel", diagnosis->kernel);
-	json_put_integer(&json, "cpus", diagnosis->cpus);
-	json_put_integer(&json, "uid", diagnosis->uid);
-	json_put_number(&json, "perf_event_paranoid", diagnosis->paranoid);
-	json_put_bool(&json, "lockdown", diagnosis->locked_down);
-	json_put_sources(&json, "sources", diagnosis->daemon);
+	json_put_bool(&json, "ok", checkup_is_good(checkup));
+	json_put_text(&json, "microarch", checkup->microarch);
+	json_put_text(&json, "kernel", checkup->kernel);
+	json_put_integer(&json, "cpus", checkup->cpus);
+	json_put_integer(&json, "uid", checkup->uid);
+	json_put_number(&json, "perf_event_paranoid", checkup->paranoid);
+	json_put_bool(&json, "lockdown", checkup->locked_down);
+	json_put_sources(&json, "sources", checkup->daemon);
 	json_open_object(&json, "listen");
-	json_put_bool(&json, "up", diagnosis->listen.up);
-	json_put_problem(&json, &diagnosis->listen.problem);
+	json_put_bool(&json, "up", checkup->listen.up);
+	json_put_problem(&json, &checkup->listen.problem);
 	json_close(&json);
-	json_put_sources(&json, "stat_sources", diagnosis->stat);
-	put_proof(&json, &diagnosis->proof);
+	json_put_sources(&json, "stat_sources", checkup->stat);
+	put_proof(&json, &checkup->proof);
 	json_open_array(&json, "checks");
-	for (size_t i = 0; i < diagnosis->check_count; i++)
-		put_check(&json, &diagnosis->checks[i]);
+	for (size_t i = 0; i < checkup->check_count; i++)
+		put_check(&json, &checkup->checks[i]);
 	json_close(&json);
 	return json_print(json_finish(&json), stream);
 }

@@ -15,34 +15,34 @@ struct group_total {
 	uint64_t running_ns;
 };
 
-struct ledger {
+struct account {
 	struct bank *bank;
 	struct event_total *events; /* As the plan's events and groups. */
 	struct group_total *groups;
 };
 
 /* Every CPU that has been counted on, in order. */
-struct ledgers {
-	struct ledger *items;
+struct accounts {
+	struct account *items;
 	size_t count;
 };
 
-/* Adds a CPU that has no ledger yet. Borrows plan and ops. */
-int ledgers_add(struct ledgers *ledgers, const struct event_plan *plan, const struct perf_ops *ops,
-		unsigned cpu);
+/* Adds a CPU that has no account yet. Borrows plan and ops. */
+int accounts_add(struct accounts *accounts, const struct event_plan *plan,
+		 const struct perf_ops *ops, unsigned cpu);
 
-/* Makes ledgers for a new plan, with the totals of each series that the old plan had too. */
-int ledgers_carry_over(const struct ledgers *old, const struct event_plan *plan,
-		       struct ledgers *ret);
+/* Makes accounts for a new plan, with the totals of each series that the old plan had too. */
+int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
+			struct accounts *ret);
 
 /* Closes the counters too. */
-void ledgers_done(struct ledgers *ledgers);
+void accounts_done(struct accounts *accounts);
 
 /* Adds the interval that the bank has just read. */
-void ledger_credit(struct ledger *ledger);
+void account_credit(struct account *account);
 
 /* Whether this CPU is meant to count the event now. */
-bool ledger_wants(const struct ledger *ledger, const struct planned_event *event);
+bool account_wants(const struct account *account, const struct planned_event *event);
 
 /* Why an event that it wants does not count, as an error for plan_explain(), or 0. */
-int ledger_error(const struct ledger *ledger, const struct planned_event *event);
+int account_error(const struct account *account, const struct planned_event *event);
