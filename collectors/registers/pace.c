@@ -2,6 +2,7 @@
 
 #define WINDOW_NS (60 * NS_PER_S)
 #define BUCKET_SHARE (1.0 / 6)
+#define REFILL_SHARE 0.75
 
 /* A task cannot see the time that an interrupt takes from it, so ticks and captures are charged at
  * measured prices. docs/sampling.md has their source. */
@@ -15,7 +16,7 @@ static double capacity_ns(const struct pace_rules *rules)
 
 static double refill_rate(const struct pace_rules *rules)
 {
-	return rules->budget * (1 - BUCKET_SHARE);
+	return rules->budget * REFILL_SHARE;
 }
 
 static uint64_t capture_cost(const struct pace_rules *rules, uint64_t period_ns)

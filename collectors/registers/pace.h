@@ -1,8 +1,9 @@
 /* How fast one CPU is sampled: the base rate, bursts, and the budget that pays for both. Pure.
  *
- * The budget is a token bucket of CPU time. It holds a sixth of a minute's allowance and gains the
- * other five sixths over a minute, so no minute can spend more than its allowance. A burst needs
- * its cost in the bucket beforehand. A base rate that the bucket could not sustain is lowered. */
+ * The budget is a token bucket of CPU time. It holds a sixth of a minute's allowance and gains
+ * three quarters of it over a minute. The last twelfth is never spent: it covers errors in the
+ * prices. A burst needs its cost in the bucket beforehand. A base rate that the bucket could not
+ * sustain is lowered. */
 #pragma once
 
 #include <vecmond/base.h>

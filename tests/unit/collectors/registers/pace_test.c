@@ -77,8 +77,8 @@ START_TEST(sick_work_gets_most_of_the_budget_and_then_refusals)
 {
 	struct outcome sick = simulate(&defaults, UINT64_MAX);
 
-	ck_assert_double_gt(sick.worst_share, 0.9 * defaults.budget);
-	ck_assert_double_le(sick.worst_share, defaults.budget);
+	ck_assert_double_gt(sick.worst_share, 0.8 * defaults.budget);
+	ck_assert_double_le(sick.worst_share, defaults.budget * 11 / 12);
 	ck_assert(sick.bursts > 10 && sick.refusals > 10);
 }
 END_TEST
