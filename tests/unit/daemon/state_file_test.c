@@ -99,9 +99,10 @@ START_TEST(writer_killed_at_any_moment_leaves_a_whole_file)
 		pid_t writer = fork();
 		int count = 0;
 
-		ck_assert_int_ge(writer, 0);
+		/* An assertion writes to Check's log, which a kill in mid-write would corrupt. */
 		if (writer == 0)
 			save_for_ever(&file, folder);
+		ck_assert_int_gt(writer, 0);
 		usleep((useconds_t)(unit_random(&seed) % 8000));
 		kill(writer, SIGKILL);
 		waitpid(writer, NULL, 0);
