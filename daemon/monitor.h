@@ -1,6 +1,6 @@
 /* The sampled half of the pipeline on an event loop: sampler, analysis, and the bursts that the
- * analysis asks of the sampler. The daemon runs one for the host, and `stat` one for its command.
- */
+ * analysis asks of the sampler. The daemon runs one for the host, and `stat` one for
+ * its command. */
 #pragma once
 
 #include "daemon/analysis/analysis.h"
@@ -27,8 +27,8 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 /* Once per interval: brings everything up to date. In between it runs by itself, as needed. */
 void monitor_advance(struct monitor *monitor, uint64_t now_ns);
 
-/* Fills in all of the snapshot that comes from samples. It stays valid until the loop runs again.
- */
+/* Fills in all of the snapshot that comes from samples. It stays valid until the loop
+ * runs again. */
 int monitor_report(struct monitor *monitor, struct snapshot *snapshot);
 
 struct analysis *monitor_analysis(const struct monitor *monitor);

@@ -13,8 +13,8 @@ struct status_keeper {
 	uint64_t sizes_due_ns;
 };
 
-/* Settings were taken, at the start or at a reload. Warns if the scope is narrower than it seems.
- */
+/* Settings were taken, at the start or at a reload. Warns if the scope is narrower than
+ * it seems. */
 void status_loaded(struct status_keeper *keeper, const struct settings *settings);
 
 void status_refused(struct status_keeper *keeper, const struct problem *problem);

@@ -49,8 +49,8 @@ static void back_off(struct meter *meter, int error, uint64_t now_ns)
 	meter->failures = MIN(meter->failures + 1, RETRY_DOUBLINGS_MAX);
 }
 
-/* Hotplug and suspend kill events in the normal course of things, so the first death is no fault.
- */
+/* Hotplug and suspend kill events in the normal course of things, so the first death is
+ * no fault. */
 static void bury(struct bank *bank, size_t index, int error, uint64_t now_ns)
 {
 	struct meter *meter = &bank->meters[index];

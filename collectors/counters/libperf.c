@@ -136,8 +136,8 @@ static int libperf_read(struct perf_counter *counter, struct reading *ret)
 {
 	struct perf_counts_values values;
 
-	/* For an event in the error state, which reads as empty, libperf returns -errno as it is.
-	 */
+	/* For an event in the error state, which reads as empty, libperf returns -errno as
+	 * it is. */
 	errno = EIO;
 	int r = perf_evsel__read(evsel_of(counter), 0, 0, &values);
 	if (r < 0)

@@ -140,8 +140,8 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 		TEXT_COPY(event.record.unit, "instructions");
 	} else if (name == &event_names[EVENT_PRECISE_CYCLES]) {
 		counter.role = ROLE_PRECISE;
-		group = "precise"; /* AMD hands it to IBS, which shares no group with the core PMU.
-				    */
+		/* AMD hands it to IBS, which shares no group with the core PMU. */
+		group = "precise";
 	} else {
 		/* The watchdog takes the fixed counter for itself. */
 		counter.cost = !table->fixed_cycles ||

@@ -1,5 +1,5 @@
-/* Words the health of the counters: one clause for each cause, naming the events that it affects.
- */
+/* Words the health of the counters: one clause for each cause, naming the events that
+ * it affects. */
 #include "collectors/counters/report.h"
 
 #include <vecmond/text.h>
@@ -101,8 +101,8 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 	for (size_t i = 0; plan->hardware && i < plan->core_pmu_count; i++) {
 		const struct planned_pmu *pmu = &plan->pmus[i];
 
-		/* Privileges are checked first, and their remedy would not bring hardware events.
-		 */
+		/* Privileges are checked first, and their remedy would not bring
+		 * hardware events. */
 		if (pmu->absent && !strstr(problem->reason, "has no PMU")) {
 			problem_set(
 				&clause, 0,

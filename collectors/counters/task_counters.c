@@ -124,8 +124,8 @@ void task_counters_attach(struct task_counters *counters, pid_t pid, bool on_exe
 	const struct perf_target target = { .cpu = -1, .inherit = true, .on_exec = on_exec };
 	const struct event_plan *plan = counters->plan;
 
-	/* The list is complete before anything is opened, so no thread is also counted by descent.
-	 */
+	/* The list is complete before anything is opened, so no thread is also counted
+	 * by descent. */
 	CLEANUP(freep) struct family *family = family_find(pid);
 	int error = !family ? -ENOMEM : family->incomplete ? ERROR_CROWDED : 0;
 

@@ -92,8 +92,7 @@ int host_explain_perf_error(const struct host *host, int error, const char *what
 		return problem_set_remedy(
 			problem, error,
 			"in a virtual machine, turn on the virtual PMU (QEMU: `-cpu host,pmu=on`) "
-			"or "
-			"choose an instance type that has one",
+			"or choose an instance type that has one",
 			"%s: this machine has no PMU, as is usual in a virtual machine", what);
 	case EMFILE:
 	case ENFILE:

@@ -14,8 +14,8 @@ struct place {
 	enum instruction_class class;
 	enum width width;
 	uint64_t ns;
-	uint64_t inherited_ns; /* From the site that it displaced. Counts for staying, not for rank.
-				*/
+	/* From the site that it displaced. Counts for staying, not for rank. */
+	uint64_t inherited_ns;
 	struct site *names;
 	bool has_symbols;
 };

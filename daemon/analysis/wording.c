@@ -17,21 +17,18 @@ static const struct advice advice[] = {
 	  "Nothing, if NaN stands for missing data here. Otherwise check the inputs." },
 	{ KIND_NAN, NULL,
 	  "Its results are probably worthless. Check the inputs and the step size or learning "
-	  "rate, "
-	  "and restart from a checkpoint older than the finding." },
+	  "rate, and restart from a checkpoint older than the finding." },
 	{ KIND_INF, RULE_PRESENT,
 	  "Nothing, if Inf is a mask or a distance here. Otherwise look for an overflow." },
 	{ KIND_INF, NULL,
 	  "Look for an overflow or a division by zero: check the inputs, their scaling and the "
-	  "step "
-	  "size. NaNs usually follow." },
+	  "step size. NaNs usually follow." },
 	{ KIND_DENORMAL, NULL,
 	  "Turn on flush-to-zero in that thread (FTZ and DAZ in MXCSR, FZ in FPCR), or clamp tiny "
 	  "values to zero before they are multiplied." },
 	{ KIND_DIRTY_UPPER, NULL,
 	  "The site is the victim, not the cause. Add vzeroupper to the AVX code that ran before "
-	  "it "
-	  "(see the suspects), or build the SSE code with -mavx." },
+	  "it (see the suspects), or build the SSE code with -mavx." },
 	{ KIND_FP_MODE, RULE_LIBRARY,
 	  "Relink that library without -ffast-math, -Ofast or -funsafe-math-optimizations. Its "
 	  "start-up code changes the results of all other code in the thread that loads it." },
@@ -46,8 +43,7 @@ static const struct advice advice[] = {
 	  "Build with -mprefer-vector-width=256, or limit the library's dispatch to AVX2." },
 	{ KIND_AVX512, NULL,
 	  "Nothing, unless this host should avoid AVX-512: older Xeons lower their clock for it. "
-	  "Set "
-	  "forbid_avx512 to make this a warning." },
+	  "Set forbid_avx512 to make this a warning." },
 };
 
 static bool by_rule(const struct finding *finding, const char *rule)

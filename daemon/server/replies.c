@@ -126,8 +126,8 @@ static int print_json(cJSON *tree, char **ret, size_t *ret_size)
 	/* A final newline, for people who use curl, takes the place of the NUL. */
 	*ret_size = strlen(text) + 1;
 	text[*ret_size - 1] = '\n';
-	/* A tree is many times the size of its text, in small blocks that free() does not return.
-	 */
+	/* A tree is many times the size of its text, in small blocks that free() does
+	 * not return. */
 	if (*ret_size > LARGE_JSON_BYTES)
 		malloc_trim(0);
 	*ret = text;

@@ -1,5 +1,5 @@
-/* The real program, with the perf back end on the kernel that tests/fakes/simd_kernel.h pretends.
- */
+/* The real program, with the perf back end on the kernel that
+ * tests/fakes/simd_kernel.h pretends. */
 #include "daemon/platform.h"
 #include "tests/fakes/simd_kernel.h"
 

@@ -13,8 +13,8 @@ enum record_type {
 	RECORD_EXITED,
 	RECORD_NO_CODE,
 	RECORD_UNREADABLE,
-	RECORD_NEW_CGROUP, /* Asks for a verdict. Only task, kernel_tid, tid and cgroup_id are set.
-			    */
+	/* Asks for a verdict. Only task, kernel_tid, tid and cgroup_id are set. */
+	RECORD_NEW_CGROUP,
 };
 
 enum record_mapping { RECORD_MAPPING_UNKNOWN, RECORD_MAPPING_ANONYMOUS, RECORD_MAPPING_FILE };

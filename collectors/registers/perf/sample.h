@@ -1,8 +1,8 @@
 /* Decodes PERF_RECORD_SAMPLE. Pure, and bounds-checked.
  *
  * The request's sample_type alone says which fields are there. The kernel implies some flags from
- * others, such as IP from CODE_PAGE_SIZE, but only to compute a value and never to write a field.
- */
+ * others, such as IP from CODE_PAGE_SIZE, but only to compute a value and never to write
+ * a field. */
 #pragma once
 
 #include "collectors/registers/perf/attr.h"

@@ -122,8 +122,8 @@ static void review(struct episode *episode, const struct thresholds *thresholds,
 		       rule_by_share(episode, trial_proven(&episode->thread, kind, thresholds),
 				     &episode->thread.streak, episode->suspect_tid));
 
-	/* The lesser rules wait for a trial that is under way, so that a fault is announced once.
-	 */
+	/* The lesser rules wait for a trial that is under way, so that a fault is
+	 * announced once. */
 	if (episode->level != LEVEL_NONE || !episode_wants_samples(episode, thresholds, 0))
 		ruling = graver(ruling, rule_by_presence(episode, thresholds));
 	else if (ruling.level == LEVEL_INFO)

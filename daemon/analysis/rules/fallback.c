@@ -165,8 +165,8 @@ void fallback_diagnose(const struct profile *baseline, bool same_arguments, bool
 	    !does_same_work(baseline, sums, lost, leniency))
 		return;
 
-	/* Other arguments may well ask for other work: one cipher has instructions, the next none.
-	 */
+	/* Other arguments may well ask for other work: one cipher has instructions, the
+	 * next none. */
 	ret->level = same_arguments ? LEVEL_WARNING : LEVEL_INFO;
 	ret->first_ns = sums->first_ns;
 	ret->last_ns = sums->last_ns;

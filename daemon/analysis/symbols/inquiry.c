@@ -242,8 +242,8 @@ static void find_fast_math(struct inquiry *inquiry, int process, const char *exe
 
 void inquiry_work(struct inquiry *inquiry, struct answer *answer)
 {
-	/* If the process has ended, each use of this fails and leaves its part of the answer out.
-	 */
+	/* If the process has ended, each use of this fails and leaves its part of the
+	 * answer out. */
 	CLEANUP(closep) int process = process_open(&answer->question.task);
 	char executable[PATH_MAX];
 

@@ -35,8 +35,8 @@ struct answer {
 	 * program's own arguments. 0 for an executable that is no interpreter. */
 	uint64_t script_hash;
 	bool script_unknown; /* An interpreter whose program has no name, as on standard input. */
-	uint16_t arguments_hash; /* Of any executable's arguments, less numbers of 4 or more digits.
-				  */
+	/* Of any executable's arguments, less numbers of 4 or more digits. */
+	uint16_t arguments_hash;
 	/* For QUESTION_SITES, in the question's order. For QUESTION_FAST_MATH, the start-up code
 	 * that was found, in libraries first. The instruction is left empty. */
 	struct site sites[QUESTION_SITES_MAX];

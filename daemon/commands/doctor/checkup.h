@@ -39,8 +39,8 @@ struct checkup {
 int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
 		 struct configuration *configuration);
 
-/* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU is normal.
- */
+/* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU
+ * is normal. */
 bool checkup_is_good(const struct checkup *checkup);
 
 void checkup_print_text(const struct checkup *checkup, FILE *stream);

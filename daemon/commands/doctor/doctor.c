@@ -12,17 +12,15 @@
 #include <string.h>
 
 static const char usage[] =
-	"Usage: vecmond doctor [--json] [--config FILE] [--listen ADDR:PORT] [--set "
-	"SECTION.KEY=VALUE]...\n"
-	"Tries each source as the daemon and `vecmond stat` would, as the user who runs it, and "
-	"gives\n"
-	"the cause and the fix for each that does not work. It proves the sampler on a NaN loop of "
-	"its\n"
-	"own, and holds hardware counters against loops of known work.\n"
+	"Usage: vecmond doctor [--json] [--config FILE] [--set SECTION.KEY=VALUE]...\n"
+	"                      [--listen ADDR:PORT]\n"
+	"Tries each source as the daemon and `vecmond stat` would, as the user who runs it,\n"
+	"and gives the cause and the fix for each that does not work. It proves the sampler\n"
+	"on a NaN loop of its own, and holds hardware counters against loops of known work.\n"
 	"\n"
-	"Exits with 0 if the daemon could find faults here, with 1 if it could not or an exact "
-	"counter\n"
-	"is wrong, and with 2 for bad usage or configuration. A missing PMU is no failure.\n";
+	"Exits with 0 if the daemon could find faults here, with 1 if it could not or an\n"
+	"exact counter is wrong, and with 2 for bad usage or configuration. A missing PMU is\n"
+	"no failure.\n";
 
 static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
 

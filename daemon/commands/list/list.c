@@ -9,15 +9,16 @@
 
 #include <string.h>
 
-static const char usage[] = "Usage: vecmond list [--microarch NAME] [--json] [--config FILE] "
-			    "[--set SECTION.KEY=VALUE]...\n"
-			    "       vecmond list --microarchs [--json]\n"
-			    "Lists the events that this CPU can count, and what to use in place of "
-			    "those that it cannot.\n"
-			    "\n"
-			    "  --microarch NAME   list another microarchitecture\n"
-			    "  --microarchs       print the names of all that have a table\n"
-			    "  --json             print JSON, with every encoding\n";
+static const char usage[] =
+	"Usage: vecmond list [--microarch NAME] [--json] [--config FILE]\n"
+	"                    [--set SECTION.KEY=VALUE]...\n"
+	"       vecmond list --microarchs [--json]\n"
+	"Lists the events that this CPU can count, and what to use in place of those that it\n"
+	"cannot.\n"
+	"\n"
+	"  --microarch NAME   list another microarchitecture\n"
+	"  --microarchs       print the names of all that have a table\n"
+	"  --json             print JSON, with every encoding\n";
 
 static const struct option options[] = {
 	{ "microarch", required_argument, NULL, 'm' },

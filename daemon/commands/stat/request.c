@@ -17,15 +17,13 @@ static const char usage[] =
 	"  -p, --pid PID             watch a running process until it ends or you interrupt\n"
 	"  --duration TIME           stop after this long, such as 30s, and end the command\n"
 	"  --json                    write the report as JSON\n"
-	"  -o, --output FILE         write it there instead of to standard error; - is standard "
-	"output\n"
+	"  -o, --output FILE         write it there, not to standard error; - is stdout\n"
 	"  --baseline FILE           report a fallback from the run in this saved JSON report\n"
 	"  --fail-on SEVERITY        exit 123 after a finding of info, warning or critical\n"
 	"  --config FILE, --set SECTION.KEY=VALUE   as for the daemon\n"
 	"\n"
-	"Exit status: the command's; 123 if --fail-on was reached; 125 if vecmond failed, or had "
-	"too\n"
-	"few samples for --fail-on; 126 or 127 if the command could not be run.\n";
+	"Exit status: the command's; 123 if --fail-on was reached; 125 if vecmond failed, or had\n"
+	"too few samples for --fail-on; 126 or 127 if the command could not be run.\n";
 
 enum { OPTION_DURATION = 256, OPTION_JSON, OPTION_BASELINE, OPTION_FAIL_ON };
 

@@ -30,8 +30,8 @@ struct job {
 	struct configuration configuration;
 	struct baselines saved_run;
 	struct task_counters *counters;
-	FILE *output; /* Opened early and emptied late, so that a run that fails destroys nothing.
-		       */
+	/* Opened early and emptied late, so that a run that fails destroys nothing. */
+	FILE *output;
 	struct subject subject;
 	sd_event *loop;
 	struct monitor *monitor;
