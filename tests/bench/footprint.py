@@ -8,8 +8,8 @@ from contextlib import ExitStack
 
 from harness import WORKLOADS, wait_for
 from report import figure, figures, ratio, row
-from subjects import (AS_PROMETHEUS, EXPORTERS, bare_server, count_series, fresh_sandbox,
-                      interleaved, scripted_vecmond)
+from subjects import (AS_PROMETHEUS, EXPORTERS, bare_server, collectd, count_series,
+                      fresh_sandbox, interleaved, scripted_vecmond)
 
 INTERVAL = 1  # The default, in seconds.
 
@@ -63,11 +63,15 @@ def scrape(rounds):
     costs = defaultdict(list)
     with fresh_sandbox() as sandbox:
         subjects = start_exporters(sandbox)
+        # With a reply about as long as vecmond's. It reads its sources once, so only scrapes count.
+        subjects["collectd with more plugins"] = collectd(
+            sandbox, "memory", "load", "processes", "vmem", interval=3600)
         work_for(sandbox, 2)
         subjects["bare libmicrohttpd"] = bare_server(sandbox, subjects["vecmond"].body())
         sizes = ", ".join(f"{name} {len(each.body()):,}" for name, each in subjects.items())
-        for name in interleaved(subjects, rounds(9)):
-            subject, count = subjects[name], 200 if name == "node_exporter" else 3000
+        # Many short turns, since the cost swings with where the scheduler puts the two ends.
+        for name in interleaved(subjects, rounds(100)):
+            subject, count = subjects[name], 25 if name == "node_exporter" else 500
             with subject.connect() as connection:
                 before = subject.cpu_seconds()
                 for _ in range(count):
@@ -77,6 +81,7 @@ def scrape(rounds):
     yield row("CPU for a repeated scrape", "", figure(ours, " µs"),
               f"{figures(costs, ' µs')}. Bytes: {sizes}")
     for name, target, most in [("node_exporter", "1/30", 1 / 30), ("collectd", "1/2", 1 / 2),
+                               ("collectd with more plugins", "1/2", 1 / 2),
                                ("bare libmicrohttpd", "1.3", 1.3)]:
         share = ratio(ours, costs[name])
         yield row(f"The same, over that of {name}", target, f"{share:.3g}", met=share <= most)

@@ -120,13 +120,13 @@ def node_exporter(sandbox):
                       f"--web.listen-address=127.0.0.1:{port}")
 
 
-def collectd(sandbox):
+def collectd(sandbox, *plugins, interval=1):
     port = free_port()
-    (sandbox.folder / "collectd.conf").write_text(
-        f'Hostname "bench"\nBaseDir "{sandbox.folder}"\nInterval 1\nLoadPlugin cpu\n'
-        "LoadPlugin write_prometheus\n"
+    loads = "".join(f"LoadPlugin {name}\n" for name in ["cpu", *plugins, "write_prometheus"])
+    (sandbox.folder / f"{port}.conf").write_text(
+        f'Hostname "bench"\nBaseDir "{sandbox.folder}"\nInterval {interval}\n{loads}'
         f'<Plugin write_prometheus>\nHost "127.0.0.1"\nPort "{port}"\n</Plugin>\n')
-    return start_peer(sandbox, port, "/usr/sbin/collectd", "-f", "-C", "collectd.conf")
+    return start_peer(sandbox, port, "/usr/sbin/collectd", "-f", "-C", f"{port}.conf")
 
 
 def bare_server(sandbox, body):
