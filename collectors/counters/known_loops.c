@@ -21,13 +21,13 @@ DEFINE_KNOWN_LOOP(divide_f64_128, double, 16, (x / one));
 DEFINE_KNOWN_LOOP(add_i32_128, int32_t, 16, (x + one));
 
 static const struct known_loop baseline[] = {
-	{ EXERCISE_ADD, "f64", "128", 2, add_f64_128 },
-	{ EXERCISE_ADD, "f32", "128", 4, add_f32_128 },
-	{ EXERCISE_ADD, "f64", "scalar", 1, add_f64 },
-	{ EXERCISE_ADD, "f32", "scalar", 1, add_f32 },
-	{ EXERCISE_MULTIPLY, "f64", "128", 2, multiply_f64_128 },
-	{ EXERCISE_DIVIDE, "f64", "128", 2, divide_f64_128 },
-	{ EXERCISE_INTEGER, "i32", "128", 0, add_i32_128 },
+	{ EXERCISE_ADD, 2, "f64", "128", add_f64_128 },
+	{ EXERCISE_ADD, 4, "f32", "128", add_f32_128 },
+	{ EXERCISE_ADD, 1, "f64", "scalar", add_f64 },
+	{ EXERCISE_ADD, 1, "f32", "scalar", add_f32 },
+	{ EXERCISE_MULTIPLY, 2, "f64", "128", multiply_f64_128 },
+	{ EXERCISE_DIVIDE, 2, "f64", "128", divide_f64_128 },
+	{ EXERCISE_INTEGER, 0, "i32", "128", add_i32_128 },
 };
 
 static bool label_fits(const char *wanted, const char *label)

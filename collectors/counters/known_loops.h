@@ -5,9 +5,9 @@
 
 struct known_loop {
 	enum exercise exercise;
+	unsigned flops;	       /* In each round, which is one arithmetic instruction. */
 	const char *precision; /* As a FLOPs series is labelled. */
 	const char *width;
-	unsigned flops; /* In each round, which is one arithmetic instruction. */
 	/* Returns the sum of the lanes. For additions that is the number of FLOPs done. */
 	double (*run)(unsigned rounds);
 };

@@ -14,11 +14,11 @@ DEFINE_LOOP_FOR("avx512f", add_f32_512, float, 64, (x + one));
 size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX])
 {
 	static const struct known_loop loops[] = {
-		{ EXERCISE_ADD, "f64", "256", 4, add_f64_256 },
-		{ EXERCISE_ADD, "f32", "256", 8, add_f32_256 },
-		{ EXERCISE_FMA, "f64", "128", 4, fma_f64_128 },
-		{ EXERCISE_ADD, "f64", "512", 8, add_f64_512 },
-		{ EXERCISE_ADD, "f32", "512", 16, add_f32_512 },
+		{ EXERCISE_ADD, 4, "f64", "256", add_f64_256 },
+		{ EXERCISE_ADD, 8, "f32", "256", add_f32_256 },
+		{ EXERCISE_FMA, 4, "f64", "128", fma_f64_128 },
+		{ EXERCISE_ADD, 8, "f64", "512", add_f64_512 },
+		{ EXERCISE_ADD, 16, "f32", "512", add_f32_512 },
 	};
 	bool avx = __builtin_cpu_supports("avx"), avx512 = __builtin_cpu_supports("avx512f");
 	const bool runs[ARRAY_LEN(loops)] = { avx, avx, __builtin_cpu_supports("fma"), avx512,
