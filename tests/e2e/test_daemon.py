@@ -108,7 +108,7 @@ def test_kernel_without_btf_is_named_and_counting_goes_on(sandbox):
     wait_for(lambda: clock_seconds(daemon) > 0)
 
 
-@pytest.mark.parametrize("limit", [20, 24, 28, 34])
+@pytest.mark.parametrize("limit", range(20, 40))
 def test_too_few_descriptors_stop_sources_but_not_the_serving(sandbox, limit):
     daemon = sandbox.daemon("counters.interval=100ms", prefix=["prlimit", f"--nofile={limit}"])
     then = daemon.api("status")["time"]

@@ -3,9 +3,11 @@
 #include "capture.skel.h"
 
 #include <vecmond/host.h>
+#include <vecmond/proc.h>
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,7 +16,7 @@
 #define RING_BYTES_MIN (128 * 1024)
 #define RING_BYTES_MAX (16 * 1024 * 1024)
 #define VERDICTS_MAX 4096
-#define FAMILY_MAX 16384
+#define LOAD_DESCRIPTORS 16
 
 /* Room for a second of every CPU's captures. */
 static size_t choose_ring_bytes(const struct backend_setup *setup, size_t saved_bytes)
@@ -52,7 +54,7 @@ static void configure(struct programs *programs, const struct scope *scope, size
 	bpf_map__set_max_entries(object->maps.ring, programs->ring_bytes);
 	bpf_map__set_max_entries(object->maps.meters, programs->meter_count);
 	bpf_map__set_max_entries(object->maps.verdicts, filter ? VERDICTS_MAX : 1);
-	bpf_map__set_max_entries(object->maps.family, scope->target ? FAMILY_MAX : 1);
+	bpf_map__set_max_entries(object->maps.family, scope->target ? FAMILY_THREADS_MAX : 1);
 	bpf_program__set_autoload(object->progs.vecmond_judge, filter);
 	bpf_program__set_autoload(object->progs.vecmond_fork, scope->target != 0);
 }
@@ -94,6 +96,21 @@ static int map_all(struct programs *programs)
 	programs->produced = map_memory(object->maps.ring, produced_bytes(programs), PROT_READ,
 					programs->page_bytes);
 	return programs->meters && programs->consumed && programs->produced ? 0 : -errno;
+}
+
+/* Short of descriptors, libbpf can fail as if the kernel lacked a feature. */
+static int check_descriptors(void)
+{
+	int fds[LOAD_DESCRIPTORS];
+	size_t count = 0;
+
+	while (count < ARRAY_LEN(fds) && (fds[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		count++;
+
+	int r = count < ARRAY_LEN(fds) ? -errno : 0;
+	while (count > 0)
+		close(fds[--count]);
+	return r;
 }
 
 static int load(struct programs *programs, const struct backend_setup *setup, size_t saved_bytes)
@@ -158,7 +175,9 @@ int programs_load(const struct backend_setup *setup, size_t saved_bytes, struct 
 
 	libbpf_set_print(NULL);
 
-	int r = load(programs, setup, saved_bytes);
+	int r = check_descriptors();
+	if (r == 0)
+		r = load(programs, setup, saved_bytes);
 
 	malloc_trim(0); /* libbpf has read and freed all of the kernel's BTF. */
 	if (r < 0)
