@@ -64,7 +64,12 @@ class ScriptedHost:
         os.replace(self.root / "part", target)
 
     def set_online(self, cpus):
-        self.write("sys/devices/system/cpu/online", ",".join(map(str, cpus)))
+        """In place and in one write, since the daemon keeps this file open."""
+        path = self.root / "sys/devices/system/cpu/online"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        with path.open("r+b", buffering=0) as file:
+            file.write((",".join(map(str, cpus)) + "\n").encode().ljust(path.stat().st_size, b"\0"))
 
     def script(self, *rules):
         """Adds rules, which a running daemon follows too."""

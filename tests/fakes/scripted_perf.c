@@ -1,4 +1,4 @@
-#include "scripted_perf.h"
+#include "tests/fakes/scripted_perf.h"
 
 #include <vecmond/cpu_list.h>
 #include <vecmond/file.h>

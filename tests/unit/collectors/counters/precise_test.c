@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "tests/unit/collectors/counters/rig.h"
 
 /* selectors match the one precise event that should be open. */
 static struct rig *assert_reaches(const char *script, int level, const char *native,

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "tests/unit/collectors/counters/rig.h"
 
 #include "collectors/counters/spelling.h"
 

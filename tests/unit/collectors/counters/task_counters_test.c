@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "tests/unit/collectors/counters/rig.h"
 
 #include <vecmond/task_counters.h>
 
