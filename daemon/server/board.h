@@ -19,8 +19,8 @@
 struct board {
 	atomic_ulong *generation;
 	int fd;
-	unsigned long
-		written; /* The writer never trusts the mapped copy, which a reader can change. */
+	/* The writer never trusts the mapped copy, which a reader can change. */
+	unsigned long written;
 };
 
 /* For the writer. */
