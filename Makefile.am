@@ -12,6 +12,7 @@ ARFLAGS = cr
 
 noinst_LIBRARIES = libvecmond.a
 libvecmond_a_SOURCES =
+tests_unit_tests_SOURCES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
@@ -43,11 +44,6 @@ include collectors/counters/local.mk
 include collectors/registers/local.mk
 include collectors/inspect/local.mk
 include daemon/local.mk
-include daemon/analysis/local.mk
-include daemon/commands/local.mk
-include daemon/json/local.mk
-include daemon/server/local.mk
-include daemon/server/web/local.mk
 include docs/local.mk
 include packaging/local.mk
 include tests/local.mk

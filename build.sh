@@ -25,7 +25,7 @@ build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-
 	libcrypt-dev libelf-dev libgnutls28-dev libinih-dev libmicrohttpd-dev libncurses-dev
 	libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12 check make
 	pkg-config xz-utils zlib1g-dev)
-lint_packages=(ccache clang-format clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
+lint_packages=(ccache clang-format-19 clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
 	shellcheck)
 sanitizer_packages=(libclang-rt-14-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)

@@ -43,7 +43,7 @@ clang-tidy --version | grep version >"$PASSED/tool"
 FLAGS=$(make -s -C build print-flags)
 export FLAGS
 
-lint '\.[ch]$' clang-format --dry-run -Werror
+lint '\.[ch]$' clang-format-19 --dry-run -Werror
 lint '\.sh$|^\.ci/run$|\.(bash|postinst|postrm|prerm)$' shellcheck -x
 lint '\.py$' /usr/bin/python3 -m flake8
 lint '^(build-aux|packaging)/.*\.py$' /usr/bin/python3 -m mypy --strict --cache-dir=/dev/null

@@ -9,3 +9,9 @@ libvecmond_a_SOURCES += \
 	common/text.c \
 	common/thread.c \
 	common/vocabulary.c
+
+tests_unit_tests_SOURCES += \
+	tests/unit/common/cpu_list_test.c \
+	tests/unit/common/file_test.c \
+	tests/unit/common/proc_test.c \
+	tests/unit/common/text_test.c

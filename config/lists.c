@@ -103,9 +103,7 @@ static void clear_list(void *field)
 }
 
 #define LIST_OF(add)                                                                               \
-	{                                                                                          \
-		.shape = SHAPE_ITEMS, .parse = (add), .print = print_list, .clear = clear_list     \
-	}
+	{ .shape = SHAPE_ITEMS, .parse = (add), .print = print_list, .clear = clear_list }
 
 const struct value_type addresses_type = LIST_OF(add_address);
 const struct value_type networks_type = LIST_OF(add_network);

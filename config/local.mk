@@ -54,3 +54,8 @@ dist_events_DATA = \
 	config/events/zen4.events \
 	config/events/zen5.events \
 	config/events/armv8.events
+
+tests_unit_tests_SOURCES += \
+	tests/unit/config/address_test.c \
+	tests/unit/config/reference_test.c \
+	tests/unit/config/settings_test.c

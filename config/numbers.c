@@ -169,10 +169,7 @@ static void print_number(const struct key *key, const void *field, FILE *stream)
 	ini_print(stream, key->name, text);
 }
 
-#define NUMBER_OF(what)                                                                            \
-	{                                                                                          \
-		.parse = parse_number, .print = print_number, .quantity = &(what)                  \
-	}
+#define NUMBER_OF(what) { .parse = parse_number, .print = print_number, .quantity = &(what) }
 
 const struct value_type count_type = NUMBER_OF(count);
 const struct value_type rate_type = NUMBER_OF(rate);

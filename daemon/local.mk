@@ -1,23 +1,21 @@
 bin_PROGRAMS = vecmond
 vecmond_SOURCES = daemon/main.c
+libvecmond_a_SOURCES += daemon/dispatch.c
 
-libvecmond_a_SOURCES += \
-	daemon/announce.c daemon/announce.h \
-	daemon/child.c daemon/child.h \
-	daemon/collector.c daemon/collector.h \
-	daemon/configuration.c daemon/configuration.h \
-	daemon/descriptors.c daemon/descriptors.h \
-	daemon/footprint.c daemon/footprint.h \
-	daemon/history.c daemon/history.h \
-	daemon/history_ring.c daemon/history_ring.h \
-	daemon/log.c daemon/log.h \
-	daemon/loop.h \
-	daemon/message.c daemon/message.h \
-	daemon/monitor.c daemon/monitor.h \
-	daemon/persistence.c daemon/persistence.h \
-	daemon/platform.h \
-	daemon/privileges.c daemon/privileges.h \
-	daemon/state_file.c daemon/state_file.h \
-	daemon/status.c daemon/status.h \
-	daemon/syscall_filter.c daemon/syscall_filter.h \
-	daemon/usage.c daemon/usage.h
+include daemon/analysis/local.mk
+include daemon/commands/local.mk
+include daemon/commands/doctor/local.mk
+include daemon/commands/stat/local.mk
+include daemon/formats/local.mk
+include daemon/history/local.mk
+include daemon/os/local.mk
+include daemon/pipeline/local.mk
+include daemon/resolver/local.mk
+include daemon/rules/local.mk
+include daemon/server/local.mk
+include daemon/server/web/local.mk
+include daemon/service/local.mk
+include daemon/state/local.mk
+include daemon/symbolizer/local.mk
+include daemon/wire/local.mk
+include daemon/workloads/local.mk

@@ -1,4 +1,4 @@
-#include "daemon/platform.h"
+#include <vecmond/platform.h>
 
 #include <vecmond/counters.h>
 

@@ -1,5 +1,5 @@
 /* Decides which counters each CPU should have, and drives their banks. */
-#include "collectors/counters/report.h"
+#include "collectors/counters/count_records.h"
 #include "collectors/counters/self_test.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
  * buffer, whose samples the kernel discards. */
 #pragma once
 
-#include "collectors/counters/plan.h"
+#include "collectors/counters/plan/plan.h"
 
 /* What the kernel granted. */
 struct precision {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/counters/known_loops.h"
-#include "collectors/counters/plan.h"
+#include "collectors/counters/plan/plan.h"
 
 #define ERROR_NO_LOOP (-ENOEXEC)
 

@@ -1,6 +1,6 @@
 /* Words the health of the counters: one clause for each cause, naming the events that
  * it affects. */
-#include "collectors/counters/report.h"
+#include "collectors/counters/count_records.h"
 
 #include <vecmond/text.h>
 

@@ -12,3 +12,13 @@ libvecmond_a_SOURCES += \
 	collectors/inspect/x86/classes.c collectors/inspect/x86/classes.h \
 	collectors/inspect/x86/decoder.c
 endif
+
+tests_unit_tests_SOURCES += \
+	tests/unit/collectors/inspect/arm64/binutils_test.c \
+	tests/unit/collectors/inspect/arm64/decoder_test.c \
+	tests/unit/collectors/inspect/scene.c tests/unit/collectors/inspect/scene.h
+if X86_64
+tests_unit_tests_SOURCES += \
+	tests/unit/collectors/inspect/x86/classes_test.c \
+	tests/unit/collectors/inspect/x86/lanes_test.c
+endif

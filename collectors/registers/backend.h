@@ -4,7 +4,7 @@
  * into captures. The sampler decides everything else. All calls come from the sampler's thread. */
 #pragma once
 
-#include "collectors/registers/scope.h"
+#include "collectors/registers/task/scope.h"
 
 #include <vecmond/sampler.h>
 

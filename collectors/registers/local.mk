@@ -1,12 +1,12 @@
 libvecmond_a_SOURCES += \
-	collectors/registers/arm64_state.c \
-	collectors/registers/arm64_state.h \
+	collectors/registers/task/arm64_state.c \
+	collectors/registers/task/arm64_state.h \
 	collectors/registers/backend.h \
 	collectors/registers/busy_time.c \
 	collectors/registers/busy_time.h \
 	collectors/registers/choice.c \
 	collectors/registers/choice.h \
-	collectors/registers/code_window.h \
+	collectors/registers/task/code_window.h \
 	collectors/registers/pace.c \
 	collectors/registers/pace.h \
 	collectors/registers/perf/attr.c \
@@ -14,13 +14,13 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/mask.h \
 	collectors/registers/perf/sample.c \
 	collectors/registers/perf/sample.h \
-	collectors/registers/roster.c \
-	collectors/registers/roster.h \
+	collectors/registers/sampled_cpus.c \
+	collectors/registers/sampled_cpus.h \
 	collectors/registers/sampler.c \
-	collectors/registers/scope.c \
-	collectors/registers/scope.h \
-	collectors/registers/xsave.c \
-	collectors/registers/xsave.h
+	collectors/registers/task/scope.c \
+	collectors/registers/task/scope.h \
+	collectors/registers/task/xsave.c \
+	collectors/registers/task/xsave.h
 
 bpf_sources = \
 	collectors/registers/bpf/capture.bpf.c \
@@ -40,7 +40,7 @@ libvecmond_a_SOURCES += \
 	collectors/registers/bpf/programs.h \
 	collectors/registers/bpf/ticker.c \
 	collectors/registers/bpf/ticker.h \
-	collectors/registers/native.h \
+	collectors/registers/task/native.h \
 	collectors/registers/perf/event.c \
 	collectors/registers/perf/event.h \
 	collectors/registers/perf/perf_backend.c \
@@ -49,14 +49,14 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/ring.h \
 	collectors/registers/perf/support.c \
 	collectors/registers/perf/support.h \
-	collectors/registers/ptrace/census.c \
-	collectors/registers/ptrace/census.h \
+	collectors/registers/ptrace/thread_list.c \
+	collectors/registers/ptrace/thread_list.h \
 	collectors/registers/ptrace/ptrace_backend.c \
 	collectors/registers/ptrace/ptrace_backend.h \
 	collectors/registers/ptrace/stop.c \
 	collectors/registers/ptrace/stop.h \
-	collectors/registers/tasks.c \
-	collectors/registers/tasks.h \
+	collectors/registers/task/tasks.c \
+	collectors/registers/task/tasks.h \
 	collectors/registers/worker.c \
 	collectors/registers/worker.h
 
@@ -78,8 +78,20 @@ libvecmond_a_SOURCES += collectors/registers/no_backends.c
 endif
 
 if X86_64
-libvecmond_a_SOURCES += collectors/registers/x86_native.c
+libvecmond_a_SOURCES += collectors/registers/task/x86_native.c
 endif
 if ARM64
-libvecmond_a_SOURCES += collectors/registers/arm64_native.c
+libvecmond_a_SOURCES += collectors/registers/task/arm64_native.c
+endif
+
+tests_unit_tests_SOURCES += \
+	tests/unit/collectors/registers/choice_test.c \
+	tests/unit/collectors/registers/pace_test.c \
+	tests/unit/collectors/registers/perf/sample_test.c \
+	tests/unit/collectors/registers/sampler_test.c \
+	tests/unit/collectors/registers/task/saved_state_test.c
+if REGISTERS
+tests_unit_tests_SOURCES += \
+	tests/unit/collectors/registers/perf/kernel_test.c \
+	tests/unit/collectors/registers/perf/ring_test.c
 endif

@@ -1,5 +1,5 @@
 #include "collectors/registers/choice.h"
-#include "collectors/registers/roster.h"
+#include "collectors/registers/sampled_cpus.h"
 
 #include <vecmond/text.h>
 

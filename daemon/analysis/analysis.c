@@ -1,7 +1,7 @@
 #include "daemon/analysis/internal.h"
 
-#include "daemon/analysis/symbols/resolver.h"
-#include "daemon/analysis/workload_names.h"
+#include "daemon/resolver/resolver.h"
+#include "daemon/workloads/workload_names.h"
 
 #include <vecmond/file.h>
 #include <vecmond/hash.h>
@@ -39,7 +39,7 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 	if (!options->has_ended)
 		analysis->options.has_ended = kernel_says_ended;
 	process_table_init(&analysis->processes);
-	ledger_init(&analysis->ledger, options->listener);
+	finding_table_init(&analysis->findings, options->listener);
 	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
 	analysis->boot_hash = hash_string(HASH_START, boot_id);
 
@@ -85,7 +85,7 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 		analysis->penalties.denormal = findings->denormal_penalty;
 	if (findings->dirty_upper_penalty > 0)
 		analysis->penalties.dirty_upper = findings->dirty_upper_penalty;
-	analysis->ledger.limit = settings->limits.findings;
+	analysis->findings.limit = settings->limits.findings;
 	label_sets_configure(&analysis->labels, settings->limits.label_sets,
 			     settings->http.process_labels);
 	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
@@ -161,7 +161,7 @@ static void charge(struct mix *mix, const struct capture *capture, const struct 
 
 static bool verdict_is_overdue(const struct process *process)
 {
-	uint64_t samples = process->examination.past.samples;
+	uint64_t samples = process->rules.past.samples;
 	uint64_t needed = process->thresholds->min_samples;
 
 	return samples < needed && samples >= needed / 5 &&
@@ -185,16 +185,14 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 	if (capture->in_kernel || process->concluded)
 		return false;
 
-	bool wants_burst =
-		examination_add(&process->examination, process->thresholds, capture, &seen);
+	bool wants_burst = process_rules_add(&process->rules, process->thresholds, capture, &seen);
 	inquire_about_process(analysis, process);
 	return wants_burst || verdict_is_overdue(process);
 }
 
 static void judge_process(struct analysis *analysis, struct process *process, uint64_t now_ns)
 {
-	bool suspect =
-		examination_has_symptoms(&process->examination) || process_has_findings(process);
+	bool suspect = process_rules_has_symptoms(&process->rules) || process_has_findings(process);
 
 	process_check_gone(process, analysis->options.has_ended,
 			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now_ns);
@@ -204,7 +202,7 @@ static void judge_process(struct analysis *analysis, struct process *process, ui
 	/* Its last diagnosis may rest on an answer that is still to come. */
 	bool concluding = process->gone && process->questions_open == 0;
 	if (concluding) {
-		examination_conclude(&process->examination, process->thresholds);
+		process_rules_conclude(&process->rules, process->thresholds);
 		process->concluded = true;
 	}
 	casework_update(analysis, process, now_ns);
@@ -245,7 +243,7 @@ static void tidy(struct analysis *analysis, uint64_t now_ns)
 	if (for_one_command(analysis))
 		return;
 	label_sets_expire(&analysis->labels, now_ns);
-	ledger_expire(&analysis->ledger, wall_ns);
+	finding_table_expire(&analysis->findings, wall_ns);
 	baselines_expire(&analysis->baselines, wall_ns / NS_PER_S);
 }
 
@@ -297,9 +295,9 @@ const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu
 	return cpu < analysis->cpu_count ? &analysis->cpu_mixes[cpu] : NULL;
 }
 
-struct ledger *analysis_ledger(struct analysis *analysis)
+struct finding_table *analysis_findings(struct analysis *analysis)
 {
-	return &analysis->ledger;
+	return &analysis->findings;
 }
 
 struct baselines *analysis_baselines(struct analysis *analysis)
@@ -316,7 +314,7 @@ void analysis_free(struct analysis *analysis)
 	process_table_done(&analysis->processes);
 	label_sets_done(&analysis->labels);
 	baselines_done(&analysis->baselines);
-	ledger_done(&analysis->ledger);
+	finding_table_done(&analysis->findings);
 	report_done(&analysis->report);
 	free(analysis->cpu_mixes);
 	free(analysis);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/analysis/baselines.h"
-#include "daemon/analysis/ledger.h"
+#include "daemon/analysis/finding_table.h"
 
 #include <vecmond/snapshot.h>
 
@@ -47,7 +47,7 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot);
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu);
 
 /* What outlasts a restart. */
-struct ledger *analysis_ledger(struct analysis *analysis);
+struct finding_table *analysis_findings(struct analysis *analysis);
 struct baselines *analysis_baselines(struct analysis *analysis);
 
 void analysis_free(struct analysis *analysis); /* Accepts NULL. */

@@ -1,12 +1,8 @@
-/* The profile of each program's last good run, for the fallback and avx512 rules.
+/* The vector use of each program's last good run, for the fallback and avx512 rules.
  * Bounded: the one confirmed longest ago makes room, and an old one lapses. */
 #pragma once
 
-#include "daemon/analysis/rules/examination.h"
-
-#include <cjson/cJSON.h>
-
-struct json_builder;
+#include "daemon/rules/process_rules.h"
 
 #define BASELINES_MAX 1024
 
@@ -20,7 +16,7 @@ struct program_key {
 
 struct baseline {
 	struct program_key key;
-	struct profile profile;
+	struct vector_use use;
 	uint64_t confirmed_s; /* Unix time. */
 };
 
@@ -32,17 +28,12 @@ struct baselines {
 };
 
 /* Prefers a run with the same arguments, then the latest one. */
-struct precedent baselines_find(const struct baselines *baselines, const struct program_key *key);
+struct baseline_match baselines_find(const struct baselines *baselines,
+				     const struct program_key *key);
 
 int baselines_put(struct baselines *baselines, const struct baseline *baseline);
 
 /* Forgets what no run has confirmed for two weeks, so that a loss on purpose stops alerting. */
 void baselines_expire(struct baselines *baselines, uint64_t now_s);
-
-/* Writes the member "baselines", which state files and `stat` reports have. */
-void baselines_to_json(const struct baselines *baselines, struct json_builder *json);
-
-/* Adds those of such a member. Returns -EBADMSG if it is missing or damaged. */
-int baselines_from_json(struct baselines *baselines, const cJSON *root);
 
 void baselines_done(struct baselines *baselines);

@@ -1,6 +1,6 @@
 #include "daemon/analysis/hot_sites.h"
 
-#include "daemon/analysis/symbols/resolver.h"
+#include "daemon/resolver/resolver.h"
 
 #include <vecmond/snapshot.h>
 
@@ -10,7 +10,7 @@
 #define SITE_BYTES 1024
 
 struct place {
-	struct spot spot;
+	struct raw_site raw;
 	enum instruction_class class;
 	enum width width;
 	uint64_t ns;
@@ -22,7 +22,7 @@ struct place {
 
 struct hot_sites {
 	struct place places[PLACES];
-	struct spot wide[SUSPECTS_MAX]; /* The latest first. */
+	struct raw_site wide[SUSPECTS_MAX]; /* The latest first. */
 };
 
 struct hot_sites *hot_sites_new(void)
@@ -43,11 +43,11 @@ static void note_wide(struct hot_sites *sites, const struct capture *capture, in
 					!same_site(&sites->wide[i].location, &capture->location)))
 		i++;
 
-	struct spot spot = sites->wide[i];
-	if (spot.tid != capture->task.tid || !same_site(&spot.location, &capture->location))
-		spot_from_capture(capture, at, &spot);
-	memmove(&sites->wide[1], &sites->wide[0], i * sizeof(spot));
-	sites->wide[0] = spot;
+	struct raw_site raw = sites->wide[i];
+	if (raw.tid != capture->task.tid || !same_site(&raw.location, &capture->location))
+		raw_site_from_capture(capture, at, &raw);
+	memmove(&sites->wide[1], &sites->wide[0], i * sizeof(raw));
+	sites->wide[0] = raw;
 }
 
 /* A newcomer takes over the weakest place (the Space-Saving algorithm). */
@@ -56,7 +56,7 @@ static struct place *find_place(struct hot_sites *sites, const struct code_locat
 	struct place *least = sites->places;
 
 	for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
-		if (each->ns && same_site(&each->spot.location, location))
+		if (each->ns && same_site(&each->raw.location, location))
 			return each;
 		if (each->ns + each->inherited_ns < least->ns + least->inherited_ns)
 			least = each;
@@ -77,7 +77,7 @@ void hot_sites_add(struct hot_sites *sites, const struct capture *capture,
 	/* Arithmetic says more about a loop than the loads and stores around it. */
 	if (place->ns == 0 || (place->class == CLASS_VECTOR_MOVE && !place->has_symbols &&
 			       observation->class != CLASS_VECTOR_MOVE)) {
-		spot_from_capture(capture, observation->at, &place->spot);
+		raw_site_from_capture(capture, observation->at, &place->raw);
 		place->class = observation->class;
 		place->width = observation->width;
 		free(MOVE(place->names));
@@ -113,7 +113,7 @@ void hot_sites_ask(const struct hot_sites *sites, struct question *question)
 
 	for (size_t i = 0; i < MIN(count, QUESTION_SITES_MAX); i++)
 		if (!ranked[i]->names || (question->symbols && !ranked[i]->has_symbols))
-			question->sites[question->site_count++] = ranked[i]->spot.location;
+			question->sites[question->site_count++] = ranked[i]->raw.location;
 }
 
 void hot_sites_learn(struct hot_sites *sites, const struct answer *answer)
@@ -121,7 +121,7 @@ void hot_sites_learn(struct hot_sites *sites, const struct answer *answer)
 	for (unsigned i = 0; i < answer->site_count; i++)
 		for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
 			if (!each->ns || each->has_symbols ||
-			    each->spot.location.address != answer->question.sites[i].address)
+			    each->raw.location.address != answer->question.sites[i].address)
 				continue;
 			if (!each->names && !(each->names = malloc(sizeof(*each->names))))
 				continue;
@@ -158,7 +158,7 @@ unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
 							   (double)total_ns };
 		unsigned twin = 0;
 
-		spot_to_site(&ranked[i]->spot, &record.site);
+		raw_site_to_site(&ranked[i]->raw, &record.site);
 		if (ranked[i]->names)
 			site_take_names(&record.site, ranked[i]->names);
 		while (twin < written && !same_function(&records[twin].site, &record.site))
@@ -172,14 +172,15 @@ unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
 	return written;
 }
 
-const struct spot *hot_sites_hottest(const struct hot_sites *sites)
+const struct raw_site *hot_sites_hottest(const struct hot_sites *sites)
 {
 	const struct place *ranked[PLACES];
 
-	return rank(sites, ranked) > 0 ? &ranked[0]->spot : NULL;
+	return rank(sites, ranked) > 0 ? &ranked[0]->raw : NULL;
 }
 
-const struct spot *hot_sites_last_wide(const struct hot_sites *sites, uint32_t tid, unsigned index)
+const struct raw_site *hot_sites_last_wide(const struct hot_sites *sites, uint32_t tid,
+					   unsigned index)
 {
 	for (size_t i = 0; i < SUSPECTS_MAX; i++)
 		if (sites->wide[i].tid == tid && index-- == 0)

@@ -2,7 +2,7 @@
  * one loop, count as one site. */
 #pragma once
 
-#include "daemon/analysis/spot.h"
+#include "daemon/rules/raw_site.h"
 
 struct answer;
 struct hot_site_record;
@@ -28,10 +28,11 @@ unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
 			  struct hot_site_record *records);
 
 /* NULL if there is none. */
-const struct spot *hot_sites_hottest(const struct hot_sites *sites);
+const struct raw_site *hot_sites_hottest(const struct hot_sites *sites);
 
 /* The code that this thread was last seen in while it wrote wide registers, the latest first.
  * NULL past the end. */
-const struct spot *hot_sites_last_wide(const struct hot_sites *sites, uint32_t tid, unsigned index);
+const struct raw_site *hot_sites_last_wide(const struct hot_sites *sites, uint32_t tid,
+					   unsigned index);
 
 void hot_sites_free(struct hot_sites *sites); /* Accepts NULL. */

@@ -32,7 +32,7 @@ struct analysis {
 	struct process_table processes;
 	struct label_sets labels;
 	struct baselines baselines;
-	struct ledger ledger;
+	struct finding_table findings;
 	uint64_t overflows[LIMIT_COUNT];
 	uint64_t tidied_ns;
 	struct report report;
@@ -51,19 +51,19 @@ void inquire_about_hot_sites(struct analysis *analysis, uint64_t now_ns, bool fi
 
 /* Asks for the names of a finding's site and then its suspects. */
 void inquire_about_finding(struct analysis *analysis, struct process *process,
-			   struct ledger_entry *entry, const struct spot *const spots[],
+			   struct finding_entry *entry, const struct raw_site *const raw_sites[],
 			   unsigned count);
 
 void take_answers(struct analysis *analysis);
 
-/* Brings a process's findings and baseline into line with its examination. */
+/* Brings a process's findings and baseline into line with its rules. */
 void casework_update(struct analysis *analysis, struct process *process, uint64_t now_ns);
 
 /* Resolves a process's findings. */
 void casework_close(struct analysis *analysis, struct process *process);
 
-/* Applies the silences to a finding, words it and tells the ledger. */
-void casework_commit(struct analysis *analysis, struct ledger_entry *entry);
+/* Applies the silences to a finding, words it and tells the finding table. */
+void casework_commit(struct analysis *analysis, struct finding_entry *entry);
 
 bool process_matches(const struct process_match *match, const struct owner *owner);
 

@@ -1,7 +1,7 @@
 #include "daemon/analysis/processes.h"
 
+#include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/hot_sites.h"
-#include "daemon/analysis/ledger.h"
 
 #include <errno.h>
 #include <math.h>
@@ -119,7 +119,7 @@ bool process_has_findings(const struct process *process)
 bool process_is_sick(const struct process *process)
 {
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		const struct ledger_entry *entry = process->findings[kind];
+		const struct finding_entry *entry = process->findings[kind];
 
 		if (entry && entry->finding.state == STATE_ACTIVE &&
 		    entry->finding.severity > SEVERITY_INFO)
@@ -151,7 +151,7 @@ void process_remove(struct process_table *table, struct process *process)
 	TAILQ_REMOVE(&table->by_age, process, by_age);
 	LIST_REMOVE(process, by_pid);
 	table->count--;
-	examination_done(&process->examination);
+	process_rules_done(&process->rules);
 	hot_sites_free(process->sites);
 	free(process->fast_math);
 	free(process);

@@ -37,7 +37,7 @@ struct process {
 	struct load load;
 	struct label_hint label;
 	struct hot_sites *sites;
-	struct examination examination;
+	struct process_rules rules;
 
 	/* What the resolver has been asked, and has told. */
 	unsigned questions_open;
@@ -51,8 +51,8 @@ struct process {
 	struct fast_math_files *fast_math;
 
 	uint64_t learn_at; /* The number of samples at which its baseline is next renewed. */
-	struct ledger_entry *findings[KIND_COUNT];
-	unsigned refused_kinds; /* Bits of enum finding_kind that found the ledger full. */
+	struct finding_entry *findings[KIND_COUNT];
+	unsigned refused_kinds; /* Bits of enum finding_kind that found the finding table full. */
 
 	TAILQ_ENTRY(process) by_age;
 	LIST_ENTRY(process) by_pid;

@@ -1,6 +1,6 @@
 #include "daemon/analysis/wording.h"
 
-#include "daemon/analysis/rules/diagnosis.h"
+#include "daemon/rules/diagnosis.h"
 
 #include <vecmond/text.h>
 

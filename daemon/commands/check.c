@@ -1,9 +1,9 @@
 /* vecmond check: loads the settings as the daemon would, and prints them. */
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"
-#include "daemon/configuration.h"
-#include "daemon/log.h"
-#include "daemon/server/policy.h"
+#include "daemon/os/log.h"
+#include "daemon/pipeline/loaded_settings.h"
+#include "daemon/wire/policy.h"
 
 #include <vecmond/host.h>
 
@@ -15,21 +15,21 @@ static const char usage[] =
 	"Exits with 0 if the daemon would take them, and with 2 if not.\n";
 
 static int load(const struct settings_origin *origin, const struct platform *platform,
-		struct problem *problem, struct configuration *configuration)
+		struct problem *problem, struct loaded_settings *loaded)
 {
 	CLEANUP(host_freep) struct host *host = NULL;
 
 	int r = host_new(platform->root, &host);
 	if (r < 0)
 		return problem_set(problem, r, "cannot read this host's CPUs: %s", strerror(-r));
-	r = configuration_load(origin, host, problem, configuration);
-	return r < 0 ? r : policy_check(&configuration->settings->http, problem);
+	r = loaded_settings_read(origin, host, problem, loaded);
+	return r < 0 ? r : policy_check(&loaded->settings->http, problem);
 }
 
 int command_check(int argc, char *argv[], const struct platform *platform)
 {
 	CLEANUP(command_line_done) struct command_line line = { .usage = usage };
-	CLEANUP(configuration_done) struct configuration configuration = { 0 };
+	CLEANUP(loaded_settings_done) struct loaded_settings loaded = { 0 };
 	struct problem problem = { 0 };
 
 	int end = command_line_next(&line, argc, argv);
@@ -40,9 +40,9 @@ int command_check(int argc, char *argv[], const struct platform *platform)
 		return EXIT_USAGE;
 	}
 
-	int r = load(&line.origin, platform, &problem, &configuration);
+	int r = load(&line.origin, platform, &problem, &loaded);
 	if (r < 0)
 		return output_refuse_settings(r, &problem);
-	settings_print(configuration.settings, stdout);
+	settings_print(loaded.settings, stdout);
 	return output_finish(0);
 }

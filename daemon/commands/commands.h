@@ -1,13 +1,11 @@
 /* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
 #pragma once
 
-#include "daemon/platform.h"
+#include <vecmond/platform.h>
 
 #include <vecmond/settings.h>
 
 #include <getopt.h>
-
-#define EXIT_USAGE 2 /* Bad usage or configuration. */
 
 int command_daemon(int argc, char *argv[], const struct platform *platform);
 int command_check(int argc, char *argv[], const struct platform *platform);

@@ -1,6 +1,6 @@
-#include "daemon/collector.h"
 #include "daemon/commands/commands.h"
-#include "daemon/log.h"
+#include "daemon/os/log.h"
+#include "daemon/service/service.h"
 
 static const char usage[] =
 	"Usage: vecmond [OPTION]...\n"
@@ -35,5 +35,5 @@ int command_daemon(int argc, char *argv[], const struct platform *platform)
 			  argv[optind]);
 		return EXIT_USAGE;
 	}
-	return collector_run(&line.origin, platform);
+	return service_run(&line.origin, platform);
 }

@@ -1,8 +1,8 @@
 #include "daemon/commands/output.h"
 
 #include "daemon/commands/commands.h"
-#include "daemon/json/json.h"
-#include "daemon/log.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/os/log.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What the commands print alike, and how they end. */
 #pragma once
 
-#include "daemon/json/builder.h"
+#include "daemon/formats/json/builder.h"
 
 struct problem;
 

@@ -1,7 +1,7 @@
 #include "daemon/server/connections.h"
 
-#include "daemon/server/policy.h"
-#include "daemon/server/protocol.h"
+#include "daemon/wire/policy.h"
+#include "daemon/wire/protocol.h"
 
 #include <vecmond/address.h>
 
@@ -9,7 +9,8 @@
 #include <netinet/tcp.h>
 #include <sys/resource.h>
 
-/* For the listeners before and after a reload, the boards, and connections that are closing. */
+/* For the listeners before and after a reload, the shared buffers, and connections that are
+ * closing. */
 #define RESERVED_DESCRIPTORS (2 * FD_COUNT_MAX + 32)
 
 /* Without it the kernel would take megabytes of a reply for each client that does not read. */

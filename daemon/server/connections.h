@@ -5,7 +5,7 @@
  * and at a limit the connection that has waited longest makes room. */
 #pragma once
 
-#include "daemon/server/totals.h"
+#include "daemon/formats/metrics/totals.h"
 
 #include <microhttpd.h>
 #include <netinet/in.h>

@@ -1,7 +1,7 @@
 /* What a request's headers ask for. Each argument is a header's value, or NULL if it is absent. */
 #pragma once
 
-#include "daemon/server/exposition.h"
+#include "daemon/formats/metrics/exposition.h"
 
 /* The supported type with the highest weight, the first among equals. With none, text. */
 enum format header_choose_format(const char *accept);

@@ -1,9 +1,9 @@
 #include "daemon/server/http.h"
 
 #include "daemon/server/logins.h"
-#include "daemon/server/policy.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/routes.h"
+#include "daemon/wire/policy.h"
 
 #include <errno.h>
 #include <gnutls/x509.h>

@@ -1,7 +1,7 @@
 #include "daemon/server/logins.h"
 
-#include "daemon/server/policy.h"
-#include "daemon/server/users.h"
+#include "daemon/wire/passwords.h"
+#include "daemon/wire/policy.h"
 
 #include <vecmond/hash.h>
 

@@ -1,10 +1,10 @@
 #include "daemon/server/replies.h"
 
-#include "daemon/history.h"
-#include "daemon/json/json.h"
-#include "daemon/server/board.h"
-#include "daemon/server/metrics.h"
-#include "daemon/server/snapshot_wire.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/metrics/metrics.h"
+#include "daemon/history/history.h"
+#include "daemon/wire/shared_buffer.h"
+#include "daemon/wire/snapshot_wire.h"
 
 #include <vecmond/snapshot.h>
 
@@ -31,8 +31,8 @@ struct body {
 };
 
 struct replies {
-	const struct board *snapshots;
-	const struct board *histories;
+	const struct shared_buffer *snapshots;
+	const struct shared_buffer *histories;
 	const struct server_totals *totals;
 
 	uint64_t generation; /* Of the snapshot that the bodies come from; 0 before the first. */
@@ -136,15 +136,15 @@ static int print_json(cJSON *tree, char **ret, size_t *ret_size)
 
 static int render_history(struct replies *replies, char **ret, size_t *ret_size)
 {
-	CLEANUP(freep) struct posting *posting = NULL;
+	CLEANUP(freep) struct buffer_copy *copy = NULL;
 
-	int r = board_read(replies->histories, &posting);
+	int r = shared_buffer_read(replies->histories, &copy);
 	if (r < 0)
 		return r;
-	if (!history_valid(posting->parts[0].iov_base, posting->parts[0].iov_len))
+	if (!history_valid(copy->parts[0].iov_base, copy->parts[0].iov_len))
 		return -EBADMSG;
-	replies->history_generation = posting->generation;
-	return print_json(json_history(posting->parts[0].iov_base), ret, ret_size);
+	replies->history_generation = copy->generation;
+	return print_json(json_history(copy->parts[0].iov_base), ret, ret_size);
 }
 
 static int render(struct replies *replies, enum document document, const struct snapshot *snapshot,
@@ -204,7 +204,8 @@ static int ensure_body(struct replies *replies, enum document document, bool gzi
 	return remember(replies, document, gzip, &data, size);
 }
 
-struct replies *replies_new(const struct board *snapshots, const struct board *histories,
+struct replies *replies_new(const struct shared_buffer *snapshots,
+			    const struct shared_buffer *histories,
 			    const struct server_totals *totals)
 {
 	struct replies *replies = malloc(sizeof(*replies));
@@ -220,19 +221,19 @@ struct replies *replies_new(const struct board *snapshots, const struct board *h
  * documents. wanted is DOCUMENT_COUNT to render nothing. */
 static int read_snapshot(struct replies *replies, enum document wanted)
 {
-	CLEANUP(freep) struct posting *posting = NULL;
+	CLEANUP(freep) struct buffer_copy *copy = NULL;
 	struct snapshot snapshot;
 
-	int r = board_read(replies->snapshots, &posting);
+	int r = shared_buffer_read(replies->snapshots, &copy);
 	if (r >= 0)
-		r = snapshot_decode(posting, &snapshot);
+		r = snapshot_decode(copy, &snapshot);
 	if (r < 0)
 		return r;
 
-	if (posting->generation != replies->generation)
+	if (copy->generation != replies->generation)
 		for (enum document document = 0; document < DOCUMENT_HISTORY; document++)
 			forget(replies, document);
-	replies->generation = posting->generation;
+	replies->generation = copy->generation;
 	replies->stale_ns =
 		snapshot.status.monotonic_ns + 2 * snapshot.status.interval_ns + STALE_GRACE_NS;
 	return wanted == DOCUMENT_COUNT ? 0 : ensure_body(replies, wanted, false, &snapshot);
@@ -240,7 +241,7 @@ static int read_snapshot(struct replies *replies, enum document wanted)
 
 static int follow_snapshot(struct replies *replies, enum document wanted)
 {
-	uint64_t generation = board_generation(replies->snapshots);
+	uint64_t generation = shared_buffer_generation(replies->snapshots);
 
 	if (generation == 0)
 		return -ENODATA;
@@ -258,7 +259,7 @@ static int follow_snapshot(struct replies *replies, enum document wanted)
 
 static int follow_history(struct replies *replies)
 {
-	if (board_generation(replies->histories) != replies->history_generation)
+	if (shared_buffer_generation(replies->histories) != replies->history_generation)
 		forget(replies, DOCUMENT_HISTORY);
 	return ensure_body(replies, DOCUMENT_HISTORY, false, NULL);
 }

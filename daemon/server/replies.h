@@ -1,12 +1,12 @@
 /* The documents that come from the collector's data. Each is rendered when a client first asks for
- * it after a new posting, and then sent to every client from the same memory. */
+ * it after a new write, and then sent to every client from the same memory. */
 #pragma once
 
 #include <vecmond/base.h>
 
 #include <microhttpd.h>
 
-struct board;
+struct shared_buffer;
 struct replies;
 struct server_totals;
 
@@ -27,12 +27,13 @@ DEFINE_CLEANUP(struct MHD_Response *, MHD_destroy_response)
 /* Adds the content type and the headers that every reply has. Returns -ENOMEM. */
 int response_add_headers(struct MHD_Response *response, const char *content_type);
 
-/* Borrows the boards and the totals. NULL without memory. */
-struct replies *replies_new(const struct board *snapshots, const struct board *histories,
+/* Borrows the shared buffers and the totals. NULL without memory. */
+struct replies *replies_new(const struct shared_buffer *snapshots,
+			    const struct shared_buffer *histories,
 			    const struct server_totals *totals);
 
 /* Returns -ENODATA before the first snapshot, -ESTALE if the newest is long overdue, or -EBUSY if
- * the collector has stopped in the middle of posting one. */
+ * the collector has stopped in the middle of writing one. */
 int replies_health(struct replies *replies);
 
 /* The response is borrowed until the next call. Fails likewise, but JSON is never too stale. */

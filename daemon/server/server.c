@@ -1,17 +1,18 @@
 /* The server process: one thread that waits for the collector's messages and for clients. */
-#include "daemon/child.h"
-#include "daemon/footprint.h"
-#include "daemon/log.h"
-#include "daemon/message.h"
-#include "daemon/privileges.h"
-#include "daemon/server/board.h"
+#include "daemon/server/server.h"
+
+#include "daemon/formats/metrics/totals.h"
+#include "daemon/os/child.h"
+#include "daemon/os/footprint.h"
+#include "daemon/os/log.h"
+#include "daemon/os/message.h"
+#include "daemon/os/privileges.h"
+#include "daemon/os/syscall_filter.h"
 #include "daemon/server/http.h"
-#include "daemon/server/policy.h"
-#include "daemon/server/protocol.h"
 #include "daemon/server/replies.h"
-#include "daemon/server/supervisor.h"
-#include "daemon/server/totals.h"
-#include "daemon/syscall_filter.h"
+#include "daemon/wire/policy.h"
+#include "daemon/wire/protocol.h"
+#include "daemon/wire/shared_buffer.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -40,9 +41,9 @@ struct server {
 	int epoll;
 	int http_fd;
 	struct descriptors held; /* Those of the last MESSAGE_CONFIGURE. */
-	struct board snapshots;
-	struct board histories;
-	struct posting *policy_posting;
+	struct shared_buffer snapshots;
+	struct shared_buffer histories;
+	struct buffer_copy *policy_copy;
 	struct policy policy;
 	struct server_totals totals;
 	struct replies *replies;
@@ -59,10 +60,10 @@ static void server_release(struct server *server)
 {
 	http_free(server->http);
 	replies_free(server->replies);
-	free(server->policy_posting);
+	free(server->policy_copy);
 	descriptors_close(&server->held);
-	board_close(&server->snapshots);
-	board_close(&server->histories);
+	shared_buffer_close(&server->snapshots);
+	shared_buffer_close(&server->histories);
 	closep(&server->epoll);
 }
 
@@ -75,10 +76,10 @@ static int watch(struct server *server, int fd)
 
 static int set_up(struct server *server, struct descriptors *received)
 {
-	int r = board_attach(MOVE_FD(received->fds[FD_SNAPSHOT]), &server->snapshots);
+	int r = shared_buffer_attach(MOVE_FD(received->fds[FD_SNAPSHOT]), &server->snapshots);
 
 	if (r == 0)
-		r = board_attach(MOVE_FD(received->fds[FD_HISTORY]), &server->histories);
+		r = shared_buffer_attach(MOVE_FD(received->fds[FD_HISTORY]), &server->histories);
 	if (r < 0)
 		return r;
 	server->replies = replies_new(&server->snapshots, &server->histories, &server->totals);
@@ -96,21 +97,21 @@ static int set_up(struct server *server, struct descriptors *received)
 /* Takes over fd. */
 static int adopt_policy(struct server *server, int fd)
 {
-	CLEANUP(freep) struct posting *posting = NULL;
-	CLEANUP(board_close) struct board board = { 0 };
+	CLEANUP(freep) struct buffer_copy *copy = NULL;
+	CLEANUP(shared_buffer_close) struct shared_buffer buffer = { 0 };
 	struct policy policy;
 
-	int r = board_attach(fd, &board);
+	int r = shared_buffer_attach(fd, &buffer);
 	if (r == 0)
-		r = board_read(&board, &posting);
+		r = shared_buffer_read(&buffer, &copy);
 	if (r == 0)
-		r = policy_decode(posting, &policy);
+		r = policy_decode(copy, &policy);
 	if (r < 0)
 		return r;
 
-	bool same_tls = server->policy_posting && policy_same_tls(&server->policy, &policy);
-	free(server->policy_posting);
-	server->policy_posting = MOVE(posting);
+	bool same_tls = server->policy_copy && policy_same_tls(&server->policy, &policy);
+	free(server->policy_copy);
+	server->policy_copy = MOVE(copy);
 	server->policy = policy;
 	if (same_tls) {
 		http_follow_policy(server->http);

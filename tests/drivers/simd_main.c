@@ -1,7 +1,7 @@
 /* The real program, with the perf back end on the kernel that
  * tests/fakes/simd_kernel.h pretends. */
-#include "daemon/platform.h"
 #include "tests/fakes/simd_kernel.h"
+#include <vecmond/platform.h>
 
 #include <vecmond/counters.h>
 

@@ -1,7 +1,7 @@
 /* The real program on a scripted machine. Whatever the environment does not script stays real. */
-#include "daemon/platform.h"
 #include "tests/fakes/scripted_perf.h"
 #include "tests/fakes/scripted_registers.h"
+#include <vecmond/platform.h>
 
 #include <vecmond/counters.h>
 

@@ -1,5 +1,5 @@
 /* Any file as a workload's library, and as its debug file. */
-#include "daemon/analysis/symbols/symbolizer.h"
+#include "daemon/symbolizer/symbolizer.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The stored history and a stored finding: whatever loads must be usable, and load again. */
-#include "daemon/history.h"
-#include "daemon/json/json.h"
+#include "daemon/history/history.h"
+#include "daemon/formats/json/json.h"
 
 #include <vecmond/snapshot.h>
 

@@ -21,7 +21,7 @@ check_PROGRAMS += tests/fuzz/snapshot
 tests_fuzz_snapshot_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/state
 tests_fuzz_state_LDFLAGS = -fsanitize=fuzzer
-tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/unit/daemon/server/sample.c
+tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/fakes/sample_snapshot.c
 if REGISTERS
 check_PROGRAMS += tests/fuzz/perf_sample
 tests_fuzz_perf_sample_LDFLAGS = -fsanitize=fuzzer

@@ -1,7 +1,7 @@
 /* What a workload chooses and vecmond names it by: its cgroups, pod folder and command line. */
-#include "daemon/analysis/cgroup_name.h"
-#include "daemon/analysis/symbols/script.h"
-#include "daemon/analysis/workload_names.h"
+#include "daemon/resolver/script.h"
+#include "daemon/workloads/cgroup_name.h"
+#include "daemon/workloads/workload_names.h"
 
 #include <vecmond/settings.h>
 

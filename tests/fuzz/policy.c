@@ -1,9 +1,9 @@
 /* The password file, and what else crosses to the server besides snapshots: policy and history. */
-#include "daemon/server/policy.h"
+#include "daemon/wire/policy.h"
 
-#include "daemon/history.h"
-#include "daemon/json/json.h"
-#include "daemon/server/users.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/history/history.h"
+#include "daemon/wire/passwords.h"
 #include "tests/fuzz/damage.h"
 
 #include <vecmond/address.h>
@@ -21,22 +21,24 @@ static void try_password_file(const uint8_t *data, size_t size)
 	struct problem problem = { 0 };
 	size_t count = 0;
 
-	assert((users_parse(text, &problem, &users, &count) < 0) == (problem.reason[0] != '\0'));
+	assert((passwords_parse(text, &problem, &users, &count) < 0) ==
+	       (problem.reason[0] != '\0'));
 	for (size_t i = 0; i < count; i++)
 		assert(user_valid(&users[i]) &&
 		       user_find(users, count, users[i].name) == &users[i]);
 }
 
-static struct posting *damaged(const struct iovec parts[], size_t count, const uint8_t *data,
-			       size_t size)
+static struct buffer_copy *damaged(const struct iovec parts[], size_t count, const uint8_t *data,
+				   size_t size)
 {
-	CLEANUP(board_close) struct board board = { 0 };
-	struct posting *posting = NULL;
+	CLEANUP(shared_buffer_close) struct shared_buffer buffer = { 0 };
+	struct buffer_copy *copy = NULL;
 
-	assert(board_open("fuzz", &board) == 0 && board_post(&board, parts, count) == 0);
-	damage_board(&board, data, size);
-	board_read(&board, &posting);
-	return posting;
+	assert(shared_buffer_open("fuzz", &buffer) == 0 &&
+	       shared_buffer_write(&buffer, parts, count) == 0);
+	damage_board(&buffer, data, size);
+	shared_buffer_read(&buffer, &copy);
+	return copy;
 }
 
 static void try_policy(const uint8_t *data, size_t size)
@@ -46,10 +48,10 @@ static void try_policy(const uint8_t *data, size_t size)
 	const struct user user = { "scraper", HASH };
 	const struct iovec parts[] = { PART(&rules, 1), PART(&network, 1), PART(&user, 1),
 				       PART("pem", 4),	PART("key", 4),	   PART("ca", 3) };
-	CLEANUP(freep) struct posting *posting = damaged(parts, ARRAY_LEN(parts), data, size);
+	CLEANUP(freep) struct buffer_copy *copy = damaged(parts, ARRAY_LEN(parts), data, size);
 	struct policy policy;
 
-	if (!posting || policy_decode(posting, &policy) < 0) {
+	if (!copy || policy_decode(copy, &policy) < 0) {
 		assert(size >= 3);
 		return;
 	}

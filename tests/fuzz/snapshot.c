@@ -1,10 +1,10 @@
 /* A snapshot as it crosses to the server: whatever decodes must render as valid text. */
-#include "daemon/json/json.h"
-#include "daemon/server/metrics.h"
-#include "daemon/server/snapshot_wire.h"
-#include "daemon/server/totals.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/metrics/metrics.h"
+#include "daemon/formats/metrics/totals.h"
+#include "daemon/wire/snapshot_wire.h"
+#include "tests/fakes/sample_snapshot.h"
 #include "tests/fuzz/damage.h"
-#include "tests/unit/daemon/server/sample.h"
 
 #include <string.h>
 #include <unistr.h>
@@ -36,13 +36,14 @@ static void try_json(cJSON *tree)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(sample_freep) struct sample *sample = sample_new(2, 1);
-	CLEANUP(board_close) struct board board = { 0 };
-	CLEANUP(freep) struct posting *posting = NULL;
+	CLEANUP(shared_buffer_close) struct shared_buffer buffer = { 0 };
+	CLEANUP(freep) struct buffer_copy *copy = NULL;
 	struct snapshot snapshot;
 
-	assert(board_open("fuzz", &board) == 0 && snapshot_post(&board, &sample->snapshot) == 0);
-	damage_board(&board, data, size);
-	if (board_read(&board, &posting) < 0 || snapshot_decode(posting, &snapshot) < 0)
+	assert(shared_buffer_open("fuzz", &buffer) == 0 &&
+	       snapshot_post(&buffer, &sample->snapshot) == 0);
+	damage_board(&buffer, data, size);
+	if (shared_buffer_read(&buffer, &copy) < 0 || snapshot_decode(copy, &snapshot) < 0)
 		return 0;
 
 	try_metrics(&snapshot, size % 2 ? FORMAT_TEXT : FORMAT_OPENMETRICS);

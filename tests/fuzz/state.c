@@ -1,8 +1,10 @@
 /* state.json and saved `stat` reports: whatever loads must save as something that loads again. */
 #include "daemon/analysis/analysis.h"
 #include "daemon/commands/stat/report.h"
-#include "daemon/json/builder.h"
-#include "daemon/json/json.h"
+#include "daemon/formats/json/builder.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/state/baselines_json.h"
+#include "daemon/state/findings_json.h"
 
 #include <string.h>
 
@@ -36,16 +38,16 @@ static void load_baselines(const char *text, size_t size)
 static void load_findings(const char *text)
 {
 	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_Parse(text);
-	CLEANUP(ledger_done) struct ledger first;
-	CLEANUP(ledger_done) struct ledger second;
+	CLEANUP(finding_table_done) struct finding_table first;
+	CLEANUP(finding_table_done) struct finding_table second;
 
-	ledger_init(&first, NULL);
-	ledger_init(&second, NULL);
-	if (ledger_from_json(&first, cJSON_GetObjectItem(root, "findings"), NS_PER_S) < 0)
+	finding_table_init(&first, NULL);
+	finding_table_init(&second, NULL);
+	if (finding_table_from_json(&first, cJSON_GetObjectItem(root, "findings"), NS_PER_S) < 0)
 		return;
 
-	CLEANUP(cJSON_Deletep) cJSON *saved = through_text(ledger_to_json(&first));
-	if (ledger_from_json(&second, saved, NS_PER_S) < 0 || second.count != first.count)
+	CLEANUP(cJSON_Deletep) cJSON *saved = through_text(finding_table_to_json(&first));
+	if (finding_table_from_json(&second, saved, NS_PER_S) < 0 || second.count != first.count)
 		abort();
 }
 

@@ -1,5 +1,5 @@
 /* The input is a CPU's XSAVE layout, and then an area. */
-#include "collectors/registers/xsave.h"
+#include "collectors/registers/task/xsave.h"
 
 #include <assert.h>
 #include <string.h>

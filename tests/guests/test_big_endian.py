@@ -9,11 +9,11 @@ from harness import SOURCE
 
 COMPILER = "powerpc-linux-gnu-gcc"
 SOURCES = ["collectors/registers/perf/attr.c", "collectors/registers/perf/ring.c",
-           "collectors/registers/perf/sample.c", "collectors/registers/arm64_state.c",
-           "collectors/registers/xsave.c", "tests/fakes/simd_encoder.c", "tests/unit/main.c",
-           "tests/unit/collectors/registers/perf_ring_test.c",
-           "tests/unit/collectors/registers/perf_sample_test.c",
-           "tests/unit/collectors/registers/saved_state_test.c"]
+           "collectors/registers/perf/sample.c", "collectors/registers/task/arm64_state.c",
+           "collectors/registers/task/xsave.c", "tests/fakes/simd_encoder.c", "tests/unit/main.c",
+           "tests/unit/collectors/registers/perf/ring_test.c",
+           "tests/unit/collectors/registers/perf/sample_test.c",
+           "tests/unit/collectors/registers/task/saved_state_test.c"]
 
 
 @cached

@@ -1,13 +1,9 @@
 #include "collectors/inspect/arm64/encodings.h"
 
 #define JUDGED(mask, value, class, shape, mnemonic, operands)                                      \
-	{                                                                                          \
-		mask, value, CLASS_##class, SHAPE_##shape, WRITES_VECTOR, mnemonic, operands       \
-	}
+	{ mask, value, CLASS_##class, SHAPE_##shape, WRITES_VECTOR, mnemonic, operands }
 #define GROUP(mask, value, class, shape, writes)                                                   \
-	{                                                                                          \
-		mask, value, CLASS_##class, SHAPE_##shape, WRITES_##writes, "", ""                 \
-	}
+	{ mask, value, CLASS_##class, SHAPE_##shape, WRITES_##writes, "", "" }
 
 /* The first match applies, so each part goes from the particular to the general. */
 static const struct arm64_encoding encodings[] = {

@@ -1,8 +1,8 @@
 #include "collectors/registers/bpf/bpf_backend.h"
 
 #include "collectors/registers/bpf/ticker.h"
-#include "collectors/registers/code_window.h"
-#include "collectors/registers/native.h"
+#include "collectors/registers/task/code_window.h"
+#include "collectors/registers/task/native.h"
 
 #include <errno.h>
 #include <sys/sysmacros.h>

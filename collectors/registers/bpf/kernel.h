@@ -117,4 +117,4 @@ struct task_struct {
 } KERNEL_TYPE;
 
 #define FIELD_OFFSET(type, field) __builtin_preserve_field_info(((type *)0)->field, 0)
-#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-FIELD_OFFSET(type, field)))
+#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer) - FIELD_OFFSET(type, field)))

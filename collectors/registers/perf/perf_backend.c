@@ -1,9 +1,9 @@
 #include "collectors/registers/perf/perf_backend.h"
 
-#include "collectors/registers/native.h"
 #include "collectors/registers/perf/sample.h"
 #include "collectors/registers/perf/support.h"
-#include "collectors/registers/tasks.h"
+#include "collectors/registers/task/native.h"
+#include "collectors/registers/task/tasks.h"
 #include "collectors/registers/worker.h"
 
 #include <vecmond/host.h>

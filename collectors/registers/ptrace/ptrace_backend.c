@@ -1,8 +1,8 @@
 #include "collectors/registers/ptrace/ptrace_backend.h"
 
-#include "collectors/registers/ptrace/census.h"
 #include "collectors/registers/ptrace/stop.h"
-#include "collectors/registers/tasks.h"
+#include "collectors/registers/ptrace/thread_list.h"
+#include "collectors/registers/task/tasks.h"
 #include "collectors/registers/worker.h"
 
 #include <vecmond/thread.h>

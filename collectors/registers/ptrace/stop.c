@@ -1,6 +1,6 @@
 #include "collectors/registers/ptrace/stop.h"
 
-#include "collectors/registers/tasks.h"
+#include "collectors/registers/task/tasks.h"
 
 #include <vecmond/thread.h>
 

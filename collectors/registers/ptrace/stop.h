@@ -5,7 +5,7 @@
  * lets the thread go on with any signal that it had stopped for. */
 #pragma once
 
-#include "collectors/registers/native.h"
+#include "collectors/registers/task/native.h"
 
 #include <vecmond/problem.h>
 

@@ -1,11 +1,11 @@
 #include "daemon/commands/doctor/checkup.h"
-#include "daemon/commands/doctor/patient.h"
+#include "daemon/commands/doctor/nan_child.h"
 
-#include "daemon/configuration.h"
-#include "daemon/descriptors.h"
-#include "daemon/platform.h"
-#include "daemon/privileges.h"
-#include "daemon/server/listeners.h"
+#include "daemon/os/descriptors.h"
+#include "daemon/os/privileges.h"
+#include "daemon/pipeline/loaded_settings.h"
+#include "daemon/service/listeners.h"
+#include <vecmond/platform.h>
 
 #include <vecmond/counters.h>
 #include <vecmond/host.h>
@@ -30,7 +30,7 @@ struct visit {
 	const struct platform *platform;
 	const struct host *host;
 	const struct settings *settings;
-	struct patient patient;
+	struct nan_child nan_child;
 };
 
 static void describe_host(struct checkup *checkup, const struct host *host)
@@ -59,7 +59,7 @@ static void try_listening(const struct settings *settings, struct source_status 
 			  "port. Otherwise stop that program or change http.listen");
 }
 
-static int try_cpu_counters(const struct visit *visit, struct configuration *configuration)
+static int try_cpu_counters(const struct visit *visit, struct loaded_settings *loaded)
 {
 	struct source_status *sources = visit->checkup->daemon;
 	CLEANUP(counters_freep) struct counters *counters = NULL;
@@ -67,7 +67,7 @@ static int try_cpu_counters(const struct visit *visit, struct configuration *con
 	int r = counters_new(visit->host, visit->platform->perf, &counters);
 	if (r < 0)
 		return r;
-	counters_adopt(counters, MOVE(configuration->plan));
+	counters_adopt(counters, MOVE(loaded->plan));
 	counters_status(counters, &sources[SOURCE_COUNTERS], &sources[SOURCE_PRECISE_CYCLES]);
 	if (sources[SOURCE_COUNTERS].up || sources[SOURCE_PRECISE_CYCLES].up) {
 		poll(NULL, 0, COUNTING_MS);
@@ -119,7 +119,7 @@ static int try_host_sampler(const struct visit *visit)
 {
 	const struct sampler_settings *settings = &visit->settings->sampler;
 	CLEANUP(sampler_freep) struct sampler *sampler = NULL;
-	pid_t target = settings->backend == BACKEND_PTRACE ? visit->patient.pid : 0;
+	pid_t target = settings->backend == BACKEND_PTRACE ? visit->nan_child.pid : 0;
 
 	return start_sampler(visit, target, settings, visit->checkup->daemon, &sampler);
 }
@@ -140,10 +140,10 @@ static int catch_patient(struct visit *visit)
 	struct source_status *sources = visit->checkup->stat;
 	CLEANUP(sampler_freep) struct sampler *sampler = NULL;
 
-	int r = start_sampler(visit, visit->patient.pid, &settings, sources, &sampler);
+	int r = start_sampler(visit, visit->nan_child.pid, &settings, sources, &sampler);
 	if (r < 0)
 		return r;
-	patient_release(&visit->patient);
+	nan_child_release(&visit->nan_child);
 
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), end_ns = now_ns + PROOF_TIMEOUT_NS;
 	do {
@@ -156,7 +156,7 @@ static int catch_patient(struct visit *visit)
 	return 0;
 }
 
-/* A hybrid CPU has a count for each PMU, and the patient need not have run on all of them. */
+/* A hybrid CPU has a count for each PMU, and the nan_child need not have run on all of them. */
 static void take_task_count(const struct task_count *count, struct source_status *status)
 {
 	if (status->up)
@@ -176,7 +176,7 @@ static int try_stat(struct visit *visit)
 				  names, ARRAY_LEN(names), &problem, &counters);
 	if (r < 0)
 		return r;
-	task_counters_attach(counters, visit->patient.pid, false);
+	task_counters_attach(counters, visit->nan_child.pid, false);
 	r = catch_patient(visit);
 
 	size_t count = task_counters_read(counters, &counts);
@@ -190,41 +190,40 @@ static int try_stat(struct visit *visit)
 	return r;
 }
 
-static int try_sources(struct visit *visit, struct configuration *configuration)
+static int try_sources(struct visit *visit, struct loaded_settings *loaded)
 {
 	struct checkup *checkup = visit->checkup;
 
 	int r = privileges_reduce(host_perf_needs_admin(visit->host));
 	if (r >= 0)
-		r = counter_checks_run(configuration->plan, visit->host, visit->platform->perf,
+		r = counter_checks_run(loaded->plan, visit->host, visit->platform->perf,
 				       &checkup->checks);
 	if (r < 0)
 		return r;
 	checkup->check_count = (size_t)r;
 
-	r = try_cpu_counters(visit, configuration);
+	r = try_cpu_counters(visit, loaded);
 	if (r >= 0)
 		r = try_host_sampler(visit);
 	return r < 0 ? r : try_stat(visit);
 }
 
 int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
-		 struct configuration *configuration)
+		 struct loaded_settings *loaded)
 {
-	struct visit visit = { .checkup = checkup,
-			       .platform = platform,
-			       .host = host,
-			       .settings = configuration->settings };
+	struct visit visit = {
+		.checkup = checkup, .platform = platform, .host = host, .settings = loaded->settings
+	};
 
 	describe_host(checkup, host);
 	descriptors_raise_limit();
 	try_listening(visit.settings, &checkup->listen);
 
 	/* Forked first, since a child of a process that is not dumpable could not be traced. */
-	int r = patient_start(&visit.patient);
+	int r = nan_child_start(&visit.nan_child);
 	if (r >= 0)
-		r = try_sources(&visit, configuration);
-	patient_stop(&visit.patient);
+		r = try_sources(&visit, loaded);
+	nan_child_stop(&visit.nan_child);
 	return r;
 }
 

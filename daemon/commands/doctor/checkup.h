@@ -8,7 +8,7 @@
 #include <vecmond/source.h>
 #include <vecmond/vocabulary.h>
 
-struct configuration;
+struct loaded_settings;
 struct platform;
 
 /* The sampler's attempt to catch a child that multiplies NaNs. */
@@ -37,7 +37,7 @@ struct checkup {
 /* Fills in a zeroed checkup, and takes the configuration's plan. It leaves this process with no
  * more privileges than the daemon keeps. */
 int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
-		 struct configuration *configuration);
+		 struct loaded_settings *loaded);
 
 /* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU
  * is normal. */

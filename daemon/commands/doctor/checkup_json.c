@@ -1,7 +1,7 @@
 #include "daemon/commands/doctor/checkup.h"
 
 #include "daemon/commands/output.h"
-#include "daemon/json/parts.h"
+#include "daemon/formats/json/parts.h"
 
 static void put_proof(struct json_builder *json, const struct proof_of_sampling *proof)
 {

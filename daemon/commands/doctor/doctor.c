@@ -3,8 +3,8 @@
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"
-#include "daemon/configuration.h"
-#include "daemon/log.h"
+#include "daemon/os/log.h"
+#include "daemon/pipeline/loaded_settings.h"
 
 #include <vecmond/host.h>
 
@@ -27,17 +27,17 @@ static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0
 static int run(const struct settings_origin *origin, const struct platform *platform, bool json)
 {
 	CLEANUP(host_freep) struct host *host = NULL;
-	CLEANUP(configuration_done) struct configuration configuration = { 0 };
+	CLEANUP(loaded_settings_done) struct loaded_settings loaded = { 0 };
 	CLEANUP(checkup_done) struct checkup checkup = { 0 };
 	struct problem problem = { .reason = "out of memory" };
 
 	int r = host_new(platform->root, &host);
 	if (r >= 0)
-		r = configuration_load(origin, host, &problem, &configuration);
+		r = loaded_settings_read(origin, host, &problem, &loaded);
 	if (r < 0)
 		return output_refuse_settings(r, &problem);
 
-	r = checkup_make(&checkup, platform, host, &configuration);
+	r = checkup_make(&checkup, platform, host, &loaded);
 	if (r < 0) {
 		log_error("cannot examine this host: %s", strerror(-r));
 		return EXIT_FAILURE;

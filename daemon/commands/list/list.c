@@ -3,7 +3,7 @@
 
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"
-#include "daemon/log.h"
+#include "daemon/os/log.h"
 
 #include <vecmond/text.h>
 

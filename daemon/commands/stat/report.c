@@ -1,9 +1,10 @@
 #include "daemon/commands/stat/report.h"
 
 #include "daemon/commands/output.h"
-#include "daemon/json/builder.h"
-#include "daemon/json/json.h"
-#include "daemon/json/parts.h"
+#include "daemon/formats/json/builder.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/json/parts.h"
+#include "daemon/state/baselines_json.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "daemon/commands/stat/request.h"
 
-#include "daemon/log.h"
+#include "daemon/os/log.h"
 
 #include <vecmond/text.h>
 

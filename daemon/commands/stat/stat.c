@@ -1,10 +1,10 @@
 #include "daemon/commands/stat/report.h"
 #include "daemon/commands/stat/request.h"
 #include "daemon/commands/stat/watch.h"
-#include "daemon/configuration.h"
-#include "daemon/descriptors.h"
-#include "daemon/log.h"
-#include "daemon/privileges.h"
+#include "daemon/os/descriptors.h"
+#include "daemon/os/log.h"
+#include "daemon/os/privileges.h"
+#include "daemon/pipeline/loaded_settings.h"
 
 #include <vecmond/file.h>
 #include <vecmond/host.h>
@@ -27,7 +27,7 @@ struct job {
 	struct stat_request request;
 	const struct platform *platform;
 	struct host *host;
-	struct configuration configuration;
+	struct loaded_settings loaded;
 	struct baselines saved_run;
 	struct task_counters *counters;
 	/* Opened early and emptied late, so that a run that fails destroys nothing. */
@@ -45,7 +45,7 @@ static void job_done(struct job *job)
 	fclosep(&job->output);
 	task_counters_free(job->counters);
 	baselines_done(&job->saved_run);
-	configuration_done(&job->configuration);
+	loaded_settings_done(&job->loaded);
 	host_free(job->host);
 	command_line_done(&job->request.line);
 }
@@ -91,10 +91,10 @@ static int prepare(struct job *job, struct problem *problem)
 	int r = host_new(job->platform->root, &job->host);
 	if (r < 0)
 		return problem_set(problem, r, "%s", strerror(-r));
-	r = configuration_load(&request->line.origin, job->host, problem, &job->configuration);
+	r = loaded_settings_read(&request->line.origin, job->host, problem, &job->loaded);
 	if (r >= 0)
 		r = task_counters_new(job->host, job->platform->perf,
-				      &job->configuration.settings->counters, request->events,
+				      &job->loaded.settings->counters, request->events,
 				      request->event_count, problem, &job->counters);
 	if (r >= 0 && request->baseline)
 		r = load_baseline(job, request->baseline, problem);
@@ -113,7 +113,7 @@ static int prepare(struct job *job, struct problem *problem)
 /* The daemon's choice of CPUs and cgroups is no concern of one command's. */
 static struct settings settings_for_command(const struct job *job)
 {
-	struct settings settings = *job->configuration.settings;
+	struct settings settings = *job->loaded.settings;
 
 	settings.sampler.cpus = (struct cpu_choice){ .list = *host_online(job->host) };
 	settings.sampler.cgroups.count = settings.sampler.exclude_cgroups.count = 0;
@@ -139,7 +139,7 @@ static int start_watching(struct job *job, const struct settings *settings)
 		r = monitor_new(job->loop, &options, &job->monitor);
 	if (r < 0)
 		return r;
-	monitor_configure(job->monitor, settings, MOVE(job->configuration.names));
+	monitor_configure(job->monitor, settings, MOVE(job->loaded.names));
 	task_counters_attach(job->counters, job->subject.pid, job->subject.is_child);
 	return 0;
 }

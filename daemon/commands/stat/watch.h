@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/commands/stat/subject.h"
-#include "daemon/monitor.h"
+#include "daemon/pipeline/monitor.h"
 
 enum watch_end {
 	WATCH_SUBJECT_ENDED,

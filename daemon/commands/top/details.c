@@ -1,7 +1,7 @@
 /* Findings, processes and sources in words. */
 #include "daemon/commands/top/text.h"
 
-#include "daemon/json/silence.h"
+#include "daemon/formats/json/silence.h"
 
 #include <vecmond/text.h>
 

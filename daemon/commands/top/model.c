@@ -1,9 +1,9 @@
 #include "daemon/commands/top/model.h"
 
-#include "daemon/commands/top/client.h"
-#include "daemon/json/json.h"
-#include "daemon/json/parts.h"
-#include "daemon/json/reader.h"
+#include "daemon/commands/top/http.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/json/parts.h"
+#include "daemon/formats/json/reader.h"
 
 #include <vecmond/cpu_list.h>
 #include <vecmond/text.h>

@@ -1,6 +1,6 @@
 #include "daemon/commands/top/screen.h"
 
-#include "daemon/commands/top/client.h"
+#include "daemon/commands/top/http.h"
 
 #include <curses.h>
 #include <errno.h>

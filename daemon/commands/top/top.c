@@ -1,9 +1,9 @@
 /* vecmond top: a live view of a running daemon, or one plain table where there is no terminal. */
 #include "daemon/commands/commands.h"
-#include "daemon/commands/top/client.h"
+#include "daemon/commands/top/http.h"
 #include "daemon/commands/top/screen.h"
 #include "daemon/commands/top/url.h"
-#include "daemon/log.h"
+#include "daemon/os/log.h"
 
 #include <vecmond/text.h>
 

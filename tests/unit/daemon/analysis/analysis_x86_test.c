@@ -1,6 +1,6 @@
 /* The whole analysis on hand-made captures, for what this machine's CPU or size cannot show. */
 #include "daemon/analysis/analysis.h"
-#include "daemon/analysis/workload_names.h"
+#include "daemon/workloads/workload_names.h"
 #include "tests/unit/unit.h"
 
 #include <vecmond/settings.h>

@@ -1,0 +1,181 @@
+/* The plan's records, and questions about them. plan_builder.c decides what goes in. */
+#include "collectors/counters/plan/plan.h"
+
+#include <vecmond/text.h>
+
+#include <string.h>
+
+/* Copies record to the end of *array, and returns its index. */
+static int append(void *array, size_t *count, const void *record, size_t size)
+{
+	char *grown = reallocarray(*(void **)array, *count + 1, size);
+
+	if (!grown)
+		return -ENOMEM;
+	memcpy(grown + *count * size, record, size);
+	*(void **)array = grown;
+	return (int)(*count)++;
+}
+
+int plan_add_pmu(struct event_plan *plan, const char *name)
+{
+	struct planned_pmu pmu = { .turn_count = 1 };
+
+	for (size_t i = 0; i < plan->pmu_count; i++) {
+		if (strcmp(plan->pmus[i].name, name) == 0)
+			return (int)i;
+	}
+	TEXT_COPY(pmu.name, name);
+	return append(&plan->pmus, &plan->pmu_count, &pmu, sizeof(pmu));
+}
+
+static int add_group(struct event_plan *plan, unsigned pmu, const char *name)
+{
+	struct planned_group group = { .pmu = pmu };
+
+	for (size_t i = 0; i < plan->group_count; i++) {
+		if (plan->groups[i].pmu == pmu && strcmp(plan->groups[i].name, name) == 0)
+			return (int)i;
+	}
+	TEXT_COPY(group.name, name);
+	return append(&plan->groups, &plan->group_count, &group, sizeof(group));
+}
+
+int plan_add_counter(struct event_plan *plan, const char *group, struct planned_counter counter)
+{
+	int r = add_group(plan, counter.pmu, group);
+
+	if (r < 0)
+		return r;
+	counter.group = (unsigned)r;
+	counter.turn = TURN_ALWAYS;
+	return append(&plan->counters, &plan->counter_count, &counter, sizeof(counter));
+}
+
+bool event_records_match(const struct event_record *a, const struct event_record *b)
+{
+	return a->extra == b->extra && strcmp(a->name, b->name) == 0 &&
+	       strcmp(a->pmu, b->pmu) == 0 && strcmp(a->precision, b->precision) == 0 &&
+	       strcmp(a->width, b->width) == 0;
+}
+
+bool plan_has_event(const struct event_plan *plan, const struct event_record *record)
+{
+	for (size_t i = 0; i < plan->event_count; i++) {
+		if (event_records_match(&plan->events[i].record, record))
+			return true;
+	}
+	return false;
+}
+
+int plan_add_event(struct event_plan *plan, const struct planned_event *event)
+{
+	return append(&plan->events, &plan->event_count, event, sizeof(*event));
+}
+
+/* Small groups alone would limit nothing: the kernel runs as many groups at once as fit. */
+bool plan_take_turns(struct event_plan *plan)
+{
+	unsigned used[HOST_PMUS_MAX] = { 0 }, limit = plan->max_counters;
+	bool changed = false;
+
+	for (size_t i = 0; i < plan->core_pmu_count; i++)
+		plan->pmus[i].turn_count = 1;
+	for (size_t i = 0; limit && i < plan->counter_count; i++) {
+		struct planned_counter *counter = &plan->counters[i];
+		struct planned_pmu *pmu = &plan->pmus[counter->pmu];
+
+		if (counter->cost > limit)
+			counter->veto = ERROR_OVER_LIMIT;
+		if (counter->cost == 0 || counter->veto)
+			continue;
+		if (used[counter->pmu] + counter->cost > limit) {
+			pmu->turn_count++;
+			used[counter->pmu] = 0;
+		}
+		used[counter->pmu] += counter->cost;
+		changed |= counter->turn != (int)pmu->turn_count - 1;
+		counter->turn = (int)pmu->turn_count - 1;
+	}
+	return changed;
+}
+
+const struct planned_counter *plan_first_counter(const struct event_plan *plan,
+						 const struct planned_event *event)
+{
+	return event->term_count ? &plan->counters[event->terms[0].index] : NULL;
+}
+
+int plan_veto(const struct event_plan *plan, const struct planned_event *event)
+{
+	int veto = 0;
+
+	for (size_t i = 0; !veto && i < event->term_count; i++)
+		veto = plan->counters[event->terms[i].index].veto;
+	return veto;
+}
+
+bool planned_pmu_serves(const struct planned_pmu *pmu, const struct host *host, unsigned cpu)
+{
+	const struct host_pmu *pmus;
+	size_t count = pmu->core ? host_pmus(host, &pmus) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(pmus[i].name, pmu->name) == 0)
+			return host_pmu_serves(&pmus[i], cpu);
+	}
+	return !pmu->masked || cpu_list_has(&pmu->mask, cpu);
+}
+
+static int explain(const struct host *host, int error, const char *what, struct problem *problem)
+{
+	static const char ask_hypervisor[] =
+		"in a virtual machine, have the hypervisor pass these PMU events through";
+
+	switch (error) {
+	case ERROR_FROZEN:
+		return problem_set(problem, error, "%s: the kernel has stopped updating the count",
+				   what);
+	case ERROR_STARVED:
+		return problem_set_remedy(
+			problem, error,
+			"stop the profiler that holds them, limit a running vecmond with "
+			"counters.max_counters, or free one with `sysctl kernel.nmi_watchdog=0`",
+			"%s: never scheduled, because others hold the hardware counters", what);
+	case ERROR_SILENT:
+		return problem_set_remedy(problem, error, ask_hypervisor,
+					  "%s: the PMU has stopped counting, even cycles", what);
+	case ERROR_IMPLAUSIBLE:
+		return problem_set_remedy(problem, error, ask_hypervisor,
+					  "%s: withheld as implausible, having counted next to "
+					  "nothing in a test loop",
+					  what);
+	case ERROR_OVER_LIMIT:
+		return problem_set_remedy(
+			problem, error, "raise counters.max_counters to 2 or more",
+			"%s: counting takes a pair of counters, which is over the limit", what);
+	case -ENOMEM:
+		return problem_set(problem, error, "%s: out of memory", what);
+	default:
+		return host_explain_perf_error(host, error, what, problem);
+	}
+}
+
+int plan_explain(const struct host *host, int error, const char *what, struct problem *problem)
+{
+	explain(host, error, what ? what : "", problem);
+	if (!what)
+		TEXT_FORMAT(problem->reason, "%s", problem->reason + strlen(": "));
+	return error;
+}
+
+void event_plan_free(struct event_plan *plan)
+{
+	if (!plan)
+		return;
+	free(plan->pmus);
+	free(plan->groups);
+	free(plan->counters);
+	free(plan->events);
+	free(plan);
+}

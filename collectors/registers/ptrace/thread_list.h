@@ -1,0 +1,26 @@
+/* The threads that the ptrace back end watches, found by listing /proc. Starts zeroed. */
+#pragma once
+
+#include "collectors/registers/task/scope.h"
+
+struct watched {
+	pid_t pid;
+	pid_t tid;	     /* 0 marks a process that is not the target's. */
+	bool active;	     /* It is new, or has run since the census before. */
+	uint64_t counted_ns; /* Its CPU time at the census. */
+	uint64_t sampled_ns; /* Its CPU time that captures have stood for, or never will. */
+};
+
+struct census {
+	struct watched *threads; /* In order of pid and tid. */
+	size_t count;
+	size_t capacity;
+};
+
+/* Keeps the last result if it fails. */
+int census_take(struct census *census, const struct scope *scope);
+
+/* Exact only for a thread that is off its CPU. Returns 0 if it is unknown. */
+uint64_t watched_cpu_time_ns(const struct watched *thread);
+
+void census_clear(struct census *census);

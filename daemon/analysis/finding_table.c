@@ -1,0 +1,175 @@
+#include "daemon/analysis/finding_table.h"
+
+#include <vecmond/text.h>
+
+#include <errno.h>
+#include <string.h>
+
+/* Every resolved finding stays for a while, and the last few serious ones for a day. */
+#define RECENT_NS (600 * NS_PER_S)
+#define MEMORABLE_NS (24 * 3600 * NS_PER_S)
+#define MEMORABLE_MAX 20
+
+void finding_table_init(struct finding_table *table, finding_listener *listener)
+{
+	*table = (struct finding_table){ .listener = listener };
+	TAILQ_INIT(&table->entries);
+}
+
+static bool is_resolved(const struct finding_entry *entry)
+{
+	return entry->finding.state == STATE_RESOLVED;
+}
+
+static void drop(struct finding_table *table, struct finding_entry *entry)
+{
+	TAILQ_REMOVE(&table->entries, entry, link);
+	table->count--;
+	free(entry);
+}
+
+static struct finding_entry *append(struct finding_table *table)
+{
+	struct finding_entry *entry = calloc(1, sizeof(*entry));
+
+	if (!entry)
+		return NULL;
+	entry->announced = -1;
+	TAILQ_INSERT_TAIL(&table->entries, entry, link);
+	table->count++;
+	return entry;
+}
+
+static struct finding_entry *find_or_add(struct finding_table *table, const char *id)
+{
+	struct finding_entry *entry, *oldest = NULL;
+
+	TAILQ_FOREACH(entry, &table->entries, link) {
+		if (!is_resolved(entry))
+			continue;
+		if (strcmp(entry->finding.id, id) == 0)
+			return entry;
+		oldest = entry;
+	}
+	if (oldest && table->count >= table->limit)
+		drop(table, oldest);
+	return append(table);
+}
+
+struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
+					 enum severity severity)
+{
+	size_t room = table->limit - (severity == SEVERITY_INFO ? table->limit / 2 : 0);
+	struct finding_entry *entry = table->open_count < room ? find_or_add(table, id) : NULL;
+
+	if (!entry)
+		return NULL;
+	TEXT_COPY(entry->finding.id, id);
+	entry->finding.state = STATE_ACTIVE;
+	entry->finding.resolved_ns = 0;
+	table->open_count++;
+	return entry;
+}
+
+static void tell(const struct finding_table *table, enum finding_event event,
+		 const struct finding_entry *entry)
+{
+	if (table->listener)
+		table->listener(event, &entry->finding);
+}
+
+void finding_table_commit(struct finding_table *table, struct finding_entry *entry)
+{
+	const struct finding *finding = &entry->finding;
+
+	TAILQ_REMOVE(&table->entries, entry, link);
+	TAILQ_INSERT_HEAD(&table->entries, entry, link);
+	if (entry->ticket)
+		return;
+	entry->listed = true;
+	table->generation++;
+
+	if (!finding->silence[0] && (int)finding->severity > entry->announced) {
+		table->raised[finding->kind][finding->severity]++;
+		tell(table, entry->announced < 0 ? FINDING_RAISED : FINDING_WORSENED, entry);
+		entry->announced = (int)finding->severity;
+	}
+	if (is_resolved(entry) && TAKE(entry->announced, -1) >= 0)
+		tell(table, FINDING_RESOLVED, entry);
+}
+
+void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
+			   uint64_t now_ns)
+{
+	entry->finding.state = STATE_RESOLVED;
+	entry->finding.resolved_ns = now_ns;
+	table->open_count--;
+	finding_table_commit(table, entry);
+}
+
+struct finding_entry *finding_table_find_ticket(const struct finding_table *table, uint64_t ticket)
+{
+	struct finding_entry *entry;
+
+	TAILQ_FOREACH(entry, &table->entries, link)
+		if (entry->ticket == ticket)
+			break;
+	return entry;
+}
+
+void finding_table_expire(struct finding_table *table, uint64_t now_ns)
+{
+	struct finding_entry *next = TAILQ_FIRST(&table->entries);
+	size_t resolved = 0, memorable = 0;
+
+	while (next) {
+		struct finding_entry *entry = next;
+		uint64_t resolved_ns = entry->finding.resolved_ns;
+
+		next = TAILQ_NEXT(entry, link);
+		if (!is_resolved(entry))
+			continue;
+		bool wanted = now_ns < resolved_ns + RECENT_NS ||
+			      (entry->finding.severity > SEVERITY_INFO &&
+			       now_ns < resolved_ns + MEMORABLE_NS && memorable++ < MEMORABLE_MAX);
+		if (!wanted || table->open_count + ++resolved > table->limit)
+			drop(table, entry);
+	}
+}
+
+size_t finding_table_list(const struct finding_table *table, struct finding findings[])
+{
+	const struct finding_entry *entry;
+	size_t count = 0;
+
+	for (enum finding_state state = STATE_ACTIVE; state < STATE_RESOLVED; state++)
+		for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
+			TAILQ_FOREACH(entry, &table->entries, link)
+				if (entry->listed && entry->finding.state == state &&
+				    (int)entry->finding.severity == severity)
+					findings[count++] = entry->finding;
+	TAILQ_FOREACH(entry, &table->entries, link)
+		if (entry->listed && is_resolved(entry))
+			findings[count++] = entry->finding;
+	return count;
+}
+
+int finding_table_restore(struct finding_table *table, const struct finding *finding,
+			  uint64_t now_ns)
+{
+	struct finding_entry *entry = append(table);
+
+	if (!entry)
+		return -ENOMEM;
+	entry->finding = *finding;
+	if (TAKE(entry->finding.state, STATE_RESOLVED) != STATE_RESOLVED)
+		entry->finding.resolved_ns = now_ns;
+	entry->listed = true;
+	return 0;
+}
+
+void finding_table_done(struct finding_table *table)
+{
+	while (!TAILQ_EMPTY(&table->entries))
+		drop(table, TAILQ_FIRST(&table->entries));
+}

@@ -1,0 +1,57 @@
+/* The findings that are active or were recently: announces each once, bounds their number, and
+ * keeps them across restarts. Times are CLOCK_REALTIME, as in the findings. */
+#pragma once
+
+#include <vecmond/finding.h>
+
+#include <sys/queue.h>
+
+enum finding_event { FINDING_RAISED, FINDING_WORSENED, FINDING_RESOLVED };
+
+typedef void finding_listener(enum finding_event event, const struct finding *finding);
+
+struct finding_entry {
+	struct finding finding;
+	uint64_t ticket; /* Not 0 while the resolver looks up its sites. Announcements wait. */
+	bool listed;	 /* Whether outputs show it. A new one waits for its names. */
+	int announced;	 /* The highest severity announced since it was opened, or -1. */
+	TAILQ_ENTRY(finding_entry) link;
+};
+
+struct finding_table {
+	TAILQ_HEAD(finding_list, finding_entry) entries; /* The most recently changed first. */
+	size_t count;
+	size_t open_count;
+	unsigned limit;
+	finding_listener *listener; /* May be NULL. */
+	uint64_t raised[KIND_COUNT][SEVERITY_COUNT];
+	uint64_t generation; /* Grows whenever a finding appears or changes state or severity. */
+};
+
+void finding_table_init(struct finding_table *table, finding_listener *listener);
+
+/* Returns an active entry, which is the caller's to update until it resolves it. A resolved entry
+ * with this id is reopened. Returns NULL if the finding table is full; info findings may not fill
+ * it. */
+struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
+					 enum severity severity);
+
+/* Call after a change of state, severity or ticket. */
+void finding_table_commit(struct finding_table *table, struct finding_entry *entry);
+
+void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
+			   uint64_t now_ns);
+
+struct finding_entry *finding_table_find_ticket(const struct finding_table *table, uint64_t ticket);
+
+/* Drops resolved findings that are no longer recent. */
+void finding_table_expire(struct finding_table *table, uint64_t now_ns);
+
+/* Copies the listed findings in a snapshot's order. findings has room for table->count. */
+size_t finding_table_list(const struct finding_table *table, struct finding findings[]);
+
+/* Adds a stored finding as a resolved one. If it still holds, it is reopened by its id. */
+int finding_table_restore(struct finding_table *table, const struct finding *finding,
+			  uint64_t now_ns);
+
+void finding_table_done(struct finding_table *table);

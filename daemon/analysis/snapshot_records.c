@@ -1,0 +1,138 @@
+/* Copies the analysis's tables into the plain records of a snapshot. */
+#include "daemon/analysis/internal.h"
+
+#include "daemon/analysis/hot_sites.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Only the processes with the most vector time list their sites. */
+#define PROCESSES_WITH_SITES 64
+
+struct ranked {
+	const struct process *process;
+	double vector_cpus;
+	uint64_t vector_ns;
+};
+
+static double cpus_of(const struct process *process, double ns)
+{
+	return process->gone || process->load.span_ns == 0 ? 0 : ns / process->load.span_ns;
+}
+
+static int more_vector_time_first(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	if (a->vector_cpus != b->vector_cpus)
+		return a->vector_cpus < b->vector_cpus ? 1 : -1;
+	if (a->vector_ns != b->vector_ns)
+		return a->vector_ns < b->vector_ns ? 1 : -1;
+	return (a->process->samples < b->process->samples) -
+	       (a->process->samples > b->process->samples);
+}
+
+static enum verdict verdict_of(const struct process *process)
+{
+	const struct process_rules *rules = &process->rules;
+
+	if (process_is_sick(process))
+		return VERDICT_SICK;
+	if (rules->past.samples < process->thresholds->min_samples || process->ended_sick ||
+	    process->refused_kinds != 0 ||
+	    (!process->concluded && process_rules_undecided(rules, process->thresholds)))
+		return VERDICT_UNKNOWN;
+	return VERDICT_HEALTHY;
+}
+
+static void describe_process(const struct process *process, struct process_record *ret)
+{
+	*ret = (struct process_record){
+		.owner = process->owner,
+		.samples = process->rules.past.samples,
+		.verdict = verdict_of(process),
+		.exited = process->gone,
+		.cpus = cpus_of(process, process->load.busy_ns),
+		.vector_cpus = cpus_of(process, process->load.vector_ns),
+		.mix = process->mix,
+	};
+	memcpy(ret->build_id, process->build_id, sizeof(ret->build_id));
+}
+
+/* Keeps the array's memory from one report to the next. */
+static bool resize(void *array, size_t count, size_t size)
+{
+	void *resized = reallocarray(*(void **)array, count + 1, size);
+
+	if (resized)
+		*(void **)array = resized;
+	return resized;
+}
+
+static int report_processes(struct analysis *analysis, struct snapshot *snapshot)
+{
+	struct report *report = &analysis->report;
+	size_t count = analysis->processes.count, sites = 0, i = 0;
+	size_t with_sites = MIN(count, PROCESSES_WITH_SITES);
+	CLEANUP(freep) struct ranked *ranked = calloc(count + 1, sizeof(*ranked));
+	const struct process *process;
+
+	if (!ranked || !resize(&report->processes, count, sizeof(*report->processes)) ||
+	    !resize(&report->hot_sites, with_sites * HOT_SITES_REPORTED,
+		    sizeof(*report->hot_sites)))
+		return -ENOMEM;
+
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
+		/* Such as stat's own child, on its way through execve(). */
+		if (for_one_command(analysis) && process->rules.use.samples == 0)
+			continue;
+		ranked[i++] = (struct ranked){ process, cpus_of(process, process->load.vector_ns),
+					       mix_of_vector_unit(&process->mix) };
+	}
+	count = i;
+	qsort(ranked, count, sizeof(*ranked), more_vector_time_first);
+
+	for (i = 0; i < count; i++) {
+		struct process_record *record = &report->processes[i];
+
+		process = ranked[i].process;
+		describe_process(process, record);
+		record->first_site = (uint32_t)sites;
+		if (i < with_sites && process->sites)
+			record->site_count =
+				hot_sites_report(process->sites, mix_total(&process->mix),
+						 report->hot_sites + sites);
+		sites += record->site_count;
+	}
+
+	snapshot->processes = report->processes;
+	snapshot->process_count = count;
+	snapshot->hot_sites = report->hot_sites;
+	snapshot->hot_site_count = sites;
+	return 0;
+}
+
+int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
+{
+	struct snapshot_status *status = &snapshot->status;
+	struct report *report = &analysis->report;
+
+	if (!resize(&report->findings, analysis->findings.count, sizeof(*report->findings)))
+		return -ENOMEM;
+	snapshot->findings = report->findings;
+	snapshot->finding_count = finding_table_list(&analysis->findings, report->findings);
+	snapshot->workloads = analysis->labels.records;
+	snapshot->workload_count = analysis->labels.count;
+
+	status->penalties = analysis->penalties;
+	memcpy(status->findings_raised, analysis->findings.raised, sizeof(status->findings_raised));
+	memcpy(status->overflows, analysis->overflows, sizeof(status->overflows));
+	return report_processes(analysis, snapshot);
+}
+
+void report_done(struct report *report)
+{
+	free(report->processes);
+	free(report->hot_sites);
+	free(report->findings);
+}

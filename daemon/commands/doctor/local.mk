@@ -1,0 +1,6 @@
+libvecmond_a_SOURCES += \
+	daemon/commands/doctor/checkup.c daemon/commands/doctor/checkup.h \
+	daemon/commands/doctor/checkup_json.c \
+	daemon/commands/doctor/checkup_text.c \
+	daemon/commands/doctor/doctor.c \
+	daemon/commands/doctor/nan_child.c daemon/commands/doctor/nan_child.h

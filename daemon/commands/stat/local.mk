@@ -1,0 +1,7 @@
+libvecmond_a_SOURCES += \
+	daemon/commands/stat/report.c daemon/commands/stat/report.h \
+	daemon/commands/stat/report_text.c \
+	daemon/commands/stat/request.c daemon/commands/stat/request.h \
+	daemon/commands/stat/stat.c \
+	daemon/commands/stat/subject.c daemon/commands/stat/subject.h \
+	daemon/commands/stat/watch.c daemon/commands/stat/watch.h

@@ -1,0 +1,158 @@
+#include "daemon/formats/json/parts.h"
+
+#include "daemon/formats/json/reader.h"
+
+#include <vecmond/snapshot.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+#define SHARE_DECIMALS 6
+#define SHARE_UNITS 1e6
+
+/* Clients may rely on these keys of width_share. Others appear only where they have time. */
+#define COMMON_WIDTHS                                                                              \
+	(1u << WIDTH_NONE | 1u << WIDTH_SCALAR | 1u << WIDTH_128 | 1u << WIDTH_256 |               \
+	 1u << WIDTH_512)
+
+/* A mix summed along one of its axes. */
+struct split {
+	const char *const *names;
+	size_t count;
+	uint64_t ns[MAX((int)CLASS_COUNT, (int)WIDTH_COUNT)];
+};
+
+static struct split split_by_class(const struct mix *mix)
+{
+	struct split split = { .names = class_names, .count = CLASS_COUNT };
+
+	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
+		split.ns[c] = mix_of_class(mix, c);
+	return split;
+}
+
+static struct split split_by_width(const struct mix *mix)
+{
+	struct split split = { .names = width_names, .count = WIDTH_COUNT };
+
+	for (enum width width = 0; width < WIDTH_COUNT; width++)
+		split.ns[width] = mix_of_width(mix, width);
+	return split;
+}
+
+static void put_seconds(struct json_builder *json, const char *key, struct split split)
+{
+	json_open_object(json, key);
+	for (size_t i = 0; i < split.count; i++)
+		if (split.ns[i] > 0)
+			json_put_seconds(json, split.names[i], split.ns[i]);
+	json_close(json);
+}
+
+/* Rounds the running sum and not each share, so that the printed shares sum to exactly 1. */
+static void put_shares(struct json_builder *json, const char *key, struct split split,
+		       uint64_t total_ns, unsigned always)
+{
+	uint64_t sum_ns = 0, sum_units = 0;
+
+	json_open_object(json, key);
+	for (size_t i = 0; i < split.count; i++) {
+		if (split.ns[i] == 0 && !(always & 1u << i))
+			continue;
+		if (total_ns == 0) {
+			json_put_null(json, split.names[i]);
+			continue;
+		}
+		sum_ns += split.ns[i];
+		uint64_t units = (uint64_t)llround(SHARE_UNITS * (double)sum_ns / (double)total_ns);
+		json_put_decimal(json, split.names[i], units - sum_units, SHARE_DECIMALS);
+		sum_units = units;
+	}
+	json_close(json);
+}
+
+void json_put_mix_seconds(struct json_builder *json, const struct mix *mix)
+{
+	json_put_seconds(json, "sampled_seconds", mix_total(mix));
+	put_seconds(json, "class_seconds", split_by_class(mix));
+	put_seconds(json, "width_seconds", split_by_width(mix));
+}
+
+void json_put_mix_shares(struct json_builder *json, const struct mix *mix)
+{
+	uint64_t total_ns = mix_total(mix);
+
+	json_put_seconds(json, "sampled_seconds", total_ns);
+	json_put_seconds(json, "vector_seconds", mix_of_vector_unit(mix));
+	put_shares(json, "width_share", split_by_width(mix), total_ns, COMMON_WIDTHS);
+	put_shares(json, "class_share", split_by_class(mix), total_ns, (1u << CLASS_COUNT) - 1);
+}
+
+void json_put_clock(struct json_builder *json, const struct snapshot_status *status)
+{
+	json_put_time(json, "time", status->time_ns);
+	json_put_time(json, "started", status->started_ns);
+	json_put_seconds(json, "clock_seconds", status->monotonic_ns);
+}
+
+void json_put_problem(struct json_builder *json, const struct problem *problem)
+{
+	json_put_known_text(json, "reason", problem->reason);
+	json_put_known_text(json, "remedy", problem->remedy);
+}
+
+void json_put_sources(struct json_builder *json, const char *key,
+		      const struct source_status *sources)
+{
+	json_open_array(json, key);
+	for (enum source source = 0; source < SOURCE_COUNT; source++) {
+		json_open_object(json, NULL);
+		json_put_text(json, "name", source_names[source]);
+		json_put_bool(json, "up", sources[source].up);
+		json_put_known_text(json, "backend", sources[source].backend);
+		json_put_problem(json, &sources[source].problem);
+		json_close(json);
+	}
+	json_close(json);
+}
+
+void json_put_owner(struct json_builder *json, const struct owner *owner)
+{
+	json_put_integer(json, "pid", owner->pid);
+	json_put_text(json, "command", owner->command);
+	json_put_text(json, "workload", owner->workload);
+	json_put_known_text(json, "workload_id", owner->workload_id);
+	json_put_known_text(json, "executable", owner->executable);
+}
+
+void json_put_site(struct json_builder *json, const struct site *site)
+{
+	char offset[24] = "";
+
+	if (site->has_offset)
+		snprintf(offset, sizeof(offset), "0x%" PRIx64, site->offset);
+	json_put_known_text(json, "object", site->object);
+	json_put_known_text(json, "offset", offset);
+	json_put_known_text(json, "build_id", site->build_id);
+	json_put_known_text(json, "symbol", site->symbol);
+	json_put_known_text(json, "instruction", site->instruction);
+}
+
+void json_get_owner(struct json_reader *reader, const cJSON *object, struct owner *owner)
+{
+	owner->pid = (uint32_t)json_get_known_number(reader, object, "pid", UINT32_MAX);
+	JSON_GET_TEXT(reader, object, "command", owner->command);
+	JSON_GET_TEXT(reader, object, "workload", owner->workload);
+	JSON_GET_TEXT(reader, object, "workload_id", owner->workload_id);
+	JSON_GET_TEXT(reader, object, "executable", owner->executable);
+}
+
+void json_get_site(struct json_reader *reader, const cJSON *object, struct site *site)
+{
+	JSON_GET_TEXT(reader, object, "object", site->object);
+	site->has_offset = json_has(object, "offset");
+	site->offset = json_get_bits(reader, object, "offset");
+	JSON_GET_TEXT(reader, object, "build_id", site->build_id);
+	JSON_GET_TEXT(reader, object, "symbol", site->symbol);
+	JSON_GET_TEXT(reader, object, "instruction", site->instruction);
+}

@@ -1,0 +1,140 @@
+/* The history as JSON, and back: /api/v1/history and the state file share one form. */
+#include "daemon/formats/json/builder.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/json/reader.h"
+#include "daemon/history/history_ring.h"
+
+#include <vecmond/cpu_list.h>
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+
+static void put_split(struct json_builder *json, const char *key, const char *const names[],
+		      const float cpus[], size_t count)
+{
+	json_open_object(json, key);
+	for (size_t i = 0; i < count; i++)
+		if (cpus[i] > 0)
+			json_put_estimate(json, names[i], cpus[i]);
+	json_close(json);
+}
+
+static void put_point(struct json_builder *json, const struct history_point *point)
+{
+	json_open_object(json, NULL);
+	json_put_time(json, "time", point->time_ns);
+	json_put_estimate(json, "seconds", point->seconds);
+	json_put_integer(json, "cpus", point->cpus);
+	if (point->sampled) {
+		put_split(json, "class_cpus", class_names, point->class_cpus, CLASS_COUNT);
+		put_split(json, "width_cpus", width_names, point->width_cpus, WIDTH_COUNT);
+	} else {
+		json_put_null(json, "class_cpus");
+		json_put_null(json, "width_cpus");
+	}
+	json_put_number(json, "flops_per_second", roundf(point->flops_per_second));
+	json_put_estimate(json, "coverage", point->coverage);
+	json_close(json);
+}
+
+static void put_mark(struct json_builder *json, const struct history_mark *mark)
+{
+	json_open_object(json, NULL);
+	json_put_text(json, "id", mark->id);
+	json_put_text(json, "kind", kind_names[mark->kind]);
+	json_put_text(json, "severity", severity_names[mark->severity]);
+	json_put_text(json, "workload", mark->workload);
+	json_put_time(json, "start", mark->start_ns);
+	json_put_time(json, "end", mark->end_ns);
+	json_put_bool(json, "active", mark->active);
+	json_close(json);
+}
+
+cJSON *json_history(const struct history *history)
+{
+	struct json_builder json = json_start();
+
+	json_put_seconds(&json, "step_seconds", HISTORY_STEP_NS);
+
+	json_open_array(&json, "points");
+	for (uint32_t i = 0; i < history->point_count; i++)
+		put_point(&json, history_point(history, i));
+	json_close(&json);
+
+	json_open_array(&json, "starts");
+	for (uint32_t i = 0; i < history->start_count; i++) {
+		json_open_object(&json, NULL);
+		json_put_time(&json, "time", history->starts[i]);
+		json_close(&json);
+	}
+	json_close(&json);
+
+	json_open_array(&json, "findings");
+	for (uint32_t i = 0; i < history->mark_count; i++)
+		put_mark(&json, &history->marks[i]);
+	json_close(&json);
+	return json_finish(&json);
+}
+
+static void read_split(struct json_reader *reader, const cJSON *object, const char *const names[],
+		       float cpus[], size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		cpus[i] = (float)json_get_known_number(reader, object, names[i], FLT_MAX);
+}
+
+static struct history_point read_point(struct json_reader *reader, const cJSON *object)
+{
+	struct history_point point = {
+		.time_ns = json_get_time(reader, object, "time"),
+		.seconds = (float)json_get_known_number(reader, object, "seconds", FLT_MAX),
+		.cpus = (uint32_t)json_get_known_number(reader, object, "cpus", CPUS_MAX),
+		.sampled = json_has(object, "class_cpus"),
+		.flops_per_second =
+			(float)json_get_number(reader, object, "flops_per_second", FLT_MAX),
+		.coverage = (float)json_get_number(reader, object, "coverage", FLT_MAX),
+	};
+
+	read_split(reader, json_get_object(reader, object, "class_cpus"), class_names,
+		   point.class_cpus, CLASS_COUNT);
+	read_split(reader, json_get_object(reader, object, "width_cpus"), width_names,
+		   point.width_cpus, WIDTH_COUNT);
+	return point;
+}
+
+static void read_mark(struct json_reader *reader, const cJSON *object, struct history_mark *mark)
+{
+	JSON_GET_TEXT(reader, object, "id", mark->id);
+	mark->kind = (uint8_t)JSON_GET_NAME(reader, object, "kind", kind_names);
+	mark->severity = (uint8_t)JSON_GET_NAME(reader, object, "severity", severity_names);
+	JSON_GET_TEXT(reader, object, "workload", mark->workload);
+	mark->start_ns = json_get_time(reader, object, "start");
+	mark->end_ns = json_get_time(reader, object, "end");
+	mark->active = json_is_true(object, "active");
+}
+
+int json_read_history(const cJSON *object, struct history *history)
+{
+	struct json_reader reader = { 0 };
+	const cJSON *points = json_get_array(&reader, object, "points");
+	const cJSON *starts = json_get_array(&reader, object, "starts");
+	const cJSON *marks = json_get_array(&reader, object, "findings");
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, points) {
+		struct history_point point = read_point(&reader, item);
+
+		history_add_point(history, &point);
+	}
+	cJSON_ArrayForEach(item, starts)
+		history_add_start(history, json_get_time(&reader, item, "time"));
+	cJSON_ArrayForEach(item, marks)
+		if (history->mark_count < HISTORY_MARKS)
+			read_mark(&reader, item, &history->marks[history->mark_count++]);
+
+	if (points && !reader.failed)
+		return 0;
+	history->point_count = history->start_count = history->mark_count = 0;
+	return -EBADMSG;
+}

@@ -1,0 +1,33 @@
+#include "daemon/pipeline/loaded_settings.h"
+
+#include "daemon/workloads/workload_names.h"
+
+#include <vecmond/counters.h>
+
+#include <string.h>
+
+int loaded_settings_read(const struct settings_origin *origin, const struct host *host,
+			 struct problem *problem, struct loaded_settings *ret)
+{
+	CLEANUP(loaded_settings_done) struct loaded_settings loaded = { 0 };
+
+	*problem = (struct problem){ 0 };
+	int r = settings_load(origin, problem, &loaded.settings);
+	if (r >= 0)
+		r = event_plan_new(host, &loaded.settings->counters, problem, &loaded.plan);
+	if (r >= 0)
+		r = workload_names_new(&loaded.settings->workloads, &loaded.names);
+	if (r < 0)
+		return problem->reason[0] ? r
+					  : problem_set(problem, r, "cannot load the settings: %s",
+							strerror(-r));
+	*ret = TAKE(loaded, (struct loaded_settings){ 0 });
+	return 0;
+}
+
+void loaded_settings_done(struct loaded_settings *loaded)
+{
+	workload_names_free(loaded->names);
+	event_plan_free(loaded->plan);
+	settings_free(loaded->settings);
+}

@@ -1,0 +1,37 @@
+/* The sampled half of the pipeline on an event loop: sampler, analysis, and the bursts that the
+ * analysis asks of the sampler. The daemon runs one for the host, and `stat` one for
+ * its command. */
+#pragma once
+
+#include "daemon/analysis/analysis.h"
+#include "daemon/os/loop.h"
+
+struct monitor;
+
+struct monitor_options {
+	const struct host *host;
+	pid_t target; /* As in struct sampler_options. */
+	const struct register_backend *backend;
+	struct analysis_options analysis;
+	/* Called when a finding has appeared or changed between two calls of monitor_advance(). */
+	void (*on_news)(void *context);
+	void *context;
+};
+
+int monitor_new(sd_event *loop, const struct monitor_options *options, struct monitor **ret);
+
+/* Borrows settings until the next call, and takes names over. */
+void monitor_configure(struct monitor *monitor, const struct settings *settings,
+		       struct workload_names *names);
+
+/* Once per interval: brings everything up to date. In between it runs by itself, as needed. */
+void monitor_advance(struct monitor *monitor, uint64_t now_ns);
+
+/* Fills in all of the snapshot that comes from samples. It stays valid until the loop
+ * runs again. */
+int monitor_report(struct monitor *monitor, struct snapshot *snapshot);
+
+struct analysis *monitor_analysis(const struct monitor *monitor);
+struct sampler *monitor_sampler(const struct monitor *monitor);
+
+void monitor_free(struct monitor *monitor); /* Accepts NULL. */

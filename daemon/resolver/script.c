@@ -1,0 +1,232 @@
+#include "daemon/resolver/script.h"
+
+#include <vecmond/hash.h>
+#include <vecmond/text.h>
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+
+#define DIGITS "0123456789"
+
+/* Unless an option gives it, the program is the first operand. Lists are separated by spaces. */
+struct interpreter {
+	const char *names;    /* An fnmatch(3) pattern, with extended syntax. */
+	const char *code;     /* Options whose value is the program's text, ... */
+	const char *program;  /* ... or its file or module, ... */
+	const char *valued;   /* ... or something else. */
+	const char *skipped;  /* Subcommands, which are not the program. */
+	const char *attached; /* Set if letters can be joined, as in -uc: those that end a word. */
+	bool code_follows;    /* The text is the first operand after the option, as in sh -ce. */
+	bool no_operand;      /* Operands belong to the program. */
+};
+
+#define ANY_RELEASE "?(?(-)[0-9]*)"
+
+static const struct interpreter interpreters[] = {
+	{ "@(python|pypy|platform-python)*", .code = "-c", .program = "-m",
+	  .valued = "-W -X --check-hash-based-pycs", .attached = "" },
+	{ "perl" ANY_RELEASE, .code = "-e -E", .valued = "-I", .attached = "CDFMdimx" },
+	{ "ruby" ANY_RELEASE, .code = "-e", .valued = "-C -E -I -r --encoding --enable --disable",
+	  .attached = "FKWix" },
+	{ "@(node|nodejs|bun|deno)" ANY_RELEASE, .code = "-e -p -pe --eval --print",
+	  .valued = "-C -c -r --conditions --config --env-file --experimental-loader --import "
+		    "--input-type --loader --require --title",
+	  .skipped = "run" },
+	{ "java", .program = "-jar -m --module",
+	  .valued = "-cp -classpath --class-path -p --module-path --add-exports --add-modules "
+		    "--add-opens --add-reads --enable-native-access --limit-modules --patch-module "
+		    "--source --upgrade-module-path" },
+	{ "@(lua|luajit)" ANY_RELEASE, .code = "-e", .valued = "-j -l" },
+	{ "R", .code = "-e", .program = "-f --file", .no_operand = true },
+	{ "julia" ANY_RELEASE, .code = "-e -E --eval --print", .program = "-m --module",
+	  .valued = "-C -H -J -L -p -t --load --procs --sysimage --threads" },
+	{ "php" ANY_RELEASE, .code = "-r", .program = "-f", .valued = "-S -c -d -t -z" },
+	{ "@(sh|ash|bash|dash|fish|ksh|ksh93|mksh|tcsh|zsh)" ANY_RELEASE, .code = "-c",
+	  .valued = "-O -o --init-file --rcfile", .attached = "", .code_follows = true },
+	{ "?([gmn])awk", .program = "-f --file", .valued = "-F -v" },
+	{ "octave?(-cli|-gui)" ANY_RELEASE, .code = "--eval", .valued = "-p --path" },
+	{ "@(dotnet|mono|mono-sgen)", .valued = "--depsfile --runtimeconfig", .skipped = "exec" },
+	{ "@(guile|racket|sbcl|tclsh|wish)" ANY_RELEASE, .code = "-c -e --eval", .valued = "-L" },
+	{ "@(ld-*.so*|ld.so)", .valued = "--argv0 --library-path --preload" },
+	{ "@(beam.smp|MATLAB|php-cgi*|php-fpm*)", .no_operand = true },
+};
+
+/* They run whatever another process sends them. */
+#define WORKERS "@(from multiprocessing.*|ipykernel*|joblib.*|pyspark.daemon)"
+
+/* Many programs share these names, so the folder has to tell them apart ... */
+#define COMMON_NAMES "@(__main__|app|cli|index|main|manage|run|server|start)?(.*)"
+/* ... and these folders do not, or change with each release. */
+#define COMMON_FOLDERS "@(*[0-9]*|.|..|bin|build|current|dist|lib|release*|src|target)"
+
+/* Extended patterns backtrack, so they see no more of a word than a file's name can hold. */
+static bool matches(const char *pattern, const char *text)
+{
+	char start[NAME_MAX + 1];
+
+	snprintf(start, sizeof(start), "%.*s", NAME_MAX, text);
+	return fnmatch(pattern, start, FNM_EXTMATCH) == 0;
+}
+
+static bool is_listed(const char *list, const char *word, size_t length)
+{
+	while (list && *list) {
+		size_t listed = strcspn(list, " ");
+
+		if (listed == length && memcmp(list, word, length) == 0)
+			return true;
+		list += listed + (list[listed] == ' ');
+	}
+	return false;
+}
+
+/* Returns NULL after the last word. */
+static const char *next_word(const struct invocation *invocation, const char *word)
+{
+	const char *next = word ? word + strlen(word) + 1 : NULL;
+
+	return next && next < invocation->words + invocation->size ? next : NULL;
+}
+
+static uint64_t hash_without_numbers(uint64_t hash, const char *text)
+{
+	while (*text) {
+		size_t digits = strspn(text, DIGITS), length = digits ?: strcspn(text, DIGITS);
+
+		if (digits < 4)
+			hash = hash_bytes(hash, text, length);
+		text += length;
+	}
+	return hash_string(hash, "");
+}
+
+static uint64_t hash_telling_folder(uint64_t hash, const char *directory, const char *file)
+{
+	char path[2 * PATH_MAX], *slash;
+
+	snprintf(path, sizeof(path), "%s/%s", file[0] == '/' ? "" : directory, file);
+	for (bool is_folder = false; (slash = strrchr(path, '/')); is_folder = true) {
+		if (is_folder && slash[1] && !matches(COMMON_FOLDERS, slash + 1))
+			return hash_string(hash, slash + 1);
+		*slash = '\0';
+	}
+	return hash;
+}
+
+static uint64_t hash_file_name(const struct invocation *invocation, const char *file)
+{
+	const char *name = *text_base_name(file) ? text_base_name(file) : file;
+	size_t length = strlen(name);
+
+	/* An archive's name carries its version, as in service-1.4.2.jar. */
+	if (matches("*.[jw]ar", name))
+		for (size_t i = length - 1; i > 0; i--)
+			if (name[i - 1] == '-' && strchr(DIGITS, name[i]))
+				length = i - 1;
+
+	uint64_t hash = hash_bytes(HASH_START, name, length);
+	return matches(COMMON_NAMES, name) ? hash_telling_folder(hash, invocation->directory, file)
+					   : hash;
+}
+
+enum meaning { MEANS_NOTHING, MEANS_CODE, MEANS_PROGRAM, MEANS_VALUE };
+
+static enum meaning meaning_of(const struct interpreter *interpreter, const char *option,
+			       size_t length)
+{
+	return is_listed(interpreter->code, option, length)	 ? MEANS_CODE
+	       : is_listed(interpreter->program, option, length) ? MEANS_PROGRAM
+	       : is_listed(interpreter->valued, option, length)	 ? MEANS_VALUE
+								 : MEANS_NOTHING;
+}
+
+/* *ret_value is the option's value if that is in the same word, else NULL. */
+static enum meaning read_option(const struct interpreter *interpreter, const char *word,
+				const char **ret_value)
+{
+	if (word[1] == '-' || !interpreter->attached) {
+		size_t length = strcspn(word, "=");
+
+		*ret_value = word[length] ? word + length + 1 : NULL;
+		return meaning_of(interpreter, word, length);
+	}
+	for (const char *letter = word + 1; *letter; letter++) {
+		enum meaning meaning = meaning_of(interpreter, (char[]){ '-', *letter }, 2);
+
+		*ret_value = letter[1] ? letter + 1 : NULL;
+		if (meaning != MEANS_NOTHING || strchr(interpreter->attached, *letter))
+			return meaning;
+	}
+	return MEANS_NOTHING;
+}
+
+/* A program's text can come in pieces, each after the same option. */
+static uint64_t hash_code(const struct invocation *invocation, const char *option, const char *code)
+{
+	uint64_t hash = hash_without_numbers(HASH_START, code);
+	const char *word;
+
+	while ((word = next_word(invocation, code)) && strcmp(word, option) == 0 &&
+	       (code = next_word(invocation, word)))
+		hash = hash_without_numbers(hash, code);
+	return hash;
+}
+
+/* Returns 0 if the program has no name. */
+static uint64_t hash_program(const struct interpreter *interpreter,
+			     const struct invocation *invocation)
+{
+	bool operand_is_code = false;
+
+	for (const char *word = invocation->words; (word = next_word(invocation, word));) {
+		enum meaning meaning = operand_is_code ? MEANS_CODE : MEANS_PROGRAM;
+		const char *option = word, *value = word;
+
+		if (word[0] == '-' && word[1])
+			meaning = read_option(interpreter, word, &value);
+		else if (interpreter->no_operand || word[0] == '@' ||
+			 is_listed(interpreter->skipped, word, strlen(word)))
+			continue;
+
+		if (meaning == MEANS_CODE && interpreter->code_follows && value != word) {
+			operand_is_code = true;
+			continue;
+		}
+		if (meaning != MEANS_NOTHING && !value)
+			value = word = next_word(invocation, word);
+		if (meaning == MEANS_NOTHING || meaning == MEANS_VALUE)
+			continue;
+
+		if (!value || matches("?(-|/dev/stdin|/dev/fd/*)", value) ||
+		    matches(WORKERS, value))
+			return 0;
+		return meaning == MEANS_CODE ? hash_code(invocation, option, value)
+					     : hash_file_name(invocation, value);
+	}
+	return 0;
+}
+
+int script_hash(const struct invocation *invocation, uint64_t *ret)
+{
+	for (size_t i = 0; i < ARRAY_LEN(interpreters); i++) {
+		if (!matches(interpreters[i].names, text_base_name(invocation->executable)))
+			continue;
+
+		uint64_t hash = hash_program(&interpreters[i], invocation);
+		if (hash == 0)
+			return -ENODATA;
+		*ret = hash;
+		return 1;
+	}
+	return 0;
+}
+
+uint16_t arguments_hash(const struct invocation *invocation)
+{
+	uint64_t hash = HASH_START;
+
+	for (const char *word = invocation->words; (word = next_word(invocation, word));)
+		hash = hash_without_numbers(hash, word);
+	return (uint16_t)(hash ^ hash >> 16 ^ hash >> 32 ^ hash >> 48);
+}

@@ -1,0 +1,15 @@
+libvecmond_a_SOURCES += \
+	daemon/rules/blame.c daemon/rules/blame.h \
+	daemon/rules/diagnosis.h \
+	daemon/rules/episode.c daemon/rules/episode.h \
+	daemon/rules/fallback.c daemon/rules/fallback.h \
+	daemon/rules/fp_mode.c daemon/rules/fp_mode.h \
+	daemon/rules/process_rules.c daemon/rules/process_rules.h \
+	daemon/rules/raw_site.c daemon/rules/raw_site.h \
+	daemon/rules/threshold_test.c daemon/rules/threshold_test.h
+
+tests_unit_tests_SOURCES += \
+	tests/unit/daemon/rules/episode_test.c \
+	tests/unit/daemon/rules/fallback_test.c \
+	tests/unit/daemon/rules/fp_mode_test.c \
+	tests/unit/daemon/rules/thresholds.h

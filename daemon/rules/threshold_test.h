@@ -1,0 +1,54 @@
+/* Decides whether a symptom's share of the samples is past a threshold, and not just by chance.
+ *
+ * Samples are counted in rounds. A streak is the sum of consecutive rounds that each came at least
+ * halfway to a threshold. A level is proven once the streak has two rounds and clears the threshold
+ * by two standard errors, so a moment's excursion or a noisy estimate proves nothing. */
+#pragma once
+
+#include "daemon/rules/diagnosis.h"
+
+struct thresholds;
+
+struct tally {
+	uint64_t samples;
+	uint64_t eligible;
+	uint64_t hits;
+	uint64_t overflowed; /* Samples with the sticky overflow flag. */
+	uint64_t lanes;
+	uint64_t hit_lanes;
+};
+
+struct threshold_test {
+	struct tally round; /* The open one. */
+	struct tally last;
+	struct tally streak;
+	uint64_t round_began_ns;
+	unsigned rounds;
+	unsigned streak_rounds;
+	unsigned samples_since_hit;
+};
+
+void tally_add(struct tally *sum, const struct tally *term);
+
+/* Adds one sample. Returns true if that closed a round. */
+bool threshold_test_add(struct threshold_test *test, enum finding_kind kind,
+			const struct thresholds *thresholds, const struct tally *sample,
+			uint64_t now_ns);
+
+enum level threshold_test_proven(const struct threshold_test *test, enum finding_kind kind,
+				 const struct thresholds *thresholds);
+
+/* The level that the last round came at least halfway to, which is enough to keep a finding up. */
+enum level threshold_test_sustained(const struct threshold_test *test, enum finding_kind kind,
+				    const struct thresholds *thresholds);
+
+/* Whether more samples, soon, could prove a level above this one. */
+bool threshold_test_promising(const struct threshold_test *test, enum finding_kind kind,
+			      const struct thresholds *thresholds, enum level level);
+
+/* The level that a finished count proves, such as all the samples of a process that has ended. */
+enum level tally_proven(const struct tally *tally, enum finding_kind kind,
+			const struct thresholds *thresholds);
+
+/* Whether these lanes are as bad as the saturation rules require. */
+bool tally_lanes_saturated(const struct tally *tally, const struct thresholds *thresholds);

@@ -1,0 +1,134 @@
+#include "daemon/service/announce.h"
+
+#include "daemon/os/log.h"
+
+#include <vecmond/text.h>
+
+#include <inttypes.h>
+#include <string.h>
+#include <systemd/sd-daemon.h>
+
+/* For `journalctl MESSAGE_ID=...`. */
+#define FINDING_MESSAGE_ID "5f0c1e7ab3d94c62a8e1f4b7096d2c35"
+
+static const int priorities[SEVERITY_COUNT] = {
+	[SEVERITY_INFO] = LOG_INFO,
+	[SEVERITY_WARNING] = LOG_WARNING,
+	[SEVERITY_CRITICAL] = LOG_ERR,
+};
+
+static void word_event(enum finding_event event, const struct finding *finding, char *message,
+		       size_t size)
+{
+	const struct owner *owner = &finding->owner;
+	const char *instruction = finding->site.instruction;
+	char site[512];
+
+	if (event == FINDING_RESOLVED)
+		return text_format(message, size, "Resolved %s finding: %s (pid %u, %s)",
+				   kind_names[finding->kind], owner->command, owner->pid,
+				   owner->workload);
+
+	site_describe(&finding->site, site, sizeof(site));
+	text_format(message, size, "%s %s finding (%s): %s (pid %u, %s) %s. At %s%s%s. Advice: %s",
+		    event == FINDING_RAISED ? "New" : "Worsened", kind_names[finding->kind],
+		    severity_names[finding->severity], owner->command, owner->pid, owner->workload,
+		    finding->summary, site, instruction[0] ? ": " : "", instruction,
+		    finding->advice);
+}
+
+void announce_finding(enum finding_event event, const struct finding *finding)
+{
+	char message[1400], pid[12], tid[12], offset[24] = "";
+
+	word_event(event, finding, message, sizeof(message));
+	TEXT_FORMAT(pid, "%u", finding->owner.pid);
+	TEXT_FORMAT(tid, "%u", finding->tid);
+	if (finding->site.has_offset)
+		TEXT_FORMAT(offset, "0x%" PRIx64, finding->site.offset);
+
+	const struct log_field fields[] = {
+		{ "MESSAGE_ID", FINDING_MESSAGE_ID },
+		{ "VECMOND_ID", finding->id },
+		{ "VECMOND_KIND", kind_names[finding->kind] },
+		{ "VECMOND_SEVERITY", severity_names[finding->severity] },
+		{ "VECMOND_STATE",
+		  state_names[event == FINDING_RESOLVED ? STATE_RESOLVED : STATE_ACTIVE] },
+		{ "VECMOND_RULE", finding->evidence.rule },
+		{ "VECMOND_WORKLOAD", finding->owner.workload },
+		{ "VECMOND_WORKLOAD_ID", finding->owner.workload_id },
+		{ "VECMOND_COMMAND", finding->owner.command },
+		{ "VECMOND_PID", pid },
+		{ "VECMOND_TID", tid },
+		{ "VECMOND_EXECUTABLE", finding->owner.executable },
+		{ "VECMOND_OBJECT", finding->site.object },
+		{ "VECMOND_OFFSET", offset },
+		{ "VECMOND_BUILD_ID", finding->site.build_id },
+		{ "VECMOND_SYMBOL", finding->site.symbol },
+		{ "VECMOND_INSTRUCTION", finding->site.instruction },
+	};
+	log_with_fields(event == FINDING_RESOLVED ? LOG_INFO : priorities[finding->severity],
+			message, fields, ARRAY_LEN(fields));
+}
+
+static void announce_source(enum source source, const struct source_status *status)
+{
+	char subject[96];
+
+	TEXT_FORMAT(subject, "Source %s is %s", source_names[source], status->up ? "up" : "down");
+	if (status->up && status->backend[0])
+		TEXT_FORMAT(subject, "%s (%s)", subject, status->backend);
+	if (status->problem.reason[0])
+		log_problem(status->up && !status->problem.remedy[0] ? LOG_INFO : LOG_WARNING,
+			    subject, &status->problem);
+	else
+		log_info("%s", subject);
+}
+
+static void word_status_line(const struct snapshot *snapshot, char *line, size_t size)
+{
+	const struct source_status *sources = snapshot->status.sources;
+	const struct finding *worst = snapshot->findings;
+	char findings[240] = "No faults found", sampling[48] = "not sampling registers";
+	size_t faults = 0;
+
+	for (size_t i = 0; i < snapshot->finding_count; i++)
+		faults += snapshot->findings[i].state == STATE_ACTIVE &&
+			  snapshot->findings[i].severity > SEVERITY_INFO;
+	if (faults > 0)
+		TEXT_FORMAT(findings, "%zu active %s: %s in %s (%s)%s", faults,
+			    faults == 1 ? "finding" : "findings", kind_names[worst->kind],
+			    worst->owner.command, worst->owner.workload,
+			    faults == 1 ? "" : " and more");
+	else if (!sources[SOURCE_REGISTERS].up)
+		TEXT_COPY(findings, "Cannot look for faults");
+	if (sources[SOURCE_REGISTERS].up)
+		TEXT_FORMAT(sampling, "sampling registers (%s)", sources[SOURCE_REGISTERS].backend);
+
+	text_format(line, size, "%s; %s; %s%s", findings, sampling,
+		    sources[SOURCE_COUNTERS].up ? "counting" : "no hardware counters",
+		    snapshot->status.reload_failed ? "; the last reload was refused" : "");
+}
+
+void announce_changes(struct announcer *announcer, const struct snapshot *snapshot)
+{
+	char line[sizeof(announcer->status_line)];
+
+	for (enum source source = 0; source < SOURCE_COUNT; source++) {
+		const struct source_status *now = &snapshot->status.sources[source];
+		struct source_status *said = &announcer->sources[source];
+
+		if (announcer->has_spoken && now->up == said->up &&
+		    strcmp(now->backend, said->backend) == 0 &&
+		    strcmp(now->problem.reason, said->problem.reason) == 0)
+			continue;
+		announce_source(source, now);
+		*said = *now;
+	}
+	announcer->has_spoken = true;
+
+	word_status_line(snapshot, line, sizeof(line));
+	if (strcmp(line, announcer->status_line) != 0)
+		sd_notifyf(0, "STATUS=%s", line);
+	memcpy(announcer->status_line, line, sizeof(line));
+}

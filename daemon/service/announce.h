@@ -1,0 +1,19 @@
+/* What the daemon tells the log and systemd about its findings and its sources. */
+#pragma once
+
+#include "daemon/analysis/finding_table.h"
+
+#include <vecmond/snapshot.h>
+
+/* A finding_listener. The journal gets the finding's parts as VECMOND_* fields. */
+void announce_finding(enum finding_event event, const struct finding *finding);
+
+/* What has been said, so that only changes are. Starts as all zeros. */
+struct announcer {
+	bool has_spoken;
+	struct source_status sources[SOURCE_COUNT];
+	char status_line[320];
+};
+
+/* Logs sources that came up or went down, and renews the line in `systemctl status`. */
+void announce_changes(struct announcer *announcer, const struct snapshot *snapshot);

@@ -1,0 +1,10 @@
+libvecmond_a_SOURCES += \
+	daemon/service/announce.c daemon/service/announce.h \
+	daemon/service/listeners.c daemon/service/listeners.h \
+	daemon/service/service.c daemon/service/service.h \
+	daemon/service/status.c daemon/service/status.h \
+	daemon/service/supervisor.c daemon/service/supervisor.h \
+	daemon/service/usage.c daemon/service/usage.h
+
+tests_unit_tests_SOURCES += \
+	tests/unit/daemon/service/supervisor_test.c

@@ -1,0 +1,217 @@
+#include "daemon/symbolizer/elf_file.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#define CONSTRUCTOR_BYTES 48 /* Of a constructor's start, where fast-math code would be. */
+
+struct section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	Elf_Data *data;
+};
+
+/* Moves to the next section of a type, from a zeroed struct to the first. */
+static bool next_section(Elf *elf, GElf_Word type, struct section *section)
+{
+	while ((section->handle = elf_nextscn(elf, section->handle)))
+		if (gelf_getshdr(section->handle, &section->header) &&
+		    section->header.sh_type == type &&
+		    (section->data = elf_getdata(section->handle, NULL)) && section->data->d_buf)
+			return true;
+	return false;
+}
+
+static void read_build_id(Elf_Data *notes, char *build_id)
+{
+	const uint8_t *bytes = notes->d_buf;
+	size_t name, id;
+	GElf_Nhdr note;
+
+	for (size_t next = 0; (next = gelf_getnote(notes, next, &note, &name, &id)) > 0;)
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0)
+			for (size_t i = 0; i < MIN(note.n_descsz, BUILD_ID_SIZE / 2); i++)
+				snprintf(build_id + 2 * i, 3, "%02x", bytes[id + i]);
+}
+
+/* The section holds a file name, padding and a checksum. */
+static void read_debug_link(const Elf_Data *link, struct elf_identity *identity)
+{
+	size_t crc_size = sizeof(identity->debug_crc);
+
+	if (link->d_size <= crc_size || link->d_size - crc_size > sizeof(identity->debug_link))
+		return;
+	memcpy(identity->debug_link, link->d_buf, link->d_size - crc_size - 1);
+	memcpy(&identity->debug_crc, (char *)link->d_buf + link->d_size - crc_size, crc_size);
+}
+
+void elf_read_identity(Elf *elf, struct elf_identity *ret)
+{
+	size_t names = 0;
+
+	*ret = (struct elf_identity){ 0 };
+	for (struct section notes = { 0 }; next_section(elf, SHT_NOTE, &notes);)
+		read_build_id(notes.data, ret->build_id);
+
+	elf_getshdrstrndx(elf, &names);
+	for (struct section section = { 0 }; next_section(elf, SHT_PROGBITS, &section);)
+		if (strcmp(elf_strptr(elf, names, section.header.sh_name) ?: "",
+			   ".gnu_debuglink") == 0)
+			read_debug_link(section.data, ret);
+}
+
+bool elf_is_debug_file(Elf *debug, const struct elf_identity *identity)
+{
+	struct elf_identity own;
+	size_t size = 0;
+
+	if (identity->build_id[0]) {
+		elf_read_identity(debug, &own);
+		return strcmp(own.build_id, identity->build_id) == 0;
+	}
+
+	const char *bytes = elf_rawfile(debug, &size);
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == identity->debug_crc;
+}
+
+enum direction { OFFSET_TO_ADDRESS, ADDRESS_TO_OFFSET };
+
+static bool translate(Elf *elf, enum direction direction, uint64_t value, uint64_t *ret)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t from = direction == OFFSET_TO_ADDRESS ? segment.p_offset : segment.p_vaddr;
+		uint64_t to = direction == OFFSET_TO_ADDRESS ? segment.p_vaddr : segment.p_offset;
+
+		if (segment.p_type == PT_LOAD && value - from < segment.p_filesz) {
+			*ret = value - from + to;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Of several names for one function, such as exp and __exp, picks the one that people write. */
+static const char *search_table(Elf *elf, GElf_Word type, uint64_t address)
+{
+	struct section table = { 0 };
+	const char *best = NULL;
+	GElf_Sym symbol;
+
+	if (!next_section(elf, type, &table))
+		return NULL;
+	for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
+		    address - symbol.st_value >= symbol.st_size)
+			continue;
+
+		const char *name = elf_strptr(elf, table.header.sh_link, symbol.st_name);
+		if (name && *name && (!best || strspn(name, "_") < strspn(best, "_")))
+			best = name;
+	}
+	return best;
+}
+
+const char *elf_find_function(Elf *elf, Elf *symbols, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!translate(elf, OFFSET_TO_ADDRESS, offset, &address))
+		return NULL;
+	return search_table(symbols, SHT_SYMTAB, address)
+		       ?: search_table(symbols, SHT_DYNSYM, address);
+}
+
+/* stmxcsr and ldmxcsr differ in the middle bits of the byte after their opcode. */
+static const uint8_t *find_mxcsr_access(const uint8_t *code, const uint8_t *end, unsigned which)
+{
+	for (; code + 2 < end; code++)
+		if (code[0] == 0x0f && code[1] == 0xae && (code[2] >> 3 & 7) == which)
+			return code;
+	return NULL;
+}
+
+/* stmxcsr; or 0x8040; ldmxcsr, after no more than a short prologue. */
+static bool sets_mxcsr_flush(const uint8_t code[CONSTRUCTOR_BYTES])
+{
+	const uint8_t *first =
+		memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? code + 4 : code; /* endbr64 */
+	const uint8_t *store = find_mxcsr_access(first, first + 12, 3);
+	const uint8_t *load = find_mxcsr_access(first, code + CONSTRUCTOR_BYTES, 2);
+	bool leaves_at_once = *first == 0xe9 || *first == 0xeb || *first == 0xc3; /* jmp, ret */
+
+	return !leaves_at_once && store && load && load > store &&
+	       memmem(store, (size_t)(load - store), "\x40\x80\0\0", 4);
+}
+
+/* mov x0, #0x1000000; msr fpcr, x0, before any branch. */
+static bool sets_fpcr_flush(const uint8_t code[CONSTRUCTOR_BYTES])
+{
+	bool has_bit = false;
+
+	for (size_t i = 0; i < CONSTRUCTOR_BYTES; i += sizeof(uint32_t)) {
+		uint32_t word;
+
+		memcpy(&word, code + i, sizeof(word));
+		word = le32toh(word);
+		if ((word & 0xffffffe0) == 0xd51b4400)
+			return has_bit;
+		if ((word & 0x7c000000) == 0x14000000 || (word & 0xfe000000) == 0xd6000000)
+			break;
+		has_bit |= (word & 0x7fffffe0) == 0x52a02000;
+	}
+	return false;
+}
+
+static bool is_fast_math(Elf *elf, uint64_t address, uint64_t *ret_offset)
+{
+	uint8_t code[CONSTRUCTOR_BYTES] = { 0 };
+	size_t size = 0;
+	const char *bytes = elf_rawfile(elf, &size);
+	uint64_t offset;
+	GElf_Ehdr header;
+
+	if (!bytes || !gelf_getehdr(elf, &header) ||
+	    !translate(elf, ADDRESS_TO_OFFSET, address, &offset) || offset >= size)
+		return false;
+	memcpy(code, bytes + offset, MIN(sizeof(code), size - offset));
+	if (!(header.e_machine == EM_X86_64 && sets_mxcsr_flush(code)) &&
+	    !(header.e_machine == EM_AARCH64 && sets_fpcr_flush(code)))
+		return false;
+	*ret_offset = offset;
+	return true;
+}
+
+static bool search_relocations(Elf *elf, const GElf_Shdr *array, uint64_t *ret_offset)
+{
+	GElf_Rela relocation;
+
+	for (struct section table = { 0 }; next_section(elf, SHT_RELA, &table);)
+		for (int i = 0; gelf_getrela(table.data, i, &relocation); i++)
+			if (relocation.r_offset - array->sh_addr < array->sh_size &&
+			    is_fast_math(elf, (uint64_t)relocation.r_addend, ret_offset))
+				return true;
+	return false;
+}
+
+/* Only constructors count: the same instructions elsewhere run when a program asks for them. */
+bool elf_find_fast_math(Elf *elf, uint64_t *ret_offset)
+{
+	struct section array = { 0 };
+	bool left_to_loader = false;
+
+	if (!next_section(elf, SHT_INIT_ARRAY, &array))
+		return false;
+	for (size_t i = 0; i + sizeof(uint64_t) <= array.data->d_size; i += sizeof(uint64_t)) {
+		uint64_t address;
+
+		memcpy(&address, (char *)array.data->d_buf + i, sizeof(address));
+		if (is_fast_math(elf, address, ret_offset))
+			return true;
+		/* Some linkers put the address only in the slot's relocation. */
+		left_to_loader |= address == 0;
+	}
+	return left_to_loader && search_relocations(elf, &array.header, ret_offset);
+}

@@ -1,0 +1,3 @@
+libvecmond_a_SOURCES += \
+	daemon/symbolizer/elf_file.c daemon/symbolizer/elf_file.h \
+	daemon/symbolizer/symbolizer.c daemon/symbolizer/symbolizer.h

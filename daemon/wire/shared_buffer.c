@@ -1,0 +1,152 @@
+#include "daemon/wire/shared_buffer.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#define POSTING_SIZE_MAX (UINT64_C(1) << 30)
+#define READ_ATTEMPTS 1000
+
+struct header {
+	uint64_t generation; /* Room for one. It is used only through a mapping. */
+	uint64_t sizes[BUFFER_PARTS_MAX];
+};
+
+static size_t padded(size_t size)
+{
+	return roundup(size, sizeof(uint64_t));
+}
+
+int shared_buffer_attach(int fd, struct shared_buffer *ret)
+{
+	CLEANUP(closep) int taken = fd;
+	void *mapped = mmap(NULL, sizeof(struct header), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (mapped == MAP_FAILED)
+		return -errno;
+	*ret = (struct shared_buffer){ .generation = mapped, .fd = MOVE_FD(taken) };
+	return 0;
+}
+
+int shared_buffer_open(const char *name, struct shared_buffer *ret)
+{
+	CLEANUP(closep) int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	/* Otherwise a reader could shrink the file, and the writer would die of SIGBUS. */
+	if (fd < 0 || ftruncate(fd, sizeof(struct header)) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
+		return -errno;
+	return shared_buffer_attach(MOVE_FD(fd), ret);
+}
+
+void shared_buffer_close(struct shared_buffer *buffer)
+{
+	if (!buffer->generation)
+		return;
+	munmap(MOVE(buffer->generation), sizeof(struct header));
+	close(buffer->fd);
+}
+
+static void set_generation(struct shared_buffer *buffer, unsigned long generation)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	*buffer->generation = buffer->written = generation;
+	atomic_thread_fence(memory_order_seq_cst);
+}
+
+int shared_buffer_write(struct shared_buffer *buffer, const struct iovec parts[], size_t count)
+{
+	static const uint64_t padding;
+	struct header header = { 0 };
+	struct iovec pieces[1 + 2 * BUFFER_PARTS_MAX] = { { header.sizes, sizeof(header.sizes) } };
+	size_t total = sizeof(header.sizes);
+
+	assert(count <= BUFFER_PARTS_MAX);
+	for (size_t i = 0; i < count; i++) {
+		size_t size = parts[i].iov_len;
+
+		header.sizes[i] = size;
+		pieces[1 + 2 * i] = parts[i];
+		pieces[2 + 2 * i] = (struct iovec){ (void *)&padding, padded(size) - size };
+		total += padded(size);
+	}
+
+	set_generation(buffer, buffer->written | 1);
+	ssize_t n = pwritev(buffer->fd, pieces, 1 + 2 * (int)count, offsetof(struct header, sizes));
+	if (n != (ssize_t)total)
+		return n < 0 ? -errno : -ENOSPC;
+	set_generation(buffer, buffer->written + 1);
+	return 0;
+}
+
+unsigned long shared_buffer_generation(const struct shared_buffer *buffer)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+	return *buffer->generation;
+}
+
+static int copy_posting(int fd, struct buffer_copy **ret)
+{
+	struct header header;
+	size_t total = 0;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
+		return -EBADMSG;
+	for (size_t i = 0; i < BUFFER_PARTS_MAX; i++) {
+		if (header.sizes[i] > POSTING_SIZE_MAX - total)
+			return -EBADMSG;
+		total += padded(header.sizes[i]);
+	}
+	/* The data must be there before memory is set aside for it. */
+	if (pread(fd, &(char){ 0 }, 1, (off_t)(sizeof(header) + total - 1)) != 1)
+		return -EBADMSG;
+
+	CLEANUP(freep) struct buffer_copy *copy = malloc(sizeof(*copy) + total);
+	if (!copy)
+		return -ENOMEM;
+	if (pread(fd, copy->data, total, sizeof(header)) != (ssize_t)total)
+		return -EBADMSG;
+
+	char *next = (char *)copy->data;
+	for (size_t i = 0; i < BUFFER_PARTS_MAX; i++) {
+		copy->parts[i] = (struct iovec){ next, header.sizes[i] };
+		next += padded(header.sizes[i]);
+	}
+	*ret = MOVE(copy);
+	return 0;
+}
+
+int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **ret)
+{
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		CLEANUP(freep) struct buffer_copy *copy = NULL;
+		unsigned long generation = shared_buffer_generation(buffer);
+
+		if (generation == 0)
+			return -ENODATA;
+		if (generation % 2 == 1) {
+			usleep(1000);
+			continue;
+		}
+
+		int r = copy_posting(buffer->fd, &copy);
+		if (shared_buffer_generation(buffer) != generation)
+			continue;
+		if (r < 0)
+			return r;
+		copy->generation = generation;
+		*ret = MOVE(copy);
+		return 0;
+	}
+	return -EBUSY;
+}
+
+void *buffer_copy_records(const struct buffer_copy *copy, size_t part, size_t record_size,
+			  size_t *ret_count)
+{
+	if (copy->parts[part].iov_len % record_size != 0)
+		return NULL;
+	*ret_count = copy->parts[part].iov_len / record_size;
+	return copy->parts[part].iov_base;
+}

@@ -1,0 +1,51 @@
+/* A file in memory on which the collector posts data and from which the server copies it.
+ *
+ * Posting wakes nobody and waits for nobody, so the server sleeps until it has a client. A copy
+ * is a few parts of any size. Its generation works as a sequence lock: it is odd during a write,
+ * and a reader that sees it change tries again. Both sides map the generation, so a reader learns
+ * that nothing is new without a system call. */
+#pragma once
+
+#include <vecmond/base.h>
+
+#include <stdatomic.h>
+#include <sys/uio.h>
+
+#define BUFFER_PARTS_MAX 12
+
+#define PART(array, count) ((struct iovec){ (void *)(array), (count) * sizeof(*(array)) })
+
+/* All zeros is a closed buffer. */
+struct shared_buffer {
+	atomic_ulong *generation;
+	int fd;
+	/* The writer never trusts the mapped copy, which a reader can change. */
+	unsigned long written;
+};
+
+/* For the writer. */
+int shared_buffer_open(const char *name, struct shared_buffer *ret);
+int shared_buffer_write(struct shared_buffer *buffer, const struct iovec parts[], size_t count);
+
+/* For a reader: takes over a descriptor of the writer's buffer, even if it fails. */
+int shared_buffer_attach(int fd, struct shared_buffer *ret);
+
+void shared_buffer_close(struct shared_buffer *buffer);
+
+/* A reader's own copy. Each part is aligned for any record. */
+struct buffer_copy {
+	unsigned long generation;
+	struct iovec parts[BUFFER_PARTS_MAX]; /* Those that were not posted are empty. */
+	uint64_t data[];
+};
+
+/* 0 before the first write. */
+unsigned long shared_buffer_generation(const struct shared_buffer *buffer);
+
+/* Release the copy with free(). Returns -ENODATA before the first write, -EBADMSG, or -EBUSY if
+ * the writer has been in the middle of one for about a second. */
+int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **ret);
+
+/* Returns a part as an array of whole records, or NULL if its size does not fit that. */
+void *buffer_copy_records(const struct buffer_copy *copy, size_t part, size_t record_size,
+			  size_t *ret_count);

@@ -1,0 +1,204 @@
+#include "daemon/workloads/cgroup_name.h"
+
+#include <vecmond/text.h>
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define HEX DIGITS "abcdef"
+#define UUID_LENGTH 36
+#define STATIC_POD_UID_LENGTH 32
+#define CONTAINER_ID_LENGTH 64
+
+/* What Kubernetes draws random suffixes and template hashes from: no vowels, so no words. */
+#define POD_ALPHABET "bcdfghjklmnpqrstvwxz2456789"
+
+static bool matches(const char *pattern, const char *text)
+{
+	return fnmatch(pattern, text, 0) == 0;
+}
+
+static bool is_made_of(const char *text, const char *alphabet, size_t shortest, size_t longest)
+{
+	size_t length = strspn(text, alphabet);
+
+	return text[length] == '\0' && length >= shortest && length <= longest;
+}
+
+/* systemd's cgroup driver writes its dashes as underscores. */
+static bool starts_with_uuid(const char *text)
+{
+	return strspn(text, HEX) == 8 && strspn(text, HEX "-_") >= UUID_LENGTH;
+}
+
+/* Such as 12, c1, u345 or r6a0b8f1c: a counter, a process id or a random number. */
+static bool is_generated(const char *word, size_t length)
+{
+	size_t letter = islower((unsigned char)word[0]) && length > 1;
+
+	return letter + strspn(word + letter, DIGITS) == length ||
+	       (length >= 8 && letter + strspn(word + letter, HEX) == length);
+}
+
+/* Drops such words in place, each with the separator before it. */
+static void drop_generated_words(char *text)
+{
+	char *kept = text;
+
+	for (const char *word = text; *word;) {
+		size_t separator = strchr("-_.", *word) != NULL;
+		const char *start = word + separator;
+		bool uuid = starts_with_uuid(start);
+		size_t length = uuid ? UUID_LENGTH : strcspn(start, "-_.");
+
+		if (!uuid && !is_generated(start, length)) {
+			if (kept > text)
+				start = word;
+			size_t size = (size_t)(word + separator + length - start);
+			kept = (char *)memmove(kept, start, size) + size;
+		}
+		word += separator + length;
+	}
+	*kept = '\0';
+}
+
+static void unescape_dashes(char *text)
+{
+	while ((text = strstr(text, "\\x2d"))) {
+		*text++ = '-';
+		memmove(text, text + 3, strlen(text + 3) + 1);
+	}
+}
+
+static void name_unit(char *unit, struct cgroup_name *name)
+{
+	char *type = strrchr(unit, '.'), *instance = strchr(unit, '@');
+
+	*type++ = '\0';
+	/* A number, a connection's addresses or a random id, as opposed to "15-main". */
+	if (instance && (is_made_of(instance + 1, DIGITS "-.:_", 1, NAME_MAX) ||
+			 is_made_of(instance + 1, HEX "-.:_", 16, NAME_MAX)))
+		instance[1] = '\0';
+	/* Programs make up the names of scopes, and systemd-run those of its services. */
+	if (strcmp(type, "scope") == 0 || matches("run-[pru][0-9a-f]*", unit)) {
+		unescape_dashes(unit);
+		drop_generated_words(unit);
+	}
+	TEXT_FORMAT(name->workload, "%s.%s", unit, type);
+}
+
+/* Such as pod<UID> or kubepods-burstable-pod<UID>.slice. A static pod's UID is a plain hash. */
+static bool find_pod_uid(const char *part, struct cgroup_name *name)
+{
+	for (const char *uid = part; (uid = strstr(uid, "pod"));) {
+		uid += strlen("pod");
+
+		size_t length = strspn(uid, HEX "-_");
+		if (length != (starts_with_uuid(uid) ? UUID_LENGTH : STATIC_POD_UID_LENGTH))
+			continue;
+		for (size_t i = 0; i < length; i++)
+			name->pod_uid[i] = uid[i] == '_' ? '-' : uid[i];
+		name->pod_uid[length] = '\0';
+		return true;
+	}
+	return false;
+}
+
+/* The id stands alone, or as in docker-, libpod-, crio- and cri-containerd-<ID>.scope. */
+static bool has_container_id(const char *part)
+{
+	for (; *part; part += MAX(strspn(part, HEX), 1))
+		if (strspn(part, HEX) == CONTAINER_ID_LENGTH)
+			return true;
+	return false;
+}
+
+static enum cgroup_kind kind_of(const char *part, bool under_slurm, struct cgroup_name *name)
+{
+	if (find_pod_uid(part, name))
+		return CGROUP_POD;
+	if (matches("*slurmstepd.scope", part) || (under_slurm && matches("job_[0-9]*", part)))
+		return CGROUP_SLURM;
+	if (has_container_id(part))
+		return CGROUP_CONTAINER;
+	if (matches("?*.service", part) || matches("?*.scope", part))
+		return CGROUP_UNIT;
+	return strcmp(part, "..") == 0 ? CGROUP_ROOT : CGROUP_PLAIN;
+}
+
+struct cgroup_name cgroup_name_parse(const char *path)
+{
+	struct cgroup_name name = { CGROUP_ROOT, "host", "" };
+	char parts[PATH_MAX], *rest = NULL, *telling = NULL;
+	bool under_slurm = false;
+
+	snprintf(parts, sizeof(parts), "%s", path);
+	for (char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
+		enum cgroup_kind kind = kind_of(part, under_slurm, &name);
+
+		/* The innermost unit counts, since user@.service holds units of its own. */
+		if (kind > name.kind || (kind == name.kind && kind == CGROUP_UNIT)) {
+			name.kind = kind;
+			telling = part;
+		}
+		under_slurm |= matches("slurm*", part);
+	}
+
+	if (!telling)
+		return name;
+	if (name.kind == CGROUP_UNIT) {
+		name_unit(telling, &name);
+	} else if (name.kind == CGROUP_PLAIN) {
+		drop_generated_words(telling);
+		TEXT_COPY(name.workload, *telling ? telling : "cgroup");
+	} else {
+		TEXT_COPY(name.workload, name.kind == CGROUP_SLURM ? "slurm" : "container");
+	}
+	return name;
+}
+
+static bool cut_suffix(char *pod, const char *alphabet, size_t shortest, size_t longest)
+{
+	char *dash = strrchr(pod, '-');
+
+	if (!dash || !is_made_of(dash + 1, alphabet, shortest, longest))
+		return false;
+	*dash = '\0';
+	return true;
+}
+
+/* A controller adds five random characters. Before them a Deployment puts its template's hash, and
+ * a CronJob the time or a Job the index. A StatefulSet adds only an ordinal. */
+static void cut_generated_suffix(char *pod)
+{
+	if (!cut_suffix(pod, POD_ALPHABET, 5, 5) || !cut_suffix(pod, POD_ALPHABET, 6, 10))
+		cut_suffix(pod, DIGITS, 1, 10);
+}
+
+static void cut_node_name(char *pod, const char *node)
+{
+	size_t length = strlen(pod), suffix = strlen(node) + 1;
+
+	if (length > suffix && pod[length - suffix] == '-' &&
+	    strcmp(pod + length - suffix + 1, node) == 0)
+		pod[length - suffix] = '\0';
+}
+
+bool cgroup_name_from_pod_folder(struct cgroup_name *name, const char *folder, const char *node)
+{
+	const char *first = strchr(folder, '_'), *last = strrchr(folder, '_');
+	char pod[NAME_MAX + 1];
+
+	if (first == last || strcmp(last + 1, name->pod_uid) != 0)
+		return false;
+	snprintf(pod, sizeof(pod), "%.*s", (int)(last - first - 1), first + 1);
+	if (strlen(name->pod_uid) == STATIC_POD_UID_LENGTH)
+		cut_node_name(pod, node);
+	else
+		cut_generated_suffix(pod);
+	TEXT_FORMAT(name->workload, "%.*s/%s", (int)(first - folder), folder, pod);
+	return true;
+}

@@ -1,0 +1,105 @@
+#include "daemon/analysis/finding_table.h"
+#include "tests/unit/unit.h"
+
+#define MINUTE_NS (60 * NS_PER_S)
+
+static char heard[64];
+
+static void listen_in(enum finding_event event, const struct finding *finding)
+{
+	(void)finding;
+	heard[strlen(heard)] = "+!-"[event];
+}
+
+static struct finding_entry *raise_finding(struct finding_table *table, int number,
+					   enum severity severity)
+{
+	char id[17];
+
+	snprintf(id, sizeof(id), "%016x", number);
+	struct finding_entry *entry = finding_table_open(table, id, severity);
+	if (entry) {
+		entry->finding.severity = severity;
+		finding_table_commit(table, entry);
+	}
+	return entry;
+}
+
+static void start(struct finding_table *table, unsigned limit)
+{
+	finding_table_init(table, listen_in);
+	table->limit = limit;
+}
+
+START_TEST(finding_is_announced_when_raised_worsened_and_resolved_only)
+{
+	CLEANUP(finding_table_done) struct finding_table table;
+
+	start(&table, 8);
+	struct finding_entry *entry = raise_finding(&table, 1, SEVERITY_WARNING);
+	for (int i = 0; i < 4; i++) {
+		entry->finding.severity = i % 2 ? SEVERITY_WARNING : SEVERITY_CRITICAL;
+		finding_table_commit(&table, entry);
+	}
+	finding_table_resolve(&table, entry, 1);
+	ck_assert_str_eq(heard, "+!-");
+	ck_assert_uint_eq(table.raised[KIND_NAN][SEVERITY_CRITICAL], 1);
+}
+END_TEST
+
+START_TEST(finding_that_ends_before_it_is_named_is_still_announced)
+{
+	CLEANUP(finding_table_done) struct finding_table table;
+	struct finding listed[1];
+
+	start(&table, 8);
+	struct finding_entry *entry = finding_table_open(&table, "a", SEVERITY_INFO);
+	entry->ticket = 5;
+	finding_table_commit(&table, entry);
+	finding_table_resolve(&table, entry, 1);
+	ck_assert_uint_eq(finding_table_list(&table, listed), 0);
+
+	finding_table_find_ticket(&table, 5)->ticket = 0;
+	finding_table_commit(&table, entry);
+	ck_assert_uint_eq(finding_table_list(&table, listed), 1);
+	ck_assert_str_eq(heard, "+-");
+}
+END_TEST
+
+START_TEST(info_findings_leave_room_for_grave_ones_which_are_listed_first)
+{
+	CLEANUP(finding_table_done) struct finding_table table;
+	struct finding listed[8];
+
+	start(&table, 8);
+	for (int i = 0; i < 20; i++)
+		raise_finding(&table, i, SEVERITY_INFO);
+	ck_assert_ptr_nonnull(raise_finding(&table, 100, SEVERITY_CRITICAL));
+	for (int i = 0; i < 20; i++)
+		raise_finding(&table, 200 + i, SEVERITY_WARNING);
+	ck_assert_uint_eq(finding_table_list(&table, listed), 8);
+	ck_assert_int_eq(listed[0].severity, SEVERITY_CRITICAL);
+}
+END_TEST
+
+START_TEST(resolved_findings_give_way_and_lapse)
+{
+	CLEANUP(finding_table_done) struct finding_table table;
+
+	start(&table, 50);
+	table.listener = NULL;
+	for (int i = 0; i < 200; i++)
+		finding_table_resolve(&table, raise_finding(&table, i, (enum severity)(i % 2)), 1);
+	finding_table_expire(&table, 9 * MINUTE_NS);
+	ck_assert_uint_eq(table.count, 50);
+	finding_table_expire(&table, 11 * MINUTE_NS);
+	ck_assert_uint_eq(table.count, 20);
+	finding_table_expire(&table, 25 * 60 * MINUTE_NS);
+	ck_assert_uint_eq(table.count, 0);
+}
+END_TEST
+
+UNIT_SUITE("finding_table", finding_is_announced_when_raised_worsened_and_resolved_only,
+	   finding_that_ends_before_it_is_named_is_still_announced,
+	   info_findings_leave_room_for_grave_ones_which_are_listed_first,
+	   resolved_findings_give_way_and_lapse)

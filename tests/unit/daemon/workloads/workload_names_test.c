@@ -1,0 +1,169 @@
+#include "daemon/workloads/cgroup_name.h"
+#include "daemon/workloads/workload_names.h"
+#include "tests/unit/unit.h"
+
+#include <vecmond/capture.h>
+#include <vecmond/settings.h>
+#include <vecmond/text.h>
+
+#include <errno.h>
+
+#define ID "3f1c9a7e5b2d4c6e8a0b1d3f5e7c9a2b4d6f8e0a1c3e5b7d9f2a4c6e8b0d1f3a"
+#define UID "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
+#define ESCAPED_UID "0a1b2c3d_4e5f_6071_8293_a4b5c6d7e8f9"
+#define STATIC_UID "5d41402abc4b2a76b9719d911017c592"
+
+static struct owner owner_of(const char *cgroups, struct rewrite_rule rules[], size_t rule_count)
+{
+	const struct workload_settings settings = { rules, rule_count, (char *)unit_folder(),
+						    true };
+	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
+	CLEANUP(freep) char *text = strdup(cgroups);
+	struct owner owner;
+
+	ck_assert_int_eq(workload_names_new(&settings, &names), 0);
+	workload_names_parse(names, text, &owner);
+	return owner;
+}
+
+#define CHECK_NAMES(...)                                                                           \
+	static const char *const cases[][2] = { __VA_ARGS__ };                                     \
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {                                            \
+		struct owner owner = owner_of(cases[i][0], NULL, 0);                               \
+		ck_assert_str_eq(owner.workload, cases[i][1]);                                     \
+	}
+
+START_TEST(units_lose_what_changes_between_starts)
+{
+	CHECK_NAMES(
+		{ "0::/", "host" }, { "", "host" },
+		{ "0::/system.slice/train.service", "train.service" },
+		{ "0::/system.slice/train.service/worker (deleted)", "train.service" },
+		{ "0::/system.slice/postgresql-15.service", "postgresql-15.service" },
+		{ "0::/system.slice/system-render.slice/render@12.service", "render@.service" },
+		{ "0::/system.slice/sshd@7-10.0.0.1:22-10.0.0.2:5120.service", "sshd@.service" },
+		{ "0::/system.slice/postgresql@15-main.service", "postgresql@15-main.service" },
+		{ "0::/user.slice/user-1000.slice/session-42.scope", "session.scope" },
+		{ "0::/user.slice/user@1000.service/app.slice/lab.service", "lab.service" },
+		{ "0::/user.slice/user@1000.service/tmux-spawn-" UID ".scope", "tmux-spawn.scope" },
+		{ "0::/system.slice/run-r" STATIC_UID ".service", "run.service" },
+		{ "0::/system.slice/run-p812-i813.scope", "run.scope" },
+		{ "0::/machine.slice/machine-qemu\\x2d7\\x2ddb.scope", "machine-qemu-db.scope" },
+		{ "0::/batch_2291/step", "batch" }, { "0::/2291", "cgroup" },
+		{ "0::/a\x1b[2J\xff", "a\uFFFD[2J\uFFFD" });
+}
+END_TEST
+
+START_TEST(runtimes_and_slurm_are_recognized)
+{
+	CHECK_NAMES({ "0::/system.slice/docker-" ID ".scope", "container" },
+		    { "0::/docker/" ID "/system.slice/cron.service", "container" },
+		    { "0::/default/" ID, "container" },
+		    { "0::/machine.slice/libpod-" ID ".scope/container", "container" },
+		    { "0::/kubepods/pod" UID "/" ID, "container" },
+		    { "0::/system.slice/docker.service", "docker.service" },
+		    { "0::/system.slice/slurmstepd.scope/job_81/step_0/user/task_0", "slurm" },
+		    { "0::/system.slice/slurmd.service", "slurmd.service" },
+		    { "0::/../../system.slice/train.service", "train.service" },
+		    { "0::/../../..", "host" });
+}
+END_TEST
+
+START_TEST(most_telling_v1_hierarchy_names_the_workload)
+{
+	const char *job = "3:cpuset:/slurm/uid_7/job_81/step_0\n"
+			  "1:name=systemd:/system.slice/slurmd.service\n0::/\n";
+	struct owner in_job = owner_of(job, NULL, 0);
+
+	ck_assert_str_eq(in_job.workload, "slurm");
+	ck_assert_str_eq(in_job.workload_id, "/slurm/uid_7/job_81/step_0");
+	CHECK_NAMES(
+		{ "4:cpu,cpuacct:/system.slice\n1:name=systemd:/a.slice/a.service\n", "a.service" },
+		{ "4:memory:/docker/" ID "\n1:name=systemd:/docker.service\n", "container" },
+		{ "4:cpu,cpuacct:/batch\n0::/\n", "batch" },
+		{ "4:memory:/limited\n0::/\n", "host" });
+}
+END_TEST
+
+START_TEST(pod_is_named_from_its_log_folder)
+{
+	unit_write("prod_web-7d9f8b6c5d-x2x4z_" UID "/app/0.log", "");
+	unit_write("kube-system_etcd_" STATIC_UID "/etcd/0.log", "");
+	CHECK_NAMES(
+		{ "0::/kubepods/burstable/pod" UID "/" ID, "prod/web" },
+		{ "0::/kubepods.slice/kubepods-pod" ESCAPED_UID ".slice/crio-" ID ".scope",
+		  "prod/web" },
+		{ "0::/../../kubepods-burstable-pod" ESCAPED_UID ".slice/cri-containerd-" ID
+		  ".scope",
+		  "prod/web" },
+		{ "5:memory:/kubepods-pod" ESCAPED_UID ".slice:cri-containerd:" ID, "prod/web" },
+		{ "0::/kubepods/pod" STATIC_UID "/" ID, "kube-system/etcd" });
+}
+END_TEST
+
+START_TEST(pod_names_lose_their_generated_suffix)
+{
+	static const char *const cases[][3] = {
+		{ "a_node-agent-x2x4z_" UID, UID, "a/node-agent" },
+		{ "a_report-29011420-x2x4z_" UID, UID, "a/report" },
+		{ "a_train-3-x2x4z_" UID, UID, "a/train" },
+		{ "a_kafka-2_" UID, UID, "a/kafka" },
+		{ "a_redis-cache_" UID, UID, "a/redis-cache" },
+		{ "a_etcd-rack-7_" STATIC_UID, STATIC_UID, "a/etcd" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		struct cgroup_name name = { 0 };
+
+		TEXT_COPY(name.pod_uid, cases[i][1]);
+		ck_assert(cgroup_name_from_pod_folder(&name, cases[i][0], "rack-7"));
+		ck_assert_str_eq(name.workload, cases[i][2]);
+	}
+}
+END_TEST
+
+START_TEST(first_rewrite_that_matches_any_hierarchy_applies)
+{
+	struct rewrite_rule rules[] = { { "/uid_([0-9]+)(/none)?", "user-\\1\\2" },
+					{ "slurm", "late" } };
+	struct owner owner = owner_of("3:cpuset:/slurm/uid_7/job_8\n0::/slurmd.service", rules, 2);
+	struct workload_names *names = NULL;
+
+	ck_assert_str_eq(owner.workload, "user-7");
+	ck_assert_str_eq(owner.workload_id, "/slurm/uid_7/job_8");
+	rules[1].pattern = "(";
+	ck_assert_int_eq(
+		workload_names_new(&(struct workload_settings){ rules, 2, NULL, true }, &names),
+		-EINVAL);
+}
+END_TEST
+
+START_TEST(task_that_has_ended_gets_the_last_name_of_its_cgroup)
+{
+	struct rewrite_rule rule = { "/", "mine" };
+	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
+	struct task_identity ended = { .pid = INT32_MAX, .tid = INT32_MAX, .cgroup_id = 7 };
+	struct task_identity self = { .pid = getpid(), .tid = getpid(), .cgroup_id = 7 };
+	struct owner owner;
+
+	ck_assert_int_eq(
+		workload_names_new(&(struct workload_settings){ &rule, 1, NULL, true }, &names), 0);
+	workload_names_lookup(names, &ended, &owner);
+	ck_assert_str_eq(owner.workload, "unknown");
+	workload_names_lookup(names, &self, &owner);
+	workload_names_lookup(names, &ended, &owner);
+	ck_assert_str_eq(owner.workload, "mine");
+
+	/* The cache is bounded. */
+	for (self.cgroup_id = 8; self.cgroup_id < 400; self.cgroup_id++)
+		workload_names_lookup(names, &self, &owner);
+	workload_names_lookup(names, &ended, &owner);
+	ck_assert_str_eq(owner.workload, "unknown");
+}
+END_TEST
+
+UNIT_SUITE("workload-names", units_lose_what_changes_between_starts,
+	   runtimes_and_slurm_are_recognized, most_telling_v1_hierarchy_names_the_workload,
+	   pod_is_named_from_its_log_folder, pod_names_lose_their_generated_suffix,
+	   first_rewrite_that_matches_any_hierarchy_applies,
+	   task_that_has_ended_gets_the_last_name_of_its_cgroup)
