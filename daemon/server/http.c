@@ -13,6 +13,11 @@
 #define REQUEST_BYTES_MAX (32 << 10) /* For the URL and the headers together. */
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
+/* MHD_USE_NO_THREAD_SAFETY. Without it, libmicrohttpd 1.0 puts a new connection off until the next
+ * MHD_run(). Older releases ignore the bit, and one build must run with either: they share a
+ * soname. */
+#define USE_ONE_THREAD (1u << 19)
+
 struct http {
 	struct MHD_Daemon *daemon;
 	const struct policy *policy;
@@ -162,7 +167,7 @@ int http_start(struct http *http)
 		{ MHD_OPTION_END, 0, NULL },
 	};
 	unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
-			 (tls[TLS_KEY] ? MHD_USE_TLS : 0);
+			 USE_ONE_THREAD | (tls[TLS_KEY] ? MHD_USE_TLS : 0);
 
 	stop(http);
 	/* clang-format off */

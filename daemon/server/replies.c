@@ -26,8 +26,8 @@
 struct body {
 	struct replies *owner;
 	struct MHD_Response *response;
-	char *data;
 	size_t size;
+	char data[];
 };
 
 struct replies {
@@ -68,12 +68,11 @@ int response_add_headers(struct MHD_Response *response, const char *content_type
 	return 0;
 }
 
-static void body_free(void *context)
+static void body_free(void *data)
 {
-	struct body *body = context;
+	struct body *body = (struct body *)((char *)data - offsetof(struct body, data));
 
 	body->owner->superseded_bytes -= body->size;
-	free(body->data);
 	free(body);
 }
 
@@ -91,21 +90,22 @@ static void forget(struct replies *replies, enum document document)
 	supersede(MOVE(replies->bodies[document][true]));
 }
 
-/* Takes over *data if it gets as far as a response. */
-static int remember(struct replies *replies, enum document document, bool gzip, char **data,
+/* Copies data, whose buffer has room to spare that a slow client would hold on to. */
+static int remember(struct replies *replies, enum document document, bool gzip, const char *data,
 		    size_t size)
 {
-	struct body *body = malloc(sizeof(*body));
+	struct body *body = malloc(sizeof(*body) + size);
 	if (!body)
 		return -ENOMEM;
 
-	struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-		size, *data, body_free, body);
+	struct MHD_Response *response =
+		MHD_create_response_from_buffer_with_free_callback(size, body->data, body_free);
 	if (!response) {
 		free(body);
 		return -ENOMEM;
 	}
-	*body = (struct body){ replies, response, MOVE(*data), size };
+	*body = (struct body){ replies, response, size };
+	memcpy(body->data, data, size);
 	if (response_add_headers(response, content_type_of(document)) < 0 ||
 	    (gzip && !MHD_add_response_header(response, "Content-Encoding", "gzip"))) {
 		supersede(body);
@@ -194,14 +194,7 @@ static int ensure_body(struct replies *replies, enum document document, bool gzi
 		return 0;
 	int r = gzip ? compress_body(replies->bodies[document][false], &data, &size)
 		     : render(replies, document, snapshot, &data, &size);
-	if (r < 0)
-		return r;
-
-	/* The buffer has room to spare, which a slow client would hold on to. */
-	char *fitted = realloc(data, size);
-	if (fitted)
-		data = fitted;
-	return remember(replies, document, gzip, &data, size);
+	return r < 0 ? r : remember(replies, document, gzip, data, size);
 }
 
 struct replies *replies_new(const struct shared_buffer *snapshots,

@@ -22,7 +22,7 @@ BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcjson)
 BuildRequires:  pkgconfig(libcrypt)
 BuildRequires:  pkgconfig(libelf)
-BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.75
+BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 BuildRequires:  pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(ncursesw)
