@@ -50,6 +50,7 @@ void log_message(int priority, const char *format, ...)
 		fprintf(stderr, "vecmond: %s%s\n",
 			priority <= LOG_ERR	  ? "error: "
 			: priority == LOG_WARNING ? "warning: "
+			: priority == LOG_DEBUG	  ? "debug: "
 						  : "",
 			text);
 }

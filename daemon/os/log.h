@@ -16,6 +16,7 @@ void log_message(int priority, const char *format, ...) PRINTF(2, 3);
 #define log_error(...) log_message(LOG_ERR, __VA_ARGS__)
 #define log_warning(...) log_message(LOG_WARNING, __VA_ARGS__)
 #define log_info(...) log_message(LOG_INFO, __VA_ARGS__)
+#define log_debug(...) log_message(LOG_DEBUG, __VA_ARGS__)
 
 /* Logs "SUBJECT: REASON. Fix: REMEDY". subject may be NULL. */
 void log_problem(int priority, const char *subject, const struct problem *problem);
