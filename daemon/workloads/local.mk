@@ -1,5 +1,6 @@
 libvecmond_a_SOURCES += \
 	daemon/workloads/cgroup_name.c daemon/workloads/cgroup_name.h \
+	daemon/workloads/job_identity.c daemon/workloads/job_identity.h \
 	daemon/workloads/workload_names.c daemon/workloads/workload_names.h
 
 tests_unit_tests_SOURCES += \

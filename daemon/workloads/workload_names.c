@@ -252,3 +252,14 @@ void workload_names_lookup(struct workload_names *names, const struct task_ident
 	}
 	set_owner(owner, known ? known->workload : "unknown", known ? known->workload_id : "");
 }
+
+void workload_names_find(struct workload_names *names, const struct task_identity *task,
+			 struct workload *ret)
+{
+	struct owner owner;
+
+	workload_names_lookup(names, task, &owner);
+	*ret = (struct workload){ 0 };
+	TEXT_COPY(ret->name, owner.workload);
+	TEXT_COPY(ret->cgroup, owner.workload_id);
+}
