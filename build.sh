@@ -22,12 +22,12 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 python=/usr/bin/python3 # Debian's, which has Debian's modules.
 
 build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-dev libcjson-dev
-	libcrypt-dev libelf-dev libgnutls28-dev libinih-dev libmicrohttpd-dev libncurses-dev
-	libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12 check make
-	pkg-config xz-utils zlib1g-dev)
-lint_packages=(ccache clang-format-19 clang-tidy eslint flake8 git libc6-dev-arm64-cross mypy node-typescript
-	shellcheck)
-sanitizer_packages=(libclang-rt-14-dev llvm)
+	libcrypt-dev libdw-dev libelf-dev libgnutls28-dev libiberty-dev libinih-dev libmicrohttpd-dev
+	libncurses-dev libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12
+	check make pkgconf xz-utils zlib1g-dev)
+arm64_packages=(binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+lint_packages=(clang-format-19 clang-tidy eslint flake8 git mypy node-typescript shellcheck)
+sanitizer_packages=(libclang-rt-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)
 
 as_root() {
@@ -71,21 +71,26 @@ build() {
 	make --no-print-directory -s -C "$1" -j "$(nproc)" "$2"
 }
 
+# Some of the tests' programs are arm64 code on any host.
+build_tests() {
+	need ccache "${arm64_packages[@]}"
+	build build test-programs
+}
+
 build_sanitized() {
-	need "${sanitizer_packages[@]}"
+	need ccache "${arm64_packages[@]}" "${sanitizer_packages[@]}"
 	build build/asan test-programs --enable-fuzzers CC=clang CFLAGS="-g -O1 \
 		-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
 }
 
 lint() {
 	need "${lint_packages[@]}"
-	build build test-programs
+	build_tests
 	build-aux/lint.sh "$@"
 }
 
 unit() {
-	need binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross # For arm64 code.
-	build build test-programs
+	build_tests
 	build_sanitized
 	srcdir=$PWD build/tests/unit-tests
 	srcdir=$PWD build/asan/tests/unit-tests
@@ -103,21 +108,21 @@ pytest() {
 
 e2e() {
 	need "${e2e_packages[@]}"
-	build build test-programs
+	build_tests
 	pytest tests/e2e "$@"
 }
 
 test_guests() {
 	mapfile -t packages < <(grep -hv '^#' tests/guests/packages)
 	need "${packages[@]}"
-	build build test-programs
+	build_tests
 	pytest tests/guests "$@"
 }
 
 bench() {
 	mapfile -t packages < <(grep -hv '^#' tests/bench/packages)
 	need "${e2e_packages[@]}" "${packages[@]}"
-	build build test-programs
+	build_tests
 	as_root env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/e2e $python tests/bench/bench.py "$@"
 }
 

@@ -28,6 +28,14 @@ PKG_CHECK_MODULES([DEPS], [libmicrohttpd >= 0.9.72 gnutls libsystemd libcjson in
 	zlib libcap libseccomp libcrypt ncursesw])
 AC_SEARCH_LIBS([u8_mbtouc], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 AC_SEARCH_LIBS([fabs], [m])
+
+# Only the symbolizer loads libdw, at run time, so DW_LIBS is not linked.
+PKG_CHECK_MODULES([DW], [libdw])
+# libiberty, which demangles, comes only as an archive. Distributions put its header in two places.
+AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
+	[AC_MSG_ERROR([libiberty is missing])])
+AC_CHECK_HEADERS([libiberty/demangle.h])
+
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing: make check will fail])])
 
 AS_IF([test "$host_cpu" = x86_64],

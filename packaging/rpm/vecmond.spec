@@ -13,7 +13,7 @@ License:        GPL-2.0-only
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  bpftool clang gcc make systemd-rpm-macros
-BuildRequires:  libunistring-devel
+BuildRequires:  binutils-devel libunistring-devel
 BuildRequires:  pkgconfig(check)
 BuildRequires:  pkgconfig(gnutls)
 BuildRequires:  pkgconfig(inih)
@@ -21,6 +21,7 @@ BuildRequires:  pkgconfig(libbpf)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcjson)
 BuildRequires:  pkgconfig(libcrypt)
+BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 BuildRequires:  pkgconfig(libseccomp)
@@ -33,6 +34,8 @@ BuildRequires:  zydis-devel >= 4
 %if %{undefined linux_source}
 BuildRequires:  libperf-devel
 %endif
+# The symbolizer loads libdw at run time, which rpmbuild does not see.
+Requires:       elfutils-libs
 Requires(post): /usr/bin/systemd-sysusers
 
 %description

@@ -11,6 +11,7 @@ from harness import BUILD, SOURCE
 ARM64_BUILD = BUILD / "arm64"
 TRIPLETS = {"amd64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu"}
 LOADERS = {"amd64": "lib64/ld-linux-x86-64.so.2", "arm64": "lib/ld-linux-aarch64.so.1"}
+LOADED_LATER = ("libdw.so.1",)  # By the symbolizer.
 LINUX_TOOLS = CACHE / "linux-tools-6.12"  # build.sh unpacks it.
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
@@ -53,16 +54,20 @@ def programs(architecture, targets):
     return [folder / target for target in targets]
 
 
+def needed(path):
+    return re.findall(r"\(NEEDED\).*\[(.+)\]", run("readelf", "-d", path))
+
+
 def libraries(architecture, executables):
     """Maps paths in a guest to the loader and every library that the executables need."""
     root = arm64_sysroot() if architecture == "arm64" else Path("/")
     folders = [root / prefix / TRIPLETS[architecture] for prefix in ("lib", "usr/lib")]
     found = {LOADERS[architecture]: root / LOADERS[architecture]}
-    pending = list(executables)
+    pending = [*LOADED_LATER, *(name for path in executables for name in needed(path))]
     while pending:
-        for name in re.findall(r"\(NEEDED\).*\[(.+)\]", run("readelf", "-d", pending.pop())):
-            inside = f"lib/{TRIPLETS[architecture]}/{name}"
-            if inside not in found:
-                found[inside] = next(each / name for each in folders if (each / name).exists())
-                pending.append(found[inside])
+        name = pending.pop()
+        inside = f"lib/{TRIPLETS[architecture]}/{name}"
+        if inside not in found:
+            found[inside] = next(each / name for each in folders if (each / name).exists())
+            pending += needed(found[inside])
     return found

@@ -13,9 +13,9 @@ from pathlib import Path
 from cache import cached, run
 
 SUITE = "bookworm"
-RUNTIME_LIBRARIES = ("libbpf1", "libcap2", "libcjson1", "libcrypt1", "libelf1", "libgnutls30",
-                     "libinih1", "libmicrohttpd12", "libncursesw6", "libseccomp2", "libunistring2",
-                     "libzydis4.0", "zlib1g")
+RUNTIME_LIBRARIES = ("libbpf1", "libcap2", "libcjson1", "libcrypt1", "libdw1", "libelf1",
+                     "libgnutls30", "libinih1", "libmicrohttpd12", "libncursesw6", "libseccomp2",
+                     "libunistring2", "libzydis4.0", "zlib1g")
 
 
 def debian_sources():
