@@ -25,8 +25,9 @@ struct instruction {
 	/* Set only for arithmetic whose operands are known to be floating-point numbers. */
 	struct lanes result;
 	struct lanes sources[INSTRUCTION_SOURCES_MAX];
-	uint8_t mask;		/* The register that selects its active lanes, ... */
-	uint8_t bytes_per_bit;	/* ... and how much a bit of it governs; 0 without a mask. */
+	uint8_t mask;	       /* The register that selects its active lanes, ... */
+	uint8_t bytes_per_bit; /* ... and how much a bit of it governs; 0 without a mask. */
+	bool reads_memory;
 	bool ignores_denormals; /* It takes no longer for them, whatever the mode. */
 
 	bool legacy_sse;
@@ -48,7 +49,7 @@ struct decoder {
 	bool (*step)(const struct capture *capture, int at, struct step *ret);
 	bool (*decode)(const struct capture *capture, int at, struct instruction *ret);
 	bool (*format)(const struct capture *capture, int at, char *buffer, size_t size);
-	/* Sets the observation's mode, control and overflowed. */
+	/* Sets the observation's mode, control and sticky flags. */
 	void (*read_mode)(const struct vector_registers *registers,
 			  struct observation *observation);
 };

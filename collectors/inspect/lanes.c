@@ -17,6 +17,8 @@ struct reading {
 	uint64_t inf;
 	uint64_t subnormal;
 	uint64_t zero;
+	uint64_t negative;
+	uint64_t tagged; /* NaN with a payload. */
 };
 
 /* With integers, so that neither this thread's mode nor a signalling NaN matters. */
@@ -28,7 +30,11 @@ static void classify(struct reading *reading, uint64_t lane, const uint8_t *byte
 
 	for (unsigned i = 0; i < size; i++)
 		magnitude |= (uint64_t)bytes[i] << (8 * i);
+	if (magnitude & sign)
+		reading->negative |= lane;
 	magnitude &= ~sign;
+	if (magnitude > infinity && magnitude != infinity + smallest_normal / 2)
+		reading->tagged |= lane;
 
 	reading->active |= lane;
 	if (magnitude > infinity)
@@ -74,6 +80,16 @@ static void add_hits(struct lane_hits *hits, uint64_t lanes, enum element elemen
 	hits->lanes += __builtin_popcountll(lanes);
 }
 
+static void add_origins(struct observation *observation, const struct reading *reading)
+{
+	uint64_t bare = reading->nan & ~reading->tagged;
+
+	observation->nan_origins[NAN_INVALID] += __builtin_popcountll(bare & reading->negative);
+	observation->nan_origins[NAN_PLAIN] += __builtin_popcountll(bare & ~reading->negative);
+	observation->nan_origins[NAN_TAGGED] += __builtin_popcountll(reading->tagged);
+	observation->negative_inf += __builtin_popcountll(reading->inf & reading->negative);
+}
+
 /* Clean operands of an operation that can only give NaN or Inf, such as a and b in x = a * x + b,
  * are no sign of health, and would hide that the loop computes nothing else. They are left out.
  * Returns whether the operation is such a one. */
@@ -96,6 +112,7 @@ static bool count(struct lane_window *window, const struct reading readings[], s
 		observation->lanes += __builtin_popcountll(spoiled ? r->nan | r->inf : r->active);
 		add_hits(&observation->nan, r->nan, r->operand.element, at);
 		add_hits(&observation->inf, r->inf, r->operand.element, at);
+		add_origins(observation, r);
 	}
 	return spoiled;
 }
@@ -124,6 +141,40 @@ static uint64_t slow_lanes(const struct reading *result, const struct reading so
 	       (mode & FP_MODE_FLUSH_TO_ZERO ? 0 : result->subnormal);
 }
 
+/* What the result holds and the sources did not. It takes all of them, lane for lane. */
+static unsigned what_was_made(const struct instruction *instruction, const struct reading *result,
+			      const struct reading sources[])
+{
+	uint64_t nan = result->nan & ~result->tagged, inf = result->inf, zero = 0;
+
+	for (const struct reading *r = sources; r < sources + INSTRUCTION_SOURCES_MAX; r++) {
+		if (r->operand.element == ELEMENT_NONE)
+			continue;
+		if (r->active != result->active || r->operand.element != result->operand.element)
+			return 0;
+		nan &= ~r->nan;
+		inf &= ~(r->nan | r->inf);
+		zero |= instruction->class == CLASS_FP_DIV ? r->zero : 0;
+	}
+	return (nan ? EVENT_NAN_MADE : 0) | (inf & ~zero ? EVENT_OVERFLOW : 0) |
+	       (inf & zero ? EVENT_DIVISION_BY_ZERO : 0);
+}
+
+static unsigned what_is_used(const struct instruction *instruction, const struct reading sources[])
+{
+	bool scales = instruction->class == CLASS_FP_MUL || instruction->class == CLASS_FP_DIV;
+	unsigned events = 0;
+
+	for (const struct reading *r = sources; r < sources + INSTRUCTION_SOURCES_MAX; r++) {
+		bool replaced = r->operand.vector == instruction->result.vector;
+
+		events |= (r->nan && replaced ? EVENT_NAN_FED_BACK : 0) |
+			  (r->inf && replaced ? EVENT_INF_FED_BACK : 0) |
+			  (r->inf && scales ? EVENT_INF_SCALED : 0);
+	}
+	return events;
+}
+
 void lanes_judge_previous(struct lane_window *window, const struct instruction *instruction, int at,
 			  bool surely_ran)
 {
@@ -140,6 +191,9 @@ void lanes_judge_previous(struct lane_window *window, const struct instruction *
 	}
 
 	count(window, readings, ARRAY_LEN(readings), at);
+	window->observation->events |= what_is_used(instruction, sources);
+	if (surely_ran && !instruction->reads_memory)
+		window->observation->events |= what_was_made(instruction, result, sources);
 	if (can_be_slowed(instruction))
 		add_hits(&window->observation->denormal,
 			 slow_lanes(result, sources, window->observation->mode),
@@ -154,6 +208,7 @@ void lanes_judge_next(struct lane_window *window, const struct instruction *inst
 		sources[i] =
 			read_operand(window, instruction, instruction->sources[i], window->stale);
 
+	window->observation->events |= what_is_used(instruction, sources);
 	if (count(window, sources, ARRAY_LEN(sources), at))
 		window->spoiled |= instruction->vectors_written;
 	else

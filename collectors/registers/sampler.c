@@ -226,6 +226,13 @@ void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns)
 	roster_burst(&sampler->roster, cpu, now_ns);
 }
 
+void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
+		    uint64_t now_ns)
+{
+	(void)reach;
+	roster_burst(&sampler->roster, capture->cpu, now_ns);
+}
+
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu)
 {
 	return roster_totals(&sampler->roster, cpu);

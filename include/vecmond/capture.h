@@ -18,6 +18,7 @@ enum isa { ISA_UNKNOWN, ISA_X86_64, ISA_X86_32, ISA_ARM64 };
 struct task_identity {
 	uint32_t pid;
 	uint32_t tid;
+	uint32_t uid;	    /* The real one. */
 	uint64_t start_ns;  /* When the process began, on CLOCK_BOOTTIME: tells a reused pid. */
 	uint64_t exec_id;   /* Changes when the process calls execve(). */
 	uint64_t cgroup_id; /* Equal for tasks in the same cgroups; 0 if unknown. */

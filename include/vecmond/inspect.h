@@ -15,6 +15,27 @@ struct lane_hits {
 	int16_t at;
 };
 
+/* What a NaN's bits say of where it came from. Arithmetic hands them on unchanged. */
+enum nan_origin {
+	/* The sign and no payload: what x86 gives for an invalid operation. Or NAN, negated. */
+	NAN_INVALID,
+	/* Neither: what programs write for a missing value. On arm64, invalid operations too. */
+	NAN_PLAIN,
+	NAN_TAGGED, /* A payload, which no arithmetic invents: R's NA, or a fill pattern. */
+	NAN_ORIGIN_COUNT
+};
+
+/* What the window's arithmetic does with NaN and Inf. The first three need every operand and the
+ * result of the charged instruction, so they are rare, but they are proof. */
+enum lane_event {
+	EVENT_NAN_MADE = 1 << 0,	 /* From operands that are not NaN. */
+	EVENT_OVERFLOW = 1 << 1,	 /* Inf from finite operands, ... */
+	EVENT_DIVISION_BY_ZERO = 1 << 2, /* ... unless it is by this. */
+	EVENT_NAN_FED_BACK = 1 << 3,	 /* The result replaces an operand that holds it. */
+	EVENT_INF_FED_BACK = 1 << 4,
+	EVENT_INF_SCALED = 1 << 5, /* It is multiplied or divided. Masks are mostly added. */
+};
+
 /* How a thread's floating-point mode departs from the default, which is 0. */
 enum fp_mode_flag {
 	FP_MODE_FLUSH_TO_ZERO = 1 << 0,
@@ -34,6 +55,9 @@ struct observation {
 	uint16_t lanes; /* Checked in the window. The sample is eligible if there are any. */
 	struct lane_hits nan;
 	struct lane_hits inf;
+	uint16_t nan_origins[NAN_ORIGIN_COUNT]; /* They add up to nan.lanes. */
+	uint16_t negative_inf;			/* Of inf.lanes. */
+	unsigned events;			/* enum lane_event */
 	/* Only where they can cost time: in a multiply, divide or FMA at the charged instruction,
 	 * and not where the thread's mode flushes them. */
 	struct lane_hits denormal;
@@ -43,9 +67,11 @@ struct observation {
 	bool dirties_upper; /* x86: the charged instruction writes YMM0-15 or ZMM0-15. */
 
 	bool has_mode;
-	unsigned mode;	  /* enum fp_mode_flag */
-	uint32_t control; /* The control bits of MXCSR or FPCR, as the manual writes them. */
-	bool overflowed;  /* The sticky flag for overflow or division by zero is set. */
+	unsigned mode;	    /* enum fp_mode_flag */
+	uint32_t control;   /* The control bits of MXCSR or FPCR, as the manual writes them. */
+	bool overflowed;    /* The sticky flag for overflow or division by zero is set. */
+	bool overflow_flag; /* The one for overflow is, which log(0) leaves alone. */
+	bool invalid_flag;  /* The one for an invalid operation is. A quiet NaN leaves it alone. */
 };
 
 void inspect(const struct capture *capture, struct observation *ret);

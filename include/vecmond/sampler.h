@@ -15,7 +15,7 @@ struct register_backend;
 struct sampler;
 struct sampler_settings;
 
-/* The capture is borrowed for the call. The handler may call sampler_burst(). */
+/* The capture is borrowed for the call. The handler may call sampler_follow(). */
 typedef void capture_handler(void *context, const struct capture *capture);
 
 struct sampler_options {
@@ -59,6 +59,20 @@ void sampler_maintain(struct sampler *sampler, uint64_t now_ns);
 /* Samples a CPU at the burst rate for the next few hundred milliseconds, if its budget allows.
  * Asking again extends the burst. */
 void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns);
+
+/* Whose captures a suspect's burst pays for. */
+enum reach {
+	REACH_THREAD,
+	REACH_PROCESS,
+	/* Every process of the same user, cgroup and name, those yet to start too. */
+	REACH_PROGRAM,
+};
+
+/* Samples the capture's task at the burst rate, on whichever CPU it runs, as far as the budget and
+ * its user's share of it allow. That ends by itself a few dozen captures, or a few seconds, after
+ * the last call. So call it for each capture of a suspect that is still undecided. */
+void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
+		    uint64_t now_ns);
 
 /* NULL for a CPU that has never been online. */
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu);

@@ -51,6 +51,7 @@ struct scripted_cpu {
 struct script {
 	unsigned processes;
 	unsigned sick;
+	unsigned users;
 	uint64_t turn;
 	struct vector_registers healthy_registers;
 	struct vector_registers sick_registers;
@@ -87,6 +88,7 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 	(void)setup;
 	script->processes = number_from_environment("VECMOND_TEST_PROCESSES");
 	script->sick = number_from_environment("VECMOND_TEST_SICK");
+	script->users = number_from_environment("VECMOND_TEST_USERS");
 	fill_registers(&script->healthy_registers, 1.5F);
 	fill_registers(&script->sick_registers, NAN);
 	*ret = script;
@@ -145,6 +147,7 @@ static void take_turn(struct script *script, struct capture *capture)
 	bool sick = process < script->sick;
 
 	task->pid = task->tid = SCRIPTED_FIRST_PID + process;
+	task->uid = script->users ? SCRIPTED_FIRST_UID + process % script->users : 0;
 	task->start_ns = task->exec_id = task->cgroup_id = 1;
 	snprintf(task->command, sizeof(task->command), "job-%u", process);
 	memcpy(task->thread, task->command, sizeof(task->thread));

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#define MXCSR_INVALID 0x0001
 #define MXCSR_DIVIDE_BY_ZERO 0x0004
 #define MXCSR_OVERFLOW 0x0008
 #define MXCSR_DAZ 0x0040
@@ -165,6 +166,7 @@ static void find_lanes(const struct decoding *d, struct x86_kind kind,
 			continue;
 		enum element element =
 			kind.form == X86_BF16_DOT && i > 0 ? ELEMENT_BF16 : kind.element;
+		instruction->reads_memory |= d->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY;
 		instruction->sources[found++] = lanes_of(&d->operands[i], element, kind.scalar);
 	}
 	instruction->result = lanes_of(&d->operands[0], kind.element, kind.scalar);
@@ -271,6 +273,8 @@ static void read_mode(const struct vector_registers *registers, struct observati
 
 	observation->control = mxcsr & MXCSR_CONTROL;
 	observation->overflowed = mxcsr & (MXCSR_OVERFLOW | MXCSR_DIVIDE_BY_ZERO);
+	observation->overflow_flag = mxcsr & MXCSR_OVERFLOW;
+	observation->invalid_flag = mxcsr & MXCSR_INVALID;
 	observation->mode = rounding[(mxcsr >> MXCSR_ROUNDING_SHIFT) & 3] |
 			    (mxcsr & MXCSR_FTZ ? FP_MODE_FLUSH_TO_ZERO : 0) |
 			    (mxcsr & MXCSR_DAZ ? FP_MODE_DENORMALS_ARE_ZERO : 0) |

@@ -80,6 +80,7 @@ static void read_head(const struct record_head *head, struct capture *capture)
 
 	task->pid = head->pid;
 	task->tid = head->tid;
+	task->uid = head->uid;
 	task->start_ns = head->start_ns;
 	task->exec_id = head->exec_id;
 	task->cgroup_id = head->cgroup_id;

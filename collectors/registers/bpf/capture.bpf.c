@@ -133,6 +133,7 @@ static __always_inline void identify(const struct self *self, struct task_struct
 
 	head->cpu = bpf_get_smp_processor_id();
 	head->pid = visible_id(self, leader);
+	head->uid = (__u32)bpf_get_current_uid_gid();
 	head->start_ns = BPF_CORE_READ(leader, start_boottime);
 	head->exec_id = BPF_CORE_READ(task, self_exec_id);
 	BPF_CORE_READ_INTO(&head->command, leader, comm);

@@ -29,7 +29,8 @@ struct record_head {
 	__u32 kernel_tid;
 	__u32 pid;
 	__u32 tid;
-	__u32 compat; /* A 32-bit task. */
+	__u32 uid;
+	__u64 compat; /* A 32-bit task. */
 	__u64 start_ns;
 	__u64 exec_id;
 	__u64 cgroup_id;

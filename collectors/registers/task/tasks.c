@@ -50,11 +50,28 @@ static bool runs_own_program(pid_t pid)
 	       own.st_dev == other.st_dev && own.st_ino == other.st_ino;
 }
 
+/* The owner of a task's folder in /proc is its effective user, or root if it is not dumpable. */
+static int read_real_uid(pid_t tid, uint32_t *ret)
+{
+	char text[512];
+
+	ssize_t r = file_read_short(text, sizeof(text), "/proc/%d/status", tid);
+	if (r < 0)
+		return (int)r;
+
+	const char *line = strstr(text, "\nUid:"); /* A newline in the name above is escaped. */
+	if (!line)
+		return -EBADMSG;
+	*ret = strtoul(line + strlen("\nUid:"), NULL, 10);
+	return 0;
+}
+
 int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct task_status *status,
 		  struct task_identity *ret)
 {
 	CLEANUP(freep) char *membership = NULL;
 	struct task_status leader = *status;
+	uint32_t uid = 0;
 
 	if (pid == getpid() ||
 	    (pid != scope->target && status->parent == getpid() && runs_own_program(pid)) ||
@@ -62,6 +79,8 @@ int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct 
 		return -EPERM;
 
 	int r = task_read_cgroups(tid, &membership);
+	if (r == 0)
+		r = read_real_uid(tid, &uid);
 	if (r == 0 && tid != pid)
 		r = task_read_status(pid, pid, &leader);
 	if (r < 0)
@@ -72,6 +91,7 @@ int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct 
 	*ret = (struct task_identity){
 		.pid = pid,
 		.tid = tid,
+		.uid = uid,
 		.start_ns = leader.start_ns,
 		.exec_id = status->exec_id,
 		.cgroup_id = hash_string(HASH_START, membership),
