@@ -1,7 +1,5 @@
-/* Fills the history from snapshots, and keeps it across restarts. */
-#include "daemon/formats/json/json.h"
+/* Fills the history from snapshots. */
 #include "daemon/history/history_ring.h"
-#include "daemon/state/state_file.h"
 
 #include <vecmond/snapshot.h>
 #include <vecmond/text.h>
@@ -11,8 +9,6 @@
 
 /* Snapshots jitter, and one that is a moment early should still end its step. */
 #define STEP_SLACK_NS (50 * NS_PER_MS)
-
-static const struct state_file history_file = { .name = "history.json", .format_version = 1 };
 
 /* The state file keeps whole seconds, so those tell whether a finding has come back anew. */
 static struct history_mark *find_mark(struct history *history, const struct finding *finding)
@@ -175,28 +171,4 @@ void history_record(struct history *history, const struct snapshot *snapshot)
 	history->coverage_sum = 0;
 	history->coverage_terms = 0;
 	history->generation++;
-}
-
-static int read_stored(void *history, const cJSON *root)
-{
-	return json_read_history(root, history);
-}
-
-int history_load(struct history *history, const char *directory, struct problem *problem)
-{
-	struct state_file file = history_file;
-
-	int r = state_file_load(&file, directory, read_stored, history, problem);
-	history->file_frozen = file.frozen;
-	history->generation++;
-	return r;
-}
-
-int history_save(const struct history *history, const char *directory, struct problem *problem)
-{
-	CLEANUP(cJSON_Deletep) cJSON *root = json_history(history);
-	struct state_file file = history_file;
-
-	file.frozen = history->file_frozen;
-	return state_file_save(&file, directory, root, problem);
 }

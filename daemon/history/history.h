@@ -1,7 +1,7 @@
-/* The last hour, in a ring of fixed size that the collector fills from its snapshots. */
+/* The last hour, in a ring of fixed size that the service fills from its snapshots. */
 #pragma once
 
-#include <vecmond/problem.h>
+#include <vecmond/base.h>
 
 struct snapshot;
 
@@ -19,7 +19,3 @@ void history_record(struct history *history, const struct snapshot *snapshot);
 
 /* Changes whenever a point has been added, so that an unchanged history is not sent again. */
 uint64_t history_generation(const struct history *history);
-
-/* In the state directory, so that a restart shows as a mark and not as an empty chart. */
-int history_load(struct history *history, const char *directory, struct problem *problem);
-int history_save(const struct history *history, const char *directory, struct problem *problem);

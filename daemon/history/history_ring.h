@@ -55,9 +55,8 @@ struct history {
 	struct history_mark marks[HISTORY_MARKS];
 	uint32_t mark_count;
 
-	/* Only the collector uses the rest. */
+	/* Only the service uses the rest. */
 	bool started;
-	bool file_frozen;
 	struct history_totals step_start;
 	double coverage_sum;
 	uint64_t coverage_terms;

@@ -25,16 +25,24 @@ static int read_state(void *analysis, const cJSON *root)
 				       clock_ns(CLOCK_REALTIME));
 }
 
+static int read_history(void *history, const cJSON *root)
+{
+	return json_read_history(root, history);
+}
+
 void persistence_load(struct persistence *store, const char *directory, struct analysis *analysis,
 		      struct history *history)
 {
-	*store = (struct persistence){ .analysis = analysis,
-				       .history = history,
-				       .file = { .name = "state.json",
-						 .format_version = STATE_FORMAT_VERSION } };
+	*store = (struct persistence){
+		.analysis = analysis,
+		.history = history,
+		.history_file = { .name = "history.json", .format_version = 1 },
+		.file = { .name = "state.json", .format_version = STATE_FORMAT_VERSION }
+	};
 	snprintf(store->directory, sizeof(store->directory), "%s", directory);
 
-	if (history_load(history, directory, &store->load_problem) < 0)
+	if (state_file_load(&store->history_file, directory, read_history, history,
+			    &store->load_problem) < 0)
 		log_problem(LOG_WARNING, "State", &store->load_problem);
 	if (state_file_load(&store->file, directory, read_state, analysis, &store->load_problem) <
 	    0)
@@ -59,8 +67,11 @@ static void save(struct persistence *store, bool with_history)
 	struct problem problem = { 0 };
 
 	int r = save_state(store, &problem);
-	if (r == 0 && with_history)
-		r = history_save(store->history, store->directory, &problem);
+	if (r == 0 && with_history) {
+		CLEANUP(cJSON_Deletep) cJSON *root = json_history(store->history);
+
+		r = state_file_save(&store->history_file, store->directory, root, &problem);
+	}
 	if (r < 0 && strcmp(problem.reason, store->save_problem.reason) != 0)
 		log_problem(LOG_WARNING, "State", &problem);
 	store->save_problem = problem;

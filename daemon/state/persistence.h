@@ -14,6 +14,7 @@ struct persistence {
 	struct analysis *analysis;
 	struct history *history;
 	struct state_file file;
+	struct state_file history_file;
 	uint64_t saved_ns;
 	uint64_t saved_generation;
 	uint64_t history_saved_ns;

@@ -196,12 +196,11 @@ START_TEST(a_restart_keeps_the_hour_and_adds_a_mark)
 {
 	CLEANUP(freep) struct scene *first = scene_new(MORNING_NS);
 	CLEANUP(freep) struct scene *second = scene_new(MORNING_NS + 60 * NS_PER_S);
-	struct problem problem;
 
 	*add_finding(second) = *add_finding(first);
 	run(first, 30);
-	ck_assert_int_eq(history_save(&first->history, unit_folder(), &problem), 0);
-	ck_assert_int_eq(history_load(&second->history, unit_folder(), &problem), 0);
+	CLEANUP(cJSON_Deletep) cJSON *stored = json_history(&first->history);
+	ck_assert_int_eq(json_read_history(stored, &second->history), 0);
 
 	CLEANUP(freep) char *saved = print(&first->history);
 	CLEANUP(freep) char *loaded = print(&second->history);
@@ -214,15 +213,14 @@ START_TEST(a_restart_keeps_the_hour_and_adds_a_mark)
 }
 END_TEST
 
-START_TEST(a_damaged_file_loads_nothing_and_is_set_aside)
+START_TEST(a_damaged_file_loads_nothing)
 {
 	CLEANUP(freep) struct history *history = history_new();
-	struct problem problem;
+	CLEANUP(cJSON_Deletep)
+	cJSON *stored = cJSON_Parse(
+		"{\"points\":[{\"time\":\"2026-12-25T10:00:00Z\"},{\"time\":\"noon\"}]}");
 
-	unit_write("history.json", "{\"format_version\":1,\"points\":"
-				   "[{\"time\":\"2026-12-25T10:00:00Z\"},{\"time\":\"noon\"}]}");
-	ck_assert_int_eq(history_load(history, unit_folder(), &problem), -EBADMSG);
-	ck_assert_str_has(problem.reason, "set aside");
+	ck_assert_int_eq(json_read_history(stored, history), -EBADMSG);
 	ck_assert_uint_eq(history->point_count, 0);
 }
 END_TEST
@@ -246,5 +244,5 @@ UNIT_SUITE("history", a_point_holds_the_rates_of_its_step,
 	   sources_that_are_down_give_null_and_not_zero, a_series_that_comes_back_is_no_spike,
 	   the_ring_keeps_one_hour, points_stay_in_order_when_the_clock_is_set_back,
 	   findings_are_marked_without_their_details, a_flood_of_findings_keeps_the_leading_ones,
-	   a_restart_keeps_the_hour_and_adds_a_mark, a_damaged_file_loads_nothing_and_is_set_aside,
+	   a_restart_keeps_the_hour_and_adds_a_mark, a_damaged_file_loads_nothing,
 	   bytes_that_would_be_read_out_of_bounds_are_not_valid)
