@@ -12,13 +12,13 @@
 #include <sys/prctl.h>
 
 #define ROUND_MAX_NS (100 * NS_PER_MS) /* So that a burst begins soon. */
-#define ROUNDS_PER_CENSUS 10
-/* Between two censuses lies this many times as long as one takes. */
-#define CENSUS_REST_FOR_TARGET 20
-#define CENSUS_REST_FOR_HOST 200
+#define ROUNDS_PER_LISTING 10
+/* Between two listings lies this many times as long as one takes. */
+#define LISTING_REST_FOR_TARGET 20
+#define LISTING_REST_FOR_HOST 200
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
 
-struct tracer {
+struct ptrace_state {
 	struct worker *worker;
 	struct native native;
 	uint64_t base_period_ns;
@@ -27,8 +27,8 @@ struct tracer {
 
 	/* The rest is the worker's. */
 	uint64_t due_ns[CPUS_MAX];
-	struct census census;
-	uint64_t census_due_ns;
+	struct thread_list list;
+	uint64_t list_due_ns;
 	size_t turn;
 	struct mapping_cache mappings;
 };
@@ -58,65 +58,65 @@ static bool is_unchanged(const struct watched *thread, const struct task_status 
 	       after.start_ns == before->start_ns && after.exec_id == before->exec_id;
 }
 
-static enum stop_result sample(struct tracer *tracer, struct watched *thread,
+static enum stop_result sample(struct ptrace_state *self, struct watched *thread,
 			       const struct task_status *status, uint64_t period_ns)
 {
 	struct capture capture = { .cpu = status->cpu, .time_ns = clock_ns(CLOCK_MONOTONIC) };
 	enum stop_result result = STOP_NOTHING;
 	struct vector_registers registers;
 
-	if (task_identify(worker_scope(tracer->worker), thread->pid, thread->tid, status,
+	if (task_identify(worker_scope(self->worker), thread->pid, thread->tid, status,
 			  &capture.task) == 0)
-		result = stop_and_capture(&tracer->native, &capture, &registers);
+		result = stop_and_capture(&self->native, &capture, &registers);
 	if (result == STOP_STILL_ATTACHED || !weigh(thread, period_ns, &capture) ||
 	    result == STOP_NOTHING)
 		return result;
 
 	if (!capture.in_kernel)
-		task_locate(&tracer->mappings, &capture);
+		task_locate(&self->mappings, &capture);
 	if (is_unchanged(thread, status))
-		worker_put(tracer->worker, &capture,
+		worker_put(self->worker, &capture,
 			   result == STOP_NO_CODE ? MISS_NO_CODE : MISS_COUNT);
 	return result;
 }
 
 /* Samples one runnable thread on each CPU that is due. Threads that share a CPU take turns. Returns
  * false if a thread is still attached. */
-static bool run_round(struct tracer *tracer, uint64_t now_ns)
+static bool run_round(struct ptrace_state *self, uint64_t now_ns)
 {
-	size_t first = tracer->turn, count = tracer->census.count;
+	size_t first = self->turn, count = self->list.count;
 
 	for (size_t i = first; i < first + count; i++) {
-		struct watched *thread = &tracer->census.threads[i % count];
+		struct watched *thread = &self->list.threads[i % count];
 		struct task_status status;
 
 		if (!thread->active || thread->pid == getpid() ||
 		    task_read_status(thread->pid, thread->tid, &status) < 0 || !status.runnable ||
-		    status.cpu >= CPUS_MAX || now_ns < tracer->due_ns[status.cpu])
+		    status.cpu >= CPUS_MAX || now_ns < self->due_ns[status.cpu])
 			continue;
 
-		uint64_t period_ns = tracer->periods_ns[status.cpu];
+		uint64_t period_ns = self->periods_ns[status.cpu];
 		if (period_ns == 0) {
 			thread->sampled_ns = thread->counted_ns;
 			continue;
 		}
 
 		/* An eighth early, so that a round that comes a little soon is not wasted. */
-		tracer->due_ns[status.cpu] = now_ns + period_ns - period_ns / 8;
-		if (tracer->turn == first)
-			tracer->turn = (i + 1) % count;
-		if (sample(tracer, thread, &status, period_ns) == STOP_STILL_ATTACHED)
+		self->due_ns[status.cpu] = now_ns + period_ns - period_ns / 8;
+		if (self->turn == first)
+			self->turn = (i + 1) % count;
+		if (sample(self, thread, &status, period_ns) == STOP_STILL_ATTACHED)
 			return false;
 	}
 	return true;
 }
 
-static uint64_t round_length_ns(const struct tracer *tracer)
+static uint64_t round_length_ns(const struct ptrace_state *self)
 {
-	uint64_t length_ns = tracer->cpu_count ? ROUND_MAX_NS : tracer->base_period_ns;
+	uint64_t length_ns = self->cpu_count ? ROUND_MAX_NS : self->base_period_ns;
 
-	for (unsigned cpu = 0; cpu < tracer->cpu_count; cpu++) {
-		uint64_t period_ns = tracer->periods_ns[cpu];
+	for (unsigned cpu = 0; cpu < self->cpu_count; cpu++) {
+		uint64_t period_ns = self->periods_ns[cpu];
 
 		if (period_ns > 0)
 			length_ns = MIN(length_ns, period_ns);
@@ -124,35 +124,34 @@ static uint64_t round_length_ns(const struct tracer *tracer)
 	return length_ns;
 }
 
-static void take_census(struct tracer *tracer, uint64_t round_ns)
+static void update_list(struct ptrace_state *self, uint64_t round_ns)
 {
-	const struct scope *scope = worker_scope(tracer->worker);
-	bool first = tracer->census.count == 0;
+	const struct scope *scope = worker_scope(self->worker);
+	bool first = self->list.count == 0;
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	census_take(&tracer->census, scope);
+	thread_list_update(&self->list, scope);
 
-	uint64_t rest_ns = (scope->target ? CENSUS_REST_FOR_TARGET : CENSUS_REST_FOR_HOST) *
+	uint64_t rest_ns = (scope->target ? LISTING_REST_FOR_TARGET : LISTING_REST_FOR_HOST) *
 			   (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
 	if (first) /* Every thread counts as active until the second, which makes rounds slow. */
 		rest_ns = 0;
-	tracer->census_due_ns =
-		clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, ROUNDS_PER_CENSUS * round_ns);
+	self->list_due_ns = clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, ROUNDS_PER_LISTING * round_ns);
 }
 
 static void *trace(void *argument)
 {
-	struct tracer *tracer = argument;
+	struct ptrace_state *self = argument;
 	uint64_t wait_ns = 0;
 
 	prctl(PR_SET_TIMERSLACK, 1); /* A stopped thread waits for this one's naps. */
-	while (worker_sleep(tracer->worker, wait_ns)) {
-		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), round_ns = round_length_ns(tracer);
+	while (worker_sleep(self->worker, wait_ns)) {
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), round_ns = round_length_ns(self);
 
-		if (now_ns >= tracer->census_due_ns)
-			take_census(tracer, round_ns);
-		if (!run_round(tracer, now_ns))
+		if (now_ns >= self->list_due_ns)
+			update_list(self, round_ns);
+		if (!run_round(self, now_ns))
 			break;
 		wait_ns = round_ns - MIN(clock_ns(CLOCK_MONOTONIC) - now_ns, round_ns / 2);
 	}
@@ -163,21 +162,21 @@ static void *trace(void *argument)
 static void supervise(struct worker *worker, void *state)
 {
 	struct thread_options options = { .name = "vecmond-trace", .cpu = ANY_CPU };
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 	pthread_t thread;
 
 	do {
-		if (thread_start(&options, trace, tracer, &thread) == 0)
+		if (thread_start(&options, trace, self, &thread) == 0)
 			pthread_join(thread, NULL);
-	} while (worker_sleep(worker, round_length_ns(tracer)));
+	} while (worker_sleep(worker, round_length_ns(self)));
 }
 
 static void release(void *state)
 {
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 
-	census_clear(&tracer->census);
-	free(tracer);
+	thread_list_clear(&self->list);
+	free(self);
 }
 
 static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
@@ -190,26 +189,26 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 	if (r < 0)
 		return r;
 
-	struct tracer *tracer = calloc(1, sizeof(*tracer));
-	if (!tracer)
+	struct ptrace_state *self = calloc(1, sizeof(*self));
+	if (!self)
 		return problem_set(problem, -ENOMEM, "out of memory");
 
-	tracer->base_period_ns = NS_PER_S / setup->rate_hz;
-	native_detect(&tracer->native);
-	r = worker_start(setup, &job, tracer, problem, &tracer->worker);
+	self->base_period_ns = NS_PER_S / setup->rate_hz;
+	native_detect(&self->native);
+	r = worker_start(setup, &job, self, problem, &self->worker);
 	if (r < 0)
 		return r;
 
-	*ret = tracer;
+	*ret = self;
 	return 0;
 }
 
 static int set_period(void *state, unsigned cpu, uint64_t period_ns)
 {
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 
-	tracer->periods_ns[cpu] = period_ns;
-	tracer->cpu_count = MAX(tracer->cpu_count, cpu + 1);
+	self->periods_ns[cpu] = period_ns;
+	self->cpu_count = MAX(self->cpu_count, cpu + 1);
 	return 0;
 }
 
@@ -227,27 +226,27 @@ static void remove_cpu(void *state, unsigned cpu)
 static int drain(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		 struct problem *problem)
 {
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 
 	(void)now_ns;
 	(void)problem;
-	worker_drain(tracer->worker, sink, context);
+	worker_drain(self->worker, sink, context);
 	return 0;
 }
 
 static bool check_cpu(void *state, unsigned cpu, struct tick_losses *ret)
 {
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 
-	*ret = (struct tick_losses){ .overruns = worker_take_overruns(tracer->worker, cpu) };
+	*ret = (struct tick_losses){ .overruns = worker_take_overruns(self->worker, cpu) };
 	return true;
 }
 
 static void close_backend(void *state)
 {
-	struct tracer *tracer = state;
+	struct ptrace_state *self = state;
 
-	worker_stop(tracer->worker);
+	worker_stop(self->worker);
 }
 
 const struct register_backend ptrace_backend = {

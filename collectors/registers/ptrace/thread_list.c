@@ -23,28 +23,27 @@ static int compare(const void *left, const void *right)
 	return a->pid != b->pid ? a->pid - b->pid : a->tid - b->tid;
 }
 
-static const struct watched *find(const struct census *census, const struct watched *key)
+static const struct watched *find(const struct thread_list *list, const struct watched *key)
 {
-	return census->count ? bsearch(key, census->threads, census->count, sizeof(*key), compare)
-			     : NULL;
+	return list->count ? bsearch(key, list->threads, list->count, sizeof(*key), compare) : NULL;
 }
 
-static int append(struct census *census, const struct watched *thread)
+static int append(struct thread_list *list, const struct watched *thread)
 {
-	if (census->count == census->capacity) {
-		size_t capacity = MAX(2 * census->capacity, 64);
-		struct watched *threads = reallocarray(census->threads, capacity, sizeof(*thread));
+	if (list->count == list->capacity) {
+		size_t capacity = MAX(2 * list->capacity, 64);
+		struct watched *threads = reallocarray(list->threads, capacity, sizeof(*thread));
 		if (!threads)
 			return -ENOMEM;
 
-		census->threads = threads;
-		census->capacity = capacity;
+		list->threads = threads;
+		list->capacity = capacity;
 	}
-	census->threads[census->count++] = *thread;
+	list->threads[list->count++] = *thread;
 	return 0;
 }
 
-static int add_threads(struct census *fresh, const struct census *last, pid_t pid)
+static int add_threads(struct thread_list *fresh, const struct thread_list *last, pid_t pid)
 {
 	CLEANUP(closedirp) DIR *folder = proc_open_threads(pid);
 	int r = 0;
@@ -63,8 +62,8 @@ static int add_threads(struct census *fresh, const struct census *last, pid_t pi
 }
 
 /* Ancestry is looked up once, which also keeps a process that is orphaned later. */
-static int add_process(struct census *fresh, const struct census *last, const struct scope *scope,
-		       pid_t pid)
+static int add_process(struct thread_list *fresh, const struct thread_list *last,
+		       const struct scope *scope, pid_t pid)
 {
 	struct watched stranger = { .pid = pid }, leader = { .pid = pid, .tid = pid };
 
@@ -73,27 +72,27 @@ static int add_process(struct census *fresh, const struct census *last, const st
 	return add_threads(fresh, last, pid);
 }
 
-int census_take(struct census *census, const struct scope *scope)
+int thread_list_update(struct thread_list *list, const struct scope *scope)
 {
-	CLEANUP(census_clear) struct census fresh = { 0 };
+	CLEANUP(thread_list_clear) struct thread_list fresh = { 0 };
 	CLEANUP(closedirp) DIR *folder = opendir("/proc");
 	if (!folder)
 		return -errno;
 
 	for (pid_t pid; (pid = proc_next_id(folder));) {
-		int r = add_process(&fresh, census, scope, pid);
+		int r = add_process(&fresh, list, scope, pid);
 		if (r < 0)
 			return r;
 	}
 	if (fresh.count > 0)
 		qsort(fresh.threads, fresh.count, sizeof(*fresh.threads), compare);
-	census_clear(census);
-	*census = TAKE(fresh, (struct census){ 0 });
+	thread_list_clear(list);
+	*list = TAKE(fresh, (struct thread_list){ 0 });
 	return 0;
 }
 
-void census_clear(struct census *census)
+void thread_list_clear(struct thread_list *list)
 {
-	free(census->threads);
-	*census = (struct census){ 0 };
+	free(list->threads);
+	*list = (struct thread_list){ 0 };
 }

@@ -6,21 +6,21 @@
 struct watched {
 	pid_t pid;
 	pid_t tid;	     /* 0 marks a process that is not the target's. */
-	bool active;	     /* It is new, or has run since the census before. */
-	uint64_t counted_ns; /* Its CPU time at the census. */
+	bool active;	     /* It is new, or has run since the listing before. */
+	uint64_t counted_ns; /* Its CPU time at the listing. */
 	uint64_t sampled_ns; /* Its CPU time that captures have stood for, or never will. */
 };
 
-struct census {
+struct thread_list {
 	struct watched *threads; /* In order of pid and tid. */
 	size_t count;
 	size_t capacity;
 };
 
 /* Keeps the last result if it fails. */
-int census_take(struct census *census, const struct scope *scope);
+int thread_list_update(struct thread_list *list, const struct scope *scope);
 
 /* Exact only for a thread that is off its CPU. Returns 0 if it is unknown. */
 uint64_t watched_cpu_time_ns(const struct watched *thread);
 
-void census_clear(struct census *census);
+void thread_list_clear(struct thread_list *list);

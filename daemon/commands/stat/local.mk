@@ -1,5 +1,6 @@
 libvecmond_a_SOURCES += \
-	daemon/commands/stat/report.c daemon/commands/stat/report.h \
+	daemon/commands/stat/report.h \
+	daemon/commands/stat/report_json.c \
 	daemon/commands/stat/report_text.c \
 	daemon/commands/stat/request.c daemon/commands/stat/request.h \
 	daemon/commands/stat/stat.c \

@@ -23,7 +23,7 @@
 
 #define BASELINE_LIMIT_MIB 32
 
-struct job {
+struct stat_run {
 	struct stat_request request;
 	const struct platform *platform;
 	struct host *host;
@@ -37,20 +37,20 @@ struct job {
 	struct monitor *monitor;
 };
 
-static void job_done(struct job *job)
+static void run_done(struct stat_run *run)
 {
-	monitor_free(job->monitor);
-	sd_event_unref(job->loop);
-	subject_done(&job->subject);
-	fclosep(&job->output);
-	task_counters_free(job->counters);
-	baselines_done(&job->saved_run);
-	loaded_settings_done(&job->loaded);
-	host_free(job->host);
-	command_line_done(&job->request.line);
+	monitor_free(run->monitor);
+	sd_event_unref(run->loop);
+	subject_done(&run->subject);
+	fclosep(&run->output);
+	task_counters_free(run->counters);
+	baselines_done(&run->saved_run);
+	loaded_settings_done(&run->loaded);
+	host_free(run->host);
+	command_line_done(&run->request.line);
 }
 
-static int load_baseline(struct job *job, const char *path, struct problem *problem)
+static int load_baseline(struct stat_run *run, const char *path, struct problem *problem)
 {
 	CLEANUP(freep) char *text = NULL;
 	size_t size;
@@ -61,8 +61,8 @@ static int load_baseline(struct job *job, const char *path, struct problem *prob
 	else if (r < 0)
 		problem_set(problem, r, "%s", strerror(-r));
 	else
-		r = report_read_baselines(text, size, problem, &job->saved_run);
-	if (r == 0 && job->saved_run.count == 0)
+		r = report_read_baselines(text, size, problem, &run->saved_run);
+	if (r == 0 && run->saved_run.count == 0)
 		r = problem_set_remedy(problem, -ENODATA, "save a longer run",
 				       "its run had too few samples to compare with");
 	return r < 0 ? problem_set_remedy(problem, r, problem->remedy,
@@ -70,63 +70,63 @@ static int load_baseline(struct job *job, const char *path, struct problem *prob
 		     : 0;
 }
 
-static int open_output(struct job *job, const char *path, struct problem *problem)
+static int open_output(struct stat_run *run, const char *path, struct problem *problem)
 {
 	int fd = path && strcmp(path, "-") != 0
 			 ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
 			 : fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 
-	job->output = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!job->output)
+	run->output = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!run->output)
 		return problem_set(problem, -errno, "cannot write %s: %m",
 				   path ? path : "the report");
 	return 0;
 }
 
 /* All that can be checked before the command starts. */
-static int prepare(struct job *job, struct problem *problem)
+static int prepare(struct stat_run *run, struct problem *problem)
 {
-	const struct stat_request *request = &job->request;
+	const struct stat_request *request = &run->request;
 
-	int r = host_new(job->platform->root, &job->host);
+	int r = host_new(run->platform->root, &run->host);
 	if (r < 0)
 		return problem_set(problem, r, "%s", strerror(-r));
-	r = loaded_settings_read(&request->line.origin, job->host, problem, &job->loaded);
+	r = loaded_settings_read(&request->line.origin, run->host, problem, &run->loaded);
 	if (r >= 0)
-		r = task_counters_new(job->host, job->platform->perf,
-				      &job->loaded.settings->counters, request->events,
-				      request->event_count, problem, &job->counters);
+		r = task_counters_new(run->host, run->platform->perf,
+				      &run->loaded.settings->counters, request->events,
+				      request->event_count, problem, &run->counters);
 	if (r >= 0 && request->baseline)
-		r = load_baseline(job, request->baseline, problem);
+		r = load_baseline(run, request->baseline, problem);
 	if (r < 0)
 		return r;
 
-	r = request->command ? subject_prepare(request->command, &job->subject)
-			     : subject_attach(request->pid, &job->subject);
+	r = request->command ? subject_prepare(request->command, &run->subject)
+			     : subject_attach(request->pid, &run->subject);
 	if (r < 0)
 		return request->command ? problem_set(problem, r, "cannot fork: %s", strerror(-r))
 					: problem_set(problem, r, "cannot watch pid %d: %s",
 						      request->pid, strerror(-r));
-	return open_output(job, request->output, problem);
+	return open_output(run, request->output, problem);
 }
 
 /* The daemon's choice of CPUs and cgroups is no concern of one command's. */
-static struct settings settings_for_command(const struct job *job)
+static struct settings settings_for_command(const struct stat_run *run)
 {
-	struct settings settings = *job->loaded.settings;
+	struct settings settings = *run->loaded.settings;
 
-	settings.sampler.cpus = (struct cpu_choice){ .list = *host_online(job->host) };
+	settings.sampler.cpus = (struct cpu_choice){ .list = *host_online(run->host) };
 	settings.sampler.cgroups.count = settings.sampler.exclude_cgroups.count = 0;
 	return settings;
 }
 
-static int start_watching(struct job *job, const struct settings *settings)
+static int start_watching(struct stat_run *run, const struct settings *settings)
 {
 	struct monitor_options options = {
-		.host = job->host,
-		.target = job->subject.pid,
-		.backend = job->platform->registers,
-		.analysis = { .penalties = penalties_measure(), .saved_run = &job->saved_run },
+		.host = run->host,
+		.target = run->subject.pid,
+		.backend = run->platform->registers,
+		.analysis = { .penalties = penalties_measure(), .saved_run = &run->saved_run },
 	};
 
 	/* After the fork, so that the command inherits none of this. */
@@ -134,30 +134,30 @@ static int start_watching(struct job *job, const struct settings *settings)
 	descriptors_raise_limit();
 	int r = privileges_hide_memory();
 	if (r >= 0)
-		r = sd_event_new(&job->loop);
+		r = sd_event_new(&run->loop);
 	if (r >= 0)
-		r = monitor_new(job->loop, &options, &job->monitor);
+		r = monitor_new(run->loop, &options, &run->monitor);
 	if (r < 0)
 		return r;
-	monitor_configure(job->monitor, settings, MOVE(job->loaded.names));
-	task_counters_attach(job->counters, job->subject.pid, job->subject.is_child);
+	monitor_configure(run->monitor, settings, MOVE(run->loaded.names));
+	task_counters_attach(run->counters, run->subject.pid, run->subject.is_child);
 	return 0;
 }
 
-static int write_report(struct job *job, const struct stat_report *report)
+static int write_report(struct stat_run *run, const struct stat_report *report)
 {
-	const char *path = job->request.output;
+	const char *path = run->request.output;
 	struct stat file;
 	int r = 0;
 
-	if (path && strcmp(path, "-") != 0 && fstat(fileno(job->output), &file) == 0 &&
-	    S_ISREG(file.st_mode) && ftruncate(fileno(job->output), 0) < 0)
+	if (path && strcmp(path, "-") != 0 && fstat(fileno(run->output), &file) == 0 &&
+	    S_ISREG(file.st_mode) && ftruncate(fileno(run->output), 0) < 0)
 		return -errno;
-	if (job->request.json)
-		r = report_print_json(report, job->output);
+	if (run->request.json)
+		r = report_print_json(report, run->output);
 	else
-		report_print_text(report, job->output);
-	return r == 0 && (fflush(job->output) != 0 || ferror(job->output)) ? -errno : r;
+		report_print_text(report, run->output);
+	return r == 0 && (fflush(run->output) != 0 || ferror(run->output)) ? -errno : r;
 }
 
 static int exit_status(const struct stat_request *request, const struct snapshot *snapshot,
@@ -178,10 +178,10 @@ static int fail(const char *what, int error)
 	return EXIT_OURS;
 }
 
-static int conclude(struct job *job, enum watch_end end, uint64_t began_ns)
+static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 {
-	const struct stat_request *request = &job->request;
-	struct analysis *analysis = monitor_analysis(job->monitor);
+	const struct stat_request *request = &run->request;
+	struct analysis *analysis = monitor_analysis(run->monitor);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct snapshot snapshot = { 0 };
 	char subject[96];
@@ -194,57 +194,57 @@ static int conclude(struct job *job, enum watch_end end, uint64_t began_ns)
 		TEXT_COPY(subject, text_base_name(request->command[0]));
 	else
 		TEXT_FORMAT(subject, "pid %d", request->pid);
-	report.count_count = task_counters_read(job->counters, &report.counts);
-	monitor_advance(job->monitor, now_ns);
+	report.count_count = task_counters_read(run->counters, &report.counts);
+	monitor_advance(run->monitor, now_ns);
 	analysis_finish(analysis);
-	int r = monitor_report(job->monitor, &snapshot);
+	int r = monitor_report(run->monitor, &snapshot);
 
 	if (end == WATCH_TIME_UP)
-		subject_terminate(&job->subject);
-	int command_status = subject_reap(&job->subject);
+		subject_terminate(&run->subject);
+	int command_status = subject_reap(&run->subject);
 
 	if (r >= 0)
-		r = write_report(job, &report);
+		r = write_report(run, &report);
 	if (r < 0)
 		return fail("cannot write the report", r);
 	return exit_status(request, &snapshot, end == WATCH_TIME_UP ? 0 : command_status);
 }
 
-static int run(struct job *job)
+static int measure(struct stat_run *run)
 {
-	const struct settings settings = settings_for_command(job);
+	const struct settings settings = settings_for_command(run);
 
-	int r = start_watching(job, &settings);
+	int r = start_watching(run, &settings);
 	if (r < 0)
 		return fail("cannot start sampling", r);
 
 	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
-	r = subject_release(&job->subject);
+	r = subject_release(&run->subject);
 	if (r < 0) {
-		log_error("cannot run %s: %s", job->request.command[0], strerror(-r));
+		log_error("cannot run %s: %s", run->request.command[0], strerror(-r));
 		return r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 
-	r = watch_subject(job->loop, job->monitor, &job->subject, job->request.duration_ns);
+	r = watch_subject(run->loop, run->monitor, &run->subject, run->request.duration_ns);
 	if (r < 0) {
-		subject_terminate(&job->subject);
+		subject_terminate(&run->subject);
 		return fail("cannot watch the command", r);
 	}
-	return conclude(job, (enum watch_end)r, began_ns);
+	return conclude(run, (enum watch_end)r, began_ns);
 }
 
 int command_stat(int argc, char *argv[], const struct platform *platform)
 {
-	CLEANUP(job_done)
-	struct job job = { .platform = platform, .subject = { .pidfd = -1, .gate = -1 } };
+	CLEANUP(run_done)
+	struct stat_run run = { .platform = platform, .subject = { .pidfd = -1, .gate = -1 } };
 	struct problem problem = { 0 };
 
-	int r = stat_request_parse(&job.request, argc, argv);
+	int r = stat_request_parse(&run.request, argc, argv);
 	if (r != COMMAND_LINE_END)
 		return r == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_OURS;
-	if (prepare(&job, &problem) < 0) {
+	if (prepare(&run, &problem) < 0) {
 		log_problem(LOG_ERR, NULL, &problem);
 		return EXIT_OURS;
 	}
-	return run(&job);
+	return measure(&run);
 }
