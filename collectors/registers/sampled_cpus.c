@@ -20,62 +20,63 @@ struct sampled_cpu {
 	uint64_t captured_ns; /* The weight that has not been set against that account yet. */
 };
 
-#define SAMPLED_FOREACH(cpu, roster)                                                               \
-	for (unsigned cpu = 0; (cpu) < (roster)->cpu_count; (cpu)++)                               \
-		if ((roster)->cpus[cpu].totals.sampled)
+#define SAMPLED_FOREACH(cpu, cpus)                                                                 \
+	for (unsigned cpu = 0; (cpu) < (cpus)->count; (cpu)++)                                     \
+		if ((cpus)->each[cpu].totals.sampled)
 
-int roster_grow(struct roster *roster)
+int sampled_cpus_grow(struct sampled_cpus *cpus)
 {
-	const struct cpu_list *online = host_online(roster->host);
-	unsigned count = roster->cpu_count;
+	const struct cpu_list *online = host_online(cpus->host);
+	unsigned count = cpus->count;
 
 	CPU_LIST_FOREACH(cpu, online)
 		count = MAX(count, cpu + 1);
-	if (count > roster->cpu_count) {
-		struct sampled_cpu *cpus = reallocarray(roster->cpus, count, sizeof(*cpus));
-		if (!cpus)
+	if (count > cpus->count) {
+		struct sampled_cpu *grown = reallocarray(cpus->each, count, sizeof(*grown));
+		if (!grown)
 			return -ENOMEM;
 
-		memset(cpus + roster->cpu_count, 0, (count - roster->cpu_count) * sizeof(*cpus));
-		roster->cpus = cpus;
-		roster->cpu_count = count;
+		memset(grown + cpus->count, 0, (count - cpus->count) * sizeof(*grown));
+		cpus->each = grown;
+		cpus->count = count;
 	}
 	CPU_LIST_FOREACH(cpu, online)
-		roster->cpus[cpu].seen = true;
+		cpus->each[cpu].seen = true;
 	return 0;
 }
 
-static bool is_sampled(const struct roster *roster, unsigned cpu)
+static bool is_sampled(const struct sampled_cpus *cpus, unsigned cpu)
 {
-	return cpu < roster->cpu_count && roster->cpus[cpu].totals.sampled;
+	return cpu < cpus->count && cpus->each[cpu].totals.sampled;
 }
 
 /* Returns whether the CPU still ticks. */
-static bool collect_losses(struct roster *roster, unsigned cpu)
+static bool collect_losses(struct sampled_cpus *cpus, unsigned cpu)
 {
-	struct sampler_totals *totals = &roster->cpus[cpu].totals;
+	struct sampler_totals *totals = &cpus->each[cpu].totals;
 	struct tick_losses losses = { 0 };
-	bool ticking = roster->backend->check_cpu(roster->state, cpu, &losses);
+	bool ticking = cpus->backend->check_cpu(cpus->state, cpu, &losses);
 
 	totals->unobserved_ns += losses.unobserved_ns;
 	totals->misses[MISS_OVERRUN] += losses.overruns;
 	return ticking;
 }
 
-static void remove_cpu(struct roster *roster, unsigned cpu)
+static void remove_cpu(struct sampled_cpus *cpus, unsigned cpu)
 {
-	collect_losses(roster, cpu);
-	roster->backend->remove_cpu(roster->state, cpu);
-	roster->cpus[cpu].totals.sampled = false;
+	collect_losses(cpus, cpu);
+	cpus->backend->remove_cpu(cpus->state, cpu);
+	cpus->each[cpu].totals.sampled = false;
 }
 
-static int add_cpu(struct roster *roster, unsigned cpu, uint64_t now_ns, struct problem *problem)
+static int add_cpu(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns,
+		   struct problem *problem)
 {
-	struct sampled_cpu *each = &roster->cpus[cpu];
+	struct sampled_cpu *each = &cpus->each[cpu];
 
-	pace_start(&each->pace, &roster->rules, now_ns);
+	pace_start(&each->pace, &cpus->rules, now_ns);
 
-	int r = roster->backend->add_cpu(roster->state, cpu, each->pace.period_ns, problem);
+	int r = cpus->backend->add_cpu(cpus->state, cpu, each->pace.period_ns, problem);
 	if (r < 0)
 		return r;
 
@@ -85,126 +86,127 @@ static int add_cpu(struct roster *roster, unsigned cpu, uint64_t now_ns, struct 
 	return 0;
 }
 
-void roster_follow(struct roster *roster, uint64_t now_ns)
+void sampled_cpus_adjust(struct sampled_cpus *cpus, uint64_t now_ns)
 {
 	struct cpu_list wanted;
 
-	roster->failure = (struct problem){ 0 };
-	host_choose(roster->host, &roster->wanted, &wanted);
-	for (unsigned cpu = 0; cpu < roster->cpu_count; cpu++) {
-		if (is_sampled(roster, cpu) == cpu_list_has(&wanted, cpu))
+	cpus->failure = (struct problem){ 0 };
+	host_choose(cpus->host, &cpus->wanted, &wanted);
+	for (unsigned cpu = 0; cpu < cpus->count; cpu++) {
+		if (is_sampled(cpus, cpu) == cpu_list_has(&wanted, cpu))
 			continue;
 
 		struct problem problem = { 0 };
 
-		if (is_sampled(roster, cpu))
-			remove_cpu(roster, cpu);
-		else if (add_cpu(roster, cpu, now_ns, &problem) >= 0)
-			roster->caveat = problem;
-		else if (!roster->failure.reason[0])
-			roster->failure = problem;
+		if (is_sampled(cpus, cpu))
+			remove_cpu(cpus, cpu);
+		else if (add_cpu(cpus, cpu, now_ns, &problem) >= 0)
+			cpus->caveat = problem;
+		else if (!cpus->failure.reason[0])
+			cpus->failure = problem;
 	}
 }
 
-void roster_check(struct roster *roster)
+void sampled_cpus_check(struct sampled_cpus *cpus)
 {
-	SAMPLED_FOREACH(cpu, roster) {
-		if (!collect_losses(roster, cpu))
-			remove_cpu(roster, cpu);
+	SAMPLED_FOREACH(cpu, cpus) {
+		if (!collect_losses(cpus, cpu))
+			remove_cpu(cpus, cpu);
 	}
 }
 
-void roster_remove_all(struct roster *roster)
+void sampled_cpus_remove_all(struct sampled_cpus *cpus)
 {
-	SAMPLED_FOREACH(cpu, roster) {
-		remove_cpu(roster, cpu);
+	SAMPLED_FOREACH(cpu, cpus) {
+		remove_cpu(cpus, cpu);
 	}
-	roster->failure = roster->caveat = (struct problem){ 0 };
+	cpus->failure = cpus->caveat = (struct problem){ 0 };
 }
 
-void roster_count_capture(struct roster *roster, const struct capture *capture, enum miss miss)
+void sampled_cpus_count_capture(struct sampled_cpus *cpus, const struct capture *capture,
+				enum miss miss)
 {
-	if (capture->cpu >= roster->cpu_count)
+	if (capture->cpu >= cpus->count)
 		return;
 
-	struct sampled_cpu *each = &roster->cpus[capture->cpu];
+	struct sampled_cpu *each = &cpus->each[capture->cpu];
 
 	if (capture->registers)
 		each->totals.register_samples++;
 	else if (miss < MISS_COUNT)
 		each->totals.misses[miss]++;
 	if (!capture->in_kernel)
-		pace_pay_for_capture(&each->pace, &roster->rules);
+		pace_pay_for_capture(&each->pace, &cpus->rules);
 	each->captured_ns += capture->weight_ns;
 	each->batch++;
-	roster->batch++;
+	cpus->batch++;
 }
 
-void roster_pay_for_analysis(struct roster *roster, uint64_t spent_ns)
+void sampled_cpus_pay_for_analysis(struct sampled_cpus *cpus, uint64_t spent_ns)
 {
-	struct pace_rules *rules = &roster->rules;
+	struct pace_rules *rules = &cpus->rules;
 
-	rules->analysis_ns = (rules->analysis_ns * ANALYSIS_MEMORY + spent_ns) /
-			     (ANALYSIS_MEMORY + roster->batch);
-	for (unsigned cpu = 0; cpu < roster->cpu_count; cpu++) {
-		struct sampled_cpu *each = &roster->cpus[cpu];
+	rules->analysis_ns =
+		(rules->analysis_ns * ANALYSIS_MEMORY + spent_ns) / (ANALYSIS_MEMORY + cpus->batch);
+	for (unsigned cpu = 0; cpu < cpus->count; cpu++) {
+		struct sampled_cpu *each = &cpus->each[cpu];
 
-		pace_pay(&each->pace, spent_ns * TAKE(each->batch, 0) / roster->batch);
+		pace_pay(&each->pace, spent_ns * TAKE(each->batch, 0) / cpus->batch);
 		each->totals.cost_ns = each->pace.cost_ns;
 	}
-	roster->batch = 0;
+	cpus->batch = 0;
 }
 
-static void apply_period(struct roster *roster, unsigned cpu)
+static void apply_period(struct sampled_cpus *cpus, unsigned cpu)
 {
-	struct sampled_cpu *each = &roster->cpus[cpu];
+	struct sampled_cpu *each = &cpus->each[cpu];
 
 	each->totals.cost_ns = each->pace.cost_ns;
 	if (each->period_ns != each->pace.period_ns &&
-	    roster->backend->set_period(roster->state, cpu, each->pace.period_ns) >= 0)
+	    cpus->backend->set_period(cpus->state, cpu, each->pace.period_ns) >= 0)
 		each->period_ns = each->pace.period_ns;
 }
 
-bool roster_update_paces(struct roster *roster, uint64_t now_ns)
+bool sampled_cpus_update_paces(struct sampled_cpus *cpus, uint64_t now_ns)
 {
 	bool bursting = false;
 
-	SAMPLED_FOREACH(cpu, roster) {
-		pace_update(&roster->cpus[cpu].pace, &roster->rules, now_ns);
-		apply_period(roster, cpu);
-		bursting |= roster->cpus[cpu].pace.burst_ends_ns != 0;
+	SAMPLED_FOREACH(cpu, cpus) {
+		pace_update(&cpus->each[cpu].pace, &cpus->rules, now_ns);
+		apply_period(cpus, cpu);
+		bursting |= cpus->each[cpu].pace.burst_ends_ns != 0;
 	}
 	return bursting;
 }
 
-void roster_burst(struct roster *roster, unsigned cpu, uint64_t now_ns)
+void sampled_cpus_burst(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns)
 {
-	if (!is_sampled(roster, cpu))
+	if (!is_sampled(cpus, cpu))
 		return;
 
-	struct sampled_cpu *each = &roster->cpus[cpu];
-	enum burst_answer answer = pace_burst(&each->pace, &roster->rules, now_ns);
+	struct sampled_cpu *each = &cpus->each[cpu];
+	enum burst_answer answer = pace_burst(&each->pace, &cpus->rules, now_ns);
 
 	each->totals.bursts += answer == BURST_STARTED;
 	each->totals.bursts_refused += answer == BURST_REFUSED;
-	apply_period(roster, cpu);
+	apply_period(cpus, cpu);
 }
 
-static bool ticks_cover(const struct roster *roster, unsigned cpu)
+static bool ticks_cover(const struct sampled_cpus *cpus, unsigned cpu)
 {
-	return is_sampled(roster, cpu) && !roster->backend->sees_only_captures;
+	return is_sampled(cpus, cpu) && !cpus->backend->sees_only_captures;
 }
 
 /* The kernel's account and the captures are both estimates. Where the captures run ahead, a little
  * of that is carried over, so that their noise does not add up to unobserved time. */
 static void count_busy_time(void *context, unsigned cpu, uint64_t busy_ns)
 {
-	struct roster *roster = context;
+	struct sampled_cpus *cpus = context;
 
-	if (cpu >= roster->cpu_count || ticks_cover(roster, cpu))
+	if (cpu >= cpus->count || ticks_cover(cpus, cpu))
 		return;
 
-	struct sampled_cpu *each = &roster->cpus[cpu];
+	struct sampled_cpu *each = &cpus->each[cpu];
 	uint64_t fresh_ns = busy_ns - MIN(each->busy_ns, busy_ns);
 	uint64_t explained_ns = MIN(each->captured_ns, fresh_ns);
 
@@ -216,31 +218,31 @@ static void count_busy_time(void *context, unsigned cpu, uint64_t busy_ns)
 }
 
 /* /proc/stat is slow to make on a large host, so it is read only if some CPU needs it. */
-void roster_account_for_rest(struct roster *roster)
+void sampled_cpus_account_for_rest(struct sampled_cpus *cpus)
 {
-	const struct host *host = roster->host;
+	const struct host *host = cpus->host;
 
 	CPU_LIST_FOREACH(cpu, host_online(host)) {
-		if (!ticks_cover(roster, cpu)) {
-			busy_time_read(host_root(host), count_busy_time, roster);
+		if (!ticks_cover(cpus, cpu)) {
+			busy_time_read(host_root(host), count_busy_time, cpus);
 			return;
 		}
 	}
 }
 
-bool roster_samples_any(const struct roster *roster)
+bool sampled_cpus_any(const struct sampled_cpus *cpus)
 {
-	SAMPLED_FOREACH(cpu, roster)
+	SAMPLED_FOREACH(cpu, cpus)
 		return true;
 	return false;
 }
 
-const struct sampler_totals *roster_totals(const struct roster *roster, unsigned cpu)
+const struct sampler_totals *sampled_cpus_totals(const struct sampled_cpus *cpus, unsigned cpu)
 {
-	return cpu < roster->cpu_count && roster->cpus[cpu].seen ? &roster->cpus[cpu].totals : NULL;
+	return cpu < cpus->count && cpus->each[cpu].seen ? &cpus->each[cpu].totals : NULL;
 }
 
-void roster_clear(struct roster *roster)
+void sampled_cpus_clear(struct sampled_cpus *cpus)
 {
-	free(roster->cpus);
+	free(cpus->each);
 }

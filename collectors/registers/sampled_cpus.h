@@ -5,7 +5,7 @@
 #include "collectors/registers/pace.h"
 
 /* The sampler fills in the first five fields. The rest starts zeroed. */
-struct roster {
+struct sampled_cpus {
 	const struct host *host;
 	struct cpu_choice wanted;
 	struct pace_rules rules;
@@ -14,33 +14,34 @@ struct roster {
 
 	struct problem failure; /* Of the first wanted CPU that is not sampled. */
 	struct problem caveat;	/* Of those that are. */
-	unsigned batch;		/* Captures since the last roster_pay_for_analysis(). */
-	struct sampled_cpu *cpus;
-	unsigned cpu_count;
+	unsigned batch;		/* Captures since the last sampled_cpus_pay_for_analysis(). */
+	struct sampled_cpu *each;
+	unsigned count;
 };
 
 /* Gives every online CPU its totals. */
-int roster_grow(struct roster *roster);
+int sampled_cpus_grow(struct sampled_cpus *cpus);
 
 /* These four need a back end. The first adds the wanted CPUs and removes the others. The second
  * collects what was lost, and removes the CPUs that have stopped ticking. */
-void roster_follow(struct roster *roster, uint64_t now_ns);
-void roster_check(struct roster *roster);
-void roster_remove_all(struct roster *roster);
-void roster_count_capture(struct roster *roster, const struct capture *capture, enum miss miss);
+void sampled_cpus_adjust(struct sampled_cpus *cpus, uint64_t now_ns);
+void sampled_cpus_check(struct sampled_cpus *cpus);
+void sampled_cpus_remove_all(struct sampled_cpus *cpus);
+void sampled_cpus_count_capture(struct sampled_cpus *cpus, const struct capture *capture,
+				enum miss miss);
 
 /* Each CPU pays for the analysis of its own captures, wherever that ran. */
-void roster_pay_for_analysis(struct roster *roster, uint64_t spent_ns);
+void sampled_cpus_pay_for_analysis(struct sampled_cpus *cpus, uint64_t spent_ns);
 
 /* Returns whether any CPU is in a burst. */
-bool roster_update_paces(struct roster *roster, uint64_t now_ns);
+bool sampled_cpus_update_paces(struct sampled_cpus *cpus, uint64_t now_ns);
 
-void roster_burst(struct roster *roster, unsigned cpu, uint64_t now_ns);
+void sampled_cpus_burst(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns);
 
 /* Counts the busy time that no tick covers as unobserved. */
-void roster_account_for_rest(struct roster *roster);
+void sampled_cpus_account_for_rest(struct sampled_cpus *cpus);
 
-bool roster_samples_any(const struct roster *roster);
-const struct sampler_totals *roster_totals(const struct roster *roster, unsigned cpu);
+bool sampled_cpus_any(const struct sampled_cpus *cpus);
+const struct sampler_totals *sampled_cpus_totals(const struct sampled_cpus *cpus, unsigned cpu);
 
-void roster_clear(struct roster *roster);
+void sampled_cpus_clear(struct sampled_cpus *cpus);

@@ -14,7 +14,7 @@ struct sampler {
 	struct sampler_options options;
 	struct backend_set backends;
 	struct backend_setup setup;
-	struct roster roster;
+	struct sampled_cpus cpus;
 	struct scope *scope; /* NULL while sampling is off. */
 	enum backend_choice wanted_backend;
 	struct choice choice;
@@ -39,12 +39,12 @@ int sampler_new(const struct sampler_options *options, struct sampler **ret)
 
 	sampler->options = *options;
 	sampler->backends = fake ? (struct backend_set){ fake, fake, fake, fake } : native_backends;
-	sampler->setup.host = sampler->roster.host = options->host;
+	sampler->setup.host = sampler->cpus.host = options->host;
 	sampler->setup.wake_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (sampler->setup.wake_fd < 0)
 		return -errno;
 
-	int r = roster_grow(&sampler->roster);
+	int r = sampled_cpus_grow(&sampler->cpus);
 	if (r < 0)
 		return r;
 
@@ -55,25 +55,25 @@ int sampler_new(const struct sampler_options *options, struct sampler **ret)
 
 static void close_backend(struct sampler *sampler)
 {
-	if (!sampler->roster.backend)
+	if (!sampler->cpus.backend)
 		return;
-	roster_remove_all(&sampler->roster);
-	sampler->roster.backend->close(MOVE(sampler->roster.state));
-	sampler->roster.backend = NULL;
+	sampled_cpus_remove_all(&sampler->cpus);
+	sampler->cpus.backend->close(MOVE(sampler->cpus.state));
+	sampler->cpus.backend = NULL;
 }
 
 static int open_backend(struct sampler *sampler, const struct register_backend *backend,
 			uint64_t now_ns, struct problem *problem)
 {
-	int r = backend->open(&sampler->setup, problem, &sampler->roster.state);
+	int r = backend->open(&sampler->setup, problem, &sampler->cpus.state);
 	if (r < 0)
 		return r;
 
-	sampler->roster.backend = backend;
-	sampler->roster.rules.capture_cost_ns = backend->capture_cost_ns;
-	roster_follow(&sampler->roster, now_ns);
-	if (sampler->roster.failure.reason[0] && !roster_samples_any(&sampler->roster)) {
-		*problem = sampler->roster.failure;
+	sampler->cpus.backend = backend;
+	sampler->cpus.rules.capture_cost_ns = backend->capture_cost_ns;
+	sampled_cpus_adjust(&sampler->cpus, now_ns);
+	if (sampler->cpus.failure.reason[0] && !sampled_cpus_any(&sampler->cpus)) {
+		*problem = sampler->cpus.failure;
 		close_backend(sampler);
 		return -ENODEV;
 	}
@@ -115,7 +115,7 @@ static void set_scope(struct sampler *sampler, struct scope *scope)
 
 static bool lacks_registers(const struct sampler *sampler)
 {
-	return !sampler->roster.backend || sampler->roster.backend->instructions_only;
+	return !sampler->cpus.backend || sampler->cpus.backend->instructions_only;
 }
 
 /* A slow, round period would keep step with frame rates and timers, and always catch a program at
@@ -133,17 +133,17 @@ static void follow_settings(struct sampler *sampler, const struct sampler_settin
 	bool same_backend = sampler->wanted_backend == settings->backend &&
 			    sampler->setup.rate_hz == settings->rate_hz;
 
-	sampler->roster.wanted = settings->cpus;
+	sampler->cpus.wanted = settings->cpus;
 	sampler->wanted_backend = settings->backend;
 	sampler->setup.rate_hz = settings->rate_hz;
-	sampler->roster.rules.base_period_ns = base_period_ns(MAX(settings->rate_hz, 1));
-	sampler->roster.rules.burst_period_ns = NS_PER_S / MAX(settings->burst_rate_hz, 1);
-	sampler->roster.rules.budget = sampler->options.target ? 0 : settings->budget;
+	sampler->cpus.rules.base_period_ns = base_period_ns(MAX(settings->rate_hz, 1));
+	sampler->cpus.rules.burst_period_ns = NS_PER_S / MAX(settings->burst_rate_hz, 1);
+	sampler->cpus.rules.budget = sampler->options.target ? 0 : settings->budget;
 	sampler->retry_delay_ns = RETRY_FIRST_NS;
 
 	if (same_backend && !lacks_registers(sampler)) {
-		roster_follow(&sampler->roster, now_ns);
-		roster_update_paces(&sampler->roster, now_ns);
+		sampled_cpus_adjust(&sampler->cpus, now_ns);
+		sampled_cpus_update_paces(&sampler->cpus, now_ns);
 	} else {
 		start_over(sampler, now_ns);
 	}
@@ -166,7 +166,7 @@ void sampler_configure(struct sampler *sampler, const struct sampler_settings *s
 			set_scope(sampler, MOVE(scope));
 		follow_settings(sampler, settings);
 	}
-	roster_account_for_rest(&sampler->roster);
+	sampled_cpus_account_for_rest(&sampler->cpus);
 }
 
 int sampler_fd(const struct sampler *sampler)
@@ -178,19 +178,19 @@ static void take_capture(void *context, const struct capture *capture, enum miss
 {
 	struct sampler *sampler = context;
 
-	roster_count_capture(&sampler->roster, capture, miss);
+	sampled_cpus_count_capture(&sampler->cpus, capture, miss);
 	sampler->options.handler(sampler->options.context, capture);
 }
 
 static void drain_backend(struct sampler *sampler, uint64_t now_ns)
 {
-	struct roster *roster = &sampler->roster;
+	struct sampled_cpus *cpus = &sampler->cpus;
 	struct problem problem = { 0 };
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	int r = roster->backend->drain(roster->state, now_ns, take_capture, sampler, &problem);
-	if (roster->batch > 0)
-		roster_pay_for_analysis(roster, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+	int r = cpus->backend->drain(cpus->state, now_ns, take_capture, sampler, &problem);
+	if (cpus->batch > 0)
+		sampled_cpus_pay_for_analysis(cpus, clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 	if (r < 0) {
 		close_backend(sampler);
 		choice_broke(&sampler->choice, &problem);
@@ -204,65 +204,64 @@ uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns)
 
 	epoll_wait(sampler->setup.wake_fd, wakes, ARRAY_LEN(wakes), 0);
 
-	if (sampler->roster.backend)
+	if (sampler->cpus.backend)
 		drain_backend(sampler, now_ns);
-	return roster_update_paces(&sampler->roster, now_ns) ? BURST_DRAIN_NS : DRAIN_NS;
+	return sampled_cpus_update_paces(&sampler->cpus, now_ns) ? BURST_DRAIN_NS : DRAIN_NS;
 }
 
 void sampler_maintain(struct sampler *sampler, uint64_t now_ns)
 {
-	roster_grow(&sampler->roster); /* If it fails, a new CPU waits for the next call. */
+	sampled_cpus_grow(&sampler->cpus); /* If it fails, a new CPU waits for the next call. */
 	if (sampler->scope && lacks_registers(sampler) && now_ns >= sampler->retry_at_ns)
 		start_over(sampler, now_ns);
-	if (sampler->roster.backend) {
-		roster_check(&sampler->roster);
-		roster_follow(&sampler->roster, now_ns);
+	if (sampler->cpus.backend) {
+		sampled_cpus_check(&sampler->cpus);
+		sampled_cpus_adjust(&sampler->cpus, now_ns);
 	}
-	roster_account_for_rest(&sampler->roster);
+	sampled_cpus_account_for_rest(&sampler->cpus);
 }
 
 void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns)
 {
-	roster_burst(&sampler->roster, cpu, now_ns);
+	sampled_cpus_burst(&sampler->cpus, cpu, now_ns);
 }
 
 void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
 		    uint64_t now_ns)
 {
 	(void)reach;
-	roster_burst(&sampler->roster, capture->cpu, now_ns);
+	sampled_cpus_burst(&sampler->cpus, capture->cpu, now_ns);
 }
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu)
 {
-	return roster_totals(&sampler->roster, cpu);
+	return sampled_cpus_totals(&sampler->cpus, cpu);
 }
 
 static void explain_limits(const struct sampler *sampler, struct problem *problem)
 {
 	struct problem limit = { 0 };
 
-	if (!roster_samples_any(&sampler->roster) && !sampler->roster.failure.reason[0])
+	if (!sampled_cpus_any(&sampler->cpus) && !sampler->cpus.failure.reason[0])
 		problem_set_remedy(&limit, 0, "change sampler.cpus",
 				   "the settings select no CPU that is online");
-	else if (pace_affordable_period(&sampler->roster.rules) >
-		 sampler->roster.rules.base_period_ns)
+	else if (pace_affordable_period(&sampler->cpus.rules) > sampler->cpus.rules.base_period_ns)
 		problem_set_remedy(&limit, 0, "raise sampler.budget",
 				   "the budget does not pay for %u samples a second, so fewer are "
 				   "taken",
 				   sampler->setup.rate_hz);
 	problem_append(problem, &limit);
-	problem_append(problem, &sampler->roster.failure);
-	problem_append(problem, &sampler->roster.caveat);
+	problem_append(problem, &sampler->cpus.failure);
+	problem_append(problem, &sampler->cpus.caveat);
 }
 
 void sampler_status(const struct sampler *sampler, struct source_status *ret_instructions,
 		    struct source_status *ret_registers)
 {
-	struct source_status status = { .up = roster_samples_any(&sampler->roster) };
+	struct source_status status = { .up = sampled_cpus_any(&sampler->cpus) };
 
-	if (sampler->roster.backend) {
-		TEXT_COPY(status.backend, sampler->roster.backend->name);
+	if (sampler->cpus.backend) {
+		TEXT_COPY(status.backend, sampler->cpus.backend->name);
 		explain_limits(sampler, &status.problem);
 	}
 	problem_append(&status.problem, &sampler->choice.story);
@@ -274,8 +273,8 @@ void sampler_status(const struct sampler *sampler, struct source_status *ret_ins
 
 bool sampler_responsive(const struct sampler *sampler)
 {
-	return !sampler->roster.backend || !sampler->roster.backend->responsive ||
-	       sampler->roster.backend->responsive(sampler->roster.state);
+	return !sampler->cpus.backend || !sampler->cpus.backend->responsive ||
+	       sampler->cpus.backend->responsive(sampler->cpus.state);
 }
 
 void sampler_free(struct sampler *sampler)
@@ -284,6 +283,6 @@ void sampler_free(struct sampler *sampler)
 		return;
 	set_scope(sampler, NULL);
 	closep(&sampler->setup.wake_fd);
-	roster_clear(&sampler->roster);
+	sampled_cpus_clear(&sampler->cpus);
 	free(sampler);
 }
