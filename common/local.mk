@@ -1,4 +1,5 @@
 libvecmond_a_SOURCES += \
+	common/cgroups.c \
 	common/cpu_list.c \
 	common/file.c \
 	common/mix.c \
