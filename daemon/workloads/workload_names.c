@@ -3,6 +3,7 @@
 #include "daemon/workloads/cgroup_name.h"
 
 #include <vecmond/capture.h>
+#include <vecmond/cgroups.h>
 #include <vecmond/hash.h>
 #include <vecmond/proc.h>
 #include <vecmond/settings.h>
@@ -13,7 +14,6 @@
 #include <regex.h>
 
 #define CACHE_SIZE 256
-#define CGROUP_FILE_MAX 16384
 #define POD_FOLDERS_MAX 4096
 #define GROUPS_MAX 10
 
@@ -126,11 +126,6 @@ static void set_owner(struct owner *owner, const char *workload, const char *pat
 	TEXT_COPY(owner->workload_id, path);
 }
 
-struct membership {
-	const char *controllers;
-	const char *path;
-};
-
 /* With cgroup v1 a task has a path in each hierarchy, and they can disagree: Slurm moves a job in
  * some, and leaves it under slurmd.service in systemd's. The highest rank names the workload. */
 static size_t rank_of(const char *controllers, enum cgroup_kind kind)
@@ -143,27 +138,11 @@ static size_t rank_of(const char *controllers, enum cgroup_kind kind)
 	return 1 + 2 * kind + leading;
 }
 
-/* Lines are ID:CONTROLLERS:PATH. */
-static size_t split_memberships(char *text, struct membership memberships[], size_t room)
+void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
+			  struct owner *owner)
 {
-	size_t count = 0;
-
-	for (char *line; count < room && (line = strsep(&text, "\n"));) {
-		strsep(&line, ":");
-		const char *controllers = strsep(&line, ":");
-		if (!line || line[0] != '/')
-			continue;
-
-		proc_cut_deleted_mark(line);
-		memberships[count++] = (struct membership){ controllers, line };
-	}
-	return count;
-}
-
-void workload_names_parse(const struct workload_names *names, char *cgroups, struct owner *owner)
-{
-	struct membership memberships[32];
-	size_t count = split_memberships(cgroups, memberships, ARRAY_LEN(memberships));
+	const struct membership *memberships = cgroups->in;
+	size_t count = cgroups->count;
 	struct cgroup_name best = cgroup_name_parse("/"), name;
 	const char *best_path = "/";
 	size_t best_rank = 0;
@@ -225,25 +204,27 @@ static bool is_running(uint32_t tid)
 	return file_read_short(pages, sizeof(pages), "/proc/%u/statm", tid) > 0 && pages[0] != '0';
 }
 
-static bool read_cgroups(uint32_t tid, char *text, size_t size)
+static bool read_cgroups(uint32_t tid, struct task_cgroups *cgroups)
 {
-	return file_read_short(text, size, "/proc/%u/cgroup", tid) > 0 && is_running(tid);
+	task_cgroups_clear(cgroups);
+	return task_cgroups_read((pid_t)tid, cgroups) == 0 && is_running(tid);
 }
 
 void workload_names_lookup(struct workload_names *names, const struct task_identity *task,
 			   struct owner *owner)
 {
-	char text[CGROUP_FILE_MAX];
+	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	const struct known_cgroup *known = NULL;
 
 	/* A process's first thread can end before the others. */
-	if (read_cgroups(task->pid, text, sizeof(text)) ||
-	    read_cgroups(task->tid, text, sizeof(text))) {
-		uint64_t file_hash = hash_string(HASH_START, text);
+	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups)) {
+		uint64_t file_hash = HASH_START;
 
+		for (size_t i = 0; i < cgroups.count; i++)
+			file_hash = hash_string(file_hash, cgroups.in[i].path);
 		known = recall(names, task->cgroup_id, &file_hash);
 		if (!known) {
-			workload_names_parse(names, text, owner);
+			workload_names_parse(names, &cgroups, owner);
 			learn(names, task->cgroup_id, file_hash, owner);
 			return;
 		}

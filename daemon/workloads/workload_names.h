@@ -5,6 +5,7 @@
 
 #include <vecmond/finding.h>
 
+struct task_cgroups;
 struct task_identity;
 struct workload_names;
 struct workload_settings;
@@ -29,8 +30,9 @@ void workload_names_find(struct workload_names *names, const struct task_identit
 void workload_names_lookup(struct workload_names *names, const struct task_identity *task,
 			   struct owner *owner);
 
-/* The same from the text of a /proc/PID/cgroup file, which it changes. Uses no cache. */
-void workload_names_parse(const struct workload_names *names, char *cgroups, struct owner *owner);
+/* The same from its cgroups. Uses no cache. */
+void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
+			  struct owner *owner);
 
 void workload_names_free(struct workload_names *names); /* Accepts NULL. */
 DEFINE_CLEANUP(struct workload_names *, workload_names_free)

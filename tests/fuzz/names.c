@@ -3,6 +3,7 @@
 #include "daemon/workloads/cgroup_name.h"
 #include "daemon/workloads/workload_names.h"
 
+#include <vecmond/cgroups.h>
 #include <vecmond/settings.h>
 
 #include <assert.h>
@@ -22,6 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct rewrite_rule rule = { "^/jobs/([^/]*)(/x)?", "\\1\\2-\\1\\9\\" };
 	const struct workload_settings settings = { .rewrites = &rule, .rewrite_count = 1 };
 	CLEANUP(freep) char *text = calloc(1, size + 1);
+	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	struct cgroup_name pod = { .pod_uid = "1" };
 	struct owner owner;
 	uint64_t hash = 1;
@@ -37,7 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (cgroup_name_from_pod_folder(&pod, text, "node"))
 		check_text(pod.workload);
-	workload_names_parse(names, text, &owner);
+	if (task_cgroups_parse(text, &cgroups) < 0)
+		return 0;
+	workload_names_parse(names, &cgroups, &owner);
 	check_text(owner.workload);
 	check_text(owner.workload_id);
 	return 0;

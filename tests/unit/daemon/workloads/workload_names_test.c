@@ -3,6 +3,7 @@
 #include "tests/unit/unit.h"
 
 #include <vecmond/capture.h>
+#include <vecmond/cgroups.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
@@ -18,11 +19,12 @@ static struct owner owner_of(const char *cgroups, struct rewrite_rule rules[], s
 	const struct workload_settings settings = { rules, rule_count, (char *)unit_folder(),
 						    true };
 	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
-	CLEANUP(freep) char *text = strdup(cgroups);
+	CLEANUP(task_cgroups_clear) struct task_cgroups parsed = { 0 };
 	struct owner owner;
 
 	ck_assert_int_eq(workload_names_new(&settings, &names), 0);
-	workload_names_parse(names, text, &owner);
+	ck_assert_int_eq(task_cgroups_parse(cgroups, &parsed), 0);
+	workload_names_parse(names, &parsed, &owner);
 	return owner;
 }
 
