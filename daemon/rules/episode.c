@@ -22,11 +22,6 @@ struct ruling {
 	uint32_t tid;
 };
 
-static bool is_special_value(enum finding_kind kind)
-{
-	return kind == KIND_NAN || kind == KIND_INF;
-}
-
 /* A symptom that comes and goes is held across its own gaps, so that its finding does not flap. */
 static uint64_t hold_ns(const struct episode *episode, const struct thresholds *thresholds)
 {
@@ -35,7 +30,7 @@ static uint64_t hold_ns(const struct episode *episode, const struct thresholds *
 
 static bool was_clean(const struct episode *episode, const struct thresholds *thresholds)
 {
-	return is_special_value(episode->kind) && !episode->has_recurred &&
+	return episode->kind->is_value && !episode->has_recurred &&
 	       episode->before.eligible >= thresholds->onset_clean_samples &&
 	       episode->before.ns >= ONSET_CLEAN_NS;
 }
@@ -59,16 +54,16 @@ static bool is_onset(const struct episode *episode, const struct thresholds *thr
 	    chance_of_crowding(episode) > ONSET_CHANCE)
 		return false;
 	/* A few lanes of Inf that nothing overflowed into are a mask, as in softmax. */
-	return episode->kind == KIND_NAN || total->overflowed > 0 ||
-	       tally_lanes_saturated(total, thresholds);
+	return !episode->kind->is_mask || total->overflowed > 0 ||
+	       tally_saturated(total, thresholds, BAR_REACHED);
 }
 
 static struct ruling rule_by_share(const struct episode *episode, enum level level,
 				   const struct tally *basis, uint32_t tid)
 {
-	const char *rule = is_special_value(episode->kind) ? RULE_SATURATED
-			   : level == LEVEL_INFO	   ? RULE_PRESENT
-							   : RULE_SHARE;
+	const char *rule = episode->kind->is_value ? RULE_SATURATED
+			   : level == LEVEL_INFO   ? RULE_PRESENT
+						   : RULE_SHARE;
 
 	return (struct ruling){ level, rule, basis, tid };
 }
@@ -81,11 +76,11 @@ static struct ruling rule_by_presence(const struct episode *episode,
 
 	if (episode->total.hits < PRESENT_HITS)
 		return ruling;
-	if (episode->kind == KIND_AVX512 && thresholds->forbid_avx512)
+	if (episode->kind->is_policy && thresholds->forbid_avx512)
 		return (struct ruling){ LEVEL_WARNING, RULE_FORBIDDEN, &episode->total, 0 };
 	if (is_onset(episode, thresholds))
 		return (struct ruling){ LEVEL_WARNING, RULE_ONSET, &episode->total, 0 };
-	if (episode->kind == KIND_AVX512 || is_special_value(episode->kind))
+	if (episode->kind->is_policy || episode->kind->is_value)
 		ruling.level = LEVEL_INFO;
 	return ruling;
 }
@@ -116,7 +111,7 @@ static bool still_supported(const struct episode *episode, const struct threshol
 
 static void review(struct episode *episode, const struct thresholds *thresholds, uint64_t now_ns)
 {
-	enum finding_kind kind = episode->kind;
+	const struct kind *kind = episode->kind;
 	struct ruling ruling = graver(
 		rule_by_share(episode, threshold_test_proven(&episode->process, kind, thresholds),
 			      &episode->process.streak, 0),
@@ -132,7 +127,7 @@ static void review(struct episode *episode, const struct thresholds *thresholds,
 
 	if (ruling.level < episode->level && still_supported(episode, thresholds))
 		episode->supported_ns = now_ns;
-	else if (ruling.level >= episode->level || kind == KIND_AVX512 ||
+	else if (ruling.level >= episode->level ||
 		 now_ns >= episode->supported_ns + hold_ns(episode, thresholds))
 		adopt(episode, ruling, now_ns);
 }
@@ -177,7 +172,7 @@ static void add_hit(struct episode *episode, const struct thresholds *thresholds
 void episode_add(struct episode *episode, const struct thresholds *thresholds,
 		 const struct past *past, const struct symptom *symptom)
 {
-	enum finding_kind kind = episode->kind;
+	const struct kind *kind = episode->kind;
 	uint64_t now_ns = symptom->time_ns;
 
 	if (symptom->tally.hits)
@@ -186,22 +181,25 @@ void episode_add(struct episode *episode, const struct thresholds *thresholds,
 		return;
 
 	tally_add(&episode->total, &symptom->tally);
+	if (!kind->grade)
+		return adopt(episode, rule_by_presence(episode, thresholds), now_ns);
+
 	bool closed =
 		threshold_test_add(&episode->process, kind, thresholds, &symptom->tally, now_ns);
 	if (symptom->tid == episode->suspect_tid)
 		closed |= threshold_test_add(&episode->thread, kind, thresholds, &symptom->tally,
 					     now_ns);
 
-	if (kind == KIND_AVX512 || (closed && episode->process.rounds >= 2))
+	if (closed && episode->process.rounds >= 2)
 		review(episode, thresholds, now_ns);
 }
 
 bool episode_wants_samples(const struct episode *episode, const struct thresholds *thresholds,
 			   uint32_t tid)
 {
-	enum finding_kind kind = episode->kind;
+	const struct kind *kind = episode->kind;
 
-	if (!episode->open)
+	if (!episode->open || !kind->grade)
 		return false;
 	if (was_clean(episode, thresholds) && episode->process.rounds < 2 &&
 	    episode->total.samples < 4 * (uint64_t)thresholds->min_samples)
@@ -227,7 +225,7 @@ void episode_expire(struct episode *episode, const struct thresholds *thresholds
 void episode_conclude(struct episode *episode, const struct thresholds *thresholds,
 		      const struct past *past)
 {
-	if (!episode->open || past->samples < thresholds->min_samples)
+	if (!episode->open || !episode->kind->grade || past->samples < thresholds->min_samples)
 		return;
 
 	/* With no second round to confirm it, a fault must have filled a good part of the run. */

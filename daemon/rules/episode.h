@@ -1,5 +1,4 @@
 /* One kind of symptom in one process, from its first hit until it has been absent for a while.
- * Serves nan, inf, denormal, dirty-upper and avx512.
  *
  * The process is tested as a whole, and so is one suspect thread by itself, so that healthy
  * threads neither hide a sick one nor share its blame. */
@@ -25,7 +24,7 @@ struct past {
 };
 
 struct episode {
-	enum finding_kind kind;
+	const struct kind *kind;
 	/* These outlast the episode, for the next one in the same process. */
 	bool has_recurred;   /* An earlier one was reported, so this one is no onset. */
 	uint64_t stray_hits; /* Of earlier ones. */

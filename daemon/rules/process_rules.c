@@ -1,45 +1,18 @@
 #include "daemon/rules/process_rules.h"
 
-#include <vecmond/inspect.h>
-#include <vecmond/settings.h>
-
-static const enum finding_kind episodic_kinds[] = { KIND_NAN, KIND_INF, KIND_DENORMAL,
-						    KIND_DIRTY_UPPER, KIND_AVX512 };
-
-/* For a symptom that has no lanes, a hit is one lane. */
-static struct lane_hits hits_of(enum finding_kind kind, const struct capture *capture,
-				const struct observation *seen)
-{
-	switch (kind) {
-	case KIND_NAN:
-		return seen->nan;
-	case KIND_INF:
-		return seen->inf;
-	case KIND_DENORMAL:
-		return seen->denormal;
-	case KIND_DIRTY_UPPER:
-		return (struct lane_hits){ .lanes = seen->dirty_upper, .at = seen->dirty_at };
-	default:
-		return (struct lane_hits){ .lanes = capture->isa != ISA_ARM64 &&
-						    seen->width == WIDTH_512 &&
-						    seen->class != CLASS_MATRIX,
-					   .at = seen->at };
-	}
-}
-
 static void add_symptom(struct process_rules *rules, enum finding_kind kind,
 			const struct thresholds *thresholds, const struct capture *capture,
 			const struct observation *seen)
 {
-	struct lane_hits hits = hits_of(kind, capture, seen);
+	struct lane_hits hits = kinds[kind].hits(&(struct sample){ capture, seen });
 	struct episode **episode = &rules->episodes[kind];
-	bool has_lanes = kind != KIND_DIRTY_UPPER && kind != KIND_AVX512;
+	bool has_lanes = kinds[kind].has_lanes;
 	struct raw_site raw;
 
 	if (!*episode) {
 		if (!hits.lanes || !(*episode = calloc(1, sizeof(**episode))))
 			return;
-		(*episode)->kind = kind;
+		(*episode)->kind = &kinds[kind];
 	}
 
 	struct symptom symptom = {
@@ -76,13 +49,11 @@ bool process_rules_add(struct process_rules *rules, const struct thresholds *thr
 	if (observation->class == CLASS_UNOBSERVED)
 		return false;
 	vector_use_sums_add(&rules->use, capture, observation);
-	if (!capture->registers) {
-		add_symptom(rules, KIND_AVX512, thresholds, capture, observation);
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
+		if (kinds[kind].hits && (capture->registers || kinds[kind].is_policy))
+			add_symptom(rules, kind, thresholds, capture, observation);
+	if (!capture->registers)
 		return false;
-	}
-
-	for (size_t i = 0; i < ARRAY_LEN(episodic_kinds); i++)
-		add_symptom(rules, episodic_kinds[i], thresholds, capture, observation);
 	if (observation->has_mode)
 		mode_watch_add(&rules->modes, capture, observation);
 	rules->past.samples++;
@@ -110,40 +81,17 @@ void process_rules_conclude(struct process_rules *rules, const struct thresholds
 			episode_conclude(rules->episodes[kind], thresholds, &rules->past);
 }
 
-static void diagnose_fallback(struct process_rules *rules, const struct thresholds *thresholds,
-			      struct diagnosis *ret)
-{
-	const struct baseline_match *match = &rules->match;
-
-	if (match->exists)
-		fallback_diagnose(&match->use, match->same_arguments, rules->has_fallen_back,
-				  &rules->use, thresholds, ret);
-	rules->has_fallen_back = ret->level != LEVEL_NONE;
-}
-
-/* AVX-512 is news unless the program has used it before. */
-static bool avx512_is_expected(const struct baseline_match *match)
-{
-	return !match->looked_up || (match->exists && match->use.shares[FEATURE_512] > 0);
-}
-
 void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 			    const struct thresholds *thresholds, uint64_t now_ns,
 			    struct diagnosis *ret)
 {
-	struct episode *episode = rules->episodes[kind];
-
 	ret->level = LEVEL_NONE;
-	if (kind == KIND_FP_MODE) {
-		mode_watch_diagnose(&rules->modes, thresholds, ret);
-	} else if (kind == KIND_FALLBACK) {
-		diagnose_fallback(rules, thresholds, ret);
-	} else if (episode) {
-		episode_expire(episode, thresholds, now_ns);
-		episode_diagnose(episode, ret);
+	if (rules->episodes[kind]) {
+		episode_expire(rules->episodes[kind], thresholds, now_ns);
+		episode_diagnose(rules->episodes[kind], ret);
 	}
-	if (kind == KIND_AVX512 && ret->level == LEVEL_INFO && avx512_is_expected(&rules->match))
-		ret->level = LEVEL_NONE;
+	if (kinds[kind].diagnose)
+		kinds[kind].diagnose(rules, thresholds, ret);
 }
 
 bool process_rules_has_symptoms(const struct process_rules *rules)

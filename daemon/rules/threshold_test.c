@@ -13,13 +13,6 @@
 /* A symptom in 2% of the samples has shown again by now, 49 times in 50. */
 #define PATIENCE_SAMPLES 200
 
-/* Subnormals are worth a note from this share on. Without a penalty they cause no stall, and so
- * get few samples even in a loop that is full of them. */
-#define DENORMAL_PRESENT 0.01
-
-/* How a share is compared with its threshold. */
-enum bar { BAR_HALFWAY, BAR_REACHED, BAR_PROVEN };
-
 static bool clears(uint64_t part, uint64_t whole, uint64_t samples, double threshold, enum bar bar)
 {
 	if (part == 0 || samples == 0)
@@ -31,50 +24,23 @@ static bool clears(uint64_t part, uint64_t whole, uint64_t samples, double thres
 	return (double)part >= fmin(threshold, 1) * (double)whole;
 }
 
-static bool saturated(const struct tally *t, const struct thresholds *thresholds, enum bar bar)
+bool tally_saturated(const struct tally *t, const struct thresholds *thresholds, enum bar bar)
 {
 	return clears(t->hits, t->eligible, t->eligible, thresholds->saturated_samples, bar) &&
 	       clears(t->hit_lanes, t->lanes, t->eligible, thresholds->saturated_lanes, bar);
 }
 
-static bool takes_share(const struct tally *t, double threshold, enum bar bar)
+bool tally_takes_share(const struct tally *t, double threshold, enum bar bar)
 {
 	return clears(t->hits, t->samples, t->samples, threshold, bar);
 }
 
-static enum level grade(const struct tally *t, enum finding_kind kind,
-			const struct thresholds *thresholds, enum bar bar)
-{
-	switch (kind) {
-	case KIND_NAN:
-		return saturated(t, thresholds, bar) ? LEVEL_CRITICAL : LEVEL_NONE;
-	case KIND_INF:
-		/* Inf is a usual mask or distance. The flag shows that this one was computed. */
-		return saturated(t, thresholds, bar) && t->overflowed * 2 >= t->samples
-			       ? LEVEL_WARNING
-			       : LEVEL_NONE;
-	case KIND_DENORMAL:
-		if (takes_share(t, thresholds->denormal_critical, bar))
-			return LEVEL_CRITICAL;
-		if (takes_share(t, thresholds->denormal_warning, bar))
-			return LEVEL_WARNING;
-		return takes_share(t, DENORMAL_PRESENT, bar) ? LEVEL_INFO : LEVEL_NONE;
-	case KIND_DIRTY_UPPER:
-		return takes_share(t, thresholds->dirty_upper_warning, bar) ? LEVEL_WARNING
-									    : LEVEL_NONE;
-	default:
-		return LEVEL_NONE;
-	}
-}
-
 /* Whether a tally has one part in `parts` of the samples that a decision needs. */
-static bool enough(const struct tally *tally, enum finding_kind kind,
+static bool enough(const struct tally *tally, const struct kind *kind,
 		   const struct thresholds *thresholds, unsigned parts)
 {
-	bool by_lanes = kind == KIND_NAN || kind == KIND_INF;
-
 	return tally->samples * parts >= thresholds->min_samples &&
-	       (!by_lanes || tally->eligible * parts >= thresholds->min_eligible);
+	       (!kind->is_value || tally->eligible * parts >= thresholds->min_eligible);
 }
 
 void tally_add(struct tally *sum, const struct tally *term)
@@ -93,14 +59,14 @@ static struct tally halved(const struct tally *t)
 			       t->overflowed / 2, t->lanes / 2,	   t->hit_lanes / 2 };
 }
 
-static void close_round(struct threshold_test *test, enum finding_kind kind,
+static void close_round(struct threshold_test *test, const struct kind *kind,
 			const struct thresholds *thresholds)
 {
-	enum level before = grade(&test->streak, kind, thresholds, BAR_REACHED);
-	enum level now = grade(&test->round, kind, thresholds, BAR_HALFWAY);
+	enum level before = kind->grade(&test->streak, thresholds, BAR_REACHED);
+	enum level now = kind->grade(&test->round, thresholds, BAR_HALFWAY);
 
 	/* A mild past must not dilute a fault that has just become severe. */
-	if (now == LEVEL_NONE || grade(&test->round, kind, thresholds, BAR_PROVEN) > before) {
+	if (now == LEVEL_NONE || kind->grade(&test->round, thresholds, BAR_PROVEN) > before) {
 		test->streak = (struct tally){ 0 };
 		test->streak_rounds = 0;
 	}
@@ -114,7 +80,7 @@ static void close_round(struct threshold_test *test, enum finding_kind kind,
 	test->rounds++;
 }
 
-bool threshold_test_add(struct threshold_test *test, enum finding_kind kind,
+bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
 			const struct thresholds *thresholds, const struct tally *sample,
 			uint64_t now_ns)
 {
@@ -129,22 +95,22 @@ bool threshold_test_add(struct threshold_test *test, enum finding_kind kind,
 	return true;
 }
 
-enum level threshold_test_proven(const struct threshold_test *test, enum finding_kind kind,
+enum level threshold_test_proven(const struct threshold_test *test, const struct kind *kind,
 				 const struct thresholds *thresholds)
 {
 	if (test->streak_rounds < 2)
 		return LEVEL_NONE;
-	return MIN(grade(&test->streak, kind, thresholds, BAR_PROVEN),
+	return MIN(kind->grade(&test->streak, thresholds, BAR_PROVEN),
 		   threshold_test_sustained(test, kind, thresholds));
 }
 
-enum level threshold_test_sustained(const struct threshold_test *test, enum finding_kind kind,
+enum level threshold_test_sustained(const struct threshold_test *test, const struct kind *kind,
 				    const struct thresholds *thresholds)
 {
-	return grade(&test->last, kind, thresholds, BAR_HALFWAY);
+	return kind->grade(&test->last, thresholds, BAR_HALFWAY);
 }
 
-bool threshold_test_promising(const struct threshold_test *test, enum finding_kind kind,
+bool threshold_test_promising(const struct threshold_test *test, const struct kind *kind,
 			      const struct thresholds *thresholds, enum level level)
 {
 	struct tally so_far = test->streak;
@@ -154,18 +120,13 @@ bool threshold_test_promising(const struct threshold_test *test, enum finding_ki
 	if (test->streak_rounds >= STREAK_ROUNDS || test->samples_since_hit >= PATIENCE_SAMPLES ||
 	    (!young && so_far.hits < 3))
 		return false;
-	return grade(&so_far, kind, thresholds, young ? BAR_HALFWAY : BAR_REACHED) >
+	return kind->grade(&so_far, thresholds, young ? BAR_HALFWAY : BAR_REACHED) >
 	       MAX(level, LEVEL_INFO);
 }
 
-enum level tally_proven(const struct tally *tally, enum finding_kind kind,
+enum level tally_proven(const struct tally *tally, const struct kind *kind,
 			const struct thresholds *thresholds)
 {
-	return enough(tally, kind, thresholds, 1) ? grade(tally, kind, thresholds, BAR_PROVEN)
+	return enough(tally, kind, thresholds, 1) ? kind->grade(tally, thresholds, BAR_PROVEN)
 						  : LEVEL_NONE;
-}
-
-bool tally_lanes_saturated(const struct tally *tally, const struct thresholds *thresholds)
-{
-	return saturated(tally, thresholds, BAR_REACHED);
 }

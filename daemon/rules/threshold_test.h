@@ -5,9 +5,7 @@
  * by two standard errors, so a moment's excursion or a noisy estimate proves nothing. */
 #pragma once
 
-#include "daemon/rules/diagnosis.h"
-
-struct thresholds;
+#include "daemon/rules/kinds.h"
 
 struct tally {
 	uint64_t samples;
@@ -31,24 +29,24 @@ struct threshold_test {
 void tally_add(struct tally *sum, const struct tally *term);
 
 /* Adds one sample. Returns true if that closed a round. */
-bool threshold_test_add(struct threshold_test *test, enum finding_kind kind,
+bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
 			const struct thresholds *thresholds, const struct tally *sample,
 			uint64_t now_ns);
 
-enum level threshold_test_proven(const struct threshold_test *test, enum finding_kind kind,
+enum level threshold_test_proven(const struct threshold_test *test, const struct kind *kind,
 				 const struct thresholds *thresholds);
 
 /* The level that the last round came at least halfway to, which is enough to keep a finding up. */
-enum level threshold_test_sustained(const struct threshold_test *test, enum finding_kind kind,
+enum level threshold_test_sustained(const struct threshold_test *test, const struct kind *kind,
 				    const struct thresholds *thresholds);
 
 /* Whether more samples, soon, could prove a level above this one. */
-bool threshold_test_promising(const struct threshold_test *test, enum finding_kind kind,
+bool threshold_test_promising(const struct threshold_test *test, const struct kind *kind,
 			      const struct thresholds *thresholds, enum level level);
 
 /* The level that a finished count proves, such as all the samples of a process that has ended. */
-enum level tally_proven(const struct tally *tally, enum finding_kind kind,
+enum level tally_proven(const struct tally *tally, const struct kind *kind,
 			const struct thresholds *thresholds);
 
-/* Whether these lanes are as bad as the saturation rules require. */
-bool tally_lanes_saturated(const struct tally *tally, const struct thresholds *thresholds);
+bool tally_saturated(const struct tally *tally, const struct thresholds *thresholds, enum bar bar);
+bool tally_takes_share(const struct tally *tally, double threshold, enum bar bar);

@@ -29,7 +29,7 @@ struct scenario {
 static struct scenario scenario_for(enum finding_kind kind, uint64_t seed)
 {
 	return (struct scenario){ .thresholds = default_thresholds(),
-				  .episode = { .kind = kind },
+				  .episode = { .kind = &kinds[kind] },
 				  .now_ns = NS_PER_S,
 				  .seed = seed };
 }

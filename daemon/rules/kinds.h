@@ -1,0 +1,32 @@
+/* One row for each kind of finding. The rest of the rules never ask which kind they have. */
+#pragma once
+
+#include "daemon/rules/diagnosis.h"
+
+#include <vecmond/inspect.h>
+
+struct process_rules;
+struct tally;
+struct thresholds;
+
+struct sample {
+	const struct capture *capture;
+	const struct observation *seen;
+};
+
+/* How a share is compared with its threshold. */
+enum bar { BAR_HALFWAY, BAR_REACHED, BAR_PROVEN };
+
+struct kind {
+	/* For a kind that single samples show. Without lanes, a hit is one lane. */
+	struct lane_hits (*hits)(const struct sample *);
+	enum level (*grade)(const struct tally *, const struct thresholds *, enum bar);
+	/* For a kind that has a rule of its own, or amends what its hits have shown. */
+	void (*diagnose)(struct process_rules *, const struct thresholds *, struct diagnosis *);
+	bool has_lanes;
+	bool is_value;	/* It is judged by its share of the lanes, and not of the time. */
+	bool is_mask;	/* Programs use this value on purpose. */
+	bool is_policy; /* A few hits are enough, and need no registers. */
+};
+
+extern const struct kind kinds[KIND_COUNT];
