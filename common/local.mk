@@ -5,8 +5,11 @@ libvecmond_a_SOURCES += \
 	common/mix.c \
 	common/problem.c \
 	common/proc.c \
+	common/record.c \
+	common/record_fields.c \
 	common/site.c \
 	common/string_list.c \
+	common/string_table.c \
 	common/text.c \
 	common/thread.c \
 	common/vocabulary.c
@@ -15,4 +18,5 @@ tests_unit_tests_SOURCES += \
 	tests/unit/common/cpu_list_test.c \
 	tests/unit/common/file_test.c \
 	tests/unit/common/proc_test.c \
+	tests/unit/common/string_table_test.c \
 	tests/unit/common/text_test.c

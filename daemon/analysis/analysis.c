@@ -1,15 +1,14 @@
-#include "daemon/analysis/internal.h"
+#include "daemon/analysis/analysis.h"
 
-#include "daemon/resolver/resolver.h"
+#include "daemon/analysis/finding_updates.h"
+#include "daemon/analysis/snapshot_records.h"
 #include "daemon/workloads/workload_names.h"
 
-#include <vecmond/file.h>
-#include <vecmond/hash.h>
+#include <vecmond/record.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
-#include <fnmatch.h>
-#include <poll.h>
+#include <string.h>
 
 /* How long a process may go unsampled before we ask whether it still exists. */
 #define SUSPECT_PATIENCE_NS (500 * NS_PER_MS)
@@ -26,44 +25,62 @@
 /* By this age a busy process should have its verdict, even if it shares its CPU. */
 #define VERDICT_DUE_NS (20 * NS_PER_S)
 
-#define FINISH_PATIENCE_NS (20 * NS_PER_S)
+#define LEARN_PAUSE_SAMPLES 1000
+
+/* The string table may double, and grow by this much more, before it sheds what nothing holds. */
+#define STRINGS_SLACK 16384
+
+struct analysis {
+	struct analysis_options options;
+	const struct settings *settings;
+	struct workload_names *names;
+	struct lookup_schedule lookups;
+	struct finding_updates updates;
+	bool ending;
+
+	struct mix *cpu_mixes;
+	size_t cpu_count;
+	struct process_table processes;
+	struct label_sets labels;
+	struct baselines baselines;
+	struct finding_table findings;
+	struct string_table strings;
+	size_t strings_held; /* The table's size after it last shed. */
+	uint64_t overflows[LIMIT_COUNT];
+	uint64_t tidied_ns;
+	struct snapshot_records records;
+};
 
 int analysis_new(const struct analysis_options *options, struct analysis **ret)
 {
-	CLEANUP(analysis_freep) struct analysis *analysis = calloc(1, sizeof(*analysis));
-	char boot_id[40] = "";
+	struct analysis *analysis = calloc(1, sizeof(*analysis));
 
 	if (!analysis)
 		return -ENOMEM;
 	analysis->options = *options;
-	if (!options->has_ended)
-		analysis->options.has_ended = kernel_says_ended;
+	analysis->lookups = (struct lookup_schedule){ .asker = options->asker,
+						      .name_sites_last = options->name_sites_last };
+	analysis->updates = (struct finding_updates){ .table = &analysis->findings,
+						      .lookups = &analysis->lookups,
+						      .boot_hash = options->boot_hash };
 	process_table_init(&analysis->processes);
-	finding_table_init(&analysis->findings, options->listener);
-	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
-	analysis->boot_hash = hash_string(HASH_START, boot_id);
-
-	int r = resolver_new(&analysis->resolver);
-	if (r < 0)
-		return r;
-	*ret = MOVE(analysis);
+	finding_table_init(&analysis->findings, &analysis->strings, options->listener);
+	*ret = analysis;
 	return 0;
-}
-
-bool process_matches(const struct process_match *match, const struct owner *owner)
-{
-	return (!match->workload || fnmatch(match->workload, owner->workload, 0) == 0) &&
-	       (!match->command || fnmatch(match->command, owner->command, 0) == 0);
 }
 
 /* Works out all that follows from a process's name, its cgroup and the settings. */
 static void name_process(struct analysis *analysis, struct process *process)
 {
 	const struct finding_settings *findings = &analysis->settings->findings;
+	struct workload workload;
 
 	TEXT_COPY(process->owner.command, process->identity.command);
-	if (!process->gone || !process->owner.workload[0])
-		workload_names_lookup(analysis->names, &process->identity, &process->owner);
+	if (!process->gone || !process->owner.workload[0]) {
+		workload_names_find(analysis->names, &process->identity, &workload);
+		TEXT_COPY(process->owner.workload, workload.name);
+		process->owner.workload_id = string_intern(&analysis->strings, workload.cgroup);
+	}
 	process->label = (struct label_hint){ 0 };
 	process->thresholds = &findings->thresholds;
 	for (size_t i = findings->override_count; i-- > 0;)
@@ -75,16 +92,18 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 			struct workload_names *names)
 {
 	const struct finding_settings *findings = &settings->findings;
+	struct penalties measured = analysis->options.penalties;
 	struct process *process;
 
 	workload_names_free(analysis->names);
 	analysis->names = names;
 	analysis->settings = settings;
-	analysis->penalties = analysis->options.penalties;
-	if (findings->denormal_penalty > 0)
-		analysis->penalties.denormal = findings->denormal_penalty;
-	if (findings->dirty_upper_penalty > 0)
-		analysis->penalties.dirty_upper = findings->dirty_upper_penalty;
+	analysis->lookups.symbols = settings->workloads.symbols;
+	analysis->updates.settings = findings;
+	analysis->updates.penalties = (struct penalties){
+		.denormal = findings->denormal_penalty ?: measured.denormal,
+		.dirty_upper = findings->dirty_upper_penalty ?: measured.dirty_upper,
+	};
 	analysis->findings.limit = settings->limits.findings;
 	label_sets_configure(&analysis->labels, settings->limits.label_sets,
 			     settings->http.process_labels);
@@ -186,108 +205,185 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 		return false;
 
 	bool wants_burst = process_rules_add(&process->rules, process->thresholds, capture, &seen);
-	inquire_about_process(analysis, process);
+	look_up_process(&analysis->lookups, process);
 	return wants_burst || verdict_is_overdue(process);
 }
 
-static void judge_process(struct analysis *analysis, struct process *process, uint64_t now_ns)
+static void find_baseline(struct analysis *analysis, struct process *process)
+{
+	const struct baselines *saved_run = analysis->options.saved_run;
+	struct baseline_match *match = &process->rules.match;
+
+	if (saved_run)
+		process->key.workload[0] = '\0';
+	if (process->has_key)
+		*match = baselines_find(saved_run ?: &analysis->baselines, &process->key);
+	match->looked_up = true;
+	match->same_arguments |= saved_run != NULL;
+}
+
+static void renew_baseline(struct analysis *analysis, struct process *process, struct moment now)
+{
+	const struct process_rules *rules = &process->rules;
+	const struct thresholds *thresholds = process->thresholds;
+	uint64_t samples = rules->use.samples;
+
+	if (!process->has_key || samples < thresholds->min_samples ||
+	    (samples < process->learn_at && !process->concluded))
+		return;
+	process->learn_at = samples + MIN(samples / 8 + 1, LEARN_PAUSE_SAMPLES);
+
+	struct baseline baseline = { .key = process->key,
+				     .use = vector_use_take(&rules->use, thresholds),
+				     .confirmed_s = now.wall_ns / NS_PER_S };
+	bool has_lost = rules->match.exists && rules->match.same_arguments &&
+			vector_use_lost_feature(&rules->match.use, &rules->use, thresholds, 0.5) !=
+				FEATURE_COUNT;
+
+	if (analysis->options.learn_all ||
+	    (!has_lost && vector_use_has_feature(&baseline.use, thresholds)))
+		baselines_put(&analysis->baselines, &baseline);
+}
+
+void analysis_learn(struct analysis *analysis, const struct answer *answer)
+{
+	struct process *process = process_find(&analysis->processes, &answer->question.task);
+
+	analysis->lookups.open--;
+	if (process)
+		process_learn(process, answer, &analysis->strings);
+	if (process && answer->question.type == QUESTION_PROGRAM)
+		find_baseline(analysis, process);
+	if (answer->question.ticket)
+		finding_learn(&analysis->updates, answer);
+}
+
+static void judge_process(struct analysis *analysis, struct process *process, struct moment now)
 {
 	bool suspect = process_rules_has_symptoms(&process->rules) || process_has_findings(process);
 
 	process_check_gone(process, analysis->options.has_ended,
-			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now_ns);
+			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now.monotonic_ns);
 	if (process->concluded)
 		return;
 
 	/* Its last diagnosis may rest on an answer that is still to come. */
-	bool concluding = process->gone && process->questions_open == 0;
-	if (concluding) {
+	process->concluded = process->gone && process->questions_open == 0;
+	if (process->concluded)
 		process_rules_conclude(&process->rules, process->thresholds);
-		process->concluded = true;
-	}
-	casework_update(analysis, process, now_ns);
-	if (!concluding || for_one_command(analysis))
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
+		if (kind != KIND_FALLBACK || !analysis->options.saved_run || process->concluded)
+			finding_update(&analysis->updates, process, kind);
+	renew_baseline(analysis, process, now);
+	if (!process->concluded || analysis->options.keep_ended)
 		return;
+
 	/* Its findings speak for it. Listed without them, it would look healthy. */
 	process->ended_sick = process_is_sick(process);
-	casework_close(analysis, process);
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
+		finding_resolve(&analysis->updates, process, kind);
 }
 
 /* gone counts those that were kept although they have ended, the latest first. */
-static bool is_forgettable(const struct process *process, uint64_t now_ns, unsigned *gone)
+static bool is_forgettable(const struct analysis *analysis, const struct process *process,
+			   uint64_t now_ns, unsigned *gone)
 {
 	if (process_has_findings(process))
 		return false;
+	/* But for one that was only seen on its way through execve(). */
+	if (analysis->options.keep_ended)
+		return process->concluded && process->rules.use.samples == 0;
 	if (!process->concluded)
 		return now_ns > process->last_ns + IDLE_NS;
 	return process->ended_sick || process->samples < ESTABLISHED_SAMPLES ||
 	       now_ns > process->last_ns + GONE_NS || ++*gone > GONE_MAX;
 }
 
-static void tidy(struct analysis *analysis, uint64_t now_ns)
+static void shed_strings(struct analysis *analysis)
 {
-	uint64_t elapsed_ns = MIN(now_ns - analysis->tidied_ns, PATIENCE_NS);
-	uint64_t wall_ns = clock_ns(CLOCK_REALTIME);
+	struct string_table *old = &analysis->strings, held;
+	struct finding_entry *entry;
+	struct process *process;
+
+	if (old->size < 2 * analysis->strings_held + STRINGS_SLACK ||
+	    string_table_succeed(old, &held) < 0)
+		return;
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
+		process_move_strings(process, old, &held);
+	TAILQ_FOREACH(entry, &analysis->findings.entries, link)
+		record_move_strings(finding_fields, &entry->finding, old, &held);
+	string_table_done(old);
+	analysis->strings = held;
+	analysis->strings_held = held.size;
+}
+
+static void tidy(struct analysis *analysis, struct moment now)
+{
+	uint64_t now_ns = now.monotonic_ns;
+	uint64_t elapsed_ns = MIN(now_ns - TAKE(analysis->tidied_ns, now_ns), PATIENCE_NS);
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 	unsigned gone = 0;
 
-	analysis->tidied_ns = now_ns;
 	while (next) {
 		struct process *process = next;
 
 		next = TAILQ_NEXT(process, by_age);
 		process_fade_load(process, elapsed_ns, now_ns);
-		if (!for_one_command(analysis) && is_forgettable(process, now_ns, &gone))
+		if (is_forgettable(analysis, process, now_ns, &gone))
 			process_remove(&analysis->processes, process);
 	}
-	if (for_one_command(analysis))
+	shed_strings(analysis);
+	if (analysis->options.keep_ended)
 		return;
 	label_sets_expire(&analysis->labels, now_ns);
-	finding_table_expire(&analysis->findings, wall_ns);
-	baselines_expire(&analysis->baselines, wall_ns / NS_PER_S);
+	finding_table_expire(&analysis->findings, now.wall_ns);
+	baselines_expire(&analysis->baselines, now.wall_ns / NS_PER_S);
 }
 
-void analysis_judge(struct analysis *analysis, uint64_t now_ns)
+void analysis_judge(struct analysis *analysis, struct moment now)
 {
 	struct process *process;
 
-	if (analysis->questions_open > 0)
-		take_answers(analysis);
+	analysis->updates.now = now;
 	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
-		judge_process(analysis, process, now_ns);
-	inquire_about_hot_sites(analysis, now_ns, false);
-	if (now_ns >= analysis->tidied_ns + NS_PER_S / 2)
-		tidy(analysis, now_ns);
+		judge_process(analysis, process, now);
+	if (analysis->ending)
+		look_up_last_hot_sites(&analysis->lookups, &analysis->processes);
+	else
+		look_up_hot_sites(&analysis->lookups, &analysis->processes, now.monotonic_ns);
+	if (analysis->ending || now.monotonic_ns >= analysis->tidied_ns + NS_PER_S / 2)
+		tidy(analysis, now);
 }
 
-int analysis_fd(const struct analysis *analysis)
+void analysis_end_all(struct analysis *analysis)
 {
-	return resolver_fd(analysis->resolver);
-}
-
-static void await_answers(struct analysis *analysis, uint64_t deadline_ns)
-{
-	struct pollfd answers = { .fd = analysis_fd(analysis), .events = POLLIN };
-
-	while (analysis->questions_open > 0 && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
-		poll(&answers, 1, 100);
-		take_answers(analysis);
-	}
-}
-
-void analysis_finish(struct analysis *analysis)
-{
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), deadline_ns = now_ns + FINISH_PATIENCE_NS;
 	struct process *process;
 
-	inquire_about_hot_sites(analysis, now_ns, true);
-	await_answers(analysis, deadline_ns);
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
+	analysis->ending = true;
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
 		process->gone = true;
-		process->questions_open = 0;
-		judge_process(analysis, process, process->last_ns);
-	}
-	await_answers(analysis, deadline_ns + FINISH_PATIENCE_NS);
+}
+
+unsigned analysis_open_questions(const struct analysis *analysis)
+{
+	return analysis->lookups.open;
+}
+
+int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
+{
+	struct snapshot_status *status = &snapshot->status;
+
+	status->penalties = analysis->updates.penalties;
+	analysis->overflows[LIMIT_FINDINGS] = analysis->findings.overflows;
+	memcpy(status->findings_raised, analysis->findings.raised, sizeof(status->findings_raised));
+	memcpy(status->overflows, analysis->overflows, sizeof(status->overflows));
+	snapshot->workloads = analysis->labels.records;
+	snapshot->workload_count = analysis->labels.count;
+
+	int r = snapshot_records_fill(&analysis->records, &analysis->processes, &analysis->findings,
+				      snapshot);
+	snapshot->strings = analysis->strings;
+	return r;
 }
 
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu)
@@ -309,13 +405,13 @@ void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
-	resolver_free(analysis->resolver);
 	workload_names_free(analysis->names);
 	process_table_done(&analysis->processes);
 	label_sets_done(&analysis->labels);
 	baselines_done(&analysis->baselines);
 	finding_table_done(&analysis->findings);
-	report_done(&analysis->report);
+	snapshot_records_done(&analysis->records);
+	string_table_done(&analysis->strings);
 	free(analysis->cpu_mixes);
 	free(analysis);
 }

@@ -1,5 +1,6 @@
 /* Captures in, processes and findings out. Owns the tables of this folder and runs the rules on
- * them. Nothing here waits: what needs a workload's files is asked of the resolver. */
+ * them. It reads no clock and never waits: the time is handed in, and what needs a workload's files
+ * goes out as a question. */
 #pragma once
 
 #include "daemon/analysis/baselines.h"
@@ -8,15 +9,35 @@
 #include <vecmond/snapshot.h>
 
 struct analysis;
+struct answer;
+struct question;
 struct settings;
 struct workload_names;
 
+/* One moment on two clocks. */
+struct moment {
+	uint64_t monotonic_ns;
+	uint64_t wall_ns;
+};
+
+/* A question that is taken must get one analysis_learn(), later. */
+struct asker {
+	bool (*ask)(void *context, const struct question *question);
+	void *context;
+};
+
 struct analysis_options {
-	finding_listener *listener;
-	bool (*has_ended)(uint32_t pid); /* NULL asks the kernel. */
-	struct penalties penalties;	 /* As measured. The settings may overrule them. */
-	/* For one command: the runs to compare with, whatever their workload or arguments. Every
-	 * process is then kept to the end. NULL compares with what the analysis has learnt. */
+	struct asker asker;
+	bool (*has_ended)(uint32_t pid);
+	finding_listener *listener; /* May be NULL. */
+	uint64_t boot_hash; /* Makes the ids of findings differ from one boot to the next. */
+	struct penalties penalties; /* As measured. The settings may overrule them. */
+
+	bool keep_ended; /* A process that ends stays listed, with its findings as they were. */
+	bool learn_all;	 /* Every program gets a baseline, also one with nothing to lose. */
+	bool name_sites_last; /* Hot sites get their symbols only at analysis_end_all(). */
+	/* Compares each whole run with these, whatever its workload or arguments, and not with what
+	 * the analysis has learnt. */
 	const struct baselines *saved_run;
 };
 
@@ -30,17 +51,18 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 /* Returns whether a burst of samples on the capture's CPU would help to decide a finding. */
 bool analysis_take(struct analysis *analysis, const struct capture *capture);
 
-/* Runs the rules on what has been taken, and notices processes that have ended. */
-void analysis_judge(struct analysis *analysis, uint64_t now_ns);
+void analysis_learn(struct analysis *analysis, const struct answer *answer);
 
-/* Readable when the resolver has answered, and analysis_judge() should be called. */
-int analysis_fd(const struct analysis *analysis);
+/* Runs the rules on what has been taken and learnt, and notices processes that have ended. */
+void analysis_judge(struct analysis *analysis, struct moment now);
 
-/* Gives the last word on every process, as if it had ended. Waits a little for their names. */
-void analysis_finish(struct analysis *analysis);
+/* Takes every process to have ended. The last word on each has been said once analysis_judge()
+ * leaves no question open. */
+void analysis_end_all(struct analysis *analysis);
+unsigned analysis_open_questions(const struct analysis *analysis);
 
-/* Fills in the snapshot's workloads, processes, hot sites and findings, and their part of its
- * status. They stay valid until the next call on the analysis. */
+/* Fills in the snapshot's strings, workloads, processes, hot sites and findings, and their part of
+ * its status. They stay valid until the next call on the analysis. */
 int analysis_report(struct analysis *analysis, struct snapshot *snapshot);
 
 /* The sampled time of one CPU, or NULL if there is none. */

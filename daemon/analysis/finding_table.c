@@ -10,9 +10,10 @@
 #define MEMORABLE_NS (24 * 3600 * NS_PER_S)
 #define MEMORABLE_MAX 20
 
-void finding_table_init(struct finding_table *table, finding_listener *listener)
+void finding_table_init(struct finding_table *table, struct string_table *strings,
+			finding_listener *listener)
 {
-	*table = (struct finding_table){ .listener = listener };
+	*table = (struct finding_table){ .strings = strings, .listener = listener };
 	TAILQ_INIT(&table->entries);
 }
 
@@ -75,7 +76,7 @@ static void tell(const struct finding_table *table, enum finding_event event,
 		 const struct finding_entry *entry)
 {
 	if (table->listener)
-		table->listener(event, &entry->finding);
+		table->listener(event, table->strings, &entry->finding);
 }
 
 void finding_table_commit(struct finding_table *table, struct finding_entry *entry)

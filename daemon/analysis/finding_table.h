@@ -8,7 +8,8 @@
 
 enum finding_event { FINDING_RAISED, FINDING_WORSENED, FINDING_RESOLVED };
 
-typedef void finding_listener(enum finding_event event, const struct finding *finding);
+typedef void finding_listener(enum finding_event event, const struct string_table *strings,
+			      const struct finding *finding);
 
 struct finding_entry {
 	struct finding finding;
@@ -23,12 +24,15 @@ struct finding_table {
 	size_t count;
 	size_t open_count;
 	unsigned limit;
-	finding_listener *listener; /* May be NULL. */
+	struct string_table *strings; /* Borrowed. */
+	finding_listener *listener;   /* May be NULL. */
+	uint64_t overflows;
 	uint64_t raised[KIND_COUNT][SEVERITY_COUNT];
 	uint64_t generation; /* Grows whenever a finding appears or changes state or severity. */
 };
 
-void finding_table_init(struct finding_table *table, finding_listener *listener);
+void finding_table_init(struct finding_table *table, struct string_table *strings,
+			finding_listener *listener);
 
 /* Returns an active entry, which is the caller's to update until it resolves it. A resolved entry
  * with this id is reopened. Returns NULL if the finding table is full; info findings may not fill

@@ -1,6 +1,4 @@
-/* Turns what the rules diagnose into findings: with an owner, named sites, a severity that suits
- * this CPU, and the operator's silences applied. */
-#include "daemon/analysis/internal.h"
+#include "daemon/analysis/finding_updates.h"
 
 #include "daemon/analysis/hot_sites.h"
 #include "daemon/analysis/wording.h"
@@ -17,18 +15,16 @@
 /* A fault that returns within this time, as after a restart, is the same fault going on. */
 #define CONTINUATION_NS (600 * NS_PER_S)
 
-#define LEARN_PAUSE_SAMPLES 1000
-
-static uint64_t wall_time(uint64_t monotonic_ns)
+static uint64_t wall_time(const struct finding_updates *updates, uint64_t monotonic_ns)
 {
-	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) + monotonic_ns;
+	return updates->now.wall_ns - updates->now.monotonic_ns + monotonic_ns;
 }
 
-static void weigh_penalty(const struct analysis *analysis, enum finding_kind kind,
+static void weigh_penalty(const struct finding_updates *updates, enum finding_kind kind,
 			  struct diagnosis *diagnosis)
 {
-	double penalty = kind == KIND_DENORMAL	    ? analysis->penalties.denormal
-			 : kind == KIND_DIRTY_UPPER ? analysis->penalties.dirty_upper
+	double penalty = kind == KIND_DENORMAL	    ? updates->penalties.denormal
+			 : kind == KIND_DIRTY_UPPER ? updates->penalties.dirty_upper
 						    : 0;
 
 	if (penalty == 0)
@@ -40,25 +36,26 @@ static void weigh_penalty(const struct analysis *analysis, enum finding_kind kin
 		diagnosis->level = LEVEL_INFO;
 }
 
-static const char *silence_for(const struct finding_settings *settings,
-			       const struct finding *finding)
+static const char *silence_for(const struct finding_updates *updates, const struct finding *finding)
 {
+	const struct finding_settings *settings = updates->settings;
+	const char *object = string_get(updates->table->strings, finding->site.object);
+
 	for (size_t i = 0; i < settings->silence_count; i++) {
 		const struct silence *silence = &settings->silences[i];
 
 		if (silence->kinds >> finding->kind & 1 &&
 		    process_matches(&silence->match, &finding->owner) &&
-		    (!silence->object ||
-		     fnmatch(silence->object, text_base_name(finding->site.object), 0) == 0))
+		    (!silence->object || fnmatch(silence->object, text_base_name(object), 0) == 0))
 			return silence->name;
 	}
 	return "";
 }
 
 /* Returns whether that changed the finding's state. */
-static bool apply_silences(const struct analysis *analysis, struct finding *finding)
+static bool apply_silences(const struct finding_updates *updates, struct finding *finding)
 {
-	TEXT_COPY(finding->silence, silence_for(&analysis->settings->findings, finding));
+	TEXT_COPY(finding->silence, silence_for(updates, finding));
 	if (finding->state == STATE_RESOLVED)
 		return false;
 
@@ -66,32 +63,29 @@ static bool apply_silences(const struct analysis *analysis, struct finding *find
 	return TAKE(finding->state, state) != state;
 }
 
-void casework_commit(struct analysis *analysis, struct finding_entry *entry)
+static void commit(const struct finding_updates *updates, struct finding_entry *entry)
 {
-	apply_silences(analysis, &entry->finding);
+	apply_silences(updates, &entry->finding);
 	finding_word(&entry->finding);
-	finding_table_commit(&analysis->findings, entry);
+	finding_table_commit(updates->table, entry);
 }
 
 /* A mode has no instruction of its own. Its site is the code that set it, if that is known. */
 static void locate_mode(const struct process *process, struct finding *finding)
 {
-	const struct fast_math_files *files = process->fast_math;
-
-	if (files) {
-		finding->suspect_count = files->count;
-		memcpy(finding->suspects, files->sites, sizeof(finding->suspects));
-	}
+	finding->suspect_count = process->fast_math_count;
+	memcpy(finding->suspects, process->fast_math, sizeof(finding->suspects));
 	if (strcmp(finding->evidence.rule, RULE_LIBRARY) == 0)
 		finding->site = finding->suspects[0];
-	else if (process->owner.executable[0])
-		TEXT_COPY(finding->site.object, process->owner.executable);
+	else if (process->owner.executable)
+		finding->site.object = process->owner.executable;
 }
 
-static void locate(struct analysis *analysis, struct process *process, struct finding_entry *entry,
-		   const struct raw_site *raw)
+static void locate(const struct finding_updates *updates, struct process *process,
+		   struct finding_entry *entry, const struct raw_site *raw)
 {
 	struct finding *finding = &entry->finding;
+	struct string_table *strings = updates->table->strings;
 	const struct raw_site unknown = { .tid = process->identity.pid };
 	const struct raw_site *raw_sites[1 + SUSPECTS_MAX + 1] = { raw };
 	unsigned suspects = 0;
@@ -102,12 +96,12 @@ static void locate(struct analysis *analysis, struct process *process, struct fi
 		raw_sites[0] = &unknown;
 	finding->tid = raw_sites[0]->tid;
 	TEXT_COPY(finding->thread, raw_sites[0]->thread);
-	raw_site_to_site(raw_sites[0], &finding->site);
+	finding->site = raw_site_to_site(raw_sites[0], strings);
 
 	while (finding->kind == KIND_DIRTY_UPPER && process->sites &&
 	       (raw_sites[1 + suspects] =
 			hot_sites_last_wide(process->sites, finding->tid, suspects))) {
-		raw_site_to_site(raw_sites[1 + suspects], &finding->suspects[suspects]);
+		finding->suspects[suspects] = raw_site_to_site(raw_sites[1 + suspects], strings);
 		suspects++;
 	}
 	finding->suspect_count = suspects;
@@ -115,36 +109,37 @@ static void locate(struct analysis *analysis, struct process *process, struct fi
 	if (finding->kind == KIND_FP_MODE)
 		locate_mode(process, finding);
 	else
-		inquire_about_finding(analysis, process, entry, raw_sites, 1 + suspects);
+		entry->ticket = look_up_finding(updates->lookups, process, raw_sites, 1 + suspects);
 }
 
 /* The same for as long as the process lives, across restarts of vecmond. */
-static uint64_t finding_id(const struct analysis *analysis, const struct task_identity *task,
+static uint64_t finding_id(const struct finding_updates *updates, const struct task_identity *task,
 			   enum finding_kind kind)
 {
-	uint64_t hash = hash_string(analysis->boot_hash, kind_names[kind]);
+	uint64_t hash = hash_string(updates->boot_hash, kind_names[kind]);
 
 	hash = hash_bytes(hash, &task->pid, sizeof(task->pid));
 	hash = hash_bytes(hash, &task->start_ns, sizeof(task->start_ns));
 	return hash_bytes(hash, &task->exec_id, sizeof(task->exec_id));
 }
 
-static struct finding_entry *open_finding(struct analysis *analysis, struct process *process,
-					  enum finding_kind kind, const struct diagnosis *diagnosis)
+static struct finding_entry *open_finding(const struct finding_updates *updates,
+					  struct process *process, enum finding_kind kind,
+					  const struct diagnosis *diagnosis)
 {
 	char id[17];
 
-	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(analysis, &process->identity, kind));
+	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(updates, &process->identity, kind));
 	struct finding_entry *entry =
-		finding_table_open(&analysis->findings, id, level_severity(diagnosis->level));
+		finding_table_open(updates->table, id, level_severity(diagnosis->level));
 	if (!entry) {
-		analysis->overflows[LIMIT_FINDINGS] += !(process->refused_kinds >> kind & 1);
+		updates->table->overflows += !(process->refused_kinds >> kind & 1);
 		process->refused_kinds |= 1u << kind;
 		return NULL;
 	}
 
 	struct finding *finding = &entry->finding;
-	uint64_t first_ns = wall_time(diagnosis->first_ns);
+	uint64_t first_ns = wall_time(updates, diagnosis->first_ns);
 	if (!finding->last_seen_ns || first_ns > finding->last_seen_ns + CONTINUATION_NS) {
 		finding->first_seen_ns = first_ns;
 		finding->evidence = (struct evidence){ 0 };
@@ -168,13 +163,13 @@ static void remember_change(const struct evidence *earlier, struct diagnosis *di
 	}
 }
 
-static void update_finding(struct analysis *analysis, struct process *process,
+static void update_finding(const struct finding_updates *updates, struct process *process,
 			   enum finding_kind kind, struct diagnosis *diagnosis)
 {
 	bool is_new = !process->findings[kind];
 
 	if (is_new)
-		process->findings[kind] = open_finding(analysis, process, kind, diagnosis);
+		process->findings[kind] = open_finding(updates, process, kind, diagnosis);
 	struct finding_entry *entry = process->findings[kind];
 	if (!entry)
 		return;
@@ -185,72 +180,53 @@ static void update_finding(struct analysis *analysis, struct process *process,
 	bool new_evidence = finding->evidence.samples != diagnosis->evidence.samples;
 
 	finding->evidence = diagnosis->evidence;
-	finding->last_seen_ns = wall_time(diagnosis->last_ns);
+	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
 	memcpy(finding->owner.workload, process->owner.workload, sizeof(finding->owner.workload));
 
 	/* Otherwise the site stays, since a change of its label would restart the alert. */
 	if (is_new || finding->severity > before)
-		locate(analysis, process, entry, diagnosis->raw);
-	if (apply_silences(analysis, finding) || is_new || finding->severity != before)
-		casework_commit(analysis, entry);
+		locate(updates, process, entry, diagnosis->raw);
+	if (apply_silences(updates, finding) || is_new || finding->severity != before)
+		commit(updates, entry);
 	else if (new_evidence)
 		finding_word(finding);
 }
 
-static void resolve(struct analysis *analysis, struct process *process, enum finding_kind kind)
+void finding_resolve(const struct finding_updates *updates, struct process *process,
+		     enum finding_kind kind)
 {
 	if (process->findings[kind])
-		finding_table_resolve(&analysis->findings, MOVE(process->findings[kind]),
-				      clock_ns(CLOCK_REALTIME));
+		finding_table_resolve(updates->table, MOVE(process->findings[kind]),
+				      updates->now.wall_ns);
 }
 
-static void renew_baseline(struct analysis *analysis, struct process *process)
+void finding_update(const struct finding_updates *updates, struct process *process,
+		    enum finding_kind kind)
 {
-	const struct process_rules *rules = &process->rules;
-	const struct baseline_match *match = &rules->match;
-	const struct thresholds *thresholds = process->thresholds;
-	uint64_t samples = rules->use.samples;
+	struct diagnosis diagnosis;
 
-	if (!process->has_key || samples < thresholds->min_samples ||
-	    (samples < process->learn_at && !process->concluded))
+	process_rules_diagnose(&process->rules, kind, process->thresholds,
+			       updates->now.monotonic_ns, &diagnosis);
+	if (diagnosis.level == LEVEL_NONE)
+		return finding_resolve(updates, process, kind);
+	weigh_penalty(updates, kind, &diagnosis);
+	update_finding(updates, process, kind, &diagnosis);
+}
+
+void finding_learn(const struct finding_updates *updates, const struct answer *answer)
+{
+	struct string_table *strings = updates->table->strings;
+	struct finding_entry *entry =
+		finding_table_find_ticket(updates->table, answer->question.ticket);
+	if (!entry)
 		return;
-	process->learn_at = samples + MIN(samples / 8 + 1, LEARN_PAUSE_SAMPLES);
 
-	struct baseline baseline = { .key = process->key,
-				     .use = vector_use_take(&rules->use, thresholds),
-				     .confirmed_s = clock_ns(CLOCK_REALTIME) / NS_PER_S };
-	bool has_lost =
-		match->exists && match->same_arguments &&
-		vector_use_lost_feature(&match->use, &rules->use, thresholds, 0.5) != FEATURE_COUNT;
-
-	/* A report lists scalar programs too, so that they are compared with themselves. */
-	if (for_one_command(analysis) ||
-	    (!has_lost && vector_use_has_feature(&baseline.use, thresholds)))
-		baselines_put(&analysis->baselines, &baseline);
-}
-
-void casework_update(struct analysis *analysis, struct process *process, uint64_t now_ns)
-{
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		struct diagnosis diagnosis;
-
-		/* One command is compared with its saved run as a whole. */
-		if (kind == KIND_FALLBACK && for_one_command(analysis) && !process->concluded)
-			continue;
-		process_rules_diagnose(&process->rules, kind, process->thresholds, now_ns,
-				       &diagnosis);
-		if (diagnosis.level == LEVEL_NONE) {
-			resolve(analysis, process, kind);
-			continue;
-		}
-		weigh_penalty(analysis, kind, &diagnosis);
-		update_finding(analysis, process, kind, &diagnosis);
-	}
-	renew_baseline(analysis, process);
-}
-
-void casework_close(struct analysis *analysis, struct process *process)
-{
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		resolve(analysis, process, kind);
+	struct finding *finding = &entry->finding;
+	for (unsigned i = 0; i < MIN(answer->site_count, 1 + finding->suspect_count); i++)
+		site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
+				&answer->sites[i], strings);
+	if (answer->executable[0])
+		finding->owner.executable = string_intern(strings, answer->executable);
+	entry->ticket = 0;
+	commit(updates, entry);
 }

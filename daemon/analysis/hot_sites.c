@@ -2,6 +2,7 @@
 
 #include "daemon/resolver/resolver.h"
 
+#include <vecmond/record.h>
 #include <vecmond/snapshot.h>
 
 #include <string.h>
@@ -16,7 +17,7 @@ struct place {
 	uint64_t ns;
 	/* From the site that it displaced. Counts for staying, not for rank. */
 	uint64_t inherited_ns;
-	struct site *names;
+	struct site named; /* Has no object until the resolver has answered. */
 	bool has_symbols;
 };
 
@@ -24,6 +25,17 @@ struct hot_sites {
 	struct place places[PLACES];
 	struct raw_site wide[SUSPECTS_MAX]; /* The latest first. */
 };
+
+void site_take_names(struct site *site, const struct site_names *names,
+		     struct string_table *strings)
+{
+	if (!names->object[0])
+		return;
+	site->offset = names->has_offset ? names->offset : 0;
+	site->object = string_intern(strings, names->object);
+	site->build_id = string_intern(strings, names->build_id);
+	site->symbol = string_intern(strings, names->symbol);
+}
 
 struct hot_sites *hot_sites_new(void)
 {
@@ -61,7 +73,6 @@ static struct place *find_place(struct hot_sites *sites, const struct code_locat
 		if (each->ns + each->inherited_ns < least->ns + least->inherited_ns)
 			least = each;
 	}
-	free(least->names);
 	*least = (struct place){ .inherited_ns = least->ns + least->inherited_ns };
 	return least;
 }
@@ -80,7 +91,7 @@ void hot_sites_add(struct hot_sites *sites, const struct capture *capture,
 		raw_site_from_capture(capture, observation->at, &place->raw);
 		place->class = observation->class;
 		place->width = observation->width;
-		free(MOVE(place->names));
+		place->named = (struct site){ 0 };
 	}
 	place->ns += capture->weight_ns;
 	if (observation->dirties_upper)
@@ -112,28 +123,27 @@ void hot_sites_ask(const struct hot_sites *sites, struct question *question)
 	size_t count = rank(sites, ranked);
 
 	for (size_t i = 0; i < MIN(count, QUESTION_SITES_MAX); i++)
-		if (!ranked[i]->names || (question->symbols && !ranked[i]->has_symbols))
+		if (!ranked[i]->named.object || (question->symbols && !ranked[i]->has_symbols))
 			question->sites[question->site_count++] = ranked[i]->raw.location;
 }
 
-void hot_sites_learn(struct hot_sites *sites, const struct answer *answer)
+void hot_sites_learn(struct hot_sites *sites, const struct answer *answer,
+		     struct string_table *strings)
 {
 	for (unsigned i = 0; i < answer->site_count; i++)
 		for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
 			if (!each->ns || each->has_symbols ||
 			    each->raw.location.address != answer->question.sites[i].address)
 				continue;
-			if (!each->names && !(each->names = malloc(sizeof(*each->names))))
-				continue;
-			*each->names = answer->sites[i];
+			each->named.instruction = string_intern(strings, each->raw.instruction);
+			site_take_names(&each->named, &answer->sites[i], strings);
 			each->has_symbols = answer->question.symbols;
 		}
 }
 
 static bool same_function(const struct site *a, const struct site *b)
 {
-	return a->symbol[0] && strcmp(a->symbol, b->symbol) == 0 &&
-	       strcmp(a->object, b->object) == 0;
+	return a->symbol && a->symbol == b->symbol && a->object == b->object;
 }
 
 static int larger_share_first(const void *a, const void *b)
@@ -145,7 +155,7 @@ static int larger_share_first(const void *a, const void *b)
 }
 
 unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
-			  struct hot_site_record *records)
+			  struct string_table *strings, struct hot_site_record *records)
 {
 	const struct place *ranked[PLACES];
 	size_t count = rank(sites, ranked);
@@ -158,9 +168,8 @@ unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
 							   (double)total_ns };
 		unsigned twin = 0;
 
-		raw_site_to_site(&ranked[i]->raw, &record.site);
-		if (ranked[i]->names)
-			site_take_names(&record.site, ranked[i]->names);
+		record.site = ranked[i]->named.object ? ranked[i]->named
+						      : raw_site_to_site(&ranked[i]->raw, strings);
 		while (twin < written && !same_function(&records[twin].site, &record.site))
 			twin++;
 		if (twin < written)
@@ -188,9 +197,9 @@ const struct raw_site *hot_sites_last_wide(const struct hot_sites *sites, uint32
 	return NULL;
 }
 
-void hot_sites_free(struct hot_sites *sites)
+void hot_sites_move_strings(struct hot_sites *sites, const struct string_table *from,
+			    struct string_table *to)
 {
-	for (size_t i = 0; sites && i < PLACES; i++)
-		free(sites->places[i].names);
-	free(sites);
+	for (size_t i = 0; i < PLACES; i++)
+		record_move_strings(site_fields, &sites->places[i].named, from, to);
 }

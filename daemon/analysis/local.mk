@@ -2,18 +2,18 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/analysis.c daemon/analysis/analysis.h \
 	daemon/analysis/baselines.c daemon/analysis/baselines.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
-	daemon/analysis/finding_updates.c \
+	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
 	daemon/analysis/hot_sites.c daemon/analysis/hot_sites.h \
-	daemon/analysis/internal.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
-	daemon/analysis/lookup_schedule.c \
+	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
-	daemon/analysis/snapshot_records.c \
+	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
 	daemon/analysis/wording.c daemon/analysis/wording.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/analysis/finding_table_test.c
 if X86_64
 tests_unit_tests_SOURCES += \
-	tests/unit/daemon/analysis/analysis_x86_test.c
+	tests/unit/daemon/analysis/analysis_x86_test.c \
+	tests/unit/daemon/analysis/rig.h tests/unit/daemon/analysis/rig_x86.c
 endif

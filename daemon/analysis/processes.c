@@ -1,12 +1,13 @@
 #include "daemon/analysis/processes.h"
 
-#include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/hot_sites.h"
+#include "daemon/resolver/resolver.h"
 
-#include <errno.h>
+#include <vecmond/record.h>
+#include <vecmond/text.h>
+
+#include <fnmatch.h>
 #include <math.h>
-#include <poll.h>
-#include <sys/syscall.h>
 
 #define LOAD_MEMORY_NS 10e9
 
@@ -89,14 +90,63 @@ void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t no
 	load->vector_ns *= kept;
 }
 
-/* A pidfd also tells a zombie, and unlike /proc/PID/stat it never waits for the process. */
-bool kernel_says_ended(uint32_t pid)
+bool process_matches(const struct process_match *match, const struct owner *owner)
 {
-	CLEANUP(closep) int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	return (!match->workload || fnmatch(match->workload, owner->workload, 0) == 0) &&
+	       (!match->command || fnmatch(match->command, owner->command, 0) == 0);
+}
 
-	if (fd < 0)
-		return errno == ESRCH || errno == EINVAL || errno == ENOENT;
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
+static void learn_program(struct process *process, const struct answer *answer)
+{
+	process->has_key = answer->executable[0] && !answer->script_unknown;
+	process->key = (struct program_key){ .script_hash = answer->script_hash,
+					     .arguments_hash = answer->arguments_hash };
+	TEXT_COPY(process->key.executable, text_base_name(answer->executable));
+	TEXT_COPY(process->key.workload, process->owner.workload);
+}
+
+static void learn_fast_math(struct process *process, const struct answer *answer,
+			    struct string_table *strings)
+{
+	enum fast_math *found = &process->rules.modes.fast_math;
+
+	process->fast_math_count = MIN(answer->site_count, SUSPECTS_MAX);
+	for (unsigned i = 0; i < process->fast_math_count; i++)
+		site_take_names(&process->fast_math[i], &answer->sites[i], strings);
+
+	/* A program that is itself built that way has chosen the mode. */
+	*found = answer->site_count > 0 ? FAST_MATH_LIBRARY : FAST_MATH_NONE;
+	for (unsigned i = 0; i < answer->site_count; i++)
+		if (string_intern(strings, answer->sites[i].object) == process->owner.executable)
+			*found = FAST_MATH_EXECUTABLE;
+}
+
+void process_learn(struct process *process, const struct answer *answer,
+		   struct string_table *strings)
+{
+	process->questions_open -= process->questions_open > 0;
+	if (answer->executable[0])
+		process->owner.executable = string_intern(strings, answer->executable);
+	if (answer->build_id[0])
+		process->build_id = string_intern(strings, answer->build_id);
+
+	if (answer->question.type == QUESTION_PROGRAM)
+		learn_program(process, answer);
+	else if (answer->question.type == QUESTION_FAST_MATH)
+		learn_fast_math(process, answer, strings);
+	else if (process->sites)
+		hot_sites_learn(process->sites, answer, strings);
+}
+
+void process_move_strings(struct process *process, const struct string_table *from,
+			  struct string_table *to)
+{
+	record_move_strings(owner_fields, &process->owner, from, to);
+	process->build_id = string_intern(to, string_get(from, process->build_id));
+	for (unsigned i = 0; i < process->fast_math_count; i++)
+		record_move_strings(site_fields, &process->fast_math[i], from, to);
+	if (process->sites)
+		hot_sites_move_strings(process->sites, from, to);
 }
 
 void process_check_gone(struct process *process, bool (*has_ended)(uint32_t pid),
@@ -152,8 +202,7 @@ void process_remove(struct process_table *table, struct process *process)
 	LIST_REMOVE(process, by_pid);
 	table->count--;
 	process_rules_done(&process->rules);
-	hot_sites_free(process->sites);
-	free(process->fast_math);
+	free(process->sites);
 	free(process);
 }
 

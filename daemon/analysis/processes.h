@@ -1,8 +1,10 @@
 /* The processes that have been sampled lately. A reused pid or an exec is a new process. */
 #pragma once
 
-#include "daemon/analysis/baselines.h"
+#include "daemon/analysis/analysis.h"
 #include "daemon/analysis/label_sets.h"
+
+#include <vecmond/settings.h>
 
 #include <sys/queue.h>
 
@@ -11,12 +13,6 @@ struct load {
 	double busy_ns;
 	double vector_ns;
 	double span_ns;
-};
-
-/* The files with fast-math start-up code. */
-struct fast_math_files {
-	struct site sites[SUSPECTS_MAX];
-	unsigned count;
 };
 
 struct process {
@@ -43,12 +39,14 @@ struct process {
 	unsigned questions_open;
 	bool asked_program;
 	bool asked_fast_math;
+	bool asked_last_sites;
 	bool has_key;
-	char build_id[41];
+	string_id build_id;
 	unsigned paths_asked;  /* Bits of enum finding_kind. */
 	uint64_t ask_sites_at; /* A number of samples. */
 	struct program_key key;
-	struct fast_math_files *fast_math;
+	struct site fast_math[SUSPECTS_MAX]; /* The files with fast-math start-up code. */
+	unsigned fast_math_count;
 
 	uint64_t learn_at; /* The number of samples at which its baseline is next renewed. */
 	struct finding_entry *findings[KIND_COUNT];
@@ -77,7 +75,14 @@ void process_charge(struct process_table *table, struct process *process,
 
 void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t now_ns);
 
-bool kernel_says_ended(uint32_t pid);
+bool process_matches(const struct process_match *match, const struct owner *owner);
+
+/* Files what the resolver has found, but for the names of a finding's sites. */
+void process_learn(struct process *process, const struct answer *answer,
+		   struct string_table *strings);
+
+void process_move_strings(struct process *process, const struct string_table *from,
+			  struct string_table *to);
 
 /* Asks whether the process has ended, at most once per patience_ns without a sample. */
 void process_check_gone(struct process *process, bool (*has_ended)(uint32_t pid),

@@ -1,10 +1,8 @@
-/* Copies the analysis's tables into the plain records of a snapshot. */
-#include "daemon/analysis/internal.h"
+#include "daemon/analysis/snapshot_records.h"
 
 #include "daemon/analysis/hot_sites.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* Only the processes with the most vector time list their sites. */
 #define PROCESSES_WITH_SITES 64
@@ -49,6 +47,7 @@ static void describe_process(const struct process *process, struct process_recor
 {
 	*ret = (struct process_record){
 		.owner = process->owner,
+		.build_id = process->build_id,
 		.samples = process->rules.past.samples,
 		.verdict = verdict_of(process),
 		.exited = process->gone,
@@ -56,7 +55,6 @@ static void describe_process(const struct process *process, struct process_recor
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
 		.mix = process->mix,
 	};
-	memcpy(ret->build_id, process->build_id, sizeof(ret->build_id));
 }
 
 /* Keeps the array's memory from one report to the next. */
@@ -69,31 +67,27 @@ static bool resize(void *array, size_t count, size_t size)
 	return resized;
 }
 
-static int report_processes(struct analysis *analysis, struct snapshot *snapshot)
+int snapshot_records_fill(struct snapshot_records *records, const struct process_table *processes,
+			  const struct finding_table *findings, struct snapshot *snapshot)
 {
-	struct report *report = &analysis->report;
-	size_t count = analysis->processes.count, sites = 0, i = 0;
+	size_t count = processes->count, sites = 0, i = 0;
 	size_t with_sites = MIN(count, PROCESSES_WITH_SITES);
 	CLEANUP(freep) struct ranked *ranked = calloc(count + 1, sizeof(*ranked));
 	const struct process *process;
 
-	if (!ranked || !resize(&report->processes, count, sizeof(*report->processes)) ||
-	    !resize(&report->hot_sites, with_sites * HOT_SITES_REPORTED,
-		    sizeof(*report->hot_sites)))
+	if (!ranked || !resize(&records->findings, findings->count, sizeof(*records->findings)) ||
+	    !resize(&records->processes, count, sizeof(*records->processes)) ||
+	    !resize(&records->hot_sites, with_sites * HOT_SITES_REPORTED,
+		    sizeof(*records->hot_sites)))
 		return -ENOMEM;
 
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
-		/* Such as stat's own child, on its way through execve(). */
-		if (for_one_command(analysis) && process->rules.use.samples == 0)
-			continue;
+	TAILQ_FOREACH(process, &processes->by_age, by_age)
 		ranked[i++] = (struct ranked){ process, cpus_of(process, process->load.vector_ns),
 					       mix_of_vector_unit(&process->mix) };
-	}
-	count = i;
 	qsort(ranked, count, sizeof(*ranked), more_vector_time_first);
 
 	for (i = 0; i < count; i++) {
-		struct process_record *record = &report->processes[i];
+		struct process_record *record = &records->processes[i];
 
 		process = ranked[i].process;
 		describe_process(process, record);
@@ -101,38 +95,22 @@ static int report_processes(struct analysis *analysis, struct snapshot *snapshot
 		if (i < with_sites && process->sites)
 			record->site_count =
 				hot_sites_report(process->sites, mix_total(&process->mix),
-						 report->hot_sites + sites);
+						 findings->strings, records->hot_sites + sites);
 		sites += record->site_count;
 	}
 
-	snapshot->processes = report->processes;
+	snapshot->processes = records->processes;
 	snapshot->process_count = count;
-	snapshot->hot_sites = report->hot_sites;
+	snapshot->hot_sites = records->hot_sites;
 	snapshot->hot_site_count = sites;
+	snapshot->findings = records->findings;
+	snapshot->finding_count = finding_table_list(findings, records->findings);
 	return 0;
 }
 
-int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
+void snapshot_records_done(struct snapshot_records *records)
 {
-	struct snapshot_status *status = &snapshot->status;
-	struct report *report = &analysis->report;
-
-	if (!resize(&report->findings, analysis->findings.count, sizeof(*report->findings)))
-		return -ENOMEM;
-	snapshot->findings = report->findings;
-	snapshot->finding_count = finding_table_list(&analysis->findings, report->findings);
-	snapshot->workloads = analysis->labels.records;
-	snapshot->workload_count = analysis->labels.count;
-
-	status->penalties = analysis->penalties;
-	memcpy(status->findings_raised, analysis->findings.raised, sizeof(status->findings_raised));
-	memcpy(status->overflows, analysis->overflows, sizeof(status->overflows));
-	return report_processes(analysis, snapshot);
-}
-
-void report_done(struct report *report)
-{
-	free(report->processes);
-	free(report->hot_sites);
-	free(report->findings);
+	free(records->processes);
+	free(records->hot_sites);
+	free(records->findings);
 }

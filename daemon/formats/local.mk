@@ -6,6 +6,7 @@ libvecmond_a_SOURCES += \
 	daemon/formats/json/parts.c daemon/formats/json/parts.h \
 	daemon/formats/json/processes.c \
 	daemon/formats/json/reader.c daemon/formats/json/reader.h \
+	daemon/formats/json/records.c daemon/formats/json/records.h \
 	daemon/formats/json/silence.c daemon/formats/json/silence.h \
 	daemon/formats/json/status.c \
 	daemon/formats/metrics/exposition.c daemon/formats/metrics/exposition.h \

@@ -1,13 +1,22 @@
 #include "daemon/pipeline/monitor.h"
 
+#include "daemon/resolver/resolver.h"
+
+#include <vecmond/file.h>
+#include <vecmond/hash.h>
 #include <vecmond/host.h>
 #include <vecmond/settings.h>
 
 #include <errno.h>
+#include <poll.h>
+#include <sys/syscall.h>
+
+#define FINISH_PATIENCE_NS (20 * NS_PER_S)
 
 struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
+	struct resolver *resolver;
 	struct sampler *sampler;
 	sd_event_source *timer;
 	sd_event_source *captures;
@@ -15,6 +24,7 @@ struct monitor {
 	struct cpu_list cpus; /* Every one that has been online. */
 	struct cpu_record *records;
 	uint64_t now_ns;
+	bool out_of_patience;
 };
 
 DEFINE_CLEANUP(struct monitor *, monitor_free)
@@ -27,11 +37,39 @@ static void take_capture(void *context, const struct capture *capture)
 		sampler_burst(monitor->sampler, capture->cpu, monitor->now_ns);
 }
 
+/* A pidfd also tells a zombie, and unlike /proc/PID/stat it never waits for the process. */
+static bool kernel_says_ended(uint32_t pid)
+{
+	CLEANUP(closep) int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (fd < 0)
+		return errno == ESRCH || errno == EINVAL || errno == ENOENT;
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+static bool ask(void *context, const struct question *question)
+{
+	struct monitor *monitor = context;
+
+	return !monitor->out_of_patience && resolver_ask(monitor->resolver, question) == 0;
+}
+
+static void judge(struct monitor *monitor)
+{
+	struct answer answer;
+
+	while (analysis_open_questions(monitor->analysis) > 0 &&
+	       resolver_take(monitor->resolver, &answer))
+		analysis_learn(monitor->analysis, &answer);
+	analysis_judge(monitor->analysis,
+		       (struct moment){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_REALTIME) });
+}
+
 static void drain(struct monitor *monitor, uint64_t now_ns)
 {
 	monitor->now_ns = now_ns;
 	uint64_t wait_ns = sampler_drain(monitor->sampler, now_ns);
-	analysis_judge(monitor->analysis, now_ns);
+	judge(monitor);
 
 	/* A little late, so that the next interval's own drain spares this wake-up if it can. */
 	timer_set(monitor->timer, now_ns + wait_ns + wait_ns / 16);
@@ -60,6 +98,20 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *c
 	return drain_and_tell(context);
 }
 
+static int make_analysis(struct monitor *monitor)
+{
+	struct analysis_options options = monitor->options.analysis;
+	char boot_id[40] = "";
+
+	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
+	options.boot_hash = hash_string(HASH_START, boot_id);
+	options.asker = (struct asker){ ask, monitor };
+	options.has_ended = options.has_ended ?: kernel_says_ended;
+
+	int r = resolver_new(&monitor->resolver);
+	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
+}
+
 int monitor_new(sd_event *loop, const struct monitor_options *options, struct monitor **ret)
 {
 	CLEANUP(monitor_freep) struct monitor *monitor = calloc(1, sizeof(*monitor));
@@ -72,7 +124,7 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 					    .backend = options->backend,
 					    .handler = take_capture,
 					    .context = monitor };
-	int r = analysis_new(&options->analysis, &monitor->analysis);
+	int r = make_analysis(monitor);
 	if (r >= 0)
 		r = sampler_new(&sampling, &monitor->sampler);
 	if (r >= 0)
@@ -81,7 +133,7 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 		r = sd_event_add_io(loop, &monitor->captures, sampler_fd(monitor->sampler), EPOLLIN,
 				    on_readable, monitor);
 	if (r >= 0)
-		r = sd_event_add_io(loop, &monitor->answers, analysis_fd(monitor->analysis),
+		r = sd_event_add_io(loop, &monitor->answers, resolver_fd(monitor->resolver),
 				    EPOLLIN, on_readable, monitor);
 	if (r < 0)
 		return r;
@@ -100,6 +152,18 @@ void monitor_advance(struct monitor *monitor, uint64_t now_ns)
 {
 	drain(monitor, now_ns);
 	sampler_maintain(monitor->sampler, now_ns);
+}
+
+void monitor_finish(struct monitor *monitor)
+{
+	struct pollfd answers = { .fd = resolver_fd(monitor->resolver), .events = POLLIN };
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_PATIENCE_NS;
+
+	analysis_end_all(monitor->analysis);
+	for (judge(monitor); analysis_open_questions(monitor->analysis) > 0; judge(monitor)) {
+		poll(&answers, 1, 100);
+		monitor->out_of_patience = clock_ns(CLOCK_MONOTONIC) > deadline_ns;
+	}
 }
 
 static void describe_cpu(const struct monitor *monitor, unsigned cpu, struct cpu_record *ret)
@@ -159,6 +223,7 @@ void monitor_free(struct monitor *monitor)
 	sd_event_source_disable_unref(monitor->captures);
 	sd_event_source_disable_unref(monitor->answers);
 	sampler_free(monitor->sampler);
+	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
 	free(monitor->records);
 	free(monitor);

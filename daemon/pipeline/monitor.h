@@ -1,6 +1,5 @@
-/* The sampled half of the pipeline on an event loop: sampler, analysis, and the bursts that the
- * analysis asks of the sampler. The daemon runs one for the host, and `stat` one for
- * its command. */
+/* The sampled half of the pipeline on an event loop: the sampler, the analysis and the resolver.
+ * The daemon runs one for the host, and `stat` one for its command. */
 #pragma once
 
 #include "daemon/analysis/analysis.h"
@@ -12,6 +11,7 @@ struct monitor_options {
 	const struct host *host;
 	pid_t target; /* As in struct sampler_options. */
 	const struct register_backend *backend;
+	/* The monitor brings the asker and the boot hash. Without has_ended it asks the kernel. */
 	struct analysis_options analysis;
 	/* Called when a finding has appeared or changed between two calls of monitor_advance(). */
 	void (*on_news)(void *context);
@@ -26,6 +26,9 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 
 /* Once per interval: brings everything up to date. In between it runs by itself, as needed. */
 void monitor_advance(struct monitor *monitor, uint64_t now_ns);
+
+/* Gives the last word on every process, as if it had ended. Waits for their names. */
+void monitor_finish(struct monitor *monitor);
 
 /* Fills in all of the snapshot that comes from samples. It stays valid until the loop
  * runs again. */

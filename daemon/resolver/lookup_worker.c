@@ -30,7 +30,7 @@ void answer_init(struct answer *answer, const struct question *question)
 
 	for (unsigned i = 0; i < answer->site_count; i++) {
 		const struct code_location *location = &question->sites[i];
-		struct site *site = &answer->sites[i];
+		struct site_names *site = &answer->sites[i];
 
 		site->has_offset =
 			location->mapping == MAPPING_FILE && !is_anonymous(location->name);
@@ -108,7 +108,7 @@ static void search_debug_files(struct lookup_worker *inquiry, int process, const
 }
 
 static void name_symbol(struct lookup_worker *inquiry, int process, const char *path, int fd,
-			struct site *site)
+			struct site_names *site)
 {
 	const struct symbolizer_request request = { TASK_NAME_OFFSET, site->offset };
 	struct symbolizer_reply reply;
@@ -148,7 +148,7 @@ static void name_site(struct lookup_worker *inquiry, int process, const struct m
 		      struct answer *answer, unsigned index)
 {
 	const struct code_location *location = &answer->question.sites[index];
-	struct site *site = &answer->sites[index];
+	struct site_names *site = &answer->sites[index];
 
 	if (mapping->inode == 0 || is_anonymous(mapping->path)) {
 		TEXT_COPY(site->object, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso]" : "[anon]");
@@ -197,7 +197,7 @@ static void identify_executable(struct lookup_worker *inquiry, int process, stru
 }
 
 static bool has_fast_math(struct lookup_worker *inquiry, int process, const struct mapping *mapping,
-			  struct site *ret)
+			  struct site_names *ret)
 {
 	const struct symbolizer_request request = { .task = TASK_FIND_FAST_MATH };
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
@@ -206,7 +206,7 @@ static bool has_fast_math(struct lookup_worker *inquiry, int process, const stru
 	if (fd < 0 || symbolizer_ask(&inquiry->symbolizer, &request, fd, -1, &reply) < 0 ||
 	    !reply.has_fast_math)
 		return false;
-	*ret = (struct site){ .has_offset = true, .offset = reply.fast_math_offset };
+	*ret = (struct site_names){ .has_offset = true, .offset = reply.fast_math_offset };
 	TEXT_COPY(ret->object, mapping->path);
 	TEXT_COPY(ret->build_id, reply.identity.build_id);
 	TEXT_COPY(ret->symbol, reply.symbol);
@@ -217,7 +217,7 @@ static void find_fast_math(struct lookup_worker *inquiry, int process, const cha
 			   struct answer *answer)
 {
 	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
-	struct site site, in_executable = { 0 };
+	struct site_names site, in_executable = { 0 };
 	struct mapping mapping;
 	uint64_t last_inode = 0;
 

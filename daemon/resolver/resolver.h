@@ -27,6 +27,15 @@ struct question {
 	bool symbols;
 };
 
+/* A site in plain text, since workers have no string table. Strings are empty where unknown. */
+struct site_names {
+	char object[PATH_SIZE];
+	bool has_offset;
+	uint64_t offset;
+	char build_id[41];
+	char symbol[128];
+};
+
 struct answer {
 	struct question question;
 	char executable[PATH_SIZE];
@@ -38,8 +47,8 @@ struct answer {
 	/* Of any executable's arguments, less numbers of 4 or more digits. */
 	uint16_t arguments_hash;
 	/* For QUESTION_SITES, in the question's order. For QUESTION_FAST_MATH, the start-up code
-	 * that was found, in libraries first. The instruction is left empty. */
-	struct site sites[QUESTION_SITES_MAX];
+	 * that was found, in libraries first. */
+	struct site_names sites[QUESTION_SITES_MAX];
 	unsigned site_count;
 };
 

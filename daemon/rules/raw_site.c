@@ -1,7 +1,6 @@
 #include "daemon/rules/raw_site.h"
 
 #include <vecmond/inspect.h>
-#include <vecmond/text.h>
 
 #include <string.h>
 
@@ -15,30 +14,15 @@ void raw_site_from_capture(const struct capture *capture, int at, struct raw_sit
 	inspect_format(capture, at, ret->instruction, sizeof(ret->instruction));
 }
 
-void raw_site_to_site(const struct raw_site *raw, struct site *ret)
+struct site raw_site_to_site(const struct raw_site *raw, struct string_table *strings)
 {
 	const struct code_location *location = &raw->location;
+	bool in_file = location->mapping == MAPPING_FILE;
+	const char *nameless = location->mapping == MAPPING_ANONYMOUS ? "[anon]" : "[unknown]";
 
-	*ret = (struct site){ 0 };
-	TEXT_COPY(ret->instruction, raw->instruction);
-	if (location->mapping == MAPPING_FILE) {
-		TEXT_COPY(ret->object, location->name);
-		ret->has_offset = true;
-		ret->offset = location->offset;
-	} else {
-		TEXT_COPY(ret->object,
-			  location->mapping == MAPPING_ANONYMOUS ? "[anon]" : "[unknown]");
-	}
-}
-
-void site_take_names(struct site *site, const struct site *names)
-{
-	struct site named = *names;
-
-	if (!named.object[0])
-		return;
-	memcpy(named.instruction, site->instruction, sizeof(named.instruction));
-	*site = named;
+	return (struct site){ .offset = in_file ? location->offset : 0,
+			      .object = string_intern(strings, in_file ? location->name : nameless),
+			      .instruction = string_intern(strings, raw->instruction) };
 }
 
 bool location_same_object(const struct code_location *a, const struct code_location *b)

@@ -16,9 +16,6 @@ struct raw_site {
 void raw_site_from_capture(const struct capture *capture, int at, struct raw_site *ret);
 
 /* The site as far as the capture told it: a base name and an offset. */
-void raw_site_to_site(const struct raw_site *raw, struct site *ret);
-
-/* Adds what the resolver found. */
-void site_take_names(struct site *site, const struct site *names);
+struct site raw_site_to_site(const struct raw_site *raw, struct string_table *strings);
 
 bool location_same_object(const struct code_location *a, const struct code_location *b);

@@ -1,5 +1,6 @@
 libvecmond_a_SOURCES += \
 	daemon/server/connections.c daemon/server/connections.h \
+	daemon/server/documents.c daemon/server/documents.h \
 	daemon/server/headers.c daemon/server/headers.h \
 	daemon/server/http.c daemon/server/http.h \
 	daemon/server/logins.c daemon/server/logins.h \

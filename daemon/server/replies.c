@@ -1,20 +1,17 @@
 #include "daemon/server/replies.h"
 
-#include "daemon/formats/json/json.h"
-#include "daemon/formats/metrics/metrics.h"
 #include "daemon/history/history.h"
+#include "daemon/server/documents.h"
 #include "daemon/wire/shared_buffer.h"
 #include "daemon/wire/snapshot_wire.h"
 
 #include <vecmond/snapshot.h>
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 #include <zlib.h>
 
 #define STALE_GRACE_NS (10 * NS_PER_S)
-#define LARGE_JSON_BYTES (64 << 10)
 #define SUPERSEDED_BYTES_MAX (4 << 20) /* On top of the largest document so far. */
 
 /* A line repeats the ones just before it, so a small window loses little and is quick to set up. */
@@ -30,29 +27,22 @@ struct body {
 	char data[];
 };
 
-struct replies {
-	const struct shared_buffer *snapshots;
-	const struct shared_buffer *histories;
-	const struct server_totals *totals;
-
-	uint64_t generation; /* Of the snapshot that the bodies come from; 0 before the first. */
-	uint64_t stale_ns;   /* When that snapshot turns stale. */
+/* A shared buffer, and the bodies that were made from one generation of it. */
+struct cache {
+	const struct shared_buffer *buffer;
+	uint64_t generation; /* 0 before the first. */
 	uint64_t unreadable; /* A generation that is not worth waiting for again. */
-	uint64_t history_generation;
+	struct body *bodies[DOCUMENTS_MAX][2]; /* Plain, and compressed. */
+};
 
-	struct body *bodies[DOCUMENT_COUNT][2]; /* Plain, and compressed. */
+struct replies {
+	struct cache snapshot;
+	struct cache history;
+	const struct server_totals *totals;
+	uint64_t stale_ns; /* When the snapshot turns stale. */
 	size_t superseded_bytes;
 	size_t largest_body;
 };
-
-static const char *content_type_of(enum document document)
-{
-	if (document == DOCUMENT_TEXT)
-		return "text/plain; version=0.0.4; charset=utf-8";
-	if (document == DOCUMENT_OPENMETRICS)
-		return "application/openmetrics-text; version=1.0.0; charset=utf-8";
-	return "application/json";
-}
 
 int response_add_headers(struct MHD_Response *response, const char *content_type)
 {
@@ -84,15 +74,17 @@ static void supersede(struct body *body)
 	MHD_destroy_response(body->response);
 }
 
-static void forget(struct replies *replies, enum document document)
+static void forget(struct cache *cache)
 {
-	supersede(MOVE(replies->bodies[document][false]));
-	supersede(MOVE(replies->bodies[document][true]));
+	for (size_t i = 0; i < DOCUMENTS_MAX; i++) {
+		supersede(MOVE(cache->bodies[i][false]));
+		supersede(MOVE(cache->bodies[i][true]));
+	}
 }
 
 /* Copies data, whose buffer has room to spare that a slow client would hold on to. */
-static int remember(struct replies *replies, enum document document, bool gzip, const char *data,
-		    size_t size)
+static int make_body(struct replies *replies, const struct document *document, bool gzip,
+		     const char *data, size_t size, struct body **ret)
 {
 	struct body *body = malloc(sizeof(*body) + size);
 	if (!body)
@@ -106,66 +98,18 @@ static int remember(struct replies *replies, enum document document, bool gzip, 
 	}
 	*body = (struct body){ replies, response, size };
 	memcpy(body->data, data, size);
-	if (response_add_headers(response, content_type_of(document)) < 0 ||
+	if (response_add_headers(response, document->content_type) < 0 ||
 	    (gzip && !MHD_add_response_header(response, "Content-Encoding", "gzip"))) {
 		supersede(body);
 		return -ENOMEM;
 	}
-	replies->bodies[document][gzip] = body;
 	replies->largest_body = MAX(replies->largest_body, size);
+	*ret = body;
 	return 0;
 }
 
-static int print_json(cJSON *tree, char **ret, size_t *ret_size)
-{
-	char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
-
-	cJSON_Delete(tree);
-	if (!text)
-		return -ENOMEM;
-	/* A final newline, for people who use curl, takes the place of the NUL. */
-	*ret_size = strlen(text) + 1;
-	text[*ret_size - 1] = '\n';
-	/* A tree is many times the size of its text, in small blocks that free() does
-	 * not return. */
-	if (*ret_size > LARGE_JSON_BYTES)
-		malloc_trim(0);
-	*ret = text;
-	return 0;
-}
-
-static int render_history(struct replies *replies, char **ret, size_t *ret_size)
-{
-	CLEANUP(freep) struct buffer_copy *copy = NULL;
-
-	int r = shared_buffer_read(replies->histories, &copy);
-	if (r < 0)
-		return r;
-	if (!history_valid(copy->parts[0].iov_base, copy->parts[0].iov_len))
-		return -EBADMSG;
-	replies->history_generation = copy->generation;
-	return print_json(json_history(copy->parts[0].iov_base), ret, ret_size);
-}
-
-static int render(struct replies *replies, enum document document, const struct snapshot *snapshot,
-		  char **ret, size_t *ret_size)
-{
-	static cJSON *(*const builders[DOCUMENT_COUNT])(const struct snapshot *) = {
-		[DOCUMENT_STATUS] = json_status,       [DOCUMENT_CPUS] = json_cpus,
-		[DOCUMENT_WORKLOADS] = json_workloads, [DOCUMENT_PROCESSES] = json_processes,
-		[DOCUMENT_FINDINGS] = json_findings,
-	};
-
-	if (document == DOCUMENT_HISTORY)
-		return render_history(replies, ret, ret_size);
-	if (builders[document])
-		return print_json(builders[document](snapshot), ret, ret_size);
-	return metrics_render(snapshot, replies->totals,
-			      document == DOCUMENT_TEXT ? FORMAT_TEXT : FORMAT_OPENMETRICS, ret,
-			      ret_size);
-}
-
-static int compress_body(const struct body *plain, char **ret, size_t *ret_size)
+static int compress_body(const struct document *document, const struct body *plain,
+			 struct body **ret)
 {
 	CLEANUP(deflateEnd)
 	z_stream stream = { .next_in = (Bytef *)plain->data, .avail_in = plain->size };
@@ -179,22 +123,7 @@ static int compress_body(const struct body *plain, char **ret, size_t *ret_size)
 	stream.next_out = (Bytef *)data;
 	if (!data || deflate(&stream, Z_FINISH) != Z_STREAM_END)
 		return -ENOMEM;
-	*ret = MOVE(data);
-	*ret_size = stream.total_out;
-	return 0;
-}
-
-static int ensure_body(struct replies *replies, enum document document, bool gzip,
-		       const struct snapshot *snapshot)
-{
-	CLEANUP(freep) char *data = NULL;
-	size_t size;
-
-	if (replies->bodies[document][gzip])
-		return 0;
-	int r = gzip ? compress_body(replies->bodies[document][false], &data, &size)
-		     : render(replies, document, snapshot, &data, &size);
-	return r < 0 ? r : remember(replies, document, gzip, data, size);
+	return make_body(plain->owner, document, true, data, stream.total_out, ret);
 }
 
 struct replies *replies_new(const struct shared_buffer *snapshots,
@@ -204,85 +133,73 @@ struct replies *replies_new(const struct shared_buffer *snapshots,
 	struct replies *replies = malloc(sizeof(*replies));
 
 	if (replies)
-		*replies = (struct replies){ .snapshots = snapshots,
-					     .histories = histories,
+		*replies = (struct replies){ .snapshot.buffer = snapshots,
+					     .history.buffer = histories,
 					     .totals = totals };
 	return replies;
 }
 
-/* The copy of the snapshot lasts only for this call, since on a large host it is bigger than its
- * documents. wanted is DOCUMENT_COUNT to render nothing. */
-static int read_snapshot(struct replies *replies, enum document wanted)
+static int render(struct replies *replies, const struct document *document,
+		  struct buffer_copy *copy, char **ret, size_t *ret_size)
 {
-	CLEANUP(freep) struct buffer_copy *copy = NULL;
+	struct document_input input = { .totals = replies->totals };
 	struct snapshot snapshot;
 
-	int r = shared_buffer_read(replies->snapshots, &copy);
-	if (r >= 0)
-		r = snapshot_decode(copy, &snapshot);
+	if (document->from_history) {
+		input.history = copy->parts[0].iov_base;
+		if (!history_valid(input.history, copy->parts[0].iov_len))
+			return -EBADMSG;
+	} else {
+		input.snapshot = &snapshot;
+		if (snapshot_decode(copy, &snapshot) < 0)
+			return -EBADMSG;
+		replies->stale_ns = snapshot.status.monotonic_ns + 2 * snapshot.status.interval_ns +
+				    STALE_GRACE_NS;
+	}
+	return document->render(document, &input, ret, ret_size);
+}
+
+/* The copy of the buffer is not kept, since on a large host it is bigger than its documents. */
+static int renew(struct replies *replies, struct cache *cache, const struct document *document,
+		 struct body **body)
+{
+	uint64_t generation = shared_buffer_generation(cache->buffer);
+	CLEANUP(freep) struct buffer_copy *copy = NULL;
+	CLEANUP(freep) char *data = NULL;
+	size_t size;
+
+	if (generation == cache->generation && *body)
+		return 0;
+	if (generation != 0 && generation == cache->unreadable)
+		return -EBUSY;
+
+	int r = shared_buffer_read(cache->buffer, &copy);
+	if (r == -EBUSY)
+		cache->unreadable = generation;
 	if (r < 0)
 		return r;
-
-	if (copy->generation != replies->generation)
-		for (enum document document = 0; document < DOCUMENT_HISTORY; document++)
-			forget(replies, document);
-	replies->generation = copy->generation;
-	replies->stale_ns =
-		snapshot.status.monotonic_ns + 2 * snapshot.status.interval_ns + STALE_GRACE_NS;
-	return wanted == DOCUMENT_COUNT ? 0 : ensure_body(replies, wanted, false, &snapshot);
-}
-
-static int follow_snapshot(struct replies *replies, enum document wanted)
-{
-	uint64_t generation = shared_buffer_generation(replies->snapshots);
-
-	if (generation == 0)
-		return -ENODATA;
-	if (generation == replies->unreadable)
-		return -EBUSY;
-	if (generation == replies->generation &&
-	    (wanted == DOCUMENT_COUNT || replies->bodies[wanted][false]))
+	if (TAKE(cache->generation, copy->generation) != copy->generation)
+		forget(cache);
+	if (*body)
 		return 0;
-
-	int r = read_snapshot(replies, wanted);
-	if (r == -EBUSY)
-		replies->unreadable = generation;
-	return r;
+	r = render(replies, document, copy, &data, &size);
+	free(MOVE(copy));
+	return r < 0 ? r : make_body(replies, document, false, data, size, body);
 }
 
-static int follow_history(struct replies *replies)
-{
-	if (shared_buffer_generation(replies->histories) != replies->history_generation)
-		forget(replies, DOCUMENT_HISTORY);
-	return ensure_body(replies, DOCUMENT_HISTORY, false, NULL);
-}
-
-static bool is_stale(const struct replies *replies)
-{
-	return clock_ns(CLOCK_MONOTONIC) > replies->stale_ns;
-}
-
-int replies_health(struct replies *replies)
-{
-	int r = follow_snapshot(replies, DOCUMENT_COUNT);
-
-	return r == 0 && is_stale(replies) ? -ESTALE : r;
-}
-
-int replies_get(struct replies *replies, enum document document, bool gzip,
+int replies_get(struct replies *replies, const struct document *document, bool gzip,
 		struct MHD_Response **ret)
 {
-	int r = document == DOCUMENT_HISTORY ? follow_history(replies)
-					     : follow_snapshot(replies, document);
-	if (r < 0)
-		return r;
-	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
-	if (document <= DOCUMENT_OPENMETRICS && is_stale(replies))
-		return -ESTALE;
+	struct cache *cache = document->from_history ? &replies->history : &replies->snapshot;
+	struct body **bodies = cache->bodies[document - documents];
 
-	r = gzip ? ensure_body(replies, document, true, NULL) : 0;
+	int r = renew(replies, cache, document, &bodies[false]);
+	if (r == 0 && document->must_be_fresh && clock_ns(CLOCK_MONOTONIC) > replies->stale_ns)
+		r = -ESTALE;
+	if (r == 0 && !bodies[gzip])
+		r = compress_body(document, bodies[false], &bodies[true]);
 	if (r == 0)
-		*ret = replies->bodies[document][gzip]->response;
+		*ret = bodies[gzip]->response;
 	return r;
 }
 
@@ -295,7 +212,7 @@ void replies_free(struct replies *replies)
 {
 	if (!replies)
 		return;
-	for (enum document document = 0; document < DOCUMENT_COUNT; document++)
-		forget(replies, document);
+	forget(&replies->snapshot);
+	forget(&replies->history);
 	free(replies);
 }

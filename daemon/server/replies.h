@@ -7,20 +7,9 @@
 #include <microhttpd.h>
 
 struct shared_buffer;
+struct document;
 struct replies;
 struct server_totals;
-
-enum document {
-	DOCUMENT_TEXT,
-	DOCUMENT_OPENMETRICS,
-	DOCUMENT_STATUS,
-	DOCUMENT_CPUS,
-	DOCUMENT_WORKLOADS,
-	DOCUMENT_PROCESSES,
-	DOCUMENT_FINDINGS,
-	DOCUMENT_HISTORY,
-	DOCUMENT_COUNT
-};
 
 DEFINE_CLEANUP(struct MHD_Response *, MHD_destroy_response)
 
@@ -32,12 +21,10 @@ struct replies *replies_new(const struct shared_buffer *snapshots,
 			    const struct shared_buffer *histories,
 			    const struct server_totals *totals);
 
-/* Returns -ENODATA before the first snapshot, -ESTALE if the newest is long overdue, or -EBUSY if
- * the collector has stopped in the middle of writing one. */
-int replies_health(struct replies *replies);
-
-/* The response is borrowed until the next call. Fails likewise, but JSON is never too stale. */
-int replies_get(struct replies *replies, enum document document, bool gzip,
+/* The response is borrowed until the next call. Returns -ENODATA before the first snapshot, -ESTALE
+ * if it must be fresh and is long overdue, or -EBUSY if the collector has stopped in the middle of
+ * writing one. */
+int replies_get(struct replies *replies, const struct document *document, bool gzip,
 		struct MHD_Response **ret);
 
 /* Whether superseded documents, which slow clients are still reading, take too much memory. */

@@ -1,5 +1,6 @@
 #include "daemon/server/routes.h"
 
+#include "daemon/server/documents.h"
 #include "daemon/server/headers.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/web/assets.h"
@@ -11,19 +12,6 @@
 #define PAGE_POLICY                                                                                \
 	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                \
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-
-static const struct api_route {
-	const char *path;
-	enum document document;
-	bool shows_processes;
-} api_routes[] = {
-	{ "/api/v1/status", DOCUMENT_STATUS, false },
-	{ "/api/v1/cpus", DOCUMENT_CPUS, false },
-	{ "/api/v1/workloads", DOCUMENT_WORKLOADS, false },
-	{ "/api/v1/history", DOCUMENT_HISTORY, false },
-	{ "/api/v1/processes", DOCUMENT_PROCESSES, true },
-	{ "/api/v1/findings", DOCUMENT_FINDINGS, true },
-};
 
 /* A reply whose bytes last as long as the program. */
 struct fixed_reply {
@@ -77,18 +65,6 @@ static const char *header(const struct request *request, const char *name)
 	return MHD_lookup_connection_value(request->http, MHD_HEADER_KIND, name);
 }
 
-static enum MHD_Result send_document(struct replies *replies, const struct request *request,
-				     enum document document)
-{
-	bool gzip = header_accepts_gzip(header(request, "Accept-Encoding"));
-	struct MHD_Response *response;
-
-	int r = replies_get(replies, document, gzip, &response);
-	if (r < 0)
-		return send_unavailable(request->http, r);
-	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
-}
-
 static bool is_loopback(const struct in6_addr *address)
 {
 	return IN6_IS_ADDR_LOOPBACK(address) ||
@@ -113,34 +89,28 @@ static const char *detail_refusal(const struct request *request)
 	return NULL;
 }
 
-static enum MHD_Result send_api(struct replies *replies, const struct request *request,
-				const struct api_route *route)
+static enum MHD_Result send_document(struct replies *replies, const struct request *request,
+				     const struct document *document)
 {
-	const char *refusal = route->shows_processes ? detail_refusal(request) : NULL;
+	const char *refusal = document->shows_processes ? detail_refusal(request) : NULL;
+	bool gzip = header_accepts_gzip(header(request, "Accept-Encoding"));
+	struct MHD_Response *response;
 
 	if (refusal)
 		return send_text(request->http, MHD_HTTP_FORBIDDEN, refusal);
-	return send_document(replies, request, route->document);
+	int r = replies_get(replies, document, gzip, &response);
+	if (r < 0)
+		return send_unavailable(request->http, r);
+	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
 }
 
 enum MHD_Result route_request(struct replies *replies, const struct request *request)
 {
 	const char *path = request->path;
-
-	if (strcmp(path, "/metrics") == 0) {
-		bool text = header_choose_format(header(request, "Accept")) == FORMAT_TEXT;
-
-		return send_document(replies, request, text ? DOCUMENT_TEXT : DOCUMENT_OPENMETRICS);
-	}
-	for (size_t i = 0; i < ARRAY_LEN(api_routes); i++)
-		if (strcmp(path, api_routes[i].path) == 0)
-			return send_api(replies, request, &api_routes[i]);
-	if (strcmp(path, "/-/healthy") == 0 || strcmp(path, "/-/ready") == 0) {
-		int r = replies_health(replies);
-
-		return r < 0 ? send_unavailable(request->http, r)
-			     : send_text(request->http, MHD_HTTP_OK, "OK\n");
-	}
+	const struct document *document =
+		document_find(path, header_choose_format(header(request, "Accept")));
+	if (document)
+		return send_document(replies, request, document);
 
 	const struct web_asset *asset = web_asset_find(path);
 	if (!asset)

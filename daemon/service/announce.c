@@ -17,11 +17,11 @@ static const int priorities[SEVERITY_COUNT] = {
 	[SEVERITY_CRITICAL] = LOG_ERR,
 };
 
-static void word_event(enum finding_event event, const struct finding *finding, char *message,
-		       size_t size)
+static void word_event(enum finding_event event, const struct string_table *strings,
+		       const struct finding *finding, char *message, size_t size)
 {
 	const struct owner *owner = &finding->owner;
-	const char *instruction = finding->site.instruction;
+	const char *instruction = string_get(strings, finding->site.instruction);
 	char site[512];
 
 	if (event == FINDING_RESOLVED)
@@ -29,7 +29,7 @@ static void word_event(enum finding_event event, const struct finding *finding, 
 				   kind_names[finding->kind], owner->command, owner->pid,
 				   owner->workload);
 
-	site_describe(&finding->site, site, sizeof(site));
+	site_describe(strings, &finding->site, FULL_PATHS, site, sizeof(site));
 	text_format(message, size, "%s %s finding (%s): %s (pid %u, %s) %s. At %s%s%s. Advice: %s",
 		    event == FINDING_RAISED ? "New" : "Worsened", kind_names[finding->kind],
 		    severity_names[finding->severity], owner->command, owner->pid, owner->workload,
@@ -37,14 +37,15 @@ static void word_event(enum finding_event event, const struct finding *finding, 
 		    finding->advice);
 }
 
-void announce_finding(enum finding_event event, const struct finding *finding)
+void announce_finding(enum finding_event event, const struct string_table *strings,
+		      const struct finding *finding)
 {
 	char message[1400], pid[12], tid[12], offset[24] = "";
 
-	word_event(event, finding, message, sizeof(message));
+	word_event(event, strings, finding, message, sizeof(message));
 	TEXT_FORMAT(pid, "%u", finding->owner.pid);
 	TEXT_FORMAT(tid, "%u", finding->tid);
-	if (finding->site.has_offset)
+	if (finding->site.offset)
 		TEXT_FORMAT(offset, "0x%" PRIx64, finding->site.offset);
 
 	const struct log_field fields[] = {
@@ -56,16 +57,16 @@ void announce_finding(enum finding_event event, const struct finding *finding)
 		  state_names[event == FINDING_RESOLVED ? STATE_RESOLVED : STATE_ACTIVE] },
 		{ "VECMOND_RULE", finding->evidence.rule },
 		{ "VECMOND_WORKLOAD", finding->owner.workload },
-		{ "VECMOND_WORKLOAD_ID", finding->owner.workload_id },
+		{ "VECMOND_WORKLOAD_ID", string_get(strings, finding->owner.workload_id) },
 		{ "VECMOND_COMMAND", finding->owner.command },
 		{ "VECMOND_PID", pid },
 		{ "VECMOND_TID", tid },
-		{ "VECMOND_EXECUTABLE", finding->owner.executable },
-		{ "VECMOND_OBJECT", finding->site.object },
+		{ "VECMOND_EXECUTABLE", string_get(strings, finding->owner.executable) },
+		{ "VECMOND_OBJECT", string_get(strings, finding->site.object) },
 		{ "VECMOND_OFFSET", offset },
-		{ "VECMOND_BUILD_ID", finding->site.build_id },
-		{ "VECMOND_SYMBOL", finding->site.symbol },
-		{ "VECMOND_INSTRUCTION", finding->site.instruction },
+		{ "VECMOND_BUILD_ID", string_get(strings, finding->site.build_id) },
+		{ "VECMOND_SYMBOL", string_get(strings, finding->site.symbol) },
+		{ "VECMOND_INSTRUCTION", string_get(strings, finding->site.instruction) },
 	};
 	log_with_fields(event == FINDING_RESOLVED ? LOG_INFO : priorities[finding->severity],
 			message, fields, ARRAY_LEN(fields));

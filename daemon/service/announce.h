@@ -6,7 +6,8 @@
 #include <vecmond/snapshot.h>
 
 /* A finding_listener. The journal gets the finding's parts as VECMOND_* fields. */
-void announce_finding(enum finding_event event, const struct finding *finding);
+void announce_finding(enum finding_event event, const struct string_table *strings,
+		      const struct finding *finding);
 
 /* What has been said, so that only changes are. Starts as all zeros. */
 struct announcer {

@@ -16,7 +16,7 @@ cJSON *finding_table_to_json(const struct finding_table *table)
 
 	size_t count = finding_table_list(table, findings);
 	for (size_t i = 0; i < MIN(count, STORED_MAX); i++)
-		if (!cJSON_AddItemToArray(array, json_finding(&findings[i])))
+		if (!cJSON_AddItemToArray(array, json_finding(table->strings, &findings[i])))
 			return NULL;
 	return MOVE(array);
 }
@@ -30,7 +30,7 @@ int finding_table_from_json(struct finding_table *table, const cJSON *array, uin
 	cJSON_ArrayForEach(object, array) {
 		struct finding finding;
 
-		int r = json_read_finding(object, &finding);
+		int r = json_read_finding(object, table->strings, &finding);
 		if (r >= 0)
 			r = finding_table_restore(table, &finding, now_ns);
 		if (r < 0)

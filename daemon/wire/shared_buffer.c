@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#define POSTING_SIZE_MAX (UINT64_C(1) << 30)
+#define DATA_SIZE_MAX (UINT64_C(1) << 30)
 #define READ_ATTEMPTS 1000
 
 struct header {
@@ -55,27 +55,32 @@ static void set_generation(struct shared_buffer *buffer, unsigned long generatio
 	atomic_thread_fence(memory_order_seq_cst);
 }
 
-int shared_buffer_write(struct shared_buffer *buffer, const struct iovec parts[], size_t count)
+int shared_buffer_update(struct shared_buffer *buffer, const struct iovec parts[], size_t count,
+			 uint64_t first_part_version)
 {
 	static const uint64_t padding;
-	struct header header = { 0 };
-	struct iovec pieces[1 + 2 * BUFFER_PARTS_MAX] = { { header.sizes, sizeof(header.sizes) } };
-	size_t total = sizeof(header.sizes);
+	struct iovec pieces[2 * BUFFER_PARTS_MAX];
+	size_t kept = first_part_version && first_part_version == buffer->first_part_version;
+	size_t start = sizeof(struct header) + (kept ? padded(parts[0].iov_len) : 0), total = 0;
+	uint64_t *sizes = ((struct header *)buffer->generation)->sizes;
 
 	assert(count <= BUFFER_PARTS_MAX);
-	for (size_t i = 0; i < count; i++) {
+	set_generation(buffer, buffer->written | 1);
+	for (size_t i = 0; i < BUFFER_PARTS_MAX; i++)
+		sizes[i] = i < count ? parts[i].iov_len : 0;
+	for (size_t i = kept; i < count; i++) {
 		size_t size = parts[i].iov_len;
 
-		header.sizes[i] = size;
-		pieces[1 + 2 * i] = parts[i];
-		pieces[2 + 2 * i] = (struct iovec){ (void *)&padding, padded(size) - size };
+		pieces[2 * i] = parts[i];
+		pieces[2 * i + 1] = (struct iovec){ (void *)&padding, padded(size) - size };
 		total += padded(size);
 	}
 
-	set_generation(buffer, buffer->written | 1);
-	ssize_t n = pwritev(buffer->fd, pieces, 1 + 2 * (int)count, offsetof(struct header, sizes));
+	buffer->first_part_version = 0;
+	ssize_t n = pwritev(buffer->fd, pieces + 2 * kept, 2 * (int)(count - kept), (off_t)start);
 	if (n != (ssize_t)total)
 		return n < 0 ? -errno : -ENOSPC;
+	buffer->first_part_version = first_part_version;
 	set_generation(buffer, buffer->written + 1);
 	return 0;
 }
@@ -86,7 +91,7 @@ unsigned long shared_buffer_generation(const struct shared_buffer *buffer)
 	return *buffer->generation;
 }
 
-static int copy_posting(int fd, struct buffer_copy **ret)
+static int copy_parts(int fd, struct buffer_copy **ret)
 {
 	struct header header;
 	size_t total = 0;
@@ -94,7 +99,7 @@ static int copy_posting(int fd, struct buffer_copy **ret)
 	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
 		return -EBADMSG;
 	for (size_t i = 0; i < BUFFER_PARTS_MAX; i++) {
-		if (header.sizes[i] > POSTING_SIZE_MAX - total)
+		if (header.sizes[i] > DATA_SIZE_MAX - total)
 			return -EBADMSG;
 		total += padded(header.sizes[i]);
 	}
@@ -130,7 +135,7 @@ int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **
 			continue;
 		}
 
-		int r = copy_posting(buffer->fd, &copy);
+		int r = copy_parts(buffer->fd, &copy);
 		if (shared_buffer_generation(buffer) != generation)
 			continue;
 		if (r < 0)

@@ -1,6 +1,6 @@
-/* A file in memory on which the collector posts data and from which the server copies it.
+/* A file in memory to which the collector writes data and from which the server copies it.
  *
- * Posting wakes nobody and waits for nobody, so the server sleeps until it has a client. A copy
+ * Writing wakes nobody and waits for nobody, so the server sleeps until it has a client. The data
  * is a few parts of any size. Its generation works as a sequence lock: it is odd during a write,
  * and a reader that sees it change tries again. Both sides map the generation, so a reader learns
  * that nothing is new without a system call. */
@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <sys/uio.h>
 
-#define BUFFER_PARTS_MAX 12
+#define BUFFER_PARTS_MAX 16
 
 #define PART(array, count) ((struct iovec){ (void *)(array), (count) * sizeof(*(array)) })
 
@@ -21,11 +21,21 @@ struct shared_buffer {
 	int fd;
 	/* The writer never trusts the mapped copy, which a reader can change. */
 	unsigned long written;
+	uint64_t first_part_version;
 };
 
 /* For the writer. */
 int shared_buffer_open(const char *name, struct shared_buffer *ret);
-int shared_buffer_write(struct shared_buffer *buffer, const struct iovec parts[], size_t count);
+
+/* Leaves the first part as it is if it has the same version as last time, other than 0. */
+int shared_buffer_update(struct shared_buffer *buffer, const struct iovec parts[], size_t count,
+			 uint64_t first_part_version);
+
+static inline int shared_buffer_write(struct shared_buffer *buffer, const struct iovec parts[],
+				      size_t count)
+{
+	return shared_buffer_update(buffer, parts, count, 0);
+}
 
 /* For a reader: takes over a descriptor of the writer's buffer, even if it fails. */
 int shared_buffer_attach(int fd, struct shared_buffer *ret);
@@ -35,7 +45,7 @@ void shared_buffer_close(struct shared_buffer *buffer);
 /* A reader's own copy. Each part is aligned for any record. */
 struct buffer_copy {
 	unsigned long generation;
-	struct iovec parts[BUFFER_PARTS_MAX]; /* Those that were not posted are empty. */
+	struct iovec parts[BUFFER_PARTS_MAX]; /* Those that were not written are empty. */
 	uint64_t data[];
 };
 

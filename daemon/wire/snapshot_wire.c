@@ -2,195 +2,86 @@
 
 #include "daemon/wire/shared_buffer.h"
 
-#include <vecmond/cpu_list.h>
+#include <vecmond/record.h>
 #include <vecmond/snapshot.h>
-#include <vecmond/text.h>
 
 #include <errno.h>
 #include <string.h>
 #include <unistr.h>
 
-enum part {
-	PART_STATUS,
-	PART_EVENTS,
-	PART_COUNTS,
-	PART_GROUPS,
-	PART_PMUS,
-	PART_CPUS,
-	PART_WORKLOADS,
-	PART_PROCESSES,
-	PART_HOT_SITES,
-	PART_FINDINGS,
-	PART_COUNT
+/* The strings come first, where they can stay while the rest is written anew. */
+enum { PART_STRINGS, PART_STATUS, PART_FIRST_ARRAY };
+
+#define ARRAY(pointer, count, fields)                                                              \
+	{ offsetof(struct snapshot, pointer), offsetof(struct snapshot, count),                    \
+	  sizeof(*((struct snapshot *)0)->pointer), fields }
+
+static const struct array {
+	size_t pointer; /* Offsets in the snapshot. */
+	size_t count;
+	size_t record_size;
+	const struct field *fields;
+} arrays[] = {
+	ARRAY(counters.events, counters.event_count, event_fields),
+	ARRAY(counters.counts, counters.count_count, count_fields),
+	ARRAY(counters.groups, counters.group_count, group_fields),
+	ARRAY(counters.pmus, counters.pmu_count, pmu_fields),
+	ARRAY(cpus, cpu_count, cpu_fields),
+	ARRAY(workloads, workload_count, workload_fields),
+	ARRAY(processes, process_count, process_fields),
+	ARRAY(hot_sites, hot_site_count, hot_site_fields),
+	ARRAY(findings, finding_count, finding_fields),
 };
 
 int snapshot_post(struct shared_buffer *buffer, const struct snapshot *snapshot)
 {
-	const struct counter_report *counters = &snapshot->counters;
-	const struct iovec parts[PART_COUNT] = {
+	const char *base = (const char *)snapshot;
+	struct iovec parts[PART_FIRST_ARRAY + ARRAY_LEN(arrays)] = {
+		[PART_STRINGS] = PART(snapshot->strings.bytes, snapshot->strings.size),
 		[PART_STATUS] = PART(&snapshot->status, 1),
-		[PART_EVENTS] = PART(counters->events, counters->event_count),
-		[PART_COUNTS] = PART(counters->counts, counters->count_count),
-		[PART_GROUPS] = PART(counters->groups, counters->group_count),
-		[PART_PMUS] = PART(counters->pmus, counters->pmu_count),
-		[PART_CPUS] = PART(snapshot->cpus, snapshot->cpu_count),
-		[PART_WORKLOADS] = PART(snapshot->workloads, snapshot->workload_count),
-		[PART_PROCESSES] = PART(snapshot->processes, snapshot->process_count),
-		[PART_HOT_SITES] = PART(snapshot->hot_sites, snapshot->hot_site_count),
-		[PART_FINDINGS] = PART(snapshot->findings, snapshot->finding_count),
 	};
 
-	return shared_buffer_write(buffer, parts, PART_COUNT);
-}
+	for (size_t i = 0; i < ARRAY_LEN(arrays); i++) {
+		struct iovec *part = &parts[PART_FIRST_ARRAY + i];
 
-/* One invalid byte in a label would fail a whole scrape. */
-static void repair(char *text, size_t size)
-{
-	text[size - 1] = '\0';
-	if (u8_check((const uint8_t *)text, strlen(text)))
-		text_format(text, size, "%s", text);
-}
-
-#define REPAIR(array) repair(array, sizeof(array))
-#define BELOW(value, end) ((unsigned)(value) < (unsigned)(end))
-
-static bool is_bool(const bool *flag)
-{
-	return *(const unsigned char *)flag <= 1;
-}
-
-static void repair_problem(struct problem *problem)
-{
-	REPAIR(problem->reason);
-	REPAIR(problem->remedy);
-}
-
-static void repair_owner(struct owner *owner)
-{
-	REPAIR(owner->command);
-	REPAIR(owner->workload);
-	REPAIR(owner->workload_id);
-	REPAIR(owner->executable);
-}
-
-static bool check_site(struct site *site)
-{
-	REPAIR(site->object);
-	REPAIR(site->build_id);
-	REPAIR(site->symbol);
-	REPAIR(site->instruction);
-	return is_bool(&site->has_offset);
-}
-
-static bool check_status(void *record)
-{
-	struct snapshot_status *status = record;
-
-	REPAIR(status->host);
-	REPAIR(status->microarch);
-	REPAIR(status->scope);
-	REPAIR(status->scope_warning);
-	repair_problem(&status->reload_problem);
-	repair_problem(&status->state_problem);
-	for (int source = 0; source < SOURCE_COUNT; source++) {
-		REPAIR(status->sources[source].backend);
-		repair_problem(&status->sources[source].problem);
-		if (!is_bool(&status->sources[source].up))
-			return false;
+		memcpy(&part->iov_base, base + arrays[i].pointer, sizeof(void *));
+		part->iov_len = *(const size_t *)(base + arrays[i].count) * arrays[i].record_size;
 	}
-	return BELOW(status->detail, DETAIL_COUNT) && is_bool(&status->process_labels) &&
-	       is_bool(&status->reload_failed);
+	return shared_buffer_update(buffer, parts, ARRAY_LEN(parts), snapshot->strings.generation);
 }
 
-static bool check_event(void *record)
+static bool decode_strings(struct buffer_copy *copy, struct string_table *strings)
 {
-	struct event_record *event = record;
-
-	REPAIR(event->name);
-	REPAIR(event->precision);
-	REPAIR(event->width);
-	REPAIR(event->pmu);
-	REPAIR(event->group);
-	REPAIR(event->native);
-	REPAIR(event->unit);
-	REPAIR(event->quality);
-	REPAIR(event->help);
-	return is_bool(&event->extra);
+	strings->bytes = buffer_copy_records(copy, PART_STRINGS, 1, &strings->size);
+	return strings->size == 0 || (!strings->bytes[strings->size - 1] &&
+				      !u8_check((const uint8_t *)strings->bytes, strings->size));
 }
 
-static bool check_count(void *record)
+static bool decode_status(struct buffer_copy *copy, struct snapshot_status *status)
 {
-	return ((const struct count_record *)record)->cpu < CPUS_MAX;
-}
-
-static bool check_group(void *record)
-{
-	struct group_record *group = record;
-
-	REPAIR(group->name);
-	return group->cpu < CPUS_MAX;
-}
-
-static bool check_pmu(void *record)
-{
-	REPAIR(((struct pmu_record *)record)->name);
-	return true;
-}
-
-static bool check_cpu(void *record)
-{
-	const struct cpu_record *cpu = record;
-
-	return cpu->cpu < CPUS_MAX && is_bool(&cpu->online) && is_bool(&cpu->sampler.sampled);
-}
-
-static bool check_workload(void *record)
-{
-	struct workload_record *workload = record;
-
-	REPAIR(workload->workload);
-	REPAIR(workload->command);
-	return true;
-}
-
-static bool check_process(void *record)
-{
-	struct process_record *process = record;
-
-	repair_owner(&process->owner);
-	REPAIR(process->build_id);
-	return BELOW(process->verdict, VERDICT_COUNT) && is_bool(&process->exited);
-}
-
-static bool check_hot_site(void *record)
-{
-	struct hot_site_record *hot = record;
-
-	return check_site(&hot->site) && BELOW(hot->class, CLASS_COUNT) &&
-	       BELOW(hot->width, WIDTH_COUNT);
-}
-
-static bool check_finding(void *record)
-{
-	struct finding *finding = record;
-
-	REPAIR(finding->id);
-	REPAIR(finding->silence);
-	REPAIR(finding->thread);
-	REPAIR(finding->evidence.rule);
-	REPAIR(finding->evidence.before);
-	REPAIR(finding->evidence.after);
-	REPAIR(finding->summary);
-	REPAIR(finding->advice);
-	repair_owner(&finding->owner);
-	if (finding->suspect_count > SUSPECTS_MAX)
+	if (copy->parts[PART_STATUS].iov_len != sizeof(*status))
 		return false;
-	for (uint32_t i = 0; i < finding->suspect_count; i++)
-		if (!check_site(&finding->suspects[i]))
+	memcpy(status, copy->parts[PART_STATUS].iov_base, sizeof(*status));
+	for (enum source source = 0; source < SOURCE_COUNT; source++)
+		if (!record_check(source_fields, &status->sources[source]))
 			return false;
-	return check_site(&finding->site) && BELOW(finding->kind, KIND_COUNT) &&
-	       BELOW(finding->severity, SEVERITY_COUNT) && BELOW(finding->state, STATE_COUNT) &&
-	       BELOW(finding->evidence.element, ELEMENT_COUNT);
+	return record_check(status_fields, status) &&
+	       record_check(problem_fields, &status->reload_problem) &&
+	       record_check(problem_fields, &status->state_problem);
+}
+
+static bool decode_array(struct buffer_copy *copy, size_t index, struct snapshot *snapshot)
+{
+	const struct array *array = &arrays[index];
+	size_t *count = (size_t *)((char *)snapshot + array->count);
+	char *records =
+		buffer_copy_records(copy, PART_FIRST_ARRAY + index, array->record_size, count);
+
+	memcpy((char *)snapshot + array->pointer, (void *)&records, sizeof(records));
+	for (size_t i = 0; records && i < *count; i++)
+		if (!record_check(array->fields, records + i * array->record_size))
+			return false;
+	return records;
 }
 
 static bool indexes_fit(const struct snapshot *snapshot)
@@ -207,42 +98,16 @@ static bool indexes_fit(const struct snapshot *snapshot)
 	return true;
 }
 
-typedef bool record_check(void *record);
-
-static void *checked_records(struct buffer_copy *copy, enum part part, size_t size,
-			     record_check *check, size_t *ret_count)
-{
-	char *records = buffer_copy_records(copy, part, size, ret_count);
-
-	for (size_t i = 0; records && i < *ret_count; i++)
-		if (!check(records + i * size))
-			return NULL;
-	return records;
-}
-
-#define DECODE(part, array, count, check)                                                          \
-	(((array) = checked_records(copy, part, sizeof(*(array)), check, &(count))) != NULL)
-
 int snapshot_decode(struct buffer_copy *copy, struct snapshot *ret)
 {
-	struct snapshot s = { 0 };
-	struct counter_report *counters = &s.counters;
-	const struct snapshot_status *status;
-	size_t status_count;
+	struct snapshot snapshot = { 0 };
+	bool valid =
+		decode_strings(copy, &snapshot.strings) && decode_status(copy, &snapshot.status);
 
-	if (!DECODE(PART_STATUS, status, status_count, check_status) || status_count != 1 ||
-	    !DECODE(PART_EVENTS, counters->events, counters->event_count, check_event) ||
-	    !DECODE(PART_COUNTS, counters->counts, counters->count_count, check_count) ||
-	    !DECODE(PART_GROUPS, counters->groups, counters->group_count, check_group) ||
-	    !DECODE(PART_PMUS, counters->pmus, counters->pmu_count, check_pmu) ||
-	    !DECODE(PART_CPUS, s.cpus, s.cpu_count, check_cpu) ||
-	    !DECODE(PART_WORKLOADS, s.workloads, s.workload_count, check_workload) ||
-	    !DECODE(PART_HOT_SITES, s.hot_sites, s.hot_site_count, check_hot_site) ||
-	    !DECODE(PART_PROCESSES, s.processes, s.process_count, check_process) ||
-	    !DECODE(PART_FINDINGS, s.findings, s.finding_count, check_finding) || !indexes_fit(&s))
+	for (size_t i = 0; valid && i < ARRAY_LEN(arrays); i++)
+		valid = decode_array(copy, i, &snapshot);
+	if (!valid || !indexes_fit(&snapshot))
 		return -EBADMSG;
-
-	s.status = *status;
-	*ret = s;
+	*ret = snapshot;
 	return 0;
 }

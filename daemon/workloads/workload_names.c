@@ -120,10 +120,11 @@ static void name_pod(const struct workload_names *names, struct cgroup_name *nam
 			return;
 }
 
-static void set_owner(struct owner *owner, const char *workload, const char *path)
+static void set_owner(struct workload *owner, const char *workload, const char *path)
 {
-	TEXT_COPY(owner->workload, workload);
-	TEXT_COPY(owner->workload_id, path);
+	*owner = (struct workload){ 0 };
+	TEXT_COPY(owner->name, workload);
+	TEXT_COPY(owner->cgroup, path);
 }
 
 /* With cgroup v1 a task has a path in each hierarchy, and they can disagree: Slurm moves a job in
@@ -139,7 +140,7 @@ static size_t rank_of(const char *controllers, enum cgroup_kind kind)
 }
 
 void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
-			  struct owner *owner)
+			  struct workload *owner)
 {
 	const struct membership *memberships = cgroups->in;
 	size_t count = cgroups->count;
@@ -185,14 +186,14 @@ static const struct known_cgroup *recall(const struct workload_names *names, uin
 }
 
 static void learn(struct workload_names *names, uint64_t cgroup_id, uint64_t file_hash,
-		  const struct owner *owner)
+		  const struct workload *owner)
 {
 	struct known_cgroup *known = &names->cache[names->learnt++ % CACHE_SIZE];
 
 	known->cgroup_id = cgroup_id;
 	known->file_hash = file_hash;
-	TEXT_COPY(known->workload, owner->workload);
-	TEXT_COPY(known->workload_id, owner->workload_id);
+	TEXT_COPY(known->workload, owner->name);
+	TEXT_COPY(known->workload_id, owner->cgroup);
 }
 
 /* A task that is ending reads as being in the root of every v1 hierarchy. By then it has let go
@@ -210,8 +211,8 @@ static bool read_cgroups(uint32_t tid, struct task_cgroups *cgroups)
 	return task_cgroups_read((pid_t)tid, cgroups) == 0 && is_running(tid);
 }
 
-void workload_names_lookup(struct workload_names *names, const struct task_identity *task,
-			   struct owner *owner)
+void workload_names_find(struct workload_names *names, const struct task_identity *task,
+			 struct workload *owner)
 {
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	const struct known_cgroup *known = NULL;
@@ -232,15 +233,4 @@ void workload_names_lookup(struct workload_names *names, const struct task_ident
 		known = recall(names, task->cgroup_id, NULL);
 	}
 	set_owner(owner, known ? known->workload : "unknown", known ? known->workload_id : "");
-}
-
-void workload_names_find(struct workload_names *names, const struct task_identity *task,
-			 struct workload *ret)
-{
-	struct owner owner;
-
-	workload_names_lookup(names, task, &owner);
-	*ret = (struct workload){ 0 };
-	TEXT_COPY(ret->name, owner.workload);
-	TEXT_COPY(ret->cgroup, owner.workload_id);
 }

@@ -25,14 +25,9 @@ int workload_names_new(const struct workload_settings *settings, struct workload
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
 			 struct workload *ret);
 
-/* Sets owner's workload and workload_id. A task that has already ended gets the name last seen for
- * its cgroup_id, or "unknown". */
-void workload_names_lookup(struct workload_names *names, const struct task_identity *task,
-			   struct owner *owner);
-
 /* The same from its cgroups. Uses no cache. */
 void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
-			  struct owner *owner);
+			  struct workload *owner);
 
 void workload_names_free(struct workload_names *names); /* Accepts NULL. */
 DEFINE_CLEANUP(struct workload_names *, workload_names_free)

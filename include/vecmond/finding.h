@@ -1,6 +1,8 @@
-/* A fault in one process, as the rules report it. Every string has been through text_copy(). */
+/* A fault in one process, as the rules report it. Every string has been through text_copy().
+ * A new field needs a row in record_fields.c, and nothing else. */
 #pragma once
 
+#include <vecmond/string_table.h>
 #include <vecmond/vocabulary.h>
 
 #define COMMAND_SIZE 48 /* 15 bytes, each of which may have become U+FFFD. */
@@ -13,22 +15,24 @@ struct owner {
 	uint32_t pid;
 	char command[COMMAND_SIZE];
 	char workload[WORKLOAD_SIZE];
-	char workload_id[PATH_SIZE]; /* The exact cgroup. Never a label. */
-	char executable[PATH_SIZE];  /* Empty if unknown. */
+	string_id workload_id; /* The exact cgroup. Never a label. */
+	string_id executable;
 };
 
-/* A place in the code. Strings are empty where unknown. */
+/* A place in the code. */
 struct site {
-	char object[PATH_SIZE]; /* A path, else a base name, "[anon]" or "[unknown]". */
-	bool has_offset;	/* Anonymous code has none: it would be an address. */
-	uint64_t offset;	/* In the file. */
-	char build_id[41];
-	char symbol[128];
-	char instruction[80];
+	uint64_t offset;  /* In the file. Anonymous code has 0: it would be an address. */
+	string_id object; /* A path, else a base name, "[anon]" or "[unknown]". */
+	string_id build_id;
+	string_id symbol;
+	string_id instruction;
 };
+
+enum path_style { FULL_PATHS, BASE_NAMES };
 
 /* Writes "symbol in /path/object+0x1a2b30", as far as that is known. */
-void site_describe(const struct site *site, char *text, size_t size);
+void site_describe(const struct string_table *strings, const struct site *site,
+		   enum path_style style, char *text, size_t size);
 
 /* Counts are of the samples that the rule judged. Numbers that do not apply are 0. */
 struct evidence {

@@ -73,8 +73,8 @@ struct hot_site_record {
 /* In falling order of vector time. */
 struct process_record {
 	struct owner owner;
-	char build_id[41]; /* Of the executable; empty if unknown. */
-	uint64_t samples;  /* In user mode, with registers. */
+	string_id build_id; /* Of the executable. */
+	uint64_t samples;   /* In user mode, with registers. */
 	enum verdict verdict;
 	bool exited;
 	double cpus;	     /* How many CPUs it has kept busy lately. */
@@ -86,6 +86,7 @@ struct process_record {
 
 struct snapshot {
 	struct snapshot_status status;
+	struct string_table strings; /* Borrowed, like the arrays. */
 	struct counter_report counters;
 	const struct cpu_record *cpus;
 	size_t cpu_count;

@@ -15,7 +15,7 @@ static const struct finding finding = {
 	.severity = SEVERITY_CRITICAL,
 	.last_seen_ns = NOW_NS,
 	.owner = { .pid = 7, .command = "python3", .workload = "train.service" },
-	.site = { .object = "/usr/lib/libblas.so", .has_offset = true, .offset = 0x40 },
+	.site.offset = 0x40,
 	.suspect_count = 1,
 };
 
@@ -34,7 +34,7 @@ static const struct sample fixed_parts = {
 		    [SAMPLE_ASSISTS] = { "fp-assists", .unit = "uops" },
 		    [SAMPLE_EXTRA] = { "cpu/event=0xc7,umask=0x01/", .extra = true } },
 	.pmu = { "cpu", .precise_level = 2, .cores = 2, .cpus = 4, .peak_f64 = 16 },
-	.hot_site = { .site.symbol = "dgemm", .class = CLASS_FP_FMA, .share = 0.5 },
+	.hot_site = { .class = CLASS_FP_FMA, .share = 0.5 },
 };
 
 static void *zeroed(size_t count, size_t size)
@@ -95,7 +95,11 @@ struct sample *sample_new(size_t cpu_count, size_t process_count)
 	*sample = fixed_parts;
 	add_cpus(sample, cpu_count);
 	add_processes(sample, process_count);
-	sample->findings[0] = sample->findings[1] = finding;
+	sample->hot_site.site.symbol = string_intern(&sample->snapshot.strings, "dgemm");
+	sample->findings[0] = finding;
+	sample->findings[0].site.object =
+		string_intern(&sample->snapshot.strings, "/usr/lib/libblas.so");
+	sample->findings[1] = sample->findings[0];
 	sample->snapshot.findings = sample->findings;
 	sample->snapshot.finding_count = ARRAY_LEN(sample->findings);
 	return sample;
@@ -103,6 +107,7 @@ struct sample *sample_new(size_t cpu_count, size_t process_count)
 
 void sample_free(struct sample *sample)
 {
+	string_table_done(&sample->snapshot.strings);
 	free(sample->counts);
 	free(sample->groups);
 	free(sample->cpus);

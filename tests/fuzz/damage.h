@@ -8,8 +8,8 @@
 
 /* Every three bytes are an offset and the byte to put there. The generation is spared, since an odd
  * one only makes the reader wait. */
-static inline void damage_board(const struct shared_buffer *buffer, const uint8_t *data,
-				size_t size)
+static inline void damage_buffer(const struct shared_buffer *buffer, const uint8_t *data,
+				 size_t size)
 {
 	off_t spared = sizeof(uint64_t), end = lseek(buffer->fd, 0, SEEK_END);
 

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(freep) char *text = calloc(1, size + 1);
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	struct cgroup_name pod = { .pod_uid = "1" };
-	struct owner owner;
+	struct workload owner;
 	uint64_t hash = 1;
 
 	if (!text || (!names && workload_names_new(&settings, &names) < 0))
@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (task_cgroups_parse(text, &cgroups) < 0)
 		return 0;
 	workload_names_parse(names, &cgroups, &owner);
-	check_text(owner.workload);
-	check_text(owner.workload_id);
+	check_text(owner.name);
+	check_text(owner.cgroup);
 	return 0;
 }

@@ -36,7 +36,7 @@ static struct buffer_copy *damaged(const struct iovec parts[], size_t count, con
 
 	assert(shared_buffer_open("fuzz", &buffer) == 0 &&
 	       shared_buffer_write(&buffer, parts, count) == 0);
-	damage_board(&buffer, data, size);
+	damage_buffer(&buffer, data, size);
 	shared_buffer_read(&buffer, &copy);
 	return copy;
 }

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	assert(shared_buffer_open("fuzz", &buffer) == 0 &&
 	       snapshot_post(&buffer, &sample->snapshot) == 0);
-	damage_board(&buffer, data, size);
+	damage_buffer(&buffer, data, size);
 	if (shared_buffer_read(&buffer, &copy) < 0 || snapshot_decode(copy, &snapshot) < 0)
 		return 0;
 

@@ -38,11 +38,12 @@ static void load_baselines(const char *text, size_t size)
 static void load_findings(const char *text)
 {
 	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_Parse(text);
+	CLEANUP(string_table_done) struct string_table strings = { 0 };
 	CLEANUP(finding_table_done) struct finding_table first;
 	CLEANUP(finding_table_done) struct finding_table second;
 
-	finding_table_init(&first, NULL);
-	finding_table_init(&second, NULL);
+	finding_table_init(&first, &strings, NULL);
+	finding_table_init(&second, &strings, NULL);
 	if (finding_table_from_json(&first, cJSON_GetObjectItem(root, "findings"), NS_PER_S) < 0)
 		return;
 

@@ -46,7 +46,7 @@ int checkup_print_json(const struct checkup *checkup, FILE *stream)
 	json_put_sources(&json, "sources", checkup->daemon);
 	json_open_object(&json, "listen");
 	json_put_bool(&json, "up", checkup->listen.up);
-	json_put_problem(&json, &checkup->listen.problem);
+	json_put_fields(&json, problem_fields, &checkup->listen.problem);
 	json_close(&json);
 	json_put_sources(&json, "stat_sources", checkup->stat);
 	put_proof(&json, &checkup->proof);

@@ -78,14 +78,6 @@ static void print_mix(const struct snapshot *snapshot, FILE *stream)
 		}
 }
 
-static void describe_briefly(const struct site *site, char *text, size_t size)
-{
-	struct site brief = *site;
-
-	TEXT_COPY(brief.object, text_base_name(site->object));
-	site_describe(&brief, text, size);
-}
-
 /* Finds the site with the largest share of all time, among those not yet shown. */
 static const struct hot_site_record *next_hottest(const struct snapshot *snapshot,
 						  uint32_t shown[PROCESSES_SHOWN], double *ret_ns)
@@ -125,9 +117,9 @@ static void print_sites(const struct snapshot *snapshot, FILE *stream)
 			break;
 		if (i == 0)
 			fputs("\nHottest vector sites:\n", stream);
-		describe_briefly(&hot->site, text, sizeof(text));
+		site_describe(&snapshot->strings, &hot->site, BASE_NAMES, text, sizeof(text));
 		fprintf(stream, "%8.1f%%  %s: %s\n", 100 * ns / (double)mix_total(&mix), text,
-			hot->site.instruction);
+			string_get(&snapshot->strings, hot->site.instruction));
 	}
 }
 
@@ -161,7 +153,8 @@ static void print_item(const char *label, const char *text, FILE *stream)
 		print_paragraph(stream, lead, text);
 }
 
-static void print_finding(const struct finding *finding, FILE *stream)
+static void print_finding(const struct string_table *strings, const struct finding *finding,
+			  FILE *stream)
 {
 	char text[640];
 
@@ -170,11 +163,11 @@ static void print_finding(const struct finding *finding, FILE *stream)
 		finding->state == STATE_RESOLVED ? ", ended" : "", finding->owner.command,
 		finding->owner.pid, finding->tid);
 	print_item("What", finding->summary, stream);
-	site_describe(&finding->site, text, sizeof(text));
+	site_describe(strings, &finding->site, FULL_PATHS, text, sizeof(text));
 	print_item("Where", text, stream);
-	print_item("", finding->site.instruction, stream);
+	print_item("", string_get(strings, finding->site.instruction), stream);
 	for (unsigned i = 0; i < finding->suspect_count; i++) {
-		site_describe(&finding->suspects[i], text, sizeof(text));
+		site_describe(strings, &finding->suspects[i], FULL_PATHS, text, sizeof(text));
 		print_item("Suspect", text, stream);
 	}
 	TEXT_FORMAT(text, "%" PRIu64 " hits in %" PRIu64 " eligible samples of %" PRIu64,
@@ -209,6 +202,6 @@ void report_print_text(const struct stat_report *report, FILE *stream)
 	print_sites(snapshot, stream);
 	print_processes(snapshot, stream);
 	for (size_t i = 0; i < snapshot->finding_count; i++)
-		print_finding(&snapshot->findings[i], stream);
+		print_finding(&snapshot->strings, &snapshot->findings[i], stream);
 	print_verdict(snapshot, stream);
 }

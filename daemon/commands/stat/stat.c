@@ -126,7 +126,11 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 		.host = run->host,
 		.target = run->subject.pid,
 		.backend = run->platform->registers,
-		.analysis = { .penalties = penalties_measure(), .saved_run = &run->saved_run },
+		.analysis = { .penalties = penalties_measure(),
+			      .keep_ended = true,
+			      .learn_all = true,
+			      .name_sites_last = true,
+			      .saved_run = &run->saved_run },
 	};
 
 	/* After the fork, so that the command inherits none of this. */
@@ -196,7 +200,7 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 		TEXT_FORMAT(subject, "pid %d", request->pid);
 	report.count_count = task_counters_read(run->counters, &report.counts);
 	monitor_advance(run->monitor, now_ns);
-	analysis_finish(analysis);
+	monitor_finish(run->monitor);
 	int r = monitor_report(run->monitor, &snapshot);
 
 	if (end == WATCH_TIME_UP)

@@ -55,23 +55,24 @@ static void describe_time(FILE *out, const char *label, uint64_t time_ns)
 	describe(out, label, text);
 }
 
-static void describe_owner(FILE *out, const struct owner *owner)
+static void describe_owner(FILE *out, const struct string_table *strings, const struct owner *owner)
 {
 	describe(out, "Command", owner->command);
 	if (owner->pid)
 		fprintf(out, "Pid\t%u\n", owner->pid);
-	describe(out, "Program", owner->executable);
+	describe(out, "Program", string_get(strings, owner->executable));
 	describe(out, "Workload", owner->workload);
-	describe(out, "Cgroup", owner->workload_id);
+	describe(out, "Cgroup", string_get(strings, owner->workload_id));
 }
 
-static void describe_site(FILE *out, const char *label, const struct site *site)
+static void describe_site(FILE *out, const struct string_table *strings, const char *label,
+			  const struct site *site)
 {
 	char text[TOP_LINE_SIZE];
 
-	site_describe(site, text, sizeof(text));
+	site_describe(strings, site, FULL_PATHS, text, sizeof(text));
 	describe(out, label, text);
-	describe(out, "", site->instruction);
+	describe(out, "", string_get(strings, site->instruction));
 }
 
 static void describe_evidence(FILE *out, const struct evidence *evidence)
@@ -94,7 +95,8 @@ static void describe_evidence(FILE *out, const struct evidence *evidence)
 		fprintf(out, "Slowdown\tabout %.1fx\n", evidence->slowdown);
 }
 
-static void describe_silence(FILE *out, const struct finding *finding)
+static void describe_silence(FILE *out, const struct string_table *strings,
+			     const struct finding *finding)
 {
 	char section[SILENCE_SECTION_SIZE], *rest = section;
 
@@ -102,7 +104,7 @@ static void describe_silence(FILE *out, const struct finding *finding)
 	if (finding->silence[0])
 		return;
 	fputs("Silence\tif it is intended, add this to vecmond.conf and reload:\n", out);
-	silence_section(finding, section);
+	silence_section(strings, finding, section);
 	while (rest)
 		describe(out, "", strsep(&rest, "\n"));
 }
@@ -111,27 +113,28 @@ void top_describe_finding(FILE *out, const struct top_model *model, const struct
 {
 	fprintf(out, "Finding\t%s, %s: it %s\n", kind_names[finding->kind], standing(finding),
 		finding->summary);
-	describe_owner(out, &finding->owner);
+	describe_owner(out, &model->strings, &finding->owner);
 	if (finding->tid)
 		fprintf(out, "Thread\t%u (%s)\n", finding->tid, finding->thread);
 	describe_time(out, "Since", finding->first_seen_ns);
 	describe_time(out, "Last seen", finding->last_seen_ns);
-	describe_site(out, finding->kind == KIND_DIRTY_UPPER ? "Victim" : "Where", &finding->site);
-	describe(out, "Build id", finding->site.build_id);
+	describe_site(out, &model->strings, finding->kind == KIND_DIRTY_UPPER ? "Victim" : "Where",
+		      &finding->site);
+	describe(out, "Build id", string_get(&model->strings, finding->site.build_id));
 	for (uint32_t i = 0; i < finding->suspect_count; i++)
-		describe_site(out, "Suspect", &finding->suspects[i]);
+		describe_site(out, &model->strings, "Suspect", &finding->suspects[i]);
 	describe_evidence(out, &finding->evidence);
 	describe(out, "Fix", finding->advice);
 	describe(out, "Hidden", model->hidden.reason);
 	if (!model->hidden.reason[0])
-		describe_silence(out, finding);
+		describe_silence(out, &model->strings, finding);
 }
 
-void top_describe_row(FILE *out, const struct top_row *row)
+void top_describe_row(FILE *out, const struct top_model *model, const struct top_row *row)
 {
 	const char *label = "By class";
 
-	describe_owner(out, &row->owner);
+	describe_owner(out, &model->strings, &row->owner);
 	if (row->owner.pid)
 		fprintf(out, "Verdict\t%s, on %" PRIu64 " samples\n",
 			row->verdict == VERDICT_UNKNOWN ? "none yet" : verdict_names[row->verdict],
@@ -148,7 +151,7 @@ void top_describe_row(FILE *out, const struct top_row *row)
 		char share[32];
 
 		TEXT_FORMAT(share, "%8.1f%%", 100 * row->sites[i].share);
-		describe_site(out, share, &row->sites[i].site);
+		describe_site(out, &model->strings, share, &row->sites[i].site);
 	}
 }
 

@@ -292,7 +292,7 @@ static void draw_page(struct top_screen *screen, int top)
 	if (screen->page == PAGE_FINDING)
 		top_describe_finding(out, screen->model, &screen->finding);
 	else if (screen->page == PAGE_ROW)
-		top_describe_row(out, &screen->row);
+		top_describe_row(out, screen->model, &screen->row);
 	else
 		top_describe_sources(out, screen->model);
 	if (fclose(out) != 0 || !text)

@@ -2,8 +2,7 @@
 
 #include "daemon/commands/top/http.h"
 #include "daemon/formats/json/json.h"
-#include "daemon/formats/json/parts.h"
-#include "daemon/formats/json/reader.h"
+#include "daemon/formats/json/records.h"
 
 #include <vecmond/cpu_list.h>
 #include <vecmond/text.h>
@@ -20,7 +19,6 @@ struct reading {
 	struct json_reader reader;
 	struct top_model *model;
 	const struct top_model *previous; /* NULL also if the daemon has restarted since. */
-	bool out_of_memory;
 };
 
 static double get_number(struct reading *reading, const cJSON *object, const char *key)
@@ -45,7 +43,7 @@ static void *allocate_for(struct reading *reading, const cJSON *root, const char
 	if (items)
 		*ret_first = array->child;
 	else
-		reading->out_of_memory = true;
+		reading->reader.out_of_memory = true;
 	return items;
 }
 
@@ -111,14 +109,8 @@ static void read_source(struct json_reader *reader, const cJSON *object,
 
 	JSON_GET_TEXT(reader, object, "name", name);
 	int index = TEXT_LOOKUP(source_names, name);
-	if (index < 0)
-		return;
-
-	struct source_status *source = &sources[index];
-	source->up = json_is_true(object, "up");
-	JSON_GET_TEXT(reader, object, "backend", source->backend);
-	JSON_GET_TEXT(reader, object, "reason", source->problem.reason);
-	JSON_GET_TEXT(reader, object, "remedy", source->problem.remedy);
+	if (index >= 0)
+		json_get_fields(reader, object, source_fields, &sources[index]);
 }
 
 static void read_status(struct reading *reading, const cJSON *root)
@@ -174,14 +166,10 @@ static void read_sites(struct reading *reading, const cJSON *process, struct top
 	struct json_reader *reader = &reading->reader;
 	const cJSON *sites = json_get_array(reader, process, "sites"), *item;
 
-	cJSON_ArrayForEach(item, sites) {
-		if (row->site_count == TOP_SITES_MAX)
-			break;
-
-		struct hot_site_record *hot = &row->sites[row->site_count++];
-		json_get_site(reader, item, &hot->site);
-		hot->share = get_number(reading, item, "share");
-	}
+	cJSON_ArrayForEach(item, sites)
+		if (row->site_count < TOP_SITES_MAX)
+			json_get_fields(reader, item, hot_site_fields,
+					&row->sites[row->site_count++]);
 }
 
 static void read_processes(struct reading *reading, const cJSON *root)
@@ -195,7 +183,7 @@ static void read_processes(struct reading *reading, const cJSON *root)
 		const cJSON *classes = json_get_object(reader, item, "class_share");
 		struct top_row *row = &model->rows[model->row_count++];
 
-		json_get_owner(reader, item, &row->owner);
+		json_get_fields(reader, item, owner_fields, &row->owner);
 		row->verdict = JSON_GET_NAME(reader, item, "verdict", verdict_names);
 		row->exited = json_is_true(item, "exited");
 		row->samples = (uint64_t)get_number(reading, item, "samples");
@@ -248,7 +236,7 @@ static void read_workloads(struct reading *reading, const cJSON *root)
 	for (; item; item = item->next) {
 		struct top_row *row = &model->rows[model->row_count++];
 
-		json_get_owner(&reading->reader, item, &row->owner);
+		json_get_fields(&reading->reader, item, owner_fields, &row->owner);
 		read_load(reading, item, comparable ? earlier_load(previous, &row->owner) : NULL,
 			  comparable ? model->workloads_clock - previous->workloads_clock : 0,
 			  &row->load);
@@ -263,7 +251,8 @@ static void read_findings(struct reading *reading, const cJSON *root)
 
 	model->findings = allocate_for(reading, root, "findings", sizeof(*model->findings), &item);
 	for (; item; item = item->next)
-		if (json_read_finding(item, &model->findings[model->finding_count++]) < 0)
+		if (json_read_finding(item, &model->strings,
+				      &model->findings[model->finding_count++]) < 0)
 			reading->reader.failed = true;
 }
 
@@ -281,7 +270,7 @@ static void read_public_findings(struct reading *reading, const cJSON *status)
 		finding->kind = JSON_GET_NAME(reader, item, "kind", kind_names);
 		finding->severity = JSON_GET_NAME(reader, item, "severity", severity_names);
 		finding->first_seen_ns = json_get_time(reader, item, "first_seen");
-		json_get_owner(reader, item, &finding->owner);
+		json_get_fields(reader, item, owner_fields, &finding->owner);
 		TEXT_FORMAT(finding->summary, "has a finding: %s", kind_names[finding->kind]);
 	}
 }
@@ -341,10 +330,12 @@ int top_model_read(struct top_client *client, const struct top_model *previous,
 	CLEANUP(top_model_freep) struct top_model *model = calloc(1, sizeof(*model));
 	struct reading reading = { .model = model, .previous = previous };
 
+	reading.reader.strings = model ? &model->strings : NULL;
+
 	int r = model ? read_routes(client, &reading, problem) : 0;
 	if (r < 0)
 		return r;
-	if (!model || reading.out_of_memory)
+	if (!model || reading.reader.out_of_memory)
 		return problem_set(problem, -ENOMEM, "out of memory");
 	if (reading.reader.failed)
 		return problem_set_remedy(problem, -EBADMSG,
@@ -361,6 +352,7 @@ void top_model_free(struct top_model *model)
 {
 	if (!model)
 		return;
+	string_table_done(&model->strings);
 	free(model->cpus);
 	free(model->rows);
 	free(model->findings);

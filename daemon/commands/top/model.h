@@ -56,6 +56,7 @@ struct top_model {
 	double workloads_clock;
 	struct problem hidden; /* Why this client may not see processes, if so. */
 
+	struct string_table strings;
 	struct top_cpu *cpus;
 	size_t cpu_count;
 	struct top_row *rows;

@@ -2,6 +2,8 @@
 
 #include "daemon/commands/top/http.h"
 
+#include <vecmond/record.h>
+
 #include <curses.h>
 #include <errno.h>
 #include <locale.h>
@@ -49,6 +51,17 @@ static void follow_subject(struct top_screen *screen)
 	for (size_t i = 0; i < model->row_count; i++)
 		if (same_owner(&model->rows[i].owner, &screen->row.owner))
 			screen->row = model->rows[i];
+}
+
+/* The subject of a page can outlast the model that it came from. */
+static void keep_subject(struct top_screen *screen, struct string_table *strings)
+{
+	const struct string_table *old = &screen->model->strings;
+
+	record_move_strings(finding_fields, &screen->finding, old, strings);
+	record_move_strings(owner_fields, &screen->row.owner, old, strings);
+	for (size_t i = 0; i < screen->row.site_count; i++)
+		record_move_strings(hot_site_fields, &screen->row.sites[i], old, strings);
 }
 
 static bool is_enter(int key)
@@ -179,6 +192,7 @@ static void update(struct top_screen *screen, struct top_client *client)
 		screen->lost = problem;
 		return;
 	}
+	keep_subject(screen, &fresh->strings);
 	top_model_free(screen->model);
 	screen->model = fresh;
 	screen->lost = (struct problem){ 0 };

@@ -47,5 +47,5 @@ void top_format_finding(char line[TOP_LINE_SIZE], const struct finding *finding,
 
 /* Each prints lines of the form "Label\tText". */
 void top_describe_finding(FILE *out, const struct top_model *model, const struct finding *finding);
-void top_describe_row(FILE *out, const struct top_row *row);
+void top_describe_row(FILE *out, const struct top_model *model, const struct top_row *row);
 void top_describe_sources(FILE *out, const struct top_model *model);

@@ -5,7 +5,7 @@
  * Numbers go into the tree as text, because cJSON's own printing is slow and loses digits. */
 #pragma once
 
-#include <vecmond/base.h>
+#include <vecmond/string_table.h>
 
 #include <cjson/cJSON.h>
 
@@ -15,6 +15,7 @@ struct json_builder {
 	cJSON *open[JSON_DEPTH_MAX]; /* The root, then the containers that are being filled. */
 	unsigned depth;
 	bool failed;
+	const struct string_table *strings; /* Of the records that are put. */
 };
 
 /* Opens the root object. */

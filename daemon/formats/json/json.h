@@ -9,6 +9,7 @@
 struct finding;
 struct history;
 struct snapshot;
+struct string_table;
 
 DEFINE_CLEANUP(cJSON *, cJSON_Delete)
 
@@ -23,10 +24,10 @@ cJSON *json_history(const struct history *history);
 cJSON *json_processes(const struct snapshot *snapshot);
 cJSON *json_findings(const struct snapshot *snapshot);
 
-cJSON *json_finding(const struct finding *finding);
+cJSON *json_finding(const struct string_table *strings, const struct finding *finding);
 
 /* The reverse of json_finding(), for stored findings. Returns -EBADMSG for anything else. */
-int json_read_finding(const cJSON *object, struct finding *ret);
+int json_read_finding(const cJSON *object, struct string_table *strings, struct finding *ret);
 
 /* The reverse of json_history(), into a new history. Returns -EBADMSG and leaves it empty. */
 int json_read_history(const cJSON *object, struct history *history);

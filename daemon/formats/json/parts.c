@@ -1,10 +1,7 @@
 #include "daemon/formats/json/parts.h"
 
-#include "daemon/formats/json/reader.h"
-
 #include <vecmond/snapshot.h>
 
-#include <inttypes.h>
 #include <math.h>
 
 #define SHARE_DECIMALS 6
@@ -95,12 +92,6 @@ void json_put_clock(struct json_builder *json, const struct snapshot_status *sta
 	json_put_seconds(json, "clock_seconds", status->monotonic_ns);
 }
 
-void json_put_problem(struct json_builder *json, const struct problem *problem)
-{
-	json_put_known_text(json, "reason", problem->reason);
-	json_put_known_text(json, "remedy", problem->remedy);
-}
-
 void json_put_sources(struct json_builder *json, const char *key,
 		      const struct source_status *sources)
 {
@@ -108,51 +99,8 @@ void json_put_sources(struct json_builder *json, const char *key,
 	for (enum source source = 0; source < SOURCE_COUNT; source++) {
 		json_open_object(json, NULL);
 		json_put_text(json, "name", source_names[source]);
-		json_put_bool(json, "up", sources[source].up);
-		json_put_known_text(json, "backend", sources[source].backend);
-		json_put_problem(json, &sources[source].problem);
+		json_put_fields(json, source_fields, &sources[source]);
 		json_close(json);
 	}
 	json_close(json);
-}
-
-void json_put_owner(struct json_builder *json, const struct owner *owner)
-{
-	json_put_integer(json, "pid", owner->pid);
-	json_put_text(json, "command", owner->command);
-	json_put_text(json, "workload", owner->workload);
-	json_put_known_text(json, "workload_id", owner->workload_id);
-	json_put_known_text(json, "executable", owner->executable);
-}
-
-void json_put_site(struct json_builder *json, const struct site *site)
-{
-	char offset[24] = "";
-
-	if (site->has_offset)
-		snprintf(offset, sizeof(offset), "0x%" PRIx64, site->offset);
-	json_put_known_text(json, "object", site->object);
-	json_put_known_text(json, "offset", offset);
-	json_put_known_text(json, "build_id", site->build_id);
-	json_put_known_text(json, "symbol", site->symbol);
-	json_put_known_text(json, "instruction", site->instruction);
-}
-
-void json_get_owner(struct json_reader *reader, const cJSON *object, struct owner *owner)
-{
-	owner->pid = (uint32_t)json_get_known_number(reader, object, "pid", UINT32_MAX);
-	JSON_GET_TEXT(reader, object, "command", owner->command);
-	JSON_GET_TEXT(reader, object, "workload", owner->workload);
-	JSON_GET_TEXT(reader, object, "workload_id", owner->workload_id);
-	JSON_GET_TEXT(reader, object, "executable", owner->executable);
-}
-
-void json_get_site(struct json_reader *reader, const cJSON *object, struct site *site)
-{
-	JSON_GET_TEXT(reader, object, "object", site->object);
-	site->has_offset = json_has(object, "offset");
-	site->offset = json_get_bits(reader, object, "offset");
-	JSON_GET_TEXT(reader, object, "build_id", site->build_id);
-	JSON_GET_TEXT(reader, object, "symbol", site->symbol);
-	JSON_GET_TEXT(reader, object, "instruction", site->instruction);
 }

@@ -1,31 +1,20 @@
 /* The parts that several replies have in common. Each puts members into the open object. */
 #pragma once
 
-#include "daemon/formats/json/builder.h"
+#include "daemon/formats/json/records.h"
 
-struct json_reader;
 struct mix;
-struct owner;
-struct problem;
-struct site;
 struct snapshot_status;
 struct source_status;
 
 /* What a client needs to turn two readings of a total into a rate. */
 void json_put_clock(struct json_builder *json, const struct snapshot_status *status);
 
-void json_put_problem(struct json_builder *json, const struct problem *problem);
 void json_put_sources(struct json_builder *json, const char *key,
 		      const struct source_status *sources);
-void json_put_owner(struct json_builder *json, const struct owner *owner);
-void json_put_site(struct json_builder *json, const struct site *site);
 
 /* The mix as totals in seconds. */
 void json_put_mix_seconds(struct json_builder *json, const struct mix *mix);
 
 /* The mix as shares that sum to 1. */
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix);
-
-/* The reverse of json_put_owner() and json_put_site(). */
-void json_get_owner(struct json_reader *reader, const cJSON *object, struct owner *owner);
-void json_get_site(struct json_reader *reader, const cJSON *object, struct site *site);

@@ -53,6 +53,15 @@ void json_get_text(struct json_reader *reader, const cJSON *object, const char *
 	text_copy(target, size, get_string(reader, object, key));
 }
 
+string_id json_get_string(struct json_reader *reader, const cJSON *object, const char *key)
+{
+	const char *text = get_string(reader, object, key);
+	string_id id = string_intern(reader->strings, text);
+
+	reader->out_of_memory |= text[0] && !id;
+	return id;
+}
+
 double json_get_number(struct json_reader *reader, const cJSON *object, const char *key, double max)
 {
 	/* A tree that has not been printed and parsed still has the builder's raw numbers. */

@@ -3,12 +3,14 @@
  * A member that is absent or null is unknown, which fails only where a call says so. */
 #pragma once
 
-#include <vecmond/base.h>
+#include <vecmond/string_table.h>
 
 #include <cjson/cJSON.h>
 
 struct json_reader {
 	bool failed;
+	bool out_of_memory;
+	struct string_table *strings; /* For the records that are read. */
 };
 
 /* These return NULL for an unknown member, and every call takes NULL as an empty object. */
@@ -20,6 +22,8 @@ void json_get_text(struct json_reader *reader, const cJSON *object, const char *
 		   size_t size);
 #define JSON_GET_TEXT(reader, object, key, array)                                                  \
 	json_get_text(reader, object, key, array, sizeof(array))
+
+string_id json_get_string(struct json_reader *reader, const cJSON *object, const char *key);
 
 /* A number from 0 to max. Unknown is NaN. */
 double json_get_number(struct json_reader *reader, const cJSON *object, const char *key,

@@ -38,15 +38,17 @@ static char *append_pattern(char *end, const char *key, const char *name)
 	return end + sprintf(end, "%s\n", quote);
 }
 
-void silence_section(const struct finding *finding, char ret[SILENCE_SECTION_SIZE])
+void silence_section(const struct string_table *strings, const struct finding *finding,
+		     char ret[SILENCE_SECTION_SIZE])
 {
 	const char *command = finding->owner.command, *kind = kind_names[finding->kind];
-	char keys[SILENCE_SECTION_SIZE - HEADER_SIZE], *end = keys;
+	char keys[SILENCE_SECTION_SIZE - HEADER_SIZE], *end = keys, object[PATH_SIZE];
 
 	end += sprintf(end, "kind = %s\n", kind);
 	end = append_pattern(end, "workload", finding->owner.workload);
 	end = append_pattern(end, "command", command);
-	append_pattern(end, "object", text_base_name(finding->site.object));
+	TEXT_COPY(object, text_base_name(string_get(strings, finding->site.object)));
+	append_pattern(end, "object", object);
 
 	/* Sections of one name are merged, so the hash keeps different silences apart. */
 	int readable = (int)MIN(strspn(command, ALPHANUMERIC), 12);

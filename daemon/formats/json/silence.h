@@ -6,4 +6,5 @@
 #define SILENCE_SECTION_SIZE 1024
 
 /* Other people's names are escaped and quoted, so that each stays one value and matches itself. */
-void silence_section(const struct finding *finding, char ret[SILENCE_SECTION_SIZE]);
+void silence_section(const struct string_table *strings, const struct finding *finding,
+		     char ret[SILENCE_SECTION_SIZE]);

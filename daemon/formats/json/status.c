@@ -44,27 +44,23 @@ static void put_upkeep(struct json_builder *json, const struct snapshot_status *
 	json_put_bool(json, "ok", !status->reload_failed);
 	json_put_time(json, "loaded", status->reloaded_ns);
 	json_put_integer(json, "refused", status->reloads_refused);
-	json_put_problem(json,
-			 status->reload_failed ? &status->reload_problem : &(struct problem){ 0 });
+	json_put_fields(json, problem_fields,
+			status->reload_failed ? &status->reload_problem : &(struct problem){ 0 });
 	json_close(json);
 
 	json_open_object(json, "state");
 	json_put_bool(json, "ok", !status->state_problem.reason[0]);
-	json_put_problem(json, &status->state_problem);
+	json_put_fields(json, problem_fields, &status->state_problem);
 	json_close(json);
 
 	json_open_object(json, "overflows");
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
 		json_put_integer(json, limit_names[limit], status->overflows[limit]);
 	json_close(json);
-
-	json_put_integer(json, "server_restarts", status->server_restarts);
 }
 
 static void put_costs(struct json_builder *json, const struct snapshot_status *status)
 {
-	json_put_number(json, "budget", status->budget);
-
 	json_open_object(json, "penalties");
 	json_put_known_number(json, "denormal", status->penalties.denormal);
 	json_put_known_number(json, "dirty_upper", status->penalties.dirty_upper);
@@ -84,14 +80,9 @@ cJSON *json_status(const struct snapshot *snapshot)
 	struct json_builder json = json_start();
 
 	json_put_text(&json, "version", PACKAGE_VERSION);
-	json_put_text(&json, "host", status->host);
-	json_put_known_text(&json, "microarch", status->microarch);
-	json_put_text(&json, "scope", status->scope);
-	json_put_known_text(&json, "scope_warning", status->scope_warning);
+	json_put_fields(&json, status_fields, status);
 	json_put_sources(&json, "sources", status->sources);
 	json_put_clock(&json, status);
-	json_put_seconds(&json, "interval_seconds", status->interval_ns);
-	json_put_text(&json, "detail", detail_names[status->detail]);
 	put_active_findings(&json, snapshot);
 	put_findings_raised(&json, status);
 	put_upkeep(&json, status);

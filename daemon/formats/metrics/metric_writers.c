@@ -232,7 +232,9 @@ static void write_finding(const struct scrape *scrape, const struct finding *fin
 	exposition_label(scrape->out, "workload", finding->owner.workload);
 	if (scrape->snapshot->status.process_labels) {
 		exposition_label(scrape->out, "command", finding->owner.command);
-		exposition_label(scrape->out, "object", text_base_name(finding->site.object));
+		exposition_label(scrape->out, "object",
+				 text_base_name(string_get(&scrape->snapshot->strings,
+							   finding->site.object)));
 	}
 	exposition_value(scrape->out, value);
 }

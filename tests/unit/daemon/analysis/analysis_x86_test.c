@@ -1,116 +1,54 @@
-/* The whole analysis on hand-made captures, for what this machine's CPU or size cannot show. */
-#include "daemon/analysis/analysis.h"
-#include "daemon/workloads/workload_names.h"
+/* What this machine's CPU or size cannot show, and the life of processes and findings. */
+#include "tests/unit/daemon/analysis/rig.h"
 #include "tests/unit/unit.h"
 
 #include <vecmond/settings.h>
+#include <vecmond/text.h>
 
-#define FIRST_PID 5000000 /* Above any real one. */
-#define PERIOD_NS (90 * NS_PER_MS)
+#define RIG(options, config)                                                                       \
+	CLEANUP(analysis_rig_freep) struct analysis_rig *rig = analysis_rig_new(options, config)
 
-static const uint8_t multiply_zmm[] = { 0x62, 0xf1, 0x7c, 0x48, 0x59, 0xc0 };
-/* vpxord ymm16, ymm16, ymm16, as in glibc's string functions. */
-static const uint8_t clear_ymm16[] = { 0x62, 0xa1, 0x7d, 0x20, 0xef, 0xc0 };
-
-struct bench {
-	struct settings *settings;
-	struct analysis *analysis;
-	struct baselines no_saved_run;
-	struct snapshot snapshot;
-};
-
-static void bench_done(struct bench *bench)
-{
-	analysis_free(bench->analysis);
-	settings_free(bench->settings);
-}
-
-static void start(struct bench *bench, const char *setting)
-{
-	const char *overrides[] = { "workloads.symbols=no", setting };
-	struct settings_origin origin = { "/dev/null", overrides, ARRAY_LEN(overrides) };
-	struct workload_names *names;
-	struct problem problem;
-
-	ck_assert_int_eq(settings_load(&origin, &problem, &bench->settings), 0);
-	ck_assert_int_eq(workload_names_new(&bench->settings->workloads, &names), 0);
-	ck_assert_int_eq(
-		analysis_new(&(struct analysis_options){ .saved_run = &bench->no_saved_run },
-			     &bench->analysis),
-		0);
-	analysis_configure(bench->analysis, bench->settings, names);
-}
-
-static void sample(struct bench *bench, unsigned process, const uint8_t instruction[6], int count)
-{
-	static const struct vector_registers zeros = { .vector_count = 32,
-						       .vector_bytes = 64,
-						       .mask_count = 8 };
-	struct capture capture = {
-		.task = { .pid = FIRST_PID + process, .tid = FIRST_PID + process },
-		.cpu = process % 512,
-		.weight_ns = PERIOD_NS,
-		.isa = ISA_X86_64,
-		.location = { .mapping = MAPPING_ANONYMOUS, .address = 0x10000 },
-		.code = { .before = CAPTURE_CODE_BEFORE, .after = CAPTURE_CODE_AFTER },
-		.registers = &zeros,
-	};
-
-	snprintf(capture.task.command, sizeof(capture.task.command), "job-%u", process);
-	for (size_t i = 0; i < sizeof(capture.code.bytes); i++)
-		capture.code.bytes[i] = instruction[i % 6];
-	for (int i = 0; i < count; i++) {
-		capture.time_ns = clock_ns(CLOCK_MONOTONIC);
-		analysis_take(bench->analysis, &capture);
-	}
-}
-
-static const struct snapshot *finish(struct bench *bench)
-{
-	analysis_finish(bench->analysis);
-	ck_assert_int_eq(analysis_report(bench->analysis, &bench->snapshot), 0);
-	return &bench->snapshot;
-}
+static const struct analysis_options as_daemon;
+static const struct analysis_options as_stat = { .keep_ended = true, .name_sites_last = true };
 
 START_TEST(brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not)
 {
-	const char *const policies[] = { "findings.forbid_avx512=no",
-					 "findings.forbid_avx512=yes" };
+	const char *const policies[] = { "[findings]\nforbid_avx512=no",
+					 "[findings]\nforbid_avx512=yes" };
 
 	for (enum severity severity = SEVERITY_INFO; severity <= SEVERITY_WARNING; severity++) {
-		CLEANUP(bench_done) struct bench bench = { 0 };
+		RIG(as_stat, policies[severity]);
 
-		start(&bench, policies[severity]);
-		sample(&bench, 0, clear_ymm16, 200);
-		sample(&bench, 1, clear_ymm16, 200);
-		sample(&bench, 1, multiply_zmm, 4);
+		analysis_rig_sample(rig, 0, CLEARS_YMM16, 200);
+		analysis_rig_sample(rig, 1, CLEARS_YMM16, 200);
+		analysis_rig_sample(rig, 1, MULTIPLIES_ZMM, 4);
 
-		const struct snapshot *snapshot = finish(&bench);
+		const struct snapshot *snapshot = analysis_rig_finish(rig);
 		ck_assert_uint_eq(snapshot->finding_count, 1);
 		ck_assert_int_eq(snapshot->findings[0].kind, KIND_AVX512);
 		ck_assert_int_eq(snapshot->findings[0].severity, severity);
 		ck_assert_uint_eq(snapshot->findings[0].owner.pid, FIRST_PID + 1);
-		ck_assert_str_eq(snapshot->findings[0].site.object, "[anon]");
-		ck_assert(!snapshot->findings[0].site.has_offset);
-		ck_assert_uint_eq(mix_of_width(analysis_cpu_mix(bench.analysis, 0), WIDTH_512), 0);
+		ck_assert_str_eq(string_get(&snapshot->strings, snapshot->findings[0].site.object),
+				 "[anon]");
+		ck_assert_uint_eq(snapshot->findings[0].site.offset, 0);
+		ck_assert_uint_eq(mix_of_width(analysis_cpu_mix(rig->analysis, 0), WIDTH_512), 0);
 	}
 }
 END_TEST
 
 START_TEST(crowd_of_processes_stays_within_the_caps_and_no_time_is_lost)
 {
-	CLEANUP(bench_done) struct bench bench = { 0 };
+	RIG(as_stat, "[limits]\nprocesses = 500");
 	struct mix total = { 0 };
 
-	start(&bench, "limits.processes=500");
 	for (unsigned process = 0; process < 2000; process++)
-		sample(&bench, process, clear_ymm16, 2);
+		analysis_rig_sample(rig, process, CLEARS_YMM16, 2);
 
-	const struct snapshot *snapshot = finish(&bench);
+	const struct snapshot *snapshot = analysis_rig_finish(rig);
 	for (size_t i = 0; i < snapshot->workload_count; i++)
 		mix_add(&total, &snapshot->workloads[i].mix);
 	ck_assert_uint_eq(mix_total(&total), 4000 * PERIOD_NS);
-	ck_assert_uint_le(snapshot->workload_count, bench.settings->limits.label_sets + 1);
+	ck_assert_uint_le(snapshot->workload_count, rig->settings->limits.label_sets + 1);
 	ck_assert_str_eq(snapshot->workloads[snapshot->workload_count - 1].command, "other");
 	ck_assert_uint_eq(snapshot->process_count, 500);
 	ck_assert_uint_eq(snapshot->status.overflows[LIMIT_PROCESSES], 1500);
@@ -118,5 +56,100 @@ START_TEST(crowd_of_processes_stays_within_the_caps_and_no_time_is_lost)
 }
 END_TEST
 
+START_TEST(finding_is_closed_when_its_process_ends_and_forgotten_after_a_day)
+{
+	RIG(as_daemon, "");
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	ck_assert_uint_eq(snapshot->finding_count, 1);
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_ACTIVE);
+	ck_assert_int_eq(snapshot->processes[0].verdict, VERDICT_SICK);
+	ck_assert_uint_eq(snapshot->findings[0].first_seen_ns, 1798192800 * NS_PER_S);
+	ck_assert_str_eq(string_get(&snapshot->strings, snapshot->findings[0].site.symbol),
+			 "kernel");
+
+	rig_ended[0] = true;
+	analysis_rig_wait(rig, 2);
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_RESOLVED);
+	ck_assert_str_eq(rig_announced, "+-");
+	ck_assert_uint_eq(analysis_rig_wait(rig, 23 * 3600)->finding_count, 1);
+	ck_assert_uint_eq(analysis_rig_wait(rig, 3600)->finding_count, 0);
+}
+END_TEST
+
+START_TEST(ended_process_stays_a_minute_and_an_idle_one_ten)
+{
+	RIG(as_daemon, "");
+
+	analysis_rig_run(rig, 0, MULTIPLIES_ONES, 15);
+	analysis_rig_sample(rig, 1, MULTIPLIES_ONES, 20);
+	analysis_rig_sample(rig, 2, MULTIPLIES_ONES, 1);
+	rig_ended[0] = rig_ended[2] = true;
+
+	const struct snapshot *snapshot = analysis_rig_wait(rig, 10);
+	ck_assert_uint_eq(snapshot->process_count, 2);
+	ck_assert_int_eq(snapshot->processes[0].exited + snapshot->processes[1].exited, 1);
+	ck_assert_uint_eq(analysis_rig_wait(rig, 60)->process_count, 1);
+	ck_assert(!snapshot->processes[0].exited);
+	ck_assert_uint_eq(analysis_rig_wait(rig, 600)->process_count, 0);
+}
+END_TEST
+
+START_TEST(silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings)
+{
+	RIG(as_daemon, "[silence known]\ncommand = job-0");
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_SILENCED);
+	ck_assert_str_eq(snapshot->findings[0].silence, "known");
+	ck_assert_str_eq(rig_announced, "");
+
+	analysis_rig_reload(rig, "[silence other]\ncommand = job-1");
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 1);
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_ACTIVE);
+	ck_assert_str_eq(rig_announced, "+");
+}
+END_TEST
+
+START_TEST(strings_of_forgotten_processes_are_shed_and_those_of_findings_kept)
+{
+	RIG(as_daemon, "");
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	for (unsigned process = 1; process < RIG_PROCESSES; process++) {
+		analysis_rig_sample(rig, process, MULTIPLIES_ONES, 10);
+		rig_ended[process] = true;
+		analysis_rig_run(rig, 0, MULTIPLIES_NANS, 1);
+		ck_assert_uint_lt(snapshot->strings.size, 32768);
+	}
+	ck_assert_str_eq(string_get(&snapshot->strings, snapshot->findings[0].owner.executable),
+			 "/opt/a/long/way/down/program-5000000");
+	ck_assert_str_eq(string_get(&snapshot->strings, snapshot->hot_sites[0].site.symbol),
+			 "kernel");
+}
+END_TEST
+
+START_TEST(every_process_of_a_command_gets_its_symbols_however_many_there_are)
+{
+	RIG(as_stat, "");
+
+	for (unsigned process = 0; process < 60; process++) {
+		analysis_rig_sample(rig, process, MULTIPLIES_ONES, 60);
+		analysis_rig_wait(rig, 1);
+	}
+
+	const struct snapshot *snapshot = analysis_rig_finish(rig);
+	ck_assert_uint_eq(snapshot->hot_site_count, 60);
+	for (size_t i = 0; i < snapshot->hot_site_count; i++)
+		ck_assert_str_eq(string_get(&snapshot->strings, snapshot->hot_sites[i].site.symbol),
+				 "kernel");
+}
+END_TEST
+
 UNIT_SUITE("analysis", brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not,
-	   crowd_of_processes_stays_within_the_caps_and_no_time_is_lost)
+	   crowd_of_processes_stays_within_the_caps_and_no_time_is_lost,
+	   finding_is_closed_when_its_process_ends_and_forgotten_after_a_day,
+	   ended_process_stays_a_minute_and_an_idle_one_ten,
+	   silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings,
+	   strings_of_forgotten_processes_are_shed_and_those_of_findings_kept,
+	   every_process_of_a_command_gets_its_symbols_however_many_there_are)

@@ -5,9 +5,10 @@
 
 static char heard[64];
 
-static void listen_in(enum finding_event event, const struct finding *finding)
+static void listen_in(enum finding_event event, const struct string_table *strings,
+		      const struct finding *finding)
 {
-	(void)finding;
+	(void)strings, (void)finding;
 	heard[strlen(heard)] = "+!-"[event];
 }
 
@@ -27,7 +28,7 @@ static struct finding_entry *raise_finding(struct finding_table *table, int numb
 
 static void start(struct finding_table *table, unsigned limit)
 {
-	finding_table_init(table, listen_in);
+	finding_table_init(table, NULL, listen_in);
 	table->limit = limit;
 }
 

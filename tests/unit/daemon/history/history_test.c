@@ -68,8 +68,8 @@ static struct finding *add_finding(struct scene *scene)
 	*finding = (struct finding){
 		.severity = SEVERITY_WARNING,
 		.first_seen_ns = scene->snapshot.status.time_ns + 5,
-		.owner = { 4711, "secret", "train.service", "/secret", "/secret" },
-		.site.object = "/secret",
+		.owner = { 4711, "secret", "train.service" },
+		.thread = "/secret",
 	};
 	TEXT_FORMAT(finding->id, "%zu", scene->snapshot.finding_count);
 	return finding;

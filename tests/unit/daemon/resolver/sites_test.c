@@ -87,7 +87,7 @@ static struct question about(const void *code)
 				  .symbols = true };
 }
 
-static const struct site *site_of(const void *code)
+static const struct site_names *site_of(const void *code)
 {
 	struct question question = about(code);
 
@@ -96,7 +96,7 @@ static const struct site *site_of(const void *code)
 
 START_TEST(site_has_path_build_id_and_symbol)
 {
-	const struct site *site = site_of((char *)hidden_in(load(BUILD)) + 4);
+	const struct site_names *site = site_of((char *)hidden_in(load(BUILD)) + 4);
 
 	ck_assert_str_eq(text_after(site->object, unit_folder()), "/lib.so");
 	ck_assert_str_eq(site->build_id, "0123456789abcdef");

@@ -41,6 +41,7 @@ START_TEST(snapshot_arrives_as_it_was_sent)
 	assert_same(processes, process_count);
 	assert_same(hot_sites, hot_site_count);
 	assert_same(findings, finding_count);
+	assert_same(strings.bytes, strings.size);
 }
 END_TEST
 
@@ -64,6 +65,33 @@ START_TEST(bad_text_is_repaired_and_a_bad_index_refused)
 }
 END_TEST
 
+START_TEST(strings_are_written_only_when_they_have_changed)
+{
+	CLEANUP(shared_buffer_close) struct shared_buffer buffer = { 0 };
+	CLEANUP(sample_freep) struct sample *sample = sample_new(1, 1);
+	struct string_table *strings = &sample->snapshot.strings;
+	string_id symbol = sample->hot_site.site.symbol;
+	const char *const expected[] = { "dgemm", "dgemm", "sgemm" };
+
+	ck_assert_int_eq(shared_buffer_open("test", &buffer), 0);
+	for (size_t round = 0; round < ARRAY_LEN(expected); round++) {
+		CLEANUP(freep) struct buffer_copy *copy = NULL;
+		struct snapshot decoded;
+
+		if (round == 1)
+			strings->bytes[symbol] = 's'; /* Behind the table's back. */
+		if (round == 2)
+			string_intern(strings, "news");
+		sample->findings[0].tid = (uint32_t)round;
+		ck_assert_int_eq(snapshot_post(&buffer, &sample->snapshot), 0);
+		ck_assert_int_eq(shared_buffer_read(&buffer, &copy), 0);
+		ck_assert_int_eq(snapshot_decode(copy, &decoded), 0);
+		ck_assert_str_eq(string_get(&decoded.strings, symbol), expected[round]);
+		ck_assert_uint_eq(decoded.findings[0].tid, round);
+	}
+}
+END_TEST
+
 struct race {
 	struct shared_buffer buffer;
 	atomic_bool over;
@@ -83,7 +111,7 @@ static void *post_until_over(void *context)
 	return NULL;
 }
 
-START_TEST(reader_never_sees_half_of_a_posting)
+START_TEST(reader_never_sees_half_of_a_write)
 {
 	struct race race = { 0 };
 	pthread_t writer;
@@ -121,7 +149,7 @@ START_TEST(reader_gives_up_on_a_writer_that_stopped_halfway)
 }
 END_TEST
 
-START_TEST(reader_cannot_shrink_a_board_or_derail_its_writer)
+START_TEST(reader_cannot_shrink_a_buffer_or_derail_its_writer)
 {
 	CLEANUP(shared_buffer_close) struct shared_buffer writer = { 0 };
 	CLEANUP(shared_buffer_close) struct shared_buffer reader = { 0 };
@@ -139,5 +167,6 @@ START_TEST(reader_cannot_shrink_a_board_or_derail_its_writer)
 END_TEST
 
 UNIT_SUITE("wire", snapshot_arrives_as_it_was_sent, bad_text_is_repaired_and_a_bad_index_refused,
-	   reader_never_sees_half_of_a_posting, reader_gives_up_on_a_writer_that_stopped_halfway,
-	   reader_cannot_shrink_a_board_or_derail_its_writer)
+	   strings_are_written_only_when_they_have_changed, reader_never_sees_half_of_a_write,
+	   reader_gives_up_on_a_writer_that_stopped_halfway,
+	   reader_cannot_shrink_a_buffer_or_derail_its_writer)

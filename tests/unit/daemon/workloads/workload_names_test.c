@@ -14,13 +14,13 @@
 #define ESCAPED_UID "0a1b2c3d_4e5f_6071_8293_a4b5c6d7e8f9"
 #define STATIC_UID "5d41402abc4b2a76b9719d911017c592"
 
-static struct owner owner_of(const char *cgroups, struct rewrite_rule rules[], size_t rule_count)
+static struct workload owner_of(const char *cgroups, struct rewrite_rule rules[], size_t rule_count)
 {
 	const struct workload_settings settings = { rules, rule_count, (char *)unit_folder(),
 						    true };
 	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
 	CLEANUP(task_cgroups_clear) struct task_cgroups parsed = { 0 };
-	struct owner owner;
+	struct workload owner;
 
 	ck_assert_int_eq(workload_names_new(&settings, &names), 0);
 	ck_assert_int_eq(task_cgroups_parse(cgroups, &parsed), 0);
@@ -31,8 +31,8 @@ static struct owner owner_of(const char *cgroups, struct rewrite_rule rules[], s
 #define CHECK_NAMES(...)                                                                           \
 	static const char *const cases[][2] = { __VA_ARGS__ };                                     \
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {                                            \
-		struct owner owner = owner_of(cases[i][0], NULL, 0);                               \
-		ck_assert_str_eq(owner.workload, cases[i][1]);                                     \
+		struct workload owner = owner_of(cases[i][0], NULL, 0);                            \
+		ck_assert_str_eq(owner.name, cases[i][1]);                                         \
 	}
 
 START_TEST(units_lose_what_changes_between_starts)
@@ -75,10 +75,10 @@ START_TEST(most_telling_v1_hierarchy_names_the_workload)
 {
 	const char *job = "3:cpuset:/slurm/uid_7/job_81/step_0\n"
 			  "1:name=systemd:/system.slice/slurmd.service\n0::/\n";
-	struct owner in_job = owner_of(job, NULL, 0);
+	struct workload in_job = owner_of(job, NULL, 0);
 
-	ck_assert_str_eq(in_job.workload, "slurm");
-	ck_assert_str_eq(in_job.workload_id, "/slurm/uid_7/job_81/step_0");
+	ck_assert_str_eq(in_job.name, "slurm");
+	ck_assert_str_eq(in_job.cgroup, "/slurm/uid_7/job_81/step_0");
 	CHECK_NAMES(
 		{ "4:cpu,cpuacct:/system.slice\n1:name=systemd:/a.slice/a.service\n", "a.service" },
 		{ "4:memory:/docker/" ID "\n1:name=systemd:/docker.service\n", "container" },
@@ -128,11 +128,12 @@ START_TEST(first_rewrite_that_matches_any_hierarchy_applies)
 {
 	struct rewrite_rule rules[] = { { "/uid_([0-9]+)(/none)?", "user-\\1\\2" },
 					{ "slurm", "late" } };
-	struct owner owner = owner_of("3:cpuset:/slurm/uid_7/job_8\n0::/slurmd.service", rules, 2);
+	struct workload owner =
+		owner_of("3:cpuset:/slurm/uid_7/job_8\n0::/slurmd.service", rules, 2);
 	struct workload_names *names = NULL;
 
-	ck_assert_str_eq(owner.workload, "user-7");
-	ck_assert_str_eq(owner.workload_id, "/slurm/uid_7/job_8");
+	ck_assert_str_eq(owner.name, "user-7");
+	ck_assert_str_eq(owner.cgroup, "/slurm/uid_7/job_8");
 	rules[1].pattern = "(";
 	ck_assert_int_eq(
 		workload_names_new(&(struct workload_settings){ rules, 2, NULL, true }, &names),
@@ -146,21 +147,21 @@ START_TEST(task_that_has_ended_gets_the_last_name_of_its_cgroup)
 	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
 	struct task_identity ended = { .pid = INT32_MAX, .tid = INT32_MAX, .cgroup_id = 7 };
 	struct task_identity self = { .pid = getpid(), .tid = getpid(), .cgroup_id = 7 };
-	struct owner owner;
+	struct workload owner;
 
 	ck_assert_int_eq(
 		workload_names_new(&(struct workload_settings){ &rule, 1, NULL, true }, &names), 0);
-	workload_names_lookup(names, &ended, &owner);
-	ck_assert_str_eq(owner.workload, "unknown");
-	workload_names_lookup(names, &self, &owner);
-	workload_names_lookup(names, &ended, &owner);
-	ck_assert_str_eq(owner.workload, "mine");
+	workload_names_find(names, &ended, &owner);
+	ck_assert_str_eq(owner.name, "unknown");
+	workload_names_find(names, &self, &owner);
+	workload_names_find(names, &ended, &owner);
+	ck_assert_str_eq(owner.name, "mine");
 
 	/* The cache is bounded. */
 	for (self.cgroup_id = 8; self.cgroup_id < 400; self.cgroup_id++)
-		workload_names_lookup(names, &self, &owner);
-	workload_names_lookup(names, &ended, &owner);
-	ck_assert_str_eq(owner.workload, "unknown");
+		workload_names_find(names, &self, &owner);
+	workload_names_find(names, &ended, &owner);
+	ck_assert_str_eq(owner.name, "unknown");
 }
 END_TEST
 

@@ -9,7 +9,9 @@
 
 #define MORNING_NS (1798192803 * NS_PER_S)
 
-static const struct finding full_finding = {
+static struct string_table strings;
+
+static struct finding full_finding = {
 	.id = "00c0ffee00c0ffee",
 	.kind = KIND_DIRTY_UPPER,
 	.severity = SEVERITY_CRITICAL,
@@ -18,16 +20,33 @@ static const struct finding full_finding = {
 	.last_seen_ns = MORNING_NS + 999999999,
 	.resolved_ns = MORNING_NS + 7 * NS_PER_S + 3,
 	.silence = "known",
-	.owner = { 4711, "py\"\\<b>", "train.service", "/system.slice/train.service", "/bin/py" },
+	.owner = { 4711, "py\"\\<b>", "train.service" },
 	.tid = 4713,
 	.thread = "worker",
-	.site = { "/lib/blas.so", true, UINT64_MAX - 1, "ab12", "sgemm", "mulps xmm0, xmm1" },
-	.suspects = { { .object = "[anon]" }, { .object = "/a", .has_offset = true } },
+	.site.offset = UINT64_MAX - 1,
+	.suspects[1].offset = 16,
 	.suspect_count = 2,
 	.evidence = { "saturated", 412, 210, 199, 1.0 / 3, 0.1 + 0.2, ELEMENT_F32, 2.7, "a", "b" },
 	.summary = "runs SSE code with dirty upper halves",
 	.advice = "Add vzeroupper.",
 };
+
+static string_id intern(const char *text)
+{
+	return string_intern(&strings, text);
+}
+
+__attribute__((constructor)) static void name_full_finding(void)
+{
+	full_finding.owner.workload_id = intern("/system.slice/train.service");
+	full_finding.owner.executable = intern("/bin/py");
+	full_finding.site.object = intern("/lib/blas.so");
+	full_finding.site.build_id = intern("ab12");
+	full_finding.site.symbol = intern("sgemm");
+	full_finding.site.instruction = intern("mulps xmm0, xmm1");
+	full_finding.suspects[0].object = intern("[anon]");
+	full_finding.suspects[1].object = intern("/a");
+}
 
 /* Prints and frees a tree. The text is valid until the next call. */
 static const char *print(cJSON *tree)
@@ -56,9 +75,8 @@ static struct snapshot example(void)
 	static const struct workload_record workloads[] = {
 		{ "host", "", .mix.ns[CLASS_FP_FMA][WIDTH_256] = 1500000001 },
 	};
-	static const struct hot_site_record sites[] = {
-		{ .site.symbol = "other" },
-		{ { .symbol = "kernel" }, CLASS_FP_FMA, WIDTH_256, 0.25 },
+	static struct hot_site_record sites[] = {
+		[1] = { .class = CLASS_FP_FMA, WIDTH_256, 0.25 }
 	};
 	static const struct process_record processes[] = {
 		{ .owner.pid = 7,
@@ -70,7 +88,10 @@ static struct snapshot example(void)
 		{ .owner.pid = 8 },
 	};
 
+	sites[0].site.symbol = intern("other");
+	sites[1].site.symbol = intern("kernel");
 	return (struct snapshot){
+		.strings = strings,
 		.counters = { events, 2, counts, 3, groups, 1, pmus, 1 },
 		.cpus = cpus,
 		.cpu_count = 3,
@@ -111,15 +132,15 @@ END_TEST
 
 START_TEST(a_finding_survives_the_trip_through_text)
 {
-	CLEANUP(cJSON_Deletep) cJSON *built = json_finding(&full_finding);
-	const char *text = print(json_finding(&full_finding));
+	CLEANUP(cJSON_Deletep) cJSON *built = json_finding(&strings, &full_finding);
+	const char *text = print(json_finding(&strings, &full_finding));
 	CLEANUP(cJSON_Deletep) cJSON *parsed = cJSON_Parse(text);
 	struct finding back;
 
 	ck_assert_str_has(text, "\"first_seen\":\"2026-12-25T10:00:03Z\"");
-	ck_assert_int_eq(json_read_finding(built, &back), 0);
+	ck_assert_int_eq(json_read_finding(built, &strings, &back), 0);
 	ck_assert_mem_eq(&back, &full_finding, sizeof(back));
-	ck_assert_int_eq(json_read_finding(parsed, &back), 0);
+	ck_assert_int_eq(json_read_finding(parsed, &strings, &back), 0);
 	ck_assert_mem_eq(&back, &full_finding, sizeof(back));
 }
 END_TEST
@@ -137,19 +158,20 @@ START_TEST(a_damaged_finding_is_refused)
 
 	for (size_t i = 0; i < ARRAY_LEN(damage); i++) {
 		CLEANUP(cJSON_Deletep)
-		cJSON *tree = cJSON_Parse(print(json_finding(&full_finding)));
+		cJSON *tree = cJSON_Parse(print(json_finding(&strings, &full_finding)));
 
 		cJSON_ReplaceItemInObject(tree, damage[i][0], cJSON_Parse(damage[i][1]));
-		ck_assert_msg(json_read_finding(tree, &back) == -EBADMSG, "%s", damage[i][0]);
+		ck_assert_msg(json_read_finding(tree, &strings, &back) == -EBADMSG, "%s",
+			      damage[i][0]);
 	}
-	ck_assert_int_eq(json_read_finding(NULL, &back), -EBADMSG);
+	ck_assert_int_eq(json_read_finding(NULL, &strings, &back), -EBADMSG);
 }
 END_TEST
 
 START_TEST(what_is_unknown_is_null)
 {
 	struct snapshot snapshot = example();
-	const char *text = print(json_finding(&(struct finding){ .id = "1" }));
+	const char *text = print(json_finding(&strings, &(struct finding){ .id = "1" }));
 
 	ck_assert_str_has(text, "\"offset\":null");
 	ck_assert_str_has(text, "\"element\":null,\"slowdown\":null");
@@ -178,8 +200,9 @@ START_TEST(each_cpu_gets_its_own_counts)
 	const char *text = print(json_cpus(&snapshot));
 
 	ck_assert_str_has(text, "[{\"name\":\"cpu-clock\",\"value\":5000000000000001,");
-	ck_assert_str_has(text,
-			  "\"cpu\":2,\"socket\":0,\"core\":0,\"online\":false,\"events\":[],");
+	ck_assert_str_has(text, "\"cpu\":2,\"socket\":0,\"core\":0,\"online\":false,");
+	ck_assert_ptr_eq(strstr(strstr(text, "\"cpu\":2"), "\"events\":"),
+			 strstr(text, "\"events\":[],"));
 	ck_assert_str_has(
 		strstr(text, "\"cpu\":130"),
 		"[{\"name\":\"flops\",\"precision\":\"f64\",\"width\":\"256\","

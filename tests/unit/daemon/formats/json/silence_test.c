@@ -17,13 +17,17 @@ static struct settings *load(const char *text)
 	return settings;
 }
 
+static struct string_table strings;
+
 static struct finding finding_of(const char *name)
 {
 	struct finding finding = { .kind = KIND_DIRTY_UPPER };
+	char path[PATH_SIZE];
 
 	TEXT_COPY(finding.owner.command, name);
 	TEXT_COPY(finding.owner.workload, name);
-	TEXT_FORMAT(finding.site.object, "/usr/lib/%s", name);
+	TEXT_FORMAT(path, "/usr/lib/%s", name);
+	finding.site.object = string_intern(&strings, path);
 	return finding;
 }
 
@@ -32,7 +36,7 @@ static bool pasted_silence_matches(const char *name, const char *candidate)
 	struct finding finding = finding_of(name);
 	char section[SILENCE_SECTION_SIZE];
 
-	silence_section(&finding, section);
+	silence_section(&strings, &finding, section);
 	CLEANUP(settings_freep) struct settings *settings = load(section);
 	const struct silence *silence = settings->findings.silences;
 
@@ -89,8 +93,8 @@ START_TEST(silences_for_similar_names_stay_apart)
 	struct finding first = finding_of("job.1"), second = finding_of("job.2");
 	char both[2 * SILENCE_SECTION_SIZE];
 
-	silence_section(&first, both);
-	silence_section(&second, both + strlen(both));
+	silence_section(&strings, &first, both);
+	silence_section(&strings, &second, both + strlen(both));
 	CLEANUP(settings_freep) struct settings *settings = load(both);
 	ck_assert_uint_eq(settings->findings.silence_count, 2);
 }

@@ -151,7 +151,8 @@ START_TEST(findings_with_equal_labels_share_a_series)
 	CLEANUP(sample_freep) struct sample *sample = sample_new(1, 1);
 	CLEANUP(freep) char *text = NULL;
 
-	TEXT_COPY(sample->findings[1].site.object, "/opt/libblas.so");
+	sample->findings[1].site.object =
+		string_intern(&sample->snapshot.strings, "/opt/libblas.so");
 	sample->findings[0].last_seen_ns -= 9 * NS_PER_S;
 	render(sample, &text);
 	assert_line("vecmond_findings_active" FINDING_LABELS " 2");

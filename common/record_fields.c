@@ -1,0 +1,211 @@
+/* The fields of each record, in the order in which JSON shows them. */
+#include <vecmond/record.h>
+
+#include <vecmond/cpu_list.h>
+#include <vecmond/snapshot.h>
+
+/* Each table defines RECORD as its struct. The last arguments are the type and what it needs. */
+#define FIELD_AS(name, member, ...)                                                                \
+	{ name, offsetof(RECORD, member), sizeof(((RECORD *)0)->member), __VA_ARGS__ }
+#define FIELD(member, ...) FIELD_AS(#member, member, __VA_ARGS__)
+#define UNNAMED(member, ...) FIELD_AS(NULL, member, __VA_ARGS__)
+#define END { 0 }
+
+#define A(kind) .type = FIELD_##kind
+#define MAYBE(kind) A(kind), .blank = BLANK_IS_NULL
+#define ONE_OF(table) A(NAME), .names = (table), .limit = ARRAY_LEN(table)
+#define RECORD_OF(table) A(RECORD), .fields = (table)
+#define LIST_OF(table, most) A(LIST), .fields = (table), .limit = (most)
+
+#define RECORD struct owner
+const struct field owner_fields[] = {
+	FIELD(pid, A(COUNT)),
+	FIELD(command, A(TEXT)),
+	FIELD(workload, A(TEXT)),
+	FIELD(workload_id, MAYBE(STRING)),
+	FIELD(executable, MAYBE(STRING)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct site
+const struct field site_fields[] = {
+	FIELD(object, MAYBE(STRING)),	   FIELD(offset, MAYBE(HEX)),
+	FIELD(build_id, MAYBE(STRING)),	   FIELD(symbol, MAYBE(STRING)),
+	FIELD(instruction, MAYBE(STRING)), END,
+};
+#undef RECORD
+
+#define RECORD struct evidence
+static const struct field evidence_fields[] = {
+	FIELD(rule, MAYBE(TEXT)),
+	FIELD(samples, MAYBE(COUNT)),
+	FIELD(eligible, MAYBE(COUNT)),
+	FIELD(hits, MAYBE(COUNT)),
+	FIELD(lane_share, MAYBE(REAL)),
+	FIELD(time_share, MAYBE(REAL)),
+	FIELD(element, ONE_OF(element_names), .blank = BLANK_IS_NULL),
+	FIELD(slowdown, MAYBE(REAL)),
+	FIELD(before, MAYBE(TEXT)),
+	FIELD(after, MAYBE(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct finding
+const struct field finding_fields[] = {
+	FIELD(id, A(TEXT)),
+	FIELD(kind, ONE_OF(kind_names)),
+	FIELD(severity, ONE_OF(severity_names)),
+	FIELD(state, ONE_OF(state_names)),
+	FIELD(silence, MAYBE(TEXT)),
+	FIELD_AS("first_seen", first_seen_ns, MAYBE(TIME)),
+	FIELD_AS("last_seen", last_seen_ns, MAYBE(TIME)),
+	FIELD_AS("resolved", resolved_ns, MAYBE(TIME)),
+	FIELD(first_seen_ns, MAYBE(DIGITS)),
+	FIELD(last_seen_ns, MAYBE(DIGITS)),
+	FIELD(resolved_ns, MAYBE(DIGITS)),
+	UNNAMED(owner, RECORD_OF(owner_fields)),
+	FIELD(tid, MAYBE(COUNT)),
+	FIELD(thread, MAYBE(TEXT)),
+	FIELD(site, RECORD_OF(site_fields)),
+	FIELD(suspects, LIST_OF(site_fields, SUSPECTS_MAX)),
+	FIELD(evidence, RECORD_OF(evidence_fields)),
+	FIELD(summary, A(TEXT)),
+	FIELD(advice, A(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct hot_site_record
+const struct field hot_site_fields[] = {
+	UNNAMED(site, RECORD_OF(site_fields)),
+	FIELD(class, ONE_OF(class_names)),
+	FIELD(width, ONE_OF(width_names)),
+	FIELD(share, A(ESTIMATE)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct process_record
+const struct field process_fields[] = {
+	UNNAMED(owner, RECORD_OF(owner_fields)),
+	FIELD(build_id, MAYBE(STRING)),
+	FIELD(samples, A(COUNT)),
+	FIELD(verdict, ONE_OF(verdict_names)),
+	FIELD(exited, A(FLAG)),
+	FIELD(cpus, A(ESTIMATE)),
+	FIELD(vector_cpus, A(ESTIMATE)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct workload_record
+const struct field workload_fields[] = {
+	FIELD(workload, A(TEXT)),
+	FIELD(command, MAYBE(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct cpu_record
+const struct field cpu_fields[] = {
+	FIELD(cpu, A(COUNT), .limit = CPUS_MAX),
+	FIELD(socket, A(COUNT)),
+	FIELD(core, A(COUNT)),
+	FIELD(online, A(FLAG)),
+	FIELD_AS("sampled", sampler.sampled, A(FLAG)),
+	FIELD_AS("register_samples", sampler.register_samples, A(COUNT)),
+	FIELD_AS("bursts", sampler.bursts, A(COUNT)),
+	FIELD_AS("bursts_refused", sampler.bursts_refused, A(COUNT)),
+	FIELD_AS("cost_seconds", sampler.cost_ns, A(SECONDS)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct event_record
+const struct field event_name_fields[] = {
+	FIELD(name, A(TEXT)),
+	FIELD(precision, A(TEXT), .blank = BLANK_IS_LEFT_OUT),
+	FIELD(width, A(TEXT), .blank = BLANK_IS_LEFT_OUT),
+	END,
+};
+
+const struct field event_fields[] = {
+	UNNAMED(name, RECORD_OF(event_name_fields)),
+	FIELD(extra, A(FLAG)),
+	FIELD(pmu, MAYBE(TEXT)),
+	FIELD(group, MAYBE(TEXT)),
+	FIELD(native, MAYBE(TEXT)),
+	FIELD(unit, MAYBE(TEXT)),
+	FIELD(quality, MAYBE(TEXT)),
+	FIELD(help, MAYBE(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct count_record
+const struct field count_fields[] = {
+	UNNAMED(cpu, A(COUNT), .limit = CPUS_MAX),
+	FIELD(value, A(REAL)),
+	FIELD(raw, A(REAL)),
+	FIELD(coverage, A(ESTIMATE)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct group_record
+const struct field group_fields[] = {
+	UNNAMED(cpu, A(COUNT), .limit = CPUS_MAX),
+	FIELD(name, A(TEXT)),
+	FIELD_AS("enabled_seconds", enabled_ns, A(SECONDS)),
+	FIELD_AS("running_seconds", running_ns, A(SECONDS)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct pmu_record
+const struct field pmu_fields[] = {
+	FIELD(name, A(TEXT)),
+	FIELD(cpus, A(COUNT)),
+	FIELD(cores, A(COUNT)),
+	FIELD(precise_level, A(ID)),
+	FIELD(peak_f64, MAYBE(REAL)),
+	FIELD(peak_f32, MAYBE(REAL)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct problem
+const struct field problem_fields[] = {
+	FIELD(reason, MAYBE(TEXT)),
+	FIELD(remedy, MAYBE(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct source_status
+const struct field source_fields[] = {
+	FIELD(up, A(FLAG)),
+	FIELD(backend, MAYBE(TEXT)),
+	UNNAMED(problem, RECORD_OF(problem_fields)),
+	END,
+};
+#undef RECORD
+
+/* The rest of the status is arranged by hand. Its records are checked one by one. */
+#define RECORD struct snapshot_status
+const struct field status_fields[] = {
+	FIELD(host, A(TEXT)),
+	FIELD(microarch, MAYBE(TEXT)),
+	FIELD(scope, A(TEXT)),
+	FIELD(scope_warning, MAYBE(TEXT)),
+	FIELD_AS("interval_seconds", interval_ns, A(SECONDS)),
+	FIELD(detail, ONE_OF(detail_names)),
+	FIELD(server_restarts, A(COUNT)),
+	FIELD(budget, A(REAL)),
+	UNNAMED(process_labels, A(FLAG)),
+	UNNAMED(reload_failed, A(FLAG)),
+	END,
+};
+#undef RECORD

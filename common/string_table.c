@@ -1,0 +1,75 @@
+#include <vecmond/string_table.h>
+
+#include <vecmond/hash.h>
+#include <vecmond/text.h>
+
+#include <errno.h>
+
+#define FIRST_CAPACITY 4096
+
+/* A string takes at least this much of the capacity, so that the slots stay at most half full. */
+#define STRING_ROOM 8
+
+/* The slot that holds text, or the free one where it belongs. */
+static string_id *find_slot(const struct string_table *table, const char *text)
+{
+	size_t count = table->capacity / 4, at = hash_string(HASH_START, text) % count;
+
+	while (table->slots[at] && strcmp(table->bytes + table->slots[at], text) != 0)
+		at = (at + 1) % count;
+	return &table->slots[at];
+}
+
+static int grow(struct string_table *table, size_t capacity)
+{
+	CLEANUP(freep) string_id *slots = calloc(capacity / 4, sizeof(*slots));
+	char *bytes = slots ? realloc(table->bytes, capacity) : NULL;
+	if (!bytes)
+		return -ENOMEM;
+
+	free(table->slots);
+	bytes[0] = '\0';
+	*table = (struct string_table){ bytes, MAX(table->size, 1), table->generation + 1, capacity,
+					MOVE(slots) };
+	for (string_id id = 1; id < table->size; id++)
+		if (bytes[id] && !bytes[id - 1])
+			*find_slot(table, bytes + id) = id;
+	return 0;
+}
+
+string_id string_intern(struct string_table *table, const char *text)
+{
+	char clean[STRING_SIZE_MAX];
+
+	TEXT_COPY(clean, text);
+	string_id id = table->slots && clean[0] ? *find_slot(table, clean) : 0;
+	if (id || !clean[0])
+		return id;
+
+	size_t room = MAX(strlen(clean) + 1, STRING_ROOM);
+	if (table->size + room > table->capacity &&
+	    grow(table, MAX(2 * table->capacity, FIRST_CAPACITY)) < 0)
+		return 0;
+	id = *find_slot(table, clean) = (string_id)table->size;
+	strncpy(table->bytes + id, clean, room);
+	table->size += room;
+	table->generation++;
+	return id;
+}
+
+const char *string_get(const struct string_table *table, string_id id)
+{
+	return id > 0 && id < table->size && !table->bytes[id - 1] ? table->bytes + id : "";
+}
+
+int string_table_succeed(const struct string_table *old, struct string_table *ret)
+{
+	*ret = (struct string_table){ .generation = old->generation };
+	return grow(ret, MAX(old->capacity, FIRST_CAPACITY));
+}
+
+void string_table_done(struct string_table *table)
+{
+	free(table->bytes);
+	free(table->slots);
+}

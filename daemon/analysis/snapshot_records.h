@@ -1,0 +1,16 @@
+/* Copies processes and findings into the plain records of a snapshot. */
+#pragma once
+
+#include "daemon/analysis/processes.h"
+
+/* The arrays that the snapshot borrows. Starts as all zeros. */
+struct snapshot_records {
+	struct process_record *processes;
+	struct hot_site_record *hot_sites;
+	struct finding *findings;
+};
+
+int snapshot_records_fill(struct snapshot_records *records, const struct process_table *processes,
+			  const struct finding_table *findings, struct snapshot *snapshot);
+
+void snapshot_records_done(struct snapshot_records *records);

@@ -1,0 +1,75 @@
+#include "daemon/server/documents.h"
+
+#include "daemon/formats/metrics/metrics.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <string.h>
+
+#define LARGE_JSON_BYTES (64 << 10)
+
+static int render_json(const struct document *document, const struct document_input *input,
+		       char **ret, size_t *ret_size)
+{
+	cJSON *tree =
+		input->history ? json_history(input->history) : document->json(input->snapshot);
+	char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
+
+	cJSON_Delete(tree);
+	if (!text)
+		return -ENOMEM;
+	/* A final newline, for people who use curl, takes the place of the NUL. */
+	*ret_size = strlen(text) + 1;
+	text[*ret_size - 1] = '\n';
+	/* A tree is many times the size of its text, in small blocks that free() does
+	 * not return. */
+	if (*ret_size > LARGE_JSON_BYTES)
+		malloc_trim(0);
+	*ret = text;
+	return 0;
+}
+
+static int render_metrics(const struct document *document, const struct document_input *input,
+			  char **ret, size_t *ret_size)
+{
+	return metrics_render(input->snapshot, input->totals,
+			      document->openmetrics ? FORMAT_OPENMETRICS : FORMAT_TEXT, ret,
+			      ret_size);
+}
+
+static int render_health(const struct document *document, const struct document_input *input,
+			 char **ret, size_t *ret_size)
+{
+	(void)document, (void)input;
+	*ret_size = strlen("OK\n");
+	return (*ret = strdup("OK\n")) ? 0 : -ENOMEM;
+}
+
+#define API(name) "/api/v1/" name, "application/json", .render = render_json
+#define METRICS(type)                                                                              \
+	"/metrics", type "; charset=utf-8", .must_be_fresh = true, .render = render_metrics
+#define HEALTH(path)                                                                               \
+	path, "text/plain; charset=utf-8", .must_be_fresh = true, .render = render_health
+
+const struct document documents[] = {
+	{ METRICS("application/openmetrics-text; version=1.0.0"), .openmetrics = true },
+	{ METRICS("text/plain; version=0.0.4") },
+	{ API("status"), .json = json_status },
+	{ API("cpus"), .json = json_cpus },
+	{ API("workloads"), .json = json_workloads },
+	{ API("history"), .from_history = true },
+	{ API("processes"), .json = json_processes, .shows_processes = true },
+	{ API("findings"), .json = json_findings, .shows_processes = true },
+	{ HEALTH("/-/healthy") },
+	{ HEALTH("/-/ready") },
+};
+_Static_assert(ARRAY_LEN(documents) <= DOCUMENTS_MAX, "the cache has a place for each");
+
+const struct document *document_find(const char *path, enum format format)
+{
+	for (size_t i = 0; i < ARRAY_LEN(documents); i++)
+		if (strcmp(path, documents[i].path) == 0 &&
+		    (!documents[i].openmetrics || format == FORMAT_OPENMETRICS))
+			return &documents[i];
+	return NULL;
+}

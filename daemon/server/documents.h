@@ -1,0 +1,35 @@
+/* The table of routes that serve the collector's data. A new one is a row, and nothing else. */
+#pragma once
+
+#include "daemon/formats/json/json.h"
+#include "daemon/formats/metrics/exposition.h"
+
+struct server_totals;
+
+#define DOCUMENTS_MAX 16
+
+/* What a document is made from: the snapshot or the history, as its row says. */
+struct document_input {
+	const struct snapshot *snapshot;
+	const struct history *history;
+	const struct server_totals *totals;
+};
+
+struct document {
+	const char *path;
+	const char *content_type;
+	bool openmetrics; /* Only for a client that asks for that. The next row serves the rest. */
+	bool from_history;
+	bool shows_processes;
+	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
+	bool must_be_fresh;
+	/* Makes a new buffer. Returns -ENOMEM. */
+	int (*render)(const struct document *document, const struct document_input *input,
+		      char **ret, size_t *ret_size);
+	cJSON *(*json)(const struct snapshot *snapshot);
+};
+
+extern const struct document documents[];
+
+/* NULL if the path is not in the table. */
+const struct document *document_find(const char *path, enum format format);

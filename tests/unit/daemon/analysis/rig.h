@@ -1,0 +1,46 @@
+/* The whole analysis on hand-made x86 captures, with a clock and a resolver of the test's own. */
+#pragma once
+
+#include "daemon/analysis/analysis.h"
+#include "daemon/resolver/resolver.h"
+
+#define FIRST_PID 5000000 /* Above any real one. */
+#define PERIOD_NS (90 * NS_PER_MS)
+#define RIG_PROCESSES 2000
+#define RIG_QUESTIONS 32
+
+/* Every process runs one instruction over and over. */
+enum activity { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
+
+struct analysis_rig {
+	struct settings *settings;
+	struct analysis *analysis;
+	struct moment now;
+	struct snapshot snapshot;
+	struct question questions[RIG_QUESTIONS];
+	size_t question_count;
+	struct task_identity tasks[RIG_PROCESSES]; /* A test may change them. */
+};
+
+extern bool rig_ended[RIG_PROCESSES];
+extern char rig_announced[256]; /* "+" for each finding raised, "!" worsened and "-" resolved. */
+
+/* config is the text of a vecmond.conf. */
+struct analysis_rig *analysis_rig_new(struct analysis_options options, const char *config);
+void analysis_rig_reload(struct analysis_rig *rig, const char *config);
+
+/* Takes samples in no time. */
+void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activity activity,
+			 int count);
+
+/* Samples one process for a while, and judges as the daemon does. */
+const struct snapshot *analysis_rig_run(struct analysis_rig *rig, unsigned process,
+					enum activity activity, unsigned seconds);
+
+/* Lets time pass with no sample. */
+const struct snapshot *analysis_rig_wait(struct analysis_rig *rig, unsigned seconds);
+
+const struct snapshot *analysis_rig_finish(struct analysis_rig *rig);
+
+void analysis_rig_free(struct analysis_rig *rig);
+DEFINE_CLEANUP(struct analysis_rig *, analysis_rig_free)

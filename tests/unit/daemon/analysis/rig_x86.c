@@ -1,0 +1,163 @@
+#include "tests/unit/daemon/analysis/rig.h"
+
+#include "daemon/workloads/workload_names.h"
+#include "tests/unit/unit.h"
+
+#include <vecmond/settings.h>
+#include <vecmond/text.h>
+
+#define CODE_BYTES 6
+
+static const uint8_t instructions[][CODE_BYTES] = {
+	/* vpxord ymm16, ymm16, ymm16, as in glibc's string functions. */
+	[CLEARS_YMM16] = { 0x62, 0xa1, 0x7d, 0x20, 0xef, 0xc0 },
+	[MULTIPLIES_ZMM] = { 0x62, 0xf1, 0x7c, 0x48, 0x59, 0xc0 },
+	/* vmulps ymm0, ymm0, ymm0 */
+	[MULTIPLIES_ONES] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
+	[MULTIPLIES_NANS] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
+	[FLUSHES_TO_ZERO] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
+};
+
+bool rig_ended[RIG_PROCESSES];
+char rig_announced[256];
+
+static bool has_ended(uint32_t pid)
+{
+	return rig_ended[pid - FIRST_PID];
+}
+
+static void listen_in(enum finding_event event, const struct string_table *strings,
+		      const struct finding *finding)
+{
+	(void)strings, (void)finding;
+	TEXT_FORMAT(rig_announced, "%s%c", rig_announced, "+!-"[event]);
+}
+
+static bool ask(void *context, const struct question *question)
+{
+	struct analysis_rig *rig = context;
+
+	if (rig->question_count == RIG_QUESTIONS)
+		return false;
+	rig->questions[rig->question_count++] = *question;
+	return true;
+}
+
+static void answer_all(struct analysis_rig *rig)
+{
+	while (rig->question_count > 0) {
+		struct answer answer = { .question = rig->questions[--rig->question_count] };
+		const struct question *question = &answer.question;
+
+		TEXT_FORMAT(answer.executable, "/opt/a/long/way/down/program-%u",
+			    question->task.pid);
+		answer.site_count = question->site_count;
+		for (unsigned i = 0; i < answer.site_count; i++) {
+			TEXT_COPY(answer.sites[i].object, "[anon]");
+			TEXT_COPY(answer.sites[i].symbol, question->symbols ? "kernel" : "");
+		}
+		analysis_learn(rig->analysis, &answer);
+	}
+}
+
+void analysis_rig_reload(struct analysis_rig *rig, const char *config)
+{
+	struct settings_origin origin = { .path = unit_write("vecmond.conf", config) };
+	CLEANUP(settings_freep) struct settings *earlier = rig->settings;
+	struct workload_names *names;
+	struct problem problem;
+
+	ck_assert_msg(settings_load(&origin, &problem, &rig->settings) == 0, "%s", problem.reason);
+	ck_assert_int_eq(workload_names_new(&rig->settings->workloads, &names), 0);
+	analysis_configure(rig->analysis, rig->settings, names);
+}
+
+struct analysis_rig *analysis_rig_new(struct analysis_options options, const char *config)
+{
+	struct analysis_rig *rig = calloc(1, sizeof(*rig));
+
+	ck_assert_ptr_nonnull(rig);
+	rig->now = (struct moment){ 1000 * NS_PER_S, 1798192800 * NS_PER_S };
+	for (unsigned i = 0; i < RIG_PROCESSES; i++) {
+		rig->tasks[i] =
+			(struct task_identity){ .pid = FIRST_PID + i, .tid = FIRST_PID + i };
+		TEXT_FORMAT(rig->tasks[i].command, "job-%u", i);
+	}
+	options.asker = (struct asker){ ask, rig };
+	options.has_ended = has_ended;
+	options.listener = listen_in;
+	ck_assert_int_eq(analysis_new(&options, &rig->analysis), 0);
+	analysis_rig_reload(rig, config);
+	return rig;
+}
+
+void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activity activity,
+			 int count)
+{
+	struct vector_registers registers = { .vector_count = 32,
+					      .vector_bytes = 64,
+					      .mask_count = 8,
+					      .has_control = true,
+					      .control = activity == FLUSHES_TO_ZERO ? 0x9fc0
+										     : 0x1f80 };
+	struct capture capture = {
+		.task = rig->tasks[process],
+		.cpu = process % 512,
+		.time_ns = rig->now.monotonic_ns,
+		.weight_ns = PERIOD_NS,
+		.isa = ISA_X86_64,
+		.location = { .mapping = MAPPING_ANONYMOUS, .address = 0x10000 },
+		.code = { .before = CAPTURE_CODE_BEFORE, .after = CAPTURE_CODE_AFTER },
+		.registers = &registers,
+	};
+	uint32_t lane = activity == MULTIPLIES_NANS ? 0xffc00000 : 0x3f800000;
+
+	for (size_t i = 0; i < CAPTURE_VECTOR_BYTES; i += sizeof(lane))
+		memcpy(&registers.vectors[0][i], &lane, sizeof(lane));
+	for (size_t i = 0; i < sizeof(capture.code.bytes); i++)
+		capture.code.bytes[i] = instructions[activity][i % CODE_BYTES];
+	for (int i = 0; i < count; i++)
+		analysis_take(rig->analysis, &capture);
+}
+
+static const struct snapshot *pass_time(struct analysis_rig *rig, uint64_t ns)
+{
+	rig->now.monotonic_ns += ns;
+	rig->now.wall_ns += ns;
+	do {
+		answer_all(rig);
+		analysis_judge(rig->analysis, rig->now);
+	} while (analysis_open_questions(rig->analysis) > 0);
+	ck_assert_int_eq(analysis_report(rig->analysis, &rig->snapshot), 0);
+	return &rig->snapshot;
+}
+
+const struct snapshot *analysis_rig_run(struct analysis_rig *rig, unsigned process,
+					enum activity activity, unsigned seconds)
+{
+	for (uint64_t ns = 0; ns < seconds * NS_PER_S; ns += PERIOD_NS) {
+		analysis_rig_sample(rig, process, activity, 1);
+		pass_time(rig, PERIOD_NS);
+	}
+	return &rig->snapshot;
+}
+
+const struct snapshot *analysis_rig_wait(struct analysis_rig *rig, unsigned seconds)
+{
+	while (seconds-- > 0)
+		pass_time(rig, NS_PER_S);
+	return &rig->snapshot;
+}
+
+const struct snapshot *analysis_rig_finish(struct analysis_rig *rig)
+{
+	analysis_end_all(rig->analysis);
+	return pass_time(rig, 0);
+}
+
+void analysis_rig_free(struct analysis_rig *rig)
+{
+	analysis_free(rig->analysis);
+	settings_free(rig->settings);
+	free(rig);
+}
