@@ -9,8 +9,7 @@ libvecmond_a_SOURCES += \
 	collectors/counters/libperf.c \
 	collectors/counters/perf_ops.h \
 	collectors/counters/plan/plan.c collectors/counters/plan/plan.h \
-	collectors/counters/plan/plan_builder.c collectors/counters/plan/plan_builder.h \
-	collectors/counters/plan/plan_extras.c \
+	collectors/counters/plan/plan_builder.c \
 	collectors/counters/precise.c collectors/counters/precise.h \
 	collectors/counters/count_records.c collectors/counters/count_records.h \
 	collectors/counters/scaler.c collectors/counters/scaler.h \

@@ -1,76 +1,15 @@
-/* The plan's records, and questions about them. plan_builder.c decides what goes in. */
+/* Questions about a plan. plan_builder.c decides what goes in. */
 #include "collectors/counters/plan/plan.h"
 
 #include <vecmond/text.h>
 
 #include <string.h>
 
-/* Copies record to the end of *array, and returns its index. */
-static int append(void *array, size_t *count, const void *record, size_t size)
-{
-	char *grown = reallocarray(*(void **)array, *count + 1, size);
-
-	if (!grown)
-		return -ENOMEM;
-	memcpy(grown + *count * size, record, size);
-	*(void **)array = grown;
-	return (int)(*count)++;
-}
-
-int plan_add_pmu(struct event_plan *plan, const char *name)
-{
-	struct planned_pmu pmu = { .turn_count = 1 };
-
-	for (size_t i = 0; i < plan->pmu_count; i++) {
-		if (strcmp(plan->pmus[i].name, name) == 0)
-			return (int)i;
-	}
-	TEXT_COPY(pmu.name, name);
-	return append(&plan->pmus, &plan->pmu_count, &pmu, sizeof(pmu));
-}
-
-static int add_group(struct event_plan *plan, unsigned pmu, const char *name)
-{
-	struct planned_group group = { .pmu = pmu };
-
-	for (size_t i = 0; i < plan->group_count; i++) {
-		if (plan->groups[i].pmu == pmu && strcmp(plan->groups[i].name, name) == 0)
-			return (int)i;
-	}
-	TEXT_COPY(group.name, name);
-	return append(&plan->groups, &plan->group_count, &group, sizeof(group));
-}
-
-int plan_add_counter(struct event_plan *plan, const char *group, struct planned_counter counter)
-{
-	int r = add_group(plan, counter.pmu, group);
-
-	if (r < 0)
-		return r;
-	counter.group = (unsigned)r;
-	counter.turn = TURN_ALWAYS;
-	return append(&plan->counters, &plan->counter_count, &counter, sizeof(counter));
-}
-
 bool event_records_match(const struct event_record *a, const struct event_record *b)
 {
 	return a->extra == b->extra && strcmp(a->name, b->name) == 0 &&
 	       strcmp(a->pmu, b->pmu) == 0 && strcmp(a->precision, b->precision) == 0 &&
 	       strcmp(a->width, b->width) == 0;
-}
-
-bool plan_has_event(const struct event_plan *plan, const struct event_record *record)
-{
-	for (size_t i = 0; i < plan->event_count; i++) {
-		if (event_records_match(&plan->events[i].record, record))
-			return true;
-	}
-	return false;
-}
-
-int plan_add_event(struct event_plan *plan, const struct planned_event *event)
-{
-	return append(&plan->events, &plan->event_count, event, sizeof(*event));
 }
 
 /* Small groups alone would limit nothing: the kernel runs as many groups at once as fit. */

@@ -101,16 +101,8 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
  * are in use at a time. Returns whether any counter's turn has changed. */
 bool plan_take_turns(struct event_plan *plan);
 
-/* These return the index of the record, or -ENOMEM. A PMU or a group that the plan has
- * already is not added again. */
-int plan_add_pmu(struct event_plan *plan, const char *name);
-int plan_add_counter(struct event_plan *plan, const char *group, struct planned_counter counter);
-int plan_add_event(struct event_plan *plan, const struct planned_event *event);
-
 /* Whether the two are the same series. */
 bool event_records_match(const struct event_record *a, const struct event_record *b);
-
-bool plan_has_event(const struct event_plan *plan, const struct event_record *record);
 
 /* The counter of an event's first term, or NULL if the host lacks the event. */
 const struct planned_counter *plan_first_counter(const struct event_plan *plan,

@@ -1,5 +1,9 @@
-#include "collectors/counters/plan/plan_builder.h"
+/* Turns the host's PMUs, their tables and the settings into a plan. Adding what the plan has
+ * already does nothing. An add_ function returns a negative errno, or else any index it finds. */
+#include "collectors/counters/plan/plan.h"
+#include "collectors/counters/plan/spelling.h"
 
+#include <vecmond/array.h>
 #include <vecmond/text.h>
 
 #include <string.h>
@@ -7,6 +11,66 @@
 /* Arm's architectural numbers for the two generic events. */
 #define ARM_CPU_CYCLES 0x11
 #define ARM_INST_RETIRED 0x08
+
+struct builder {
+	const struct host *host;
+	const struct counter_settings *settings;
+	struct problem *problem;
+	struct event_plan *plan;
+	unsigned extra_count;
+	struct event_table tables[HOST_PMUS_MAX]; /* Of the core PMUs; empty for an unknown CPU. */
+};
+
+static int add_pmu(struct event_plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->pmu_count; i++) {
+		if (strcmp(plan->pmus[i].name, name) == 0)
+			return (int)i;
+	}
+
+	struct planned_pmu *pmu = ARRAY_APPEND(plan->pmus, plan->pmu_count);
+	if (!pmu)
+		return -ENOMEM;
+	TEXT_COPY(pmu->name, name);
+	pmu->turn_count = 1;
+	return (int)plan->pmu_count - 1;
+}
+
+static int add_counter(struct event_plan *plan, const char *group, struct planned_counter counter)
+{
+	while (counter.group < plan->group_count &&
+	       (plan->groups[counter.group].pmu != counter.pmu ||
+		strcmp(plan->groups[counter.group].name, group) != 0))
+		counter.group++;
+	if (!ARRAY_GROW(plan->groups, plan->group_count, counter.group + 1) ||
+	    !ARRAY_APPEND(plan->counters, plan->counter_count))
+		return -ENOMEM;
+	plan->groups[counter.group].pmu = counter.pmu;
+	TEXT_COPY(plan->groups[counter.group].name, group);
+	counter.turn = TURN_ALWAYS;
+	plan->counters[plan->counter_count - 1] = counter;
+	return (int)plan->counter_count - 1;
+}
+
+static bool has_event(const struct event_plan *plan, const struct event_record *record)
+{
+	for (size_t i = 0; i < plan->event_count; i++) {
+		if (event_records_match(&plan->events[i].record, record))
+			return true;
+	}
+	return false;
+}
+
+/* An event that this host lacks is added too, with no terms, so that the reason is reported. */
+static int add_event(struct event_plan *plan, const struct planned_event *event)
+{
+	if (has_event(plan, &event->record))
+		return 0;
+	if (!ARRAY_APPEND(plan->events, plan->event_count))
+		return -ENOMEM;
+	plan->events[plan->event_count - 1] = *event;
+	return 0;
+}
 
 static int take_table(void *context, const struct event_table *table,
 		      const struct table_model *model)
@@ -40,7 +104,7 @@ static int add_core_pmus(struct builder *builder)
 	for (size_t i = 0; i < MAX(count, 1); i++) {
 		const struct host_pmu *each = count ? &found[i] : &stand_in;
 
-		int r = plan_add_pmu(plan, each->name);
+		int r = add_pmu(plan, each->name);
 		if (r < 0)
 			return r;
 		plan->pmus[r].core = true;
@@ -57,8 +121,9 @@ static int add_core_pmus(struct builder *builder)
 	return r;
 }
 
-struct perf_request builder_aim(const struct event_plan *plan, unsigned index,
-				struct perf_request request)
+/* Points a raw or generic request at the core PMU with this index. */
+static struct perf_request aim_at_pmu(const struct event_plan *plan, unsigned index,
+				      struct perf_request request)
 {
 	const struct planned_pmu *pmu = &plan->pmus[index];
 	bool architectural = request.type == PERF_TYPE_HARDWARE &&
@@ -78,7 +143,7 @@ struct perf_request builder_aim(const struct event_plan *plan, unsigned index,
 	return request;
 }
 
-struct planned_event builder_describe(const struct builder *builder, unsigned pmu,
+static struct planned_event new_event(const struct builder *builder, unsigned pmu,
 				      const struct event_name *name, const char *unit,
 				      const char *quality)
 {
@@ -92,35 +157,36 @@ struct planned_event builder_describe(const struct builder *builder, unsigned pm
 	return event;
 }
 
-int builder_add_simple(struct builder *builder, struct planned_event *event, const char *group,
-		       struct planned_counter counter, double weight)
+/* Adds an event that is one counter of its own. */
+static int add_simple(struct builder *builder, struct planned_event *event, const char *group,
+		      struct planned_counter counter, double weight)
 {
-	if (plan_has_event(builder->plan, &event->record))
+	if (has_event(builder->plan, &event->record))
 		return 0;
 
-	int r = plan_add_counter(builder->plan, group, counter);
+	int r = add_counter(builder->plan, group, counter);
 	if (r < 0)
 		return r;
 	event->terms[event->term_count++] = (struct term){ (unsigned)r, weight };
 	TEXT_COPY(event->record.group, group);
 	if (!event->record.native[0])
 		TEXT_COPY(event->record.native, event->record.name);
-	return plan_add_event(builder->plan, event);
+	return add_event(builder->plan, event);
 }
 
 static int add_clock(struct builder *builder)
 {
-	int pmu = plan_add_pmu(builder->plan, "software");
+	int pmu = add_pmu(builder->plan, "software");
 	if (pmu < 0)
 		return pmu;
 
-	struct planned_event event = builder_describe(builder, pmu, &event_names[EVENT_CPU_CLOCK],
-						      "nanoseconds", "exact");
+	struct planned_event event =
+		new_event(builder, pmu, &event_names[EVENT_CPU_CLOCK], "nanoseconds", "exact");
 	struct planned_counter counter = { .request = { .type = PERF_TYPE_SOFTWARE,
 							.config = { PERF_COUNT_SW_CPU_CLOCK } },
 					   .role = ROLE_CLOCK,
 					   .pmu = pmu };
-	return builder_add_simple(builder, &event, "clock", counter, 1);
+	return add_simple(builder, &event, "clock", counter, 1);
 }
 
 /* Cycles, instructions or precise cycles. */
@@ -131,7 +197,7 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 	struct perf_request request = { .type = PERF_TYPE_HARDWARE,
 					.config = { PERF_COUNT_HW_CPU_CYCLES } };
 	struct planned_counter counter = { .role = ROLE_CYCLES, .pmu = pmu, .cost = 1 };
-	struct planned_event event = builder_describe(builder, pmu, name, "cycles", "exact");
+	struct planned_event event = new_event(builder, pmu, name, "cycles", "exact");
 
 	if (name == &event_names[EVENT_INSTRUCTIONS]) {
 		request.config[0] = PERF_COUNT_HW_INSTRUCTIONS;
@@ -147,8 +213,8 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 		counter.cost = !table->fixed_cycles ||
 			       host_sysctl(builder->host, "kernel/nmi_watchdog", 0);
 	}
-	counter.request = builder_aim(builder->plan, pmu, request);
-	return builder_add_simple(builder, &event, group, counter, 1);
+	counter.request = aim_at_pmu(builder->plan, pmu, request);
+	return add_simple(builder, &event, group, counter, 1);
 }
 
 /* Events share the counter of a native. */
@@ -170,19 +236,17 @@ static int add_native(struct builder *builder, unsigned pmu, const struct table_
 		    other->request.config[0] == native->config)
 			return (int)i;
 	}
-	return plan_add_counter(plan, builder->tables[pmu].groups[native->group].name, counter);
+	return add_counter(plan, builder->tables[pmu].groups[native->group].name, counter);
 }
 
 static int add_table_event(struct builder *builder, unsigned pmu, const struct table_event *source)
 {
 	const struct event_table *table = &builder->tables[pmu];
 	struct planned_event event =
-		builder_describe(builder, pmu, source->name, source->unit, source->quality);
+		new_event(builder, pmu, source->name, source->unit, source->quality);
 
 	TEXT_COPY(event.record.precision, source->precision);
 	TEXT_COPY(event.record.width, source->width);
-	if (plan_has_event(builder->plan, &event.record))
-		return 0;
 	table_event_natives(table, source, event.record.native, sizeof(event.record.native));
 	table_event_groups(table, source, event.record.group, sizeof(event.record.group));
 
@@ -194,13 +258,7 @@ static int add_table_event(struct builder *builder, unsigned pmu, const struct t
 		event.terms[event.term_count++] =
 			(struct term){ (unsigned)r, source->terms[i].weight };
 	}
-	return plan_add_event(builder->plan, &event);
-}
-
-int builder_add_missing(struct builder *builder, const struct planned_event *event)
-{
-	return plan_has_event(builder->plan, &event->record) ? 0
-							     : plan_add_event(builder->plan, event);
+	return add_event(builder->plan, &event);
 }
 
 /* Adds every event of that name, which for "flops" is several. */
@@ -220,7 +278,7 @@ static int add_from_table(struct builder *builder, unsigned pmu, const struct ev
 	if (found)
 		return 0;
 
-	struct planned_event event = builder_describe(builder, pmu, name, "", "");
+	struct planned_event event = new_event(builder, pmu, name, "", "");
 	if (*microarch)
 		TEXT_FORMAT(event.missing, "%s has no such counter", microarch);
 	else
@@ -228,7 +286,7 @@ static int add_from_table(struct builder *builder, unsigned pmu, const struct ev
 	if (name->sampled_class)
 		TEXT_FORMAT(event.missing, "%s; see the sampled class %s", event.missing,
 			    name->sampled_class);
-	return builder_add_missing(builder, &event);
+	return add_event(builder->plan, &event);
 }
 
 static int add_known(struct builder *builder, const struct event_name *name)
@@ -244,6 +302,101 @@ static int add_known(struct builder *builder, const struct event_name *name)
 	return r;
 }
 
+/* A raw code takes what the table's natives with its event number take: on AMD, maybe a pair. */
+static unsigned extra_cost(const struct event_table *table, const struct perf_request *request)
+{
+	bool raw = request->type != PERF_TYPE_HARDWARE && request->type != PERF_TYPE_HW_CACHE;
+
+	for (size_t i = 0; raw && i < table->native_count; i++) {
+		if ((uint8_t)table->natives[i].config == (uint8_t)request->config[0])
+			return table->natives[i].cost;
+	}
+	return 1;
+}
+
+/* Each extra event is a group of its own, so that it costs the others as little as possible. */
+static int add_extra_on(struct builder *builder, unsigned pmu, const char *text,
+			const struct spelled_event *spelled, struct perf_request request)
+{
+	const struct event_name name = { .name = spelled->name, .help = "An extra event." };
+	struct planned_event event = new_event(builder, pmu, &name, spelled->unit, "exact");
+	struct planned_counter counter = { .request = request, .role = ROLE_EXTRA, .pmu = pmu };
+	char group[20];
+
+	event.name = NULL;
+	event.record.extra = true;
+	TEXT_COPY(event.record.native, text);
+	TEXT_COPY(event.missing, spelled->missing);
+	if (event.missing[0])
+		return add_event(builder->plan, &event);
+	if (builder->plan->pmus[pmu].core)
+		counter.cost = extra_cost(&builder->tables[pmu], &request);
+	TEXT_FORMAT(group, "extra-%u", builder->extra_count);
+	return add_simple(builder, &event, group, counter, spelled->scale);
+}
+
+static bool is_core_pmu(const struct event_plan *plan, const char *name)
+{
+	for (size_t i = 0; i < plan->core_pmu_count; i++) {
+		if (strcmp(plan->pmus[i].name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A label names one series on each CPU, so only events for different kinds of core can share it. */
+static int check_label(struct builder *builder, const char *text,
+		       const struct spelled_event *spelled)
+{
+	const struct event_plan *plan = builder->plan;
+
+	for (size_t i = 0; i < plan->event_count; i++) {
+		const struct event_record *other = &plan->events[i].record;
+
+		if (!other->extra || strcmp(other->name, spelled->name) != 0 ||
+		    !plan->events[i].term_count || spelled->missing[0])
+			continue;
+
+		bool renamed = strcasestr(text, "name") || strcasestr(other->native, "name");
+		bool apart = is_core_pmu(plan, other->pmu) && is_core_pmu(plan, spelled->pmu) &&
+			     strcmp(other->pmu, spelled->pmu) != 0;
+		if (renamed && !apart && strcmp(other->native, text) != 0)
+			return problem_set(builder->problem, -EINVAL,
+					   "two events have the name \"%s\"", spelled->name);
+	}
+	return 0;
+}
+
+/* Adds an event in perf's spelling, on each PMU that takes it. */
+static int add_extra(struct builder *builder, const char *text)
+{
+	struct event_plan *plan = builder->plan;
+	struct spelled_event spelled;
+	char mask[1024];
+
+	int r = spelling_parse(builder->host, text, builder->problem, &spelled);
+	if (r >= 0)
+		r = check_label(builder, text, &spelled);
+	if (r < 0)
+		return r;
+
+	builder->extra_count++;
+	if (!spelled.pmu[0]) {
+		for (unsigned pmu = 0; r >= 0 && pmu < plan->core_pmu_count; pmu++)
+			r = add_extra_on(builder, pmu, text, &spelled,
+					 aim_at_pmu(plan, pmu, spelled.request));
+		return r;
+	}
+
+	r = add_pmu(plan, spelled.pmu);
+	if (r < 0)
+		return r;
+	plan->pmus[r].masked =
+		pmu_file_read(builder->host, spelled.pmu, "cpumask", mask, sizeof(mask)) &&
+		cpu_list_parse(mask, &plan->pmus[r].mask) == 0;
+	return add_extra_on(builder, (unsigned)r, text, &spelled, spelled.request);
+}
+
 static int add_named(struct builder *builder, const char *const names[], size_t count)
 {
 	int r = 0;
@@ -254,7 +407,7 @@ static int add_named(struct builder *builder, const char *const names[], size_t 
 	for (size_t i = 0; r >= 0 && i < count; i++) {
 		const struct event_name *name = event_name_find(names[i]);
 
-		r = name ? add_known(builder, name) : builder_add_extra(builder, names[i]);
+		r = name ? add_known(builder, name) : add_extra(builder, names[i]);
 	}
 	return r;
 }
