@@ -2,7 +2,6 @@ libvecmond_a_SOURCES += \
 	collectors/counters/cpu_totals.c collectors/counters/cpu_totals.h \
 	collectors/counters/cpu_counters.c collectors/counters/cpu_counters.h \
 	collectors/counters/tables/built_in_tables.h \
-	collectors/counters/counter_check.c \
 	collectors/counters/counters.c \
 	collectors/counters/tables/event_names.c \
 	collectors/counters/known_loops.c collectors/counters/known_loops.h \
@@ -17,7 +16,6 @@ libvecmond_a_SOURCES += \
 	collectors/counters/plan/spelling.c collectors/counters/plan/spelling.h \
 	collectors/counters/status.c \
 	collectors/counters/tables/table_parser.c \
-	collectors/counters/tables/table_words.c collectors/counters/tables/table_words.h \
 	collectors/counters/tables/tables.c \
 	collectors/counters/task_counters.c
 

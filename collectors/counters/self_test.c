@@ -1,8 +1,24 @@
 #include "collectors/counters/self_test.h"
 
+#include "collectors/counters/known_loops.h"
+
+#include <vecmond/counter_check.h>
+#include <vecmond/text.h>
+
+#include <math.h>
 #include <sched.h>
+#include <string.h>
 
 #define ROUNDS 100000 /* A fraction of a millisecond. */
+#define CHECK_ROUNDS 2000000
+#define CHECK_TOLERANCE 0.02
+#define ERROR_NO_LOOP (-ENOEXEC)
+
+struct loop_count {
+	const struct known_loop *loop;
+	unsigned rounds;
+	double counted;
+};
 
 struct affinity {
 	cpu_set_t sets[CPUS_MAX / CPU_SETSIZE];
@@ -60,9 +76,11 @@ static int count_loop(const struct perf_ops *ops, struct perf_request request,
 	return 0;
 }
 
-int self_test_count(const struct event_plan *plan, const struct host *host,
-		    const struct perf_ops *ops, const struct planned_event *event, unsigned rounds,
-		    struct loop_count *ret)
+/* Counts one event over its loop in the calling thread, which meanwhile stays on the plan's CPUs.
+ * Returns ERROR_NO_LOOP if no loop exercises the event, or an error for plan_explain(). */
+static int count_event(const struct event_plan *plan, const struct host *host,
+		       const struct perf_ops *ops, const struct planned_event *event,
+		       unsigned rounds, struct loop_count *ret)
 {
 	struct loop_count run = { .rounds = rounds };
 
@@ -89,7 +107,7 @@ int self_test_count(const struct event_plan *plan, const struct host *host,
 }
 
 /* Whatever its unit, a working event counts about once a round or more. */
-double loop_least_plausible(const struct loop_count *run)
+static double least_plausible(const struct loop_count *run)
 {
 	return run->rounds / 100.0;
 }
@@ -146,12 +164,58 @@ bool self_test_run(struct event_plan *plan, const struct host *host, const struc
 		if (event->proof == PROOF_PASSED)
 			continue;
 
-		int r = self_test_count(plan, host, ops, event, ROUNDS, &run);
+		int r = count_event(plan, host, ops, event, ROUNDS, &run);
 		if (r == 0)
-			event->proof = run.counted >= loop_least_plausible(&run) ? PROOF_PASSED
-										 : PROOF_FAILED;
+			event->proof =
+				run.counted >= least_plausible(&run) ? PROOF_PASSED : PROOF_FAILED;
 		unsettled |= r != ERROR_NO_LOOP && event->proof != PROOF_PASSED;
 	}
 	set_vetoes(plan);
 	return unsettled;
+}
+
+static void judge(const struct loop_count *run, struct counter_check *check)
+{
+	static const char *const verbs[] = {
+		[EXERCISE_ADD] = "add",	      [EXERCISE_MULTIPLY] = "multiply",
+		[EXERCISE_DIVIDE] = "divide", [EXERCISE_FMA] = "fma",
+		[EXERCISE_INTEGER] = "add",
+	};
+	const struct known_loop *loop = run->loop;
+
+	TEXT_FORMAT(check->loop, "%s %s %s", loop->precision, loop->width, verbs[loop->exercise]);
+	check->counted = true;
+	check->count = run->counted;
+	check->at_least = strcmp(check->event.unit, "flops") != 0;
+	check->expected =
+		check->at_least ? least_plausible(run) : (double)run->rounds * loop->flops;
+	check->passed = check->at_least
+				? check->count >= check->expected
+				: fabs(check->count / check->expected - 1) <= CHECK_TOLERANCE;
+}
+
+int counter_checks_run(const struct event_plan *plan, const struct host *host,
+		       const struct perf_ops *ops, struct counter_check **ret)
+{
+	struct counter_check *checks = calloc(plan->event_count, sizeof(*checks));
+	int count = 0;
+
+	if (!checks)
+		return -ENOMEM;
+	for (size_t i = 0; i < plan->event_count && !plan->pmus[0].absent; i++) {
+		struct loop_count run;
+
+		int r = count_event(plan, host, ops, &plan->events[i], CHECK_ROUNDS, &run);
+		if (r == ERROR_NO_LOOP)
+			continue;
+
+		struct counter_check *check = &checks[count++];
+		check->event = plan->events[i].record;
+		if (r < 0)
+			plan_explain(host, r, NULL, &check->problem);
+		else
+			judge(&run, check);
+	}
+	*ret = checks;
+	return count;
 }
