@@ -1,25 +1,9 @@
 #include "collectors/counters/count_records.h"
 
+#include <vecmond/array.h>
 #include <vecmond/text.h>
 
 #include <string.h>
-
-int report_buffer_init(struct report_buffer *buffer, const struct event_plan *plan,
-		       size_t cpu_count)
-{
-	size_t cpus = MAX(cpu_count, 1);
-
-	*buffer = (struct report_buffer){
-		.events = calloc(plan->event_count, sizeof(*buffer->events)),
-		.event_numbers = calloc(plan->event_count, sizeof(*buffer->event_numbers)),
-		.counts = calloc(cpus * plan->event_count, sizeof(*buffer->counts)),
-		.groups = calloc(cpus * plan->group_count, sizeof(*buffer->groups)),
-	};
-	if (buffer->events && buffer->event_numbers && buffer->counts && buffer->groups)
-		return 0;
-	report_buffer_done(buffer);
-	return -ENOMEM;
-}
 
 void report_buffer_done(struct report_buffer *buffer)
 {
@@ -27,7 +11,6 @@ void report_buffer_done(struct report_buffer *buffer)
 	free(buffer->event_numbers);
 	free(buffer->counts);
 	free(buffer->groups);
-	*buffer = (struct report_buffer){ 0 };
 }
 
 bool report_precision(const struct accounts *accounts, unsigned pmu, struct precision *ret)
@@ -139,6 +122,13 @@ static void fill_pmu(struct report_buffer *buffer, const struct event_plan *plan
 void report_buffer_fill(struct report_buffer *buffer, const struct event_plan *plan,
 			const struct accounts *accounts, const struct cpu_list *first_threads)
 {
+	buffer->report = (struct counter_report){ 0 };
+	if (!accounts->count ||
+	    !ARRAY_GROW(buffer->events, buffer->event_room, plan->event_count) ||
+	    !ARRAY_GROW(buffer->event_numbers, buffer->number_room, plan->event_count) ||
+	    !ARRAY_GROW(buffer->counts, buffer->count_room, accounts->count * plan->event_count) ||
+	    !ARRAY_GROW(buffer->groups, buffer->group_room, accounts->count * plan->group_count))
+		return;
 	buffer->report = (struct counter_report){ .events = buffer->events,
 						  .counts = buffer->counts,
 						  .groups = buffer->groups,

@@ -10,14 +10,11 @@ struct report_buffer {
 	uint32_t *event_numbers; /* For each planned event, its index in events. */
 	struct count_record *counts;
 	struct group_record *groups;
+	size_t event_room, number_room, count_room, group_room;
 	struct pmu_record pmus[HOST_PMUS_MAX];
 };
 
-/* Makes room for a plan on so many CPUs. The report is empty until it is filled. */
-int report_buffer_init(struct report_buffer *buffer, const struct event_plan *plan,
-		       size_t cpu_count);
-
-/* The buffer has room for these accounts. first_threads holds one CPU of each core. */
+/* first_threads holds one CPU of each core. Without memory the report is empty. */
 void report_buffer_fill(struct report_buffer *buffer, const struct event_plan *plan,
 			const struct accounts *accounts, const struct cpu_list *first_threads);
 

@@ -53,32 +53,6 @@ static struct cpu_list find_first_threads(const struct host *host, const struct 
 	return first;
 }
 
-/* Gives each chosen CPU an account, and room in the report. */
-static int add_accounts(struct counters *counters, const struct cpu_list *chosen)
-{
-	struct cpu_list known = { 0 };
-	struct report_buffer buffer;
-	size_t count = counters->accounts.count;
-
-	for (size_t i = 0; i < counters->accounts.count; i++)
-		cpu_list_add(&known, counters->accounts.items[i].bank->cpu);
-	CPU_LIST_FOREACH(cpu, chosen)
-		count += !cpu_list_has(&known, cpu);
-	if (count == counters->accounts.count)
-		return 0;
-
-	if (report_buffer_init(&buffer, counters->plan, count) < 0)
-		return -ENOMEM;
-	report_buffer_done(&counters->buffer);
-	counters->buffer = buffer;
-	CPU_LIST_FOREACH(cpu, chosen) {
-		if (!cpu_list_has(&known, cpu) &&
-		    accounts_add(&counters->accounts, counters->plan, counters->ops, cpu) < 0)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static void assign_cpus(struct counters *counters)
 {
 	const struct event_plan *plan = counters->plan;
@@ -88,7 +62,10 @@ static void assign_cpus(struct counters *counters)
 	counters->online = *host_online(counters->host);
 	host_choose(counters->host, &plan->cpus, &chosen);
 	counters->first_threads = find_first_threads(counters->host, &chosen);
-	counters->assigned = add_accounts(counters, &chosen) == 0;
+	counters->assigned = true;
+	CPU_LIST_FOREACH(cpu, &chosen)
+		counters->assigned &=
+			accounts_add(&counters->accounts, plan, counters->ops, cpu) == 0;
 
 	for (size_t i = 0; i < counters->accounts.count; i++) {
 		struct bank *bank = counters->accounts.items[i].bank;
@@ -122,17 +99,13 @@ static void read_banks(struct counters *counters, uint64_t now_ns)
 static void start_next_plan(struct counters *counters)
 {
 	CLEANUP(accounts_done) struct accounts accounts = { 0 };
-	struct report_buffer buffer;
 
-	if (accounts_carry_over(&counters->accounts, counters->next_plan, &accounts) < 0 ||
-	    report_buffer_init(&buffer, counters->next_plan, accounts.count) < 0)
+	if (accounts_carry_over(&counters->accounts, counters->next_plan, &accounts) < 0)
 		return;
 
 	accounts_done(&counters->accounts);
-	report_buffer_done(&counters->buffer);
 	event_plan_free(counters->plan);
 	counters->accounts = TAKE(accounts, (struct accounts){ 0 });
-	counters->buffer = buffer;
 	counters->plan = MOVE(counters->next_plan);
 	counters->assigned = false;
 	counters->retest_ns = counters->plan->self_test ? 0 : NEVER;

@@ -1,5 +1,7 @@
 #include "collectors/counters/cpu_totals.h"
 
+#include <vecmond/array.h>
+
 #include <string.h>
 
 static void account_done(struct account *account)
@@ -12,23 +14,25 @@ static void account_done(struct account *account)
 int accounts_add(struct accounts *accounts, const struct event_plan *plan,
 		 const struct perf_ops *ops, unsigned cpu)
 {
-	struct account *items = reallocarray(accounts->items, accounts->count + 1, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
-	accounts->items = items;
+	size_t at = 0;
+
+	while (at < accounts->count && accounts->items[at].bank->cpu < cpu)
+		at++;
+	if (at < accounts->count && accounts->items[at].bank->cpu == cpu)
+		return 0;
 
 	struct account account = { bank_new(plan, ops, cpu),
 				   calloc(plan->event_count, sizeof(*account.events)),
 				   calloc(plan->group_count, sizeof(*account.groups)) };
-	if (!account.bank || !account.events || !account.groups) {
+	if (!account.bank || !account.events || !account.groups ||
+	    !ARRAY_APPEND(accounts->items, accounts->count)) {
 		account_done(&account);
 		return -ENOMEM;
 	}
 
-	size_t at = accounts->count++;
-	for (; at > 0 && items[at - 1].bank->cpu > cpu; at--)
-		items[at] = items[at - 1];
-	items[at] = account;
+	memmove(&accounts->items[at + 1], &accounts->items[at],
+		(accounts->count - 1 - at) * sizeof(account));
+	accounts->items[at] = account;
 	return 0;
 }
 
@@ -63,19 +67,16 @@ static void copy_totals(const struct accounts *from, struct accounts *to)
 }
 
 int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
-			struct accounts *ret)
+			struct accounts *to)
 {
-	CLEANUP(accounts_done) struct accounts accounts = { 0 };
-
 	for (size_t i = 0; i < old->count; i++) {
 		const struct bank *bank = old->items[i].bank;
 
-		if (accounts_add(&accounts, plan, bank->ops, bank->cpu) < 0)
+		if (accounts_add(to, plan, bank->ops, bank->cpu) < 0)
 			return -ENOMEM;
 	}
 	if (old->count)
-		copy_totals(old, &accounts);
-	*ret = TAKE(accounts, (struct accounts){ 0 });
+		copy_totals(old, to);
 	return 0;
 }
 
@@ -84,7 +85,6 @@ void accounts_done(struct accounts *accounts)
 	for (size_t i = 0; i < accounts->count; i++)
 		account_done(&accounts->items[i]);
 	free(accounts->items);
-	*accounts = (struct accounts){ 0 };
 }
 
 bool account_wants(const struct account *account, const struct planned_event *event)

@@ -27,13 +27,13 @@ struct accounts {
 	size_t count;
 };
 
-/* Adds a CPU that has no account yet. Borrows plan and ops. */
+/* Adds a CPU, unless it is there. Borrows plan and ops. */
 int accounts_add(struct accounts *accounts, const struct event_plan *plan,
 		 const struct perf_ops *ops, unsigned cpu);
 
-/* Makes accounts for a new plan, with the totals of each series that the old plan had too. */
+/* Fills the empty list to for a new plan, with the totals of each series that both plans have. */
 int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
-			struct accounts *ret);
+			struct accounts *to);
 
 /* Closes the counters too. */
 void accounts_done(struct accounts *accounts);

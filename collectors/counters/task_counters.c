@@ -3,6 +3,7 @@
 #include "collectors/counters/precise.h"
 #include "collectors/counters/self_test.h"
 
+#include <vecmond/array.h>
 #include <vecmond/proc.h>
 #include <vecmond/task_counters.h>
 #include <vecmond/text.h>
@@ -62,31 +63,27 @@ static int open_once(struct task_counters *counters, struct tap *tap,
 {
 	const struct perf_ops *ops = counters->ops;
 	struct perf_request request = counter->request;
-	struct perf_counter **handle = &tap->handles[tap->count];
+	struct perf_counter *handle;
 
 	request.exclude_kernel |= tap->user_only;
 	int r = counter->role == ROLE_PRECISE
 			? precise_open(ops, &counters->plan->pmus[counter->pmu], request, target,
-				       &tap->precision, handle)
-			: ops->open(ops, &request, target, NULL, handle);
+				       &tap->precision, &handle)
+			: ops->open(ops, &request, target, NULL, &handle);
 	if (r < 0)
 		return r;
-	tap->count++;
-	return target.on_exec ? 0 : ops->enable(*handle, true);
+	if (!ARRAY_APPEND(tap->handles, tap->count)) {
+		ops->close(handle);
+		return -ENOMEM;
+	}
+	tap->handles[tap->count - 1] = handle;
+	return target.on_exec ? 0 : ops->enable(handle, true);
 }
 
 static void open_tap(struct task_counters *counters, struct tap *tap,
 		     const struct planned_counter *counter, const struct family *family,
 		     struct perf_target target)
 {
-	struct perf_counter **handles = reallocarray(tap->handles, tap->count + family->count,
-						     sizeof(struct perf_counter *));
-
-	if (!handles) {
-		tap->error = -ENOMEM;
-		return;
-	}
-	tap->handles = handles;
 	for (size_t i = 0; !tap->error && i < family->count; i++) {
 		target.pid = family->threads[i].tid;
 
