@@ -1,10 +1,10 @@
-/* Turns the accounts into what the rest of vecmond sees: the report and the two statuses. */
+/* Turns the totals into what the rest of vecmond sees: the report and the two statuses. */
 #pragma once
 
 #include "collectors/counters/cpu_totals.h"
 
 /* The storage behind a counter_report. All zeros is an empty one. */
-struct report_buffer {
+struct count_records {
 	struct counter_report report;
 	struct event_record *events;
 	uint32_t *event_numbers; /* For each planned event, its index in events. */
@@ -15,14 +15,14 @@ struct report_buffer {
 };
 
 /* first_threads holds one CPU of each core. Without memory the report is empty. */
-void report_buffer_fill(struct report_buffer *buffer, const struct event_plan *plan,
-			const struct accounts *accounts, const struct cpu_list *first_threads);
+void count_records_fill(struct count_records *records, const struct event_plan *plan,
+			const struct counted_cpus *cpus, const struct cpu_list *first_threads);
 
-void report_buffer_done(struct report_buffer *buffer);
+void count_records_done(struct count_records *records);
 
 /* The least precision that any CPU of a PMU counts with. Returns false if none does. */
-bool report_precision(const struct accounts *accounts, unsigned pmu, struct precision *ret);
+bool least_precision(const struct counted_cpus *cpus, unsigned pmu, struct precision *ret);
 
-void report_status(const struct event_plan *plan, const struct accounts *accounts,
-		   const struct host *host, struct source_status *ret_counters,
-		   struct source_status *ret_precise);
+void describe_status(const struct event_plan *plan, const struct counted_cpus *cpus,
+		     const struct host *host, struct source_status *ret_counters,
+		     struct source_status *ret_precise);

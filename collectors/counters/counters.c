@@ -1,4 +1,4 @@
-/* Decides which counters each CPU should have, and drives their banks. */
+/* Decides which counters each CPU should have, and reads them all. */
 #include "collectors/counters/count_records.h"
 #include "collectors/counters/self_test.h"
 
@@ -12,8 +12,8 @@ struct counters {
 	const struct perf_ops *ops;
 	struct event_plan *plan;
 	struct event_plan *next_plan; /* Adopted, but there has not been the memory to start it. */
-	struct accounts accounts;
-	struct report_buffer buffer;
+	struct counted_cpus cpus;
+	struct count_records records;
 	struct cpu_list online;	       /* As it was when the CPUs were last assigned. */
 	struct cpu_list first_threads; /* Of each core, the first CPU that counts. */
 	bool assigned;
@@ -65,53 +65,53 @@ static void assign_cpus(struct counters *counters)
 	counters->assigned = true;
 	CPU_LIST_FOREACH(cpu, &chosen)
 		counters->assigned &=
-			accounts_add(&counters->accounts, plan, counters->ops, cpu) == 0;
+			counted_cpus_add(&counters->cpus, plan, counters->ops, cpu) == 0;
 
-	for (size_t i = 0; i < counters->accounts.count; i++) {
-		struct bank *bank = counters->accounts.items[i].bank;
+	for (size_t i = 0; i < counters->cpus.count; i++) {
+		struct cpu_counters *each = counters->cpus.items[i].counters;
 
 		for (size_t j = 0; j < plan->counter_count; j++) {
 			const struct planned_counter *counter = &plan->counters[j];
-			const struct cpu_list *cpus =
+			const struct cpu_list *where =
 				counter->core_wide ? &counters->first_threads : &chosen;
 
 			if (regroup)
-				bank_want(bank, j, false);
-			bank_want(bank, j,
-				  !counter->veto && cpu_list_has(cpus, bank->cpu) &&
-					  planned_pmu_serves(&plan->pmus[counter->pmu],
-							     counters->host, bank->cpu));
+				cpu_counters_want(each, j, false);
+			cpu_counters_want(each, j,
+					  !counter->veto && cpu_list_has(where, each->cpu) &&
+						  planned_pmu_serves(&plan->pmus[counter->pmu],
+								     counters->host, each->cpu));
 		}
 	}
 }
 
-static void read_banks(struct counters *counters, uint64_t now_ns)
+static void read_cpus(struct counters *counters, uint64_t now_ns)
 {
 	uint64_t elapsed_ns = counters->read_ns ? now_ns - counters->read_ns : 0;
 
-	for (size_t i = 0; i < counters->accounts.count; i++) {
-		bank_read(counters->accounts.items[i].bank, now_ns, elapsed_ns);
-		account_credit(&counters->accounts.items[i]);
+	for (size_t i = 0; i < counters->cpus.count; i++) {
+		cpu_counters_read(counters->cpus.items[i].counters, now_ns, elapsed_ns);
+		cpu_totals_update(&counters->cpus.items[i]);
 	}
 }
 
 /* Replaces the plan, or without the memory for that leaves everything as it is. */
 static void start_next_plan(struct counters *counters)
 {
-	CLEANUP(accounts_done) struct accounts accounts = { 0 };
+	CLEANUP(counted_cpus_done) struct counted_cpus cpus = { 0 };
 
-	if (accounts_carry_over(&counters->accounts, counters->next_plan, &accounts) < 0)
+	if (counted_cpus_carry_over(&counters->cpus, counters->next_plan, &cpus) < 0)
 		return;
 
-	accounts_done(&counters->accounts);
+	counted_cpus_done(&counters->cpus);
 	event_plan_free(counters->plan);
-	counters->accounts = TAKE(accounts, (struct accounts){ 0 });
+	counters->cpus = TAKE(cpus, (struct counted_cpus){ 0 });
 	counters->plan = MOVE(counters->next_plan);
 	counters->assigned = false;
 	counters->retest_ns = counters->plan->self_test ? 0 : NEVER;
 }
 
-static void tend(struct counters *counters, uint64_t now_ns)
+static void maintain(struct counters *counters, uint64_t now_ns)
 {
 	if (counters->next_plan)
 		start_next_plan(counters);
@@ -127,19 +127,19 @@ static void tend(struct counters *counters, uint64_t now_ns)
 	if (!counters->assigned ||
 	    memcmp(&counters->online, host_online(counters->host), sizeof(counters->online)) != 0)
 		assign_cpus(counters);
-	for (size_t i = 0; i < counters->accounts.count; i++)
-		bank_tend(counters->accounts.items[i].bank, now_ns);
-	report_buffer_fill(&counters->buffer, counters->plan, &counters->accounts,
+	for (size_t i = 0; i < counters->cpus.count; i++)
+		cpu_counters_maintain(counters->cpus.items[i].counters, now_ns);
+	count_records_fill(&counters->records, counters->plan, &counters->cpus,
 			   &counters->first_threads);
 }
 
 void counters_adopt(struct counters *counters, struct event_plan *plan)
 {
 	/* What the old counters have counted since the last read would close with them. */
-	read_banks(counters, counters->read_ns);
+	read_cpus(counters, counters->read_ns);
 	event_plan_free(counters->next_plan);
 	counters->next_plan = plan;
-	tend(counters, counters->read_ns);
+	maintain(counters, counters->read_ns);
 }
 
 void counters_read(struct counters *counters, uint64_t now_ns)
@@ -147,22 +147,22 @@ void counters_read(struct counters *counters, uint64_t now_ns)
 	/* The first plan was tested before any time was known. */
 	if (!counters->read_ns && counters->retest_ns == RETEST_AFTER_NS)
 		counters->retest_ns += now_ns;
-	read_banks(counters, now_ns);
+	read_cpus(counters, now_ns);
 	counters->read_ns = now_ns;
-	tend(counters, now_ns);
+	maintain(counters, now_ns);
 }
 
 struct counter_report counters_report(const struct counters *counters)
 {
-	return counters->buffer.report;
+	return counters->records.report;
 }
 
 void counters_status(const struct counters *counters, struct source_status *ret_counters,
 		     struct source_status *ret_precise)
 {
-	if (counters->plan && (counters->assigned || counters->accounts.count)) {
-		report_status(counters->plan, &counters->accounts, counters->host, ret_counters,
-			      ret_precise);
+	if (counters->plan && (counters->assigned || counters->cpus.count)) {
+		describe_status(counters->plan, &counters->cpus, counters->host, ret_counters,
+				ret_precise);
 		return;
 	}
 	*ret_counters = (struct source_status){ 0 };
@@ -182,8 +182,8 @@ void counters_free(struct counters *counters)
 {
 	if (!counters)
 		return;
-	accounts_done(&counters->accounts);
-	report_buffer_done(&counters->buffer);
+	counted_cpus_done(&counters->cpus);
+	count_records_done(&counters->records);
 	event_plan_free(counters->plan);
 	event_plan_free(counters->next_plan);
 	free(counters);

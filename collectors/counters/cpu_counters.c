@@ -4,257 +4,260 @@
 #define SILENT_AFTER_NS (5 * NS_PER_S)
 #define RETRY_DOUBLINGS_MAX 5 /* From 1 s to 32 s. */
 
-struct bank *bank_new(const struct event_plan *plan, const struct perf_ops *ops, unsigned cpu)
+struct cpu_counters *cpu_counters_new(const struct event_plan *plan, const struct perf_ops *ops,
+				      unsigned cpu)
 {
-	struct bank *bank = calloc(1, sizeof(*bank) + plan->counter_count * sizeof(struct meter));
+	struct cpu_counters *counters =
+		calloc(1, sizeof(*counters) + plan->counter_count * sizeof(struct live_counter));
 
-	if (bank) {
-		bank->plan = plan;
-		bank->ops = ops;
-		bank->cpu = cpu;
+	if (counters) {
+		counters->plan = plan;
+		counters->ops = ops;
+		counters->cpu = cpu;
 	}
-	return bank;
+	return counters;
 }
 
-static bool is_led_by(const struct meter *meter, size_t leader)
+static bool is_led_by(const struct live_counter *live, size_t leader)
 {
-	return meter->handle && meter->leader == leader;
+	return live->handle && live->leader == leader;
 }
 
 /* The kernel would turn the members of a leaderless group loose, so a group closes as a whole. */
-static void close_group_of(struct bank *bank, size_t index)
+static void close_group_of(struct cpu_counters *counters, size_t index)
 {
-	size_t leader = bank->meters[index].leader;
+	size_t leader = counters->live[index].leader;
 
-	if (!bank->meters[index].handle)
+	if (!counters->live[index].handle)
 		return;
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		if (is_led_by(&bank->meters[i], leader))
-			bank->ops->close(MOVE(bank->meters[i].handle));
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		if (is_led_by(&counters->live[i], leader))
+			counters->ops->close(MOVE(counters->live[i].handle));
 	}
 }
 
-void bank_want(struct bank *bank, size_t index, bool wanted)
+void cpu_counters_want(struct cpu_counters *counters, size_t index, bool wanted)
 {
-	if (bank->meters[index].wanted == wanted)
+	if (counters->live[index].wanted == wanted)
 		return;
-	close_group_of(bank, index);
-	bank->meters[index] = (struct meter){ .wanted = wanted };
+	close_group_of(counters, index);
+	counters->live[index] = (struct live_counter){ .wanted = wanted };
 }
 
-static void back_off(struct meter *meter, int error, uint64_t now_ns)
+static void back_off(struct live_counter *live, int error, uint64_t now_ns)
 {
-	meter->error = error;
-	meter->retry_ns = now_ns + (NS_PER_S << meter->failures);
-	meter->failures = MIN(meter->failures + 1, RETRY_DOUBLINGS_MAX);
+	live->error = error;
+	live->retry_ns = now_ns + (NS_PER_S << live->failures);
+	live->failures = MIN(live->failures + 1, RETRY_DOUBLINGS_MAX);
 }
 
 /* Hotplug and suspend kill events in the normal course of things, so the first death is
  * no fault. */
-static void bury(struct bank *bank, size_t index, int error, uint64_t now_ns)
+static void close_dead(struct cpu_counters *counters, size_t index, int error, uint64_t now_ns)
 {
-	struct meter *meter = &bank->meters[index];
+	struct live_counter *live = &counters->live[index];
 
-	close_group_of(bank, index);
-	if (meter->failures == 0)
-		meter->failures = 1;
+	close_group_of(counters, index);
+	if (live->failures == 0)
+		live->failures = 1;
 	else
-		back_off(meter, error, now_ns);
+		back_off(live, error, now_ns);
 }
 
-static bool has_turn(const struct bank *bank, size_t index)
+static bool has_turn(const struct cpu_counters *counters, size_t index)
 {
-	const struct planned_counter *counter = &bank->plan->counters[index];
+	const struct planned_counter *counter = &counters->plan->counters[index];
 
 	return counter->turn == TURN_ALWAYS ||
-	       (unsigned)counter->turn == bank->round % bank->plan->pmus[counter->pmu].turn_count;
+	       (unsigned)counter->turn ==
+		       counters->round % counters->plan->pmus[counter->pmu].turn_count;
 }
 
-static int read_meter(struct bank *bank, struct meter *meter)
+static int read_counter(struct cpu_counters *counters, struct live_counter *live)
 {
 	struct reading reading;
 
-	int r = bank->ops->read(meter->handle, &reading);
+	int r = counters->ops->read(live->handle, &reading);
 	if (r == 0)
-		r = scaler_step(&meter->scaler, reading, &meter->step);
+		r = scaler_step(&live->scaler, reading, &live->step);
 	if (r < 0)
 		return r;
 
-	meter->failures = 0;
-	if (meter->step.running_ns) {
-		meter->has_run = true;
-		meter->starved_ns = 0;
-		meter->error = 0;
+	live->failures = 0;
+	if (live->step.running_ns) {
+		live->has_run = true;
+		live->starved_ns = 0;
+		live->error = 0;
 	} else {
-		meter->starved_ns += meter->step.enabled_ns;
-		if (meter->starved_ns > SCALER_GAP_MAX_NS)
-			meter->error = ERROR_STARVED;
+		live->starved_ns += live->step.enabled_ns;
+		if (live->starved_ns > SCALER_GAP_MAX_NS)
+			live->error = ERROR_STARVED;
 	}
 	return 0;
 }
 
 /* x86 checks a group against an empty PMU, so one can open and yet never fit beside the others. */
-static void split_group(struct bank *bank, size_t leader)
+static void split_group(struct cpu_counters *counters, size_t leader)
 {
 	size_t members = 0, seen = 0;
 	uint16_t part = 0;
 
-	for (size_t i = 0; i < bank->plan->counter_count; i++)
-		members += is_led_by(&bank->meters[i], leader);
+	for (size_t i = 0; i < counters->plan->counter_count; i++)
+		members += is_led_by(&counters->live[i], leader);
 	if (members < 2)
 		return;
 
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		if (is_led_by(&bank->meters[i], leader) && seen++ >= members / 2) {
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		if (is_led_by(&counters->live[i], leader) && seen++ >= members / 2) {
 			part = part ? part : (uint16_t)(i + 1);
-			bank->meters[i].part = part;
+			counters->live[i].part = part;
 		}
 	}
-	close_group_of(bank, leader);
+	close_group_of(counters, leader);
 }
 
-static bool is_on_core_pmu(const struct bank *bank, size_t index)
+static bool is_on_core_pmu(const struct cpu_counters *counters, size_t index)
 {
-	return bank->plan->pmus[bank->plan->counters[index].pmu].core;
+	return counters->plan->pmus[counters->plan->counters[index].pmu].core;
 }
 
 /* Even an idle CPU spends cycles on being read. A guest that has moved to a host without a PMU
  * keeps its events, which run and count nothing. */
-static void watch_cycles(struct bank *bank, const struct step *cycles)
+static void watch_cycles(struct cpu_counters *counters, const struct step *cycles)
 {
 	if (cycles->raw > 0) {
-		bank->silent = false;
-		bank->silent_ns = 0;
+		counters->silent = false;
+		counters->silent_ns = 0;
 	} else if (cycles->running_ns) {
-		bank->silent_ns += cycles->enabled_ns;
+		counters->silent_ns += cycles->enabled_ns;
 	}
-	if (bank->silent_ns < SILENT_AFTER_NS)
+	if (counters->silent_ns < SILENT_AFTER_NS)
 		return;
 
-	bank->silent = true;
-	bank->silent_ns = 0;
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		if (is_on_core_pmu(bank, i))
-			close_group_of(bank, i);
+	counters->silent = true;
+	counters->silent_ns = 0;
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		if (is_on_core_pmu(counters, i))
+			close_group_of(counters, i);
 	}
 }
 
-void bank_read(struct bank *bank, uint64_t now_ns, uint64_t elapsed_ns)
+void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t elapsed_ns)
 {
-	size_t count = bank->plan->counter_count;
+	size_t count = counters->plan->counter_count;
 
 	for (size_t i = 0; i < count; i++) {
-		struct meter *meter = &bank->meters[i];
+		struct live_counter *live = &counters->live[i];
 
-		meter->step = (struct step){ 0 };
-		meter->read_error = 0;
-		if (meter->handle && has_turn(bank, i))
-			meter->read_error = read_meter(bank, meter);
-		else if (meter->handle)
-			meter->step = scaler_rest(&meter->scaler, elapsed_ns);
+		live->step = (struct step){ 0 };
+		live->read_error = 0;
+		if (live->handle && has_turn(counters, i))
+			live->read_error = read_counter(counters, live);
+		else if (live->handle)
+			live->step = scaler_rest(&live->scaler, elapsed_ns);
 	}
 
 	/* Repairs close whole groups, so they wait until every member has been read. */
 	for (size_t i = 0; i < count; i++) {
-		struct meter *meter = &bank->meters[i];
+		struct live_counter *live = &counters->live[i];
 
-		if (meter->read_error)
-			bury(bank, i, meter->read_error, now_ns);
-		else if (is_led_by(meter, i) && meter->starved_ns >= SPLIT_AFTER_NS)
-			split_group(bank, i);
-		if (bank->plan->counters[i].role == ROLE_CYCLES)
-			watch_cycles(bank, &meter->step);
+		if (live->read_error)
+			close_dead(counters, i, live->read_error, now_ns);
+		else if (is_led_by(live, i) && live->starved_ns >= SPLIT_AFTER_NS)
+			split_group(counters, i);
+		if (counters->plan->counters[i].role == ROLE_CYCLES)
+			watch_cycles(counters, &live->step);
 	}
-	bank->round++;
+	counters->round++;
 }
 
 /* Returns the open leader that a counter belongs with, or the counter itself. */
-static size_t find_leader(const struct bank *bank, size_t index)
+static size_t find_leader(const struct cpu_counters *counters, size_t index)
 {
-	const struct planned_counter *counters = bank->plan->counters;
+	const struct planned_counter *planned = counters->plan->counters;
 
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		if (is_led_by(&bank->meters[i], i) && counters[i].group == counters[index].group &&
-		    counters[i].turn == counters[index].turn &&
-		    bank->meters[i].part == bank->meters[index].part)
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		if (is_led_by(&counters->live[i], i) && planned[i].group == planned[index].group &&
+		    planned[i].turn == planned[index].turn &&
+		    counters->live[i].part == counters->live[index].part)
 			return i;
 	}
 	return index;
 }
 
-static int open_meter(struct bank *bank, size_t index)
+static int open_counter(struct cpu_counters *counters, size_t index)
 {
-	const struct planned_counter *counter = &bank->plan->counters[index];
-	const struct perf_target target = { .pid = -1, .cpu = (int)bank->cpu };
-	const struct perf_ops *ops = bank->ops;
-	struct meter *meter = &bank->meters[index];
-	size_t leader = find_leader(bank, index);
+	const struct planned_counter *counter = &counters->plan->counters[index];
+	const struct perf_target target = { .pid = -1, .cpu = (int)counters->cpu };
+	const struct perf_ops *ops = counters->ops;
+	struct live_counter *live = &counters->live[index];
+	size_t leader = find_leader(counters, index);
 
-	meter->scaler = (struct scaler){ 0 };
-	meter->starved_ns = 0;
-	meter->enabled = false;
-	meter->leader = (uint16_t)leader;
+	live->scaler = (struct scaler){ 0 };
+	live->starved_ns = 0;
+	live->enabled = false;
+	live->leader = (uint16_t)leader;
 	if (leader != index) {
-		int r = ops->open(ops, &counter->request, target, bank->meters[leader].handle,
-				  &meter->handle);
+		int r = ops->open(ops, &counter->request, target, counters->live[leader].handle,
+				  &live->handle);
 		if (r != -EINVAL)
 			return r;
 
 		/* A guest may have fewer counters than the table says, and the group is full. */
-		meter->leader = (uint16_t)index;
-		meter->part = (uint16_t)(index + 1);
+		live->leader = (uint16_t)index;
+		live->part = (uint16_t)(index + 1);
 	}
 	if (counter->role == ROLE_PRECISE)
-		return precise_open(ops, &bank->plan->pmus[counter->pmu], counter->request, target,
-				    &meter->precision, &meter->handle);
-	return ops->open(ops, &counter->request, target, NULL, &meter->handle);
+		return precise_open(ops, &counters->plan->pmus[counter->pmu], counter->request,
+				    target, &live->precision, &live->handle);
+	return ops->open(ops, &counter->request, target, NULL, &live->handle);
 }
 
-static void switch_groups(struct bank *bank, bool on, uint64_t now_ns)
+static void switch_groups(struct cpu_counters *counters, bool on, uint64_t now_ns)
 {
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		struct meter *meter = &bank->meters[i];
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		struct live_counter *live = &counters->live[i];
 
-		if (!is_led_by(meter, i) || meter->enabled == on || has_turn(bank, i) != on)
+		if (!is_led_by(live, i) || live->enabled == on || has_turn(counters, i) != on)
 			continue;
-		meter->enabled = on;
+		live->enabled = on;
 
-		int r = bank->ops->enable(meter->handle, on);
+		int r = counters->ops->enable(live->handle, on);
 		if (r < 0)
-			bury(bank, i, r, now_ns);
+			close_dead(counters, i, r, now_ns);
 	}
 }
 
-void bank_tend(struct bank *bank, uint64_t now_ns)
+void cpu_counters_maintain(struct cpu_counters *counters, uint64_t now_ns)
 {
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		struct meter *meter = &bank->meters[i];
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		struct live_counter *live = &counters->live[i];
 
-		if (!meter->wanted || meter->handle || now_ns < meter->retry_ns)
+		if (!live->wanted || live->handle || now_ns < live->retry_ns)
 			continue;
 
-		int r = open_meter(bank, i);
+		int r = open_counter(counters, i);
 		if (r == 0)
 			continue;
 		/* The kernel finds its PMUs at boot, so a missing one is not worth hurrying for. */
-		if (bank->plan->pmus[bank->plan->counters[i].pmu].absent)
-			meter->failures = RETRY_DOUBLINGS_MAX;
-		back_off(meter, r, now_ns);
+		if (counters->plan->pmus[counters->plan->counters[i].pmu].absent)
+			live->failures = RETRY_DOUBLINGS_MAX;
+		back_off(live, r, now_ns);
 	}
-	switch_groups(bank, false, now_ns);
-	switch_groups(bank, true, now_ns);
+	switch_groups(counters, false, now_ns);
+	switch_groups(counters, true, now_ns);
 }
 
-int bank_error(const struct bank *bank, size_t index)
+int cpu_counters_error(const struct cpu_counters *counters, size_t index)
 {
-	if (!bank->meters[index].error && bank->silent && is_on_core_pmu(bank, index))
+	if (!counters->live[index].error && counters->silent && is_on_core_pmu(counters, index))
 		return ERROR_SILENT;
-	return bank->meters[index].error;
+	return counters->live[index].error;
 }
 
-void bank_free(struct bank *bank)
+void cpu_counters_free(struct cpu_counters *counters)
 {
-	for (size_t i = 0; bank && i < bank->plan->counter_count; i++)
-		close_group_of(bank, i);
-	free(bank);
+	for (size_t i = 0; counters && i < counters->plan->counter_count; i++)
+		close_group_of(counters, i);
+	free(counters);
 }

@@ -6,7 +6,7 @@
 #include "collectors/counters/scaler.h"
 
 /* One planned counter on this CPU. */
-struct meter {
+struct live_counter {
 	struct perf_counter *handle; /* NULL while closed. */
 	struct scaler scaler;
 	struct step step;    /* The last interval. */
@@ -14,7 +14,7 @@ struct meter {
 	uint64_t retry_ns;   /* While closed: when to open it. */
 	int error;	     /* Why it does not count. Only a good read clears it. */
 	int read_error;	     /* Of the last interval. */
-	uint16_t leader;     /* While open: the meter that leads its group. */
+	uint16_t leader;     /* While open: the counter that leads its group. */
 	uint16_t part;	     /* Tells apart the pieces of a group that was split. */
 	uint8_t failures;    /* In a row. */
 	bool wanted;
@@ -23,29 +23,30 @@ struct meter {
 	struct precision precision;
 };
 
-struct bank {
+struct cpu_counters {
 	const struct event_plan *plan;
 	const struct perf_ops *ops;
 	unsigned cpu;
 	unsigned round;	    /* Decides whose turn it is. */
 	uint64_t silent_ns; /* How long cycles have been scheduled without counting. */
 	bool silent;
-	struct meter meters[]; /* One for each of the plan's counters. */
+	struct live_counter live[]; /* One for each of the plan's counters. */
 };
 
 /* Borrows plan and ops. No counter is wanted at first. Returns NULL without memory. */
-struct bank *bank_new(const struct event_plan *plan, const struct perf_ops *ops, unsigned cpu);
+struct cpu_counters *cpu_counters_new(const struct event_plan *plan, const struct perf_ops *ops,
+				      unsigned cpu);
 
-/* A counter that is no longer wanted closes at once, and one that is opens at the next tending. */
-void bank_want(struct bank *bank, size_t index, bool wanted);
+/* A counter that is no longer wanted closes at once. A wanted one opens when next maintained. */
+void cpu_counters_want(struct cpu_counters *counters, size_t index, bool wanted);
 
-/* Sets every meter's step. elapsed_ns is the time since the read before. */
-void bank_read(struct bank *bank, uint64_t now_ns, uint64_t elapsed_ns);
+/* Sets every counter's step. elapsed_ns is the time since the read before. */
+void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t elapsed_ns);
 
 /* Opens what is due, and enables the groups whose turn has come. */
-void bank_tend(struct bank *bank, uint64_t now_ns);
+void cpu_counters_maintain(struct cpu_counters *counters, uint64_t now_ns);
 
 /* Why a wanted counter does not count, as an error for plan_explain(), or 0. */
-int bank_error(const struct bank *bank, size_t index);
+int cpu_counters_error(const struct cpu_counters *counters, size_t index);
 
-void bank_free(struct bank *bank); /* Accepts NULL. */
+void cpu_counters_free(struct cpu_counters *counters); /* Accepts NULL. */

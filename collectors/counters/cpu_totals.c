@@ -4,35 +4,34 @@
 
 #include <string.h>
 
-static void account_done(struct account *account)
+static void cpu_totals_done(struct cpu_totals *totals)
 {
-	bank_free(account->bank);
-	free(account->events);
-	free(account->groups);
+	cpu_counters_free(totals->counters);
+	free(totals->events);
+	free(totals->groups);
 }
 
-int accounts_add(struct accounts *accounts, const struct event_plan *plan,
-		 const struct perf_ops *ops, unsigned cpu)
+int counted_cpus_add(struct counted_cpus *cpus, const struct event_plan *plan,
+		     const struct perf_ops *ops, unsigned cpu)
 {
 	size_t at = 0;
 
-	while (at < accounts->count && accounts->items[at].bank->cpu < cpu)
+	while (at < cpus->count && cpus->items[at].counters->cpu < cpu)
 		at++;
-	if (at < accounts->count && accounts->items[at].bank->cpu == cpu)
+	if (at < cpus->count && cpus->items[at].counters->cpu == cpu)
 		return 0;
 
-	struct account account = { bank_new(plan, ops, cpu),
-				   calloc(plan->event_count, sizeof(*account.events)),
-				   calloc(plan->group_count, sizeof(*account.groups)) };
-	if (!account.bank || !account.events || !account.groups ||
-	    !ARRAY_APPEND(accounts->items, accounts->count)) {
-		account_done(&account);
+	struct cpu_totals totals = { cpu_counters_new(plan, ops, cpu),
+				     calloc(plan->event_count, sizeof(*totals.events)),
+				     calloc(plan->group_count, sizeof(*totals.groups)) };
+	if (!totals.counters || !totals.events || !totals.groups ||
+	    !ARRAY_APPEND(cpus->items, cpus->count)) {
+		cpu_totals_done(&totals);
 		return -ENOMEM;
 	}
 
-	memmove(&accounts->items[at + 1], &accounts->items[at],
-		(accounts->count - 1 - at) * sizeof(account));
-	accounts->items[at] = account;
+	memmove(&cpus->items[at + 1], &cpus->items[at], (cpus->count - 1 - at) * sizeof(totals));
+	cpus->items[at] = totals;
 	return 0;
 }
 
@@ -43,9 +42,10 @@ static bool groups_match(const struct event_plan *a, size_t in_a, const struct e
 	       strcmp(a->pmus[a->groups[in_a].pmu].name, b->pmus[b->groups[in_b].pmu].name) == 0;
 }
 
-static void copy_totals(const struct accounts *from, struct accounts *to)
+static void copy_totals(const struct counted_cpus *from, struct counted_cpus *to)
 {
-	const struct event_plan *old = from->items[0].bank->plan, *plan = to->items[0].bank->plan;
+	const struct event_plan *old = from->items[0].counters->plan,
+				*plan = to->items[0].counters->plan;
 
 	for (size_t i = 0; i < old->event_count; i++) {
 		for (size_t j = 0; j < plan->event_count; j++) {
@@ -66,13 +66,13 @@ static void copy_totals(const struct accounts *from, struct accounts *to)
 	}
 }
 
-int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
-			struct accounts *to)
+int counted_cpus_carry_over(const struct counted_cpus *old, const struct event_plan *plan,
+			    struct counted_cpus *to)
 {
 	for (size_t i = 0; i < old->count; i++) {
-		const struct bank *bank = old->items[i].bank;
+		const struct cpu_counters *counters = old->items[i].counters;
 
-		if (accounts_add(to, plan, bank->ops, bank->cpu) < 0)
+		if (counted_cpus_add(to, plan, counters->ops, counters->cpu) < 0)
 			return -ENOMEM;
 	}
 	if (old->count)
@@ -80,62 +80,63 @@ int accounts_carry_over(const struct accounts *old, const struct event_plan *pla
 	return 0;
 }
 
-void accounts_done(struct accounts *accounts)
+void counted_cpus_done(struct counted_cpus *cpus)
 {
-	for (size_t i = 0; i < accounts->count; i++)
-		account_done(&accounts->items[i]);
-	free(accounts->items);
+	for (size_t i = 0; i < cpus->count; i++)
+		cpu_totals_done(&cpus->items[i]);
+	free(cpus->items);
 }
 
-bool account_wants(const struct account *account, const struct planned_event *event)
+bool cpu_totals_wants(const struct cpu_totals *totals, const struct planned_event *event)
 {
 	for (size_t i = 0; i < event->term_count; i++) {
-		if (!account->bank->meters[event->terms[i].index].wanted)
+		if (!totals->counters->live[event->terms[i].index].wanted)
 			return false;
 	}
 	return event->term_count > 0;
 }
 
-int account_error(const struct account *account, const struct planned_event *event)
+int cpu_totals_error(const struct cpu_totals *totals, const struct planned_event *event)
 {
 	int error = 0;
 
 	for (size_t i = 0; !error && i < event->term_count; i++)
-		error = bank_error(account->bank, event->terms[i].index);
+		error = cpu_counters_error(totals->counters, event->terms[i].index);
 	return error;
 }
 
-static void credit_event(const struct account *account, const struct planned_event *event,
+static void update_event(const struct cpu_totals *totals, const struct planned_event *event,
 			 struct event_total *total)
 {
 	bool all_have_run = true;
 
 	/* Part of a sum is not the event, so nothing is added while a term is out. */
 	total->coverage = 0;
-	if (!account_wants(account, event) || account_error(account, event))
+	if (!cpu_totals_wants(totals, event) || cpu_totals_error(totals, event))
 		return;
 
 	total->coverage = 1;
 	for (size_t i = 0; i < event->term_count; i++) {
-		const struct meter *meter = &account->bank->meters[event->terms[i].index];
+		const struct live_counter *live = &totals->counters->live[event->terms[i].index];
 
-		total->value += meter->step.value * event->terms[i].weight;
-		total->raw += meter->step.raw * event->terms[i].weight;
-		total->coverage = MIN(total->coverage, step_coverage(&meter->step));
-		all_have_run &= meter->has_run;
+		total->value += live->step.value * event->terms[i].weight;
+		total->raw += live->step.raw * event->terms[i].weight;
+		total->coverage = MIN(total->coverage, step_coverage(&live->step));
+		all_have_run &= live->has_run;
 	}
 	total->measured |= all_have_run;
 }
 
 /* A group keeps its name when it is split, and then has the times of its least covered part. */
-static void credit_group(const struct bank *bank, size_t group, struct group_total *total)
+static void update_group(const struct cpu_counters *counters, size_t group,
+			 struct group_total *total)
 {
 	const struct step *worst = NULL;
 
-	for (size_t i = 0; i < bank->plan->counter_count; i++) {
-		const struct step *step = &bank->meters[i].step;
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		const struct step *step = &counters->live[i].step;
 
-		if (bank->plan->counters[i].group == group && step->enabled_ns &&
+		if (counters->plan->counters[i].group == group && step->enabled_ns &&
 		    (!worst || step_coverage(step) < step_coverage(worst)))
 			worst = step;
 	}
@@ -145,12 +146,12 @@ static void credit_group(const struct bank *bank, size_t group, struct group_tot
 	}
 }
 
-void account_credit(struct account *account)
+void cpu_totals_update(struct cpu_totals *totals)
 {
-	const struct event_plan *plan = account->bank->plan;
+	const struct event_plan *plan = totals->counters->plan;
 
 	for (size_t i = 0; i < plan->event_count; i++)
-		credit_event(account, &plan->events[i], &account->events[i]);
+		update_event(totals, &plan->events[i], &totals->events[i]);
 	for (size_t i = 0; i < plan->group_count; i++)
-		credit_group(account->bank, i, &account->groups[i]);
+		update_group(totals->counters, i, &totals->groups[i]);
 }

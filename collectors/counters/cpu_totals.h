@@ -15,34 +15,34 @@ struct group_total {
 	uint64_t running_ns;
 };
 
-struct account {
-	struct bank *bank;
+struct cpu_totals {
+	struct cpu_counters *counters;
 	struct event_total *events; /* As the plan's events and groups. */
 	struct group_total *groups;
 };
 
 /* Every CPU that has been counted on, in order. */
-struct accounts {
-	struct account *items;
+struct counted_cpus {
+	struct cpu_totals *items;
 	size_t count;
 };
 
 /* Adds a CPU, unless it is there. Borrows plan and ops. */
-int accounts_add(struct accounts *accounts, const struct event_plan *plan,
-		 const struct perf_ops *ops, unsigned cpu);
+int counted_cpus_add(struct counted_cpus *cpus, const struct event_plan *plan,
+		     const struct perf_ops *ops, unsigned cpu);
 
 /* Fills the empty list to for a new plan, with the totals of each series that both plans have. */
-int accounts_carry_over(const struct accounts *old, const struct event_plan *plan,
-			struct accounts *to);
+int counted_cpus_carry_over(const struct counted_cpus *old, const struct event_plan *plan,
+			    struct counted_cpus *to);
 
 /* Closes the counters too. */
-void accounts_done(struct accounts *accounts);
+void counted_cpus_done(struct counted_cpus *cpus);
 
-/* Adds the interval that the bank has just read. */
-void account_credit(struct account *account);
+/* Adds the interval that its counters have just read. */
+void cpu_totals_update(struct cpu_totals *totals);
 
 /* Whether this CPU is meant to count the event now. */
-bool account_wants(const struct account *account, const struct planned_event *event);
+bool cpu_totals_wants(const struct cpu_totals *totals, const struct planned_event *event);
 
 /* Why an event that it wants does not count, as an error for plan_explain(), or 0. */
-int account_error(const struct account *account, const struct planned_event *event);
+int cpu_totals_error(const struct cpu_totals *totals, const struct planned_event *event);

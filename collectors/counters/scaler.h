@@ -27,7 +27,7 @@ struct step {
 /* Returns -ESTALE if the counter's clock stood still or anything ran backwards: it is dead. */
 int scaler_step(struct scaler *scaler, struct reading now, struct step *ret);
 
-/* Accounts for an interval in which the counter was disabled on purpose. */
+/* An interval in which the counter was disabled on purpose. */
 struct step scaler_rest(struct scaler *scaler, uint64_t elapsed_ns);
 
 /* The share of the interval in which the counter ran, from 0 to 1. */

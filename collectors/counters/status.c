@@ -18,27 +18,27 @@ struct cause {
 	unsigned cpu; /* The first that does not. */
 };
 
-struct survey {
+struct health {
 	const struct event_plan *plan;
-	const struct accounts *accounts;
+	const struct counted_cpus *cpus;
 	bool any_planned;
 	bool any_counting; /* Of the source's own events, as opposed to extra ones and the clock. */
 	struct cause causes[CAUSES_MAX];
 	size_t cause_count;
 };
 
-static void note_cause(struct survey *survey, const struct cause *found,
+static void note_cause(struct health *health, const struct cause *found,
 		       const struct event_record *event)
 {
-	struct cause *cause = survey->causes;
+	struct cause *cause = health->causes;
 
-	while (cause < survey->causes + survey->cause_count &&
+	while (cause < health->causes + health->cause_count &&
 	       (cause->error != found->error || cause->partial != found->partial))
 		cause++;
-	if (cause == survey->causes + CAUSES_MAX)
+	if (cause == health->causes + CAUSES_MAX)
 		return;
-	if (cause == survey->causes + survey->cause_count)
-		survey->causes[survey->cause_count++] = *found;
+	if (cause == health->causes + health->cause_count)
+		health->causes[health->cause_count++] = *found;
 	/* A hybrid host has an event once for each PMU. */
 	for (size_t i = 0; i < cause->name_count; i++) {
 		if (!event->precision[0] && strcmp(cause->events[i]->name, event->name) == 0)
@@ -51,25 +51,25 @@ static void note_cause(struct survey *survey, const struct cause *found,
 }
 
 /* Returns whether any CPU counts the event. */
-static bool survey_event(struct survey *survey, const struct planned_event *event)
+static bool note_event(struct health *health, const struct planned_event *event)
 {
-	struct cause found = { .error = plan_veto(survey->plan, event) };
+	struct cause found = { .error = plan_veto(health->plan, event) };
 
-	for (size_t i = 0; i < survey->accounts->count; i++) {
-		const struct account *account = &survey->accounts->items[i];
+	for (size_t i = 0; i < health->cpus->count; i++) {
+		const struct cpu_totals *totals = &health->cpus->items[i];
 
-		if (!account_wants(account, event))
+		if (!cpu_totals_wants(totals, event))
 			continue;
 
-		int error = account_error(account, event);
+		int error = cpu_totals_error(totals, event);
 		found.partial |= !error;
 		if (error && !found.error) {
 			found.error = error;
-			found.cpu = account->bank->cpu;
+			found.cpu = totals->counters->cpu;
 		}
 	}
 	if (found.error)
-		note_cause(survey, &found, &event->record);
+		note_cause(health, &found, &event->record);
 	return found.partial;
 }
 
@@ -128,10 +128,10 @@ static void explain_missing(const struct event_plan *plan, struct problem *probl
 	}
 }
 
-static void survey_source(const struct event_plan *plan, const struct accounts *accounts,
-			  const struct host *host, bool precise, struct source_status *status)
+static void describe_source(const struct event_plan *plan, const struct counted_cpus *cpus,
+			    const struct host *host, bool precise, struct source_status *status)
 {
-	struct survey survey = { .plan = plan, .accounts = accounts };
+	struct health health = { .plan = plan, .cpus = cpus };
 
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct planned_counter *counter = plan_first_counter(plan, &plan->events[i]);
@@ -140,22 +140,22 @@ static void survey_source(const struct event_plan *plan, const struct accounts *
 			continue;
 
 		bool own = counter->role != ROLE_CLOCK && counter->role != ROLE_EXTRA;
-		survey.any_planned |= own;
-		survey.any_counting |= survey_event(&survey, &plan->events[i]) && own;
+		health.any_planned |= own;
+		health.any_counting |= note_event(&health, &plan->events[i]) && own;
 	}
 
-	*status = (struct source_status){ .up = survey.any_counting, .backend = "libperf" };
-	if (!survey.any_planned)
+	*status = (struct source_status){ .up = health.any_counting, .backend = "libperf" };
+	if (!health.any_planned)
 		problem_set(&status->problem, 0, "turned off by the setting counters.%s",
 			    plan->hardware ? "precise_cycles" : "enabled");
-	else if (!status->up && !survey.cause_count)
+	else if (!status->up && !health.cause_count)
 		problem_set_remedy(&status->problem, 0, "change counters.cpus",
 				   "the settings select no online CPU");
-	for (size_t i = 0; i < survey.cause_count; i++)
-		explain_cause(host, &survey.causes[i], &status->problem);
+	for (size_t i = 0; i < health.cause_count; i++)
+		explain_cause(host, &health.causes[i], &status->problem);
 }
 
-static void explain_precision(const struct event_plan *plan, const struct accounts *accounts,
+static void explain_precision(const struct event_plan *plan, const struct counted_cpus *cpus,
 			      struct problem *problem)
 {
 	for (unsigned i = 0; i < plan->core_pmu_count; i++) {
@@ -163,7 +163,7 @@ static void explain_precision(const struct event_plan *plan, const struct accoun
 		struct precision precision;
 		struct problem clause;
 
-		if (!report_precision(accounts, i, &precision) ||
+		if (!least_precision(cpus, i, &precision) ||
 		    (precision.level && !precision.substitute))
 			continue;
 		if (precision.substitute)
@@ -181,12 +181,12 @@ static void explain_precision(const struct event_plan *plan, const struct accoun
 	}
 }
 
-void report_status(const struct event_plan *plan, const struct accounts *accounts,
-		   const struct host *host, struct source_status *ret_counters,
-		   struct source_status *ret_precise)
+void describe_status(const struct event_plan *plan, const struct counted_cpus *cpus,
+		     const struct host *host, struct source_status *ret_counters,
+		     struct source_status *ret_precise)
 {
-	survey_source(plan, accounts, host, false, ret_counters);
+	describe_source(plan, cpus, host, false, ret_counters);
 	explain_missing(plan, &ret_counters->problem);
-	survey_source(plan, accounts, host, true, ret_precise);
-	explain_precision(plan, accounts, &ret_precise->problem);
+	describe_source(plan, cpus, host, true, ret_precise);
+	explain_precision(plan, cpus, &ret_precise->problem);
 }

@@ -13,7 +13,7 @@
 #define ERROR_CROWDED (-EMLINK)
 
 /* One kernel event for each thread that was there at the start. Later ones inherit them. */
-struct tap {
+struct task_counter {
 	struct perf_counter **handles;
 	size_t count;
 	int error;
@@ -26,10 +26,10 @@ struct task_counters {
 	const struct host *host;
 	const struct perf_ops *ops;
 	struct event_plan *plan;
-	struct tap *taps; /* As the plan's counters. */
+	struct task_counter *live; /* As the plan's counters. */
 	/* On a hybrid CPU an event stays enabled while its task is on the other kind of core. That
 	 * is not multiplexing, so counts are scaled to the time on their own PMU's CPUs. */
-	struct tap residence[HOST_PMUS_MAX];
+	struct task_counter pmu_clocks[HOST_PMUS_MAX];
 	struct task_count *counts; /* As the plan's events. */
 };
 
@@ -47,9 +47,9 @@ int task_counters_new(const struct host *host, const struct perf_ops *ops,
 	int r = plan_build(host, settings, names, name_count, problem, &counters->plan);
 	if (r < 0)
 		return r;
-	counters->taps = calloc(counters->plan->counter_count + 1, sizeof(*counters->taps));
+	counters->live = calloc(counters->plan->counter_count + 1, sizeof(*counters->live));
 	counters->counts = calloc(counters->plan->event_count, sizeof(*counters->counts));
-	if (!counters->taps || !counters->counts)
+	if (!counters->live || !counters->counts)
 		return plan_explain(host, -ENOMEM, "counters", problem);
 
 	if (settings->self_test)
@@ -58,49 +58,49 @@ int task_counters_new(const struct host *host, const struct perf_ops *ops,
 	return 0;
 }
 
-static int open_once(struct task_counters *counters, struct tap *tap,
+static int open_once(struct task_counters *counters, struct task_counter *live,
 		     const struct planned_counter *counter, struct perf_target target)
 {
 	const struct perf_ops *ops = counters->ops;
 	struct perf_request request = counter->request;
 	struct perf_counter *handle;
 
-	request.exclude_kernel |= tap->user_only;
+	request.exclude_kernel |= live->user_only;
 	int r = counter->role == ROLE_PRECISE
 			? precise_open(ops, &counters->plan->pmus[counter->pmu], request, target,
-				       &tap->precision, &handle)
+				       &live->precision, &handle)
 			: ops->open(ops, &request, target, NULL, &handle);
 	if (r < 0)
 		return r;
-	if (!ARRAY_APPEND(tap->handles, tap->count)) {
+	if (!ARRAY_APPEND(live->handles, live->count)) {
 		ops->close(handle);
 		return -ENOMEM;
 	}
-	tap->handles[tap->count - 1] = handle;
+	live->handles[live->count - 1] = handle;
 	return target.on_exec ? 0 : ops->enable(handle, true);
 }
 
-static void open_tap(struct task_counters *counters, struct tap *tap,
-		     const struct planned_counter *counter, const struct family *family,
-		     struct perf_target target)
+static void open_counter(struct task_counters *counters, struct task_counter *live,
+			 const struct planned_counter *counter, const struct family *family,
+			 struct perf_target target)
 {
-	for (size_t i = 0; !tap->error && i < family->count; i++) {
+	for (size_t i = 0; !live->error && i < family->count; i++) {
 		target.pid = family->threads[i].tid;
 
-		int r = open_once(counters, tap, counter, target);
-		if (r == -EACCES && !tap->count && !counter->request.exclude_user) {
-			tap->user_only = true;
-			r = open_once(counters, tap, counter, target);
+		int r = open_once(counters, live, counter, target);
+		if (r == -EACCES && !live->count && !counter->request.exclude_user) {
+			live->user_only = true;
+			r = open_once(counters, live, counter, target);
 		}
 		if (r != -ESRCH) /* A thread may end at any time. */
-			tap->error = r;
+			live->error = r;
 	}
-	if (!tap->error && !tap->count)
-		tap->error = -ESRCH;
+	if (!live->error && !live->count)
+		live->error = -ESRCH;
 }
 
-static void open_residence(struct task_counters *counters, const struct family *family,
-			   struct perf_target target)
+static void open_pmu_clocks(struct task_counters *counters, const struct family *family,
+			    struct perf_target target)
 {
 	const struct planned_counter clock = {
 		.request = { .type = PERF_TYPE_SOFTWARE, .config = { PERF_COUNT_SW_CPU_CLOCK } }
@@ -110,8 +110,8 @@ static void open_residence(struct task_counters *counters, const struct family *
 		CPU_LIST_FOREACH(cpu, host_online(counters->host)) {
 			target.cpu = (int)cpu;
 			if (planned_pmu_serves(&counters->plan->pmus[pmu], counters->host, cpu))
-				open_tap(counters, &counters->residence[pmu], &clock, family,
-					 target);
+				open_counter(counters, &counters->pmu_clocks[pmu], &clock, family,
+					     target);
 		}
 	}
 }
@@ -129,24 +129,25 @@ void task_counters_attach(struct task_counters *counters, pid_t pid, bool on_exe
 	if (family && family->count == 0) /* The kernel will say what is wrong. */
 		family->threads[family->count++].tid = pid;
 	for (size_t i = 0; i < plan->counter_count; i++) {
-		counters->taps[i].error = error ? error : plan->counters[i].veto;
-		if (!counters->taps[i].error)
-			open_tap(counters, &counters->taps[i], &plan->counters[i], family, target);
+		counters->live[i].error = error ? error : plan->counters[i].veto;
+		if (!counters->live[i].error)
+			open_counter(counters, &counters->live[i], &plan->counters[i], family,
+				     target);
 	}
 	if (!error && plan->core_pmu_count > 1)
-		open_residence(counters, family, target);
+		open_pmu_clocks(counters, family, target);
 }
 
-static void read_tap(const struct perf_ops *ops, struct tap *tap)
+static void read_counter(const struct perf_ops *ops, struct task_counter *live)
 {
-	tap->sum = (struct reading){ 0 };
-	for (size_t i = 0; !tap->error && i < tap->count; i++) {
+	live->sum = (struct reading){ 0 };
+	for (size_t i = 0; !live->error && i < live->count; i++) {
 		struct reading reading = { 0 };
 
-		tap->error = ops->read(tap->handles[i], &reading);
-		tap->sum.value += reading.value;
-		tap->sum.enabled_ns += reading.enabled_ns;
-		tap->sum.running_ns += reading.running_ns;
+		live->error = ops->read(live->handles[i], &reading);
+		live->sum.value += reading.value;
+		live->sum.enabled_ns += reading.enabled_ns;
+		live->sum.running_ns += reading.running_ns;
 	}
 }
 
@@ -154,29 +155,29 @@ static void read_tap(const struct perf_ops *ops, struct tap *tap)
 static int add_term(const struct task_counters *counters, struct term term,
 		    struct task_count *count)
 {
-	const struct tap *tap = &counters->taps[term.index];
+	const struct task_counter *live = &counters->live[term.index];
 	unsigned pmu = counters->plan->counters[term.index].pmu;
-	uint64_t possible_ns = tap->sum.enabled_ns;
+	uint64_t possible_ns = live->sum.enabled_ns;
 
-	if (tap->error)
-		return tap->error;
+	if (live->error)
+		return live->error;
 	if (counters->plan->core_pmu_count > 1 && counters->plan->pmus[pmu].core) {
-		if (counters->residence[pmu].error)
-			return counters->residence[pmu].error;
-		possible_ns = counters->residence[pmu].sum.running_ns;
+		if (counters->pmu_clocks[pmu].error)
+			return counters->pmu_clocks[pmu].error;
+		possible_ns = counters->pmu_clocks[pmu].sum.running_ns;
 	}
-	if (!tap->sum.running_ns)
+	if (!live->sum.running_ns)
 		return possible_ns ? ERROR_STARVED : -EAGAIN;
 
 	double coverage =
-		(double)tap->sum.running_ns / (double)MAX(possible_ns, tap->sum.running_ns);
-	count->raw += (double)tap->sum.value * term.weight;
-	count->value += (double)tap->sum.value * term.weight / coverage;
+		(double)live->sum.running_ns / (double)MAX(possible_ns, live->sum.running_ns);
+	count->raw += (double)live->sum.value * term.weight;
+	count->value += (double)live->sum.value * term.weight / coverage;
 	count->coverage = MIN(count->coverage, coverage);
-	if (tap->user_only)
+	if (live->user_only)
 		TEXT_COPY(count->reason, "user mode only");
 	if (counters->plan->counters[term.index].role == ROLE_PRECISE)
-		precise_describe(&counters->plan->pmus[pmu], tap->precision, &count->event);
+		precise_describe(&counters->plan->pmus[pmu], live->precision, &count->event);
 	return 0;
 }
 
@@ -207,9 +208,9 @@ size_t task_counters_read(struct task_counters *counters, const struct task_coun
 	const struct event_plan *plan = counters->plan;
 
 	for (size_t i = 0; i < plan->counter_count; i++)
-		read_tap(counters->ops, &counters->taps[i]);
+		read_counter(counters->ops, &counters->live[i]);
 	for (size_t i = 0; i < plan->core_pmu_count; i++)
-		read_tap(counters->ops, &counters->residence[i]);
+		read_counter(counters->ops, &counters->pmu_clocks[i]);
 
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct planned_event *event = &plan->events[i];
@@ -228,22 +229,22 @@ size_t task_counters_read(struct task_counters *counters, const struct task_coun
 	return plan->event_count;
 }
 
-static void close_tap(const struct perf_ops *ops, struct tap *tap)
+static void close_counter(const struct perf_ops *ops, struct task_counter *live)
 {
-	for (size_t i = 0; i < tap->count; i++)
-		ops->close(tap->handles[i]);
-	free(tap->handles);
+	for (size_t i = 0; i < live->count; i++)
+		ops->close(live->handles[i]);
+	free(live->handles);
 }
 
 void task_counters_free(struct task_counters *counters)
 {
 	if (!counters)
 		return;
-	for (size_t i = 0; counters->taps && i < counters->plan->counter_count; i++)
-		close_tap(counters->ops, &counters->taps[i]);
+	for (size_t i = 0; counters->live && i < counters->plan->counter_count; i++)
+		close_counter(counters->ops, &counters->live[i]);
 	for (size_t i = 0; i < HOST_PMUS_MAX; i++)
-		close_tap(counters->ops, &counters->residence[i]);
-	free(counters->taps);
+		close_counter(counters->ops, &counters->pmu_clocks[i]);
+	free(counters->live);
 	free(counters->counts);
 	event_plan_free(counters->plan);
 	free(counters);
