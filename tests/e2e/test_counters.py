@@ -1,14 +1,17 @@
 """Counters as the real server exports them: scripted for CPUs with a PMU, and this kernel's own."""
 
+import ctypes
 import json
 import os
+import platform
 import resource
+import struct
 from pathlib import Path
 
 import pytest
 
 from harness import SCRIPTED, VECMOND, WORKLOADS, wait_for
-from scripted_host import CYCLES, ScriptedHost
+from scripted_host import CYCLES, RAW, ScriptedHost
 
 QUICK = ("counters.interval=100ms", "sampler.enabled=no")
 CLOCK = "vecmond_cpu_clock_seconds_total"
@@ -186,10 +189,24 @@ def test_counters_leave_descriptors_for_serving(sandbox):
     assert daemon.reload()
 
 
+def pmu_counts(config):
+    """Asks the kernel itself whether a raw event moves while this thread does arithmetic."""
+    perf_event_open = {"x86_64": 298, "aarch64": 241, "ppc64le": 319}[platform.machine()]
+    attr = ctypes.create_string_buffer(struct.pack("IIQ", RAW, 64, config), 64)
+    fd = ctypes.CDLL(None).syscall(perf_event_open, attr, 0, -1, -1, 0)
+    if fd < 0:
+        return False
+    with open(fd, "rb", buffering=0) as counter:
+        sum(number * 1.5 for number in range(100_000))
+        return struct.unpack("Q", counter.read(8))[0] > 10_000
+
+
 def test_flops_of_a_real_loop_are_counted(sandbox, tmp_path):
+    listed = json.loads(sandbox.run(VECMOND, "list", "--json").stdout)["events"]
+    if not any(pmu_counts(int(term["config"], 16))
+               for event in listed if event["name"] == "flops" for term in event["terms"]):
+        pytest.skip("this host has no PMU that counts FLOPs")
     sandbox.run(VECMOND, "stat", "--json", "--output", tmp_path / "report", "-e", "flops", "--",
                 WORKLOADS / "fploop", "healthy", "0.2")
     events = json.loads((tmp_path / "report").read_text())["events"]
-    if all(event.get("value") is None for event in events):
-        pytest.skip(events[0]["reason"])
     assert sum(event.get("value") or 0 for event in events) > 1e6

@@ -4,6 +4,7 @@ import csv
 import functools
 import itertools
 import json
+import os
 import re
 import subprocess
 
@@ -39,7 +40,8 @@ def each_pmu():
 @functools.cache
 def facts(name):
     if not (FACTS / name).exists():
-        pytest.skip(f"{name} is not on this machine")
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"the vendors' list {name} is not on this machine")
     with open(FACTS / name) as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
@@ -79,6 +81,34 @@ def test_every_encoding_is_the_oracles():
             assert int(term["config"], 16) == expected, (microarch, term)
             checked += 1
     assert checked > 700
+
+
+def each_native():
+    return {(microarch, term["native"], int(term["config"], 16))
+            for microarch, _, events in each_pmu() for event in events for term in event["terms"]}
+
+
+def test_intel_arithmetic_events_have_a_umask_bit_for_each_width_and_precision():
+    """Like the next, it needs no vendor's list."""
+    widths = ["SCALAR", "128B_PACKED", "256B_PACKED", "512B_PACKED"]
+    bits = {f"FP_ARITH_INST_RETIRED.{width}_{precision}": 2 * row + column
+            for row, width in enumerate(widths)
+            for column, precision in enumerate(["DOUBLE", "SINGLE"])}
+    natives = [native for native in each_native() if native[1] in bits]
+    assert len(natives) > 40
+    for microarch, name, config in natives:
+        assert config == 0x100 << bits[name] | 0xc7, (microarch, name)
+
+
+@pytest.mark.parametrize("microarch, name, config", [
+    ("amdzen3", "fp_ret_sse_avx_ops.all", 0x0f03),
+    ("amdzen4", "fp_ret_sse_avx_ops.all", 0x1f03),  # With bfloat16.
+    ("neoverse-v1", "FP_SCALE_OPS_SPEC", 0x80c0),
+    ("neoverse-v1", "FP_FIXED_OPS_SPEC", 0x80c1),
+    ("neoverse-n1", "ASE_SPEC", 0x74),
+])
+def test_main_events_of_other_vendors_have_their_codes(microarch, name, config):
+    assert (microarch, name, config) in each_native()
 
 
 def test_oracle_check_rejects_a_suspect_row():

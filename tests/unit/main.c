@@ -2,10 +2,26 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static SRunner *runner;
 static char run_folder[] = "/tmp/vecmond-unit.XXXXXX";
+static bool skipping;
+static int *skipped; /* Shared with the tests, which are child processes. */
+
+void unit_skip(const char *why)
+{
+	printf("skipped: %s: %s\n", tcase_name(), why);
+	fflush(stdout);
+	skipping = true;
+}
+
+/* Runs after each test that has not failed. */
+static void count_skip(void)
+{
+	*skipped += TAKE(skipping, false);
+}
 
 void unit_register(const char *name, const TTest *const tests[], size_t count)
 {
@@ -13,6 +29,7 @@ void unit_register(const char *name, const TTest *const tests[], size_t count)
 	TCase *cases = tcase_create(name);
 
 	tcase_set_timeout(cases, 120);
+	tcase_add_checked_fixture(cases, NULL, count_skip);
 	for (size_t i = 0; i < count; i++)
 		tcase_add_test(cases, tests[i]);
 	suite_add_tcase(suite, cases);
@@ -72,15 +89,31 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 	return remove(path);
 }
 
+/* In place of Check's own report, which knows no skips and would count them as passes. */
+static bool report(void)
+{
+	CLEANUP(freep) TestResult **failures = srunner_failures(runner);
+	int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
+
+	for (int i = 0; i < failed; i++)
+		printf("%s:%d: %s: %s\n", tr_lfile(failures[i]), tr_lno(failures[i]),
+		       tr_tcname(failures[i]), tr_msg(failures[i]));
+	printf("Checks: %d, Passed: %d, Skipped: %d, Failures: %d\n", run, run - failed - *skipped,
+	       *skipped, failed);
+	return run > 0 && failed == 0;
+}
+
 int main(void)
 {
-	if (!mkdtemp(run_folder)) {
+	skipped = mmap(NULL, sizeof(*skipped), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		       -1, 0);
+	if (skipped == MAP_FAILED || !mkdtemp(run_folder)) {
 		perror(run_folder);
 		return EXIT_FAILURE;
 	}
 
-	srunner_run_all(runner, CK_ENV);
-	bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+	srunner_run_all(runner, CK_SILENT);
+	bool passed = report();
 
 	srunner_free(runner);
 	nftw(run_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);

@@ -32,5 +32,6 @@ const char *unit_source_folder(void);
 /* The next number of a seeded sequence, for property tests. */
 uint64_t unit_random(uint64_t *state);
 
-/* Says that a test could not run here. The caller then returns. */
-#define unit_skip(why) printf("skipped: %s: %s\n", tcase_name(), why), (void)fflush(stdout)
+/* Says that a probe of the host has found something missing that the test needs. The caller then
+ * returns, and unless it has failed the test is counted as skipped. */
+void unit_skip(const char *why);

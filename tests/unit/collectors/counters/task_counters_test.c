@@ -3,6 +3,7 @@
 #include <vecmond/task_counters.h>
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static struct task_counters *new_counters(struct rig *rig, const struct perf_ops *ops,
@@ -110,8 +111,23 @@ static void *spin_on_cue(void *cue)
 	return NULL;
 }
 
+static bool kernel_allows_perf(void)
+{
+	struct perf_event_attr clock = { .size = sizeof(clock),
+					 .type = PERF_TYPE_SOFTWARE,
+					 .exclude_kernel = true };
+	CLEANUP(closep) int fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+
+	return fd >= 0;
+}
+
 START_TEST(real_kernel_counts_threads_and_children_from_before_and_after_the_start)
 {
+	if (!kernel_allows_perf()) {
+		unit_skip("perf_event_open() is not allowed");
+		return;
+	}
+
 	struct rig *rig = rig_new("");
 	const struct task_count *counts;
 	pthread_t threads[2];
@@ -135,10 +151,8 @@ START_TEST(real_kernel_counts_threads_and_children_from_before_and_after_the_sta
 	waitpid(child, NULL, 0);
 
 	task_counters_read(counters, &counts);
-	if (counts[0].counted)
-		ck_assert_double_gt(counts[0].value, 2.8 * SPIN_NS);
-	else
-		unit_skip(counts[0].reason);
+	ck_assert_msg(counts[0].counted, "%s", counts[0].reason);
+	ck_assert_double_gt(counts[0].value, 2.8 * SPIN_NS);
 	task_counters_free(counters);
 	rig_free(rig);
 }
