@@ -100,6 +100,12 @@ int host_explain_perf_error(const struct host *host, int error, const char *what
 			problem, error,
 			"raise the limit (LimitNOFILE= in the unit, or `ulimit -n`)",
 			"%s: too few file descriptors", what);
+	case ENOBUFS:
+		return problem_set_remedy(
+			problem, error,
+			"raise the limit (LimitMEMLOCK= in the unit, or `ulimit -l`), or stop the "
+			"other profiler",
+			"%s: its buffer is over the limit on locked memory", what);
 	case EBUSY:
 		return problem_set_remedy(problem, error, "stop the profiler that holds it",
 					  "%s: another program has the PMU to itself", what);

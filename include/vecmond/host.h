@@ -66,7 +66,8 @@ int host_sysctl(const struct host *host, const char *name, int fallback);
 bool host_locked_down(const struct host *host);
 
 /* Words the errno of perf_event_open() for an operator: no PMU, no privilege, a paranoid level of
- * 3 or more, lockdown, too few descriptors. what names the thing that failed. Returns error. */
+ * 3 or more, lockdown, too few descriptors. ENOBUFS stands for the EPERM of a ring's mmap().
+ * what names the thing that failed. Returns error. */
 int host_explain_perf_error(const struct host *host, int error, const char *what,
 			    struct problem *problem);
 

@@ -139,6 +139,10 @@ START_TEST(each_refusal_has_its_own_cause_and_remedy)
 	unit_write("sys/kernel/security/lockdown", "none integrity [confidentiality]\n");
 	host_explain_perf_error(host, -EPERM, "cycles", &problem);
 	ck_assert_str_has(problem.reason, "lockdown");
+
+	host_explain_perf_error(host, -ENOBUFS, "the sampling timer", &problem);
+	ck_assert_str_has(problem.reason, "locked memory");
+	ck_assert_str_has(problem.remedy, "LimitMEMLOCK=");
 }
 END_TEST
 
