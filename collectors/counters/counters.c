@@ -107,6 +107,7 @@ static void start_next_plan(struct counters *counters)
 	event_plan_free(counters->plan);
 	counters->cpus = TAKE(cpus, (struct counted_cpus){ 0 });
 	counters->plan = MOVE(counters->next_plan);
+	self_test_size_pmus(counters->plan, counters->ops);
 	counters->assigned = false;
 	counters->retest_ns = counters->plan->self_test ? 0 : NEVER;
 }

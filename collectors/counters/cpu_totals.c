@@ -2,6 +2,7 @@
 
 #include <vecmond/array.h>
 
+#include <math.h>
 #include <string.h>
 
 static void cpu_totals_done(struct cpu_totals *totals)
@@ -105,6 +106,17 @@ int cpu_totals_error(const struct cpu_totals *totals, const struct planned_event
 	return error;
 }
 
+/* Of a counter that takes turns, its share of a whole round. */
+static double coverage_of(const struct cpu_counters *counters, size_t index)
+{
+	const struct planned_counter *planned = &counters->plan->counters[index];
+	const struct live_counter *live = &counters->live[index];
+	unsigned turns =
+		planned->turn == TURN_ALWAYS ? 1 : counters->plan->pmus[planned->pmu].turn_count;
+
+	return live->step.enabled_ns ? live->scaler.coverage / turns : 0;
+}
+
 static void update_event(const struct cpu_totals *totals, const struct planned_event *event,
 			 struct event_total *total)
 {
@@ -121,7 +133,8 @@ static void update_event(const struct cpu_totals *totals, const struct planned_e
 
 		total->value += live->step.value * event->terms[i].weight;
 		total->raw += live->step.raw * event->terms[i].weight;
-		total->coverage = MIN(total->coverage, step_coverage(&live->step));
+		total->coverage =
+			MIN(total->coverage, coverage_of(totals->counters, event->terms[i].index));
 		all_have_run &= live->has_run;
 	}
 	total->measured |= all_have_run;
@@ -131,19 +144,18 @@ static void update_event(const struct cpu_totals *totals, const struct planned_e
 static void update_group(const struct cpu_counters *counters, size_t group,
 			 struct group_total *total)
 {
-	const struct step *worst = NULL;
+	uint64_t enabled_ns = 0;
+	double least = 1;
 
 	for (size_t i = 0; i < counters->plan->counter_count; i++) {
-		const struct step *step = &counters->live[i].step;
-
-		if (counters->plan->counters[i].group == group && step->enabled_ns &&
-		    (!worst || step_coverage(step) < step_coverage(worst)))
-			worst = step;
+		if (counters->plan->counters[i].group == group &&
+		    counters->live[i].step.enabled_ns && coverage_of(counters, i) <= least) {
+			enabled_ns = counters->live[i].step.enabled_ns;
+			least = coverage_of(counters, i);
+		}
 	}
-	if (worst) {
-		total->enabled_ns += worst->enabled_ns;
-		total->running_ns += worst->running_ns;
-	}
+	total->enabled_ns += enabled_ns;
+	total->running_ns += (uint64_t)llround((double)enabled_ns * least);
 }
 
 void cpu_totals_update(struct cpu_totals *totals)

@@ -52,6 +52,7 @@ static struct perf_evsel *new_evsel(const struct perf_request *request, struct p
 		.exclude_user = request->exclude_user,
 		.exclude_kernel = request->exclude_kernel,
 		.exclude_hv = request->exclude_hv,
+		.exclude_guest = request->exclude_guest,
 		.precise_ip = request->precise_level,
 		.sample_period = request->period,
 		/* Keeps PEBS from batching, so that a read is up to date. */

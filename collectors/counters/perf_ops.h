@@ -16,6 +16,7 @@ struct perf_request {
 	bool exclude_user;
 	bool exclude_kernel;
 	bool exclude_hv;
+	bool exclude_guest;
 	unsigned precise_level; /* Above 0 it needs a period. */
 	uint64_t period;
 };

@@ -1,4 +1,4 @@
-/* Gets the most precise cycles event that the kernel will give.
+/* Gets the most precise cycles event that the kernel will give, short of what perf needs.
  *
  * x86 refuses precise_ip on a counting event, so precise cycles are a sampling event with no ring
  * buffer, whose samples the kernel discards. */
@@ -11,6 +11,8 @@ struct precision {
 	uint8_t level;
 	bool substitute; /* The table's event, in place of generic cycles. */
 };
+
+bool precise_uses_ibs(const struct planned_pmu *pmu);
 
 /* Opens the event as the leader of a new group. */
 int precise_open(const struct perf_ops *ops, const struct planned_pmu *pmu,

@@ -16,8 +16,10 @@ int scaler_step(struct scaler *scaler, struct reading now, struct step *ret)
 
 	scaler->last = now;
 	scaler->gap_ns = 0;
+	scaler->coverage = step_coverage(&step);
 	if (step.running_ns > 0) {
 		step.raw = (double)(now.value - last.value);
+		scaler->rate = step.raw / (double)step.running_ns;
 		step.value = step.raw * (covered_ns / (double)step.running_ns);
 	} else if (covered_ns <= SCALER_GAP_MAX_NS) {
 		scaler->gap_ns = (uint64_t)covered_ns;
@@ -28,8 +30,13 @@ int scaler_step(struct scaler *scaler, struct reading now, struct step *ret)
 
 struct step scaler_rest(struct scaler *scaler, uint64_t elapsed_ns)
 {
-	scaler->gap_ns += elapsed_ns;
-	return (struct step){ .enabled_ns = elapsed_ns };
+	struct step step = { .enabled_ns = elapsed_ns };
+
+	if (scaler->coverage > 0)
+		step.value = scaler->rate * (double)elapsed_ns;
+	else
+		scaler->gap_ns += elapsed_ns;
+	return step;
 }
 
 double step_coverage(const struct step *step)

@@ -14,6 +14,8 @@
 struct scaler {
 	struct reading last;
 	uint64_t gap_ns; /* Time that the next run has to stand for. */
+	double rate;	 /* Counts each nanosecond, and the coverage, when it was last enabled. */
+	double coverage;
 };
 
 /* One interval of one counter. With no running time its count is unknown, and value is 0. */
@@ -27,7 +29,8 @@ struct step {
 /* Returns -ESTALE if the counter's clock stood still or anything ran backwards: it is dead. */
 int scaler_step(struct scaler *scaler, struct reading now, struct step *ret);
 
-/* An interval in which the counter was disabled on purpose. */
+/* An interval in which the counter was disabled on purpose. It is taken to go on at its last rate,
+ * so that a total grows evenly. If there is none, the next run stands for the interval. */
 struct step scaler_rest(struct scaler *scaler, uint64_t elapsed_ns);
 
 /* The share of the interval in which the counter ran, from 0 to 1. */

@@ -174,6 +174,46 @@ bool self_test_run(struct event_plan *plan, const struct host *host, const struc
 	return unsettled;
 }
 
+static const struct perf_request *find_request(const struct event_plan *plan, unsigned pmu,
+					       enum counter_role role)
+{
+	for (size_t i = 0; i < plan->counter_count; i++) {
+		if (plan->counters[i].pmu == pmu && plan->counters[i].role == role)
+			return &plan->counters[i].request;
+	}
+	return NULL;
+}
+
+/* The kernel refuses a group that could never fit. This one is not enabled, so it takes nothing. */
+static void probe_size(struct planned_pmu *pmu, const struct perf_ops *ops,
+		       const struct perf_request *cycles, const struct perf_request *instructions)
+{
+	struct perf_counter *group[32] = { NULL };
+	unsigned size = 0;
+	int r = 0;
+
+	while (r == 0 && size < MIN(pmu->general + pmu->fixed, ARRAY_LEN(group))) {
+		r = ops->open(ops, size ? instructions : cycles, (struct perf_target){ .cpu = -1 },
+			      group[0], &group[size]);
+		size += r == 0;
+	}
+	if (r == -EINVAL && size >= pmu->fixed)
+		pmu->general = size - pmu->fixed;
+	while (size > 0)
+		ops->close(group[--size]);
+}
+
+void self_test_size_pmus(struct event_plan *plan, const struct perf_ops *ops)
+{
+	for (unsigned i = 0; i < plan->core_pmu_count; i++) {
+		const struct perf_request *cycles = find_request(plan, i, ROLE_CYCLES);
+		const struct perf_request *instructions = find_request(plan, i, ROLE_INSTRUCTIONS);
+
+		if (cycles && instructions)
+			probe_size(&plan->pmus[i], ops, cycles, instructions);
+	}
+}
+
 static void judge(const struct loop_count *run, struct counter_check *check)
 {
 	static const char *const verbs[] = {

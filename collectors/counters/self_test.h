@@ -7,3 +7,6 @@
 /* Tries each event that has not been proven yet, and sets or lifts the vetoes on its counters.
  * Returns whether a later run could still change anything. */
 bool self_test_run(struct event_plan *plan, const struct host *host, const struct perf_ops *ops);
+
+/* Lowers each PMU's number of counters to what it has here: a hypervisor may pass on fewer. */
+void self_test_size_pmus(struct event_plan *plan, const struct perf_ops *ops);

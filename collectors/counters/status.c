@@ -166,7 +166,13 @@ static void explain_precision(const struct event_plan *plan, const struct counte
 		if (!least_precision(cpus, i, &precision) ||
 		    (precision.level && !precision.substitute))
 			continue;
-		if (precision.substitute)
+		if (precise_uses_ibs(pmu))
+			problem_set(&clause, 0,
+				    "%s counts plain cycles (level 0), which leaves the one IBS "
+				    "counter "
+				    "to perf",
+				    pmu->name);
+		else if (precision.substitute)
 			problem_set(&clause, 0,
 				    "the kernel refused precise generic cycles, so %s counts %s at "
 				    "level %u",
@@ -175,7 +181,7 @@ static void explain_precision(const struct event_plan *plan, const struct counte
 			problem_set(&clause, 0, "%s counts plain cycles (level 0): %s", pmu->name,
 				    pmu->identity.arch == ARCH_X86
 					    ? "the kernel refused every precise level, as it does "
-					      "without PEBS or IBS"
+					      "without PEBS"
 					    : "this architecture's PMU has no precise mode");
 		problem_append(problem, &clause);
 	}

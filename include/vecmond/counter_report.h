@@ -25,7 +25,8 @@ struct count_record {
 	uint32_t event;	 /* An index into events. */
 	double value;	 /* Scaled for multiplexing. */
 	double raw;	 /* As counted. */
-	double coverage; /* The share of the last interval in which it counted. */
+	double coverage; /* The share of the last interval, or round of turns, in which it counted.
+			  */
 };
 
 /* In order of CPU. */

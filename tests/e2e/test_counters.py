@@ -18,7 +18,9 @@ CLOCK = "vecmond_cpu_clock_seconds_total"
 
 
 def start(sandbox, host, *settings):
-    return sandbox.daemon(*QUICK, *settings, program=SCRIPTED, env=host.env)
+    """With no turns, which go by the real clock, totals are exact multiples of the host's."""
+    return sandbox.daemon(*QUICK, "counters.max_counters=64", *settings, program=SCRIPTED,
+                          env=host.env)
 
 
 def scrape_with(daemon, name=CLOCK, at_least=0, **labels):

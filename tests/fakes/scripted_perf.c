@@ -16,6 +16,7 @@ enum key {
 	PRECISE,
 	ON,
 	KERNEL,
+	GUEST,
 	CPUS,
 	RATE,
 	SPREAD,
@@ -32,8 +33,8 @@ enum key {
 };
 
 static const char *const key_names[KEY_COUNT] = {
-	"type", "config",   "precise", "on",	"kernel", "cpus",  "rate", "spread", "count",
-	"cost", "counters", "held",    "share", "tick",	  "epoch", "open", "read"
+	"type",	 "config", "precise",  "on",   "kernel", "guest", "cpus",  "rate", "spread",
+	"count", "cost",   "counters", "held", "share",	 "tick",  "epoch", "open", "read"
 };
 static const char *const target_names[] = { "cpu", "task", "self" };
 
@@ -115,6 +116,7 @@ static bool selects(const struct rule *rule, const struct perf_counter *counter)
 		       : counter->target.pid > 0 ? 1
 						 : 2,
 		[KERNEL] = !counter->request.exclude_kernel,
+		[GUEST] = !counter->request.exclude_guest,
 	};
 
 	for (size_t key = 0; key < ARRAY_LEN(facts); key++) {

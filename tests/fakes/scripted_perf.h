@@ -5,7 +5,7 @@
  *
  *   Selectors  type=N  config=N  precise=LEVEL  cpus=LIST
  *              on=cpu|task|self (self is the calling thread, as in the self-test)
- *              kernel=1 (requests that do not exclude the kernel)
+ *              kernel=1  guest=1 (requests that do not exclude the kernel, or guests)
  *   Effects    rate=N        counts each second while it runs
  *              spread=X      the rate on CPU n is rate * (1 + n * X)
  *              count=N       a read gives this, whatever the time

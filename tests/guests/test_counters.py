@@ -25,7 +25,7 @@ MULTIPLEXING = f"""
     pmu=$(basename /sys/bus/event_source/devices/armv8*)
     events=$(for name in {" ".join(EXTRAS)}; do printf '%s ' $pmu/event=0x8,name=$name/; done)
     start_daemon --set sampler.enabled=no --set counters.precise_cycles=no \
-        --set counters.cpus=0 --set "counters.events=$events"
+        --set counters.cpus=0 --set counters.max_counters=64 --set "counters.events=$events"
     taskset 1 pinned_reference >readings &
     load=$!
     sleep 1.5
@@ -40,6 +40,10 @@ MULTIPLEXING = f"""
     get /metrics >limited-first
     sleep 2
     get /metrics >limited-last
+    stop_daemon
+
+    start_daemon --set sampler.enabled=no --set counters.cpus=0 --set "counters.events=$events"
+    count_a_task stat-default
     kill $load
     stop_daemon
 """
@@ -131,6 +135,11 @@ def test_limit_leaves_counters_for_a_task_and_turns_are_scaled(one_pmu):
              for group in ("extra-1", "extra-4")]
     assert min(turns) > 0 and sum(turns) == pytest.approx(
         growth(first, last, "vecmond_cpu_clock_seconds_total"), rel=0.05)
+
+
+def test_default_settings_leave_a_counter_for_a_task_beside_the_pinned_one(one_pmu):
+    [served] = one_pmu.json("stat-default")["events"]
+    assert served["coverage"] > 0.99
 
 
 def test_no_total_falls(scrapes):

@@ -12,23 +12,31 @@ bool event_records_match(const struct event_record *a, const struct event_record
 	       strcmp(a->width, b->width) == 0;
 }
 
+static unsigned counter_limit(const struct event_plan *plan, const struct planned_pmu *pmu)
+{
+	if (plan->max_counters)
+		return plan->max_counters;
+	return pmu->general > pmu->reserved ? pmu->general - pmu->reserved : 1;
+}
+
 /* Small groups alone would limit nothing: the kernel runs as many groups at once as fit. */
 bool plan_take_turns(struct event_plan *plan)
 {
-	unsigned used[HOST_PMUS_MAX] = { 0 }, limit = plan->max_counters;
+	unsigned used[HOST_PMUS_MAX] = { 0 };
 	bool changed = false;
 
 	for (size_t i = 0; i < plan->core_pmu_count; i++)
 		plan->pmus[i].turn_count = 1;
-	for (size_t i = 0; limit && i < plan->counter_count; i++) {
+	for (size_t i = 0; i < plan->counter_count; i++) {
 		struct planned_counter *counter = &plan->counters[i];
 		struct planned_pmu *pmu = &plan->pmus[counter->pmu];
 
-		if (counter->cost > limit)
+		if (plan->max_counters && counter->cost > plan->max_counters)
 			counter->veto = ERROR_OVER_LIMIT;
 		if (counter->cost == 0 || counter->veto)
 			continue;
-		if (used[counter->pmu] + counter->cost > limit) {
+		if (used[counter->pmu] &&
+		    used[counter->pmu] + counter->cost > counter_limit(plan, pmu)) {
 			pmu->turn_count++;
 			used[counter->pmu] = 0;
 		}

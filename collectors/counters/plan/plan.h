@@ -26,7 +26,10 @@ struct planned_pmu {
 	char microarch[32]; /* Empty without a table. */
 	struct peak peak;
 	struct table_native precise;
-	unsigned turn_count; /* Above 1, its counters take turns to stay within max_counters. */
+	unsigned general;    /* Its general counters. */
+	unsigned fixed;	     /* Those for cycles or instructions alone. */
+	unsigned reserved;   /* Of the general ones, what the watchdog takes and perf may need. */
+	unsigned turn_count; /* Above 1, its counters take turns to stay within the limit. */
 };
 
 struct planned_group {
@@ -80,7 +83,7 @@ struct event_plan {
 	struct cpu_choice cpus;
 	bool hardware; /* counters.enabled */
 	bool self_test;
-	unsigned max_counters;
+	unsigned max_counters; /* 0 for each PMU's general counters less the reserved ones. */
 };
 
 /* Our own causes of a missing count, beside the kernel's errors. */
@@ -97,7 +100,7 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 	       const char *const names[], size_t name_count, struct problem *problem,
 	       struct event_plan **ret);
 
-/* Puts the counters that have no veto into turns, so that no more than max_counters general ones
+/* Puts the counters that have no veto into turns, so that no more general ones than the limit
  * are in use at a time. Returns whether any counter's turn has changed. */
 bool plan_take_turns(struct event_plan *plan);
 

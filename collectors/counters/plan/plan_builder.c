@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+#define COUNTERS_FOR_PERF 2 /* Enough for a ratio, such as instructions per cycle. */
+#define COUNTERS_WITHOUT_TABLE 4
+
 /* Arm's architectural numbers for the two generic events. */
 #define ARM_CPU_CYCLES 0x11
 #define ARM_INST_RETIRED 0x08
@@ -18,6 +21,7 @@ struct builder {
 	struct problem *problem;
 	struct event_plan *plan;
 	unsigned extra_count;
+	bool watchdog;
 	struct event_table tables[HOST_PMUS_MAX]; /* Of the core PMUs; empty for an unknown CPU. */
 };
 
@@ -48,6 +52,8 @@ static int add_counter(struct event_plan *plan, const char *group, struct planne
 	plan->groups[counter.group].pmu = counter.pmu;
 	TEXT_COPY(plan->groups[counter.group].name, group);
 	counter.turn = TURN_ALWAYS;
+	/* KVM cannot lend the PMU to a virtual machine while an event counts inside guests. */
+	counter.request.exclude_guest = plan->pmus[counter.pmu].core;
 	plan->counters[plan->counter_count - 1] = counter;
 	return (int)plan->counter_count - 1;
 }
@@ -91,6 +97,13 @@ static int take_table(void *context, const struct event_table *table,
 	return 0;
 }
 
+static void note_counters(struct planned_pmu *pmu, const struct event_table *table, bool watchdog)
+{
+	pmu->general = table->counters ? table->counters : COUNTERS_WITHOUT_TABLE;
+	pmu->fixed = table->fixed_cycles + table->fixed_instructions;
+	pmu->reserved = COUNTERS_FOR_PERF + (watchdog && !table->fixed_cycles);
+}
+
 static int add_core_pmus(struct builder *builder)
 {
 	const struct counter_settings *settings = builder->settings;
@@ -116,8 +129,10 @@ static int add_core_pmus(struct builder *builder)
 
 	int r = event_tables_visit(settings->table_directory, take_table, builder,
 				   builder->problem);
-	for (size_t i = 0; i < plan->core_pmu_count; i++)
+	for (size_t i = 0; i < plan->core_pmu_count; i++) {
 		peak_override(&plan->pmus[i].peak, settings);
+		note_counters(&plan->pmus[i], &builder->tables[i], builder->watchdog);
+	}
 	return r;
 }
 
@@ -210,8 +225,7 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 		group = "precise";
 	} else {
 		/* The watchdog takes the fixed counter for itself. */
-		counter.cost = !table->fixed_cycles ||
-			       host_sysctl(builder->host, "kernel/nmi_watchdog", 0);
+		counter.cost = !table->fixed_cycles || builder->watchdog;
 	}
 	counter.request = aim_at_pmu(builder->plan, pmu, request);
 	return add_simple(builder, &event, group, counter, 1);
@@ -448,6 +462,7 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 		builder->settings = settings;
 		builder->problem = problem;
 		builder->plan = plan;
+		builder->watchdog = host_sysctl(host, "kernel/nmi_watchdog", 0);
 		r = add_core_pmus(builder);
 	}
 	if (r >= 0)

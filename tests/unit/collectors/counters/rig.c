@@ -49,6 +49,7 @@ struct rig *rig_new(const char *script)
 	scripted_perf_add(rig->perf, script);
 	rig->settings = (struct counter_settings){ .enabled = true,
 						   .cpus.automatic = true,
+						   .max_counters = 64,
 						   .precise_cycles = true,
 						   .self_test = true,
 						   .table_directory = "/nonexistent" };

@@ -11,7 +11,7 @@
 #define CPUS "sys/devices/system/cpu/"
 #define PMUS "sys/bus/event_source/devices/"
 
-#define ck_assert_near(value, expected) ck_assert_double_eq_tol(value, expected, (expected) * 1e-6)
+#define ck_assert_near(value, expected) ck_assert_double_eq_tol(value, expected, (expected)*1e-6)
 
 struct rig {
 	struct host *host;
@@ -29,7 +29,8 @@ void rig_skylakex(const char *online);
 void rig_alderlake(void); /* CPU 0 is a P-core, of PMU type 4, and CPU 1 an E-core, of type 10. */
 void rig_arm(unsigned part); /* One CPU, and a PMU of type 8. */
 
-/* Unless the script says otherwise, events count 1000 a second on 4 counters. */
+/* Unless the script says otherwise, events count 1000 a second on 4 counters. The settings put
+ * no limit on counters, so that the kernel multiplexes them. */
 struct rig *rig_new(const char *script);
 
 /* Starts counting with the settings, or moves to them. */
