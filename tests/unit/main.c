@@ -89,15 +89,13 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 	return remove(path);
 }
 
-/* In place of Check's own report, which knows no skips and would count them as passes. */
+/* Check's own report knows no skips, so it serves only to list the failures. */
 static bool report(void)
 {
-	CLEANUP(freep) TestResult **failures = srunner_failures(runner);
 	int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
 
-	for (int i = 0; i < failed; i++)
-		printf("%s:%d: %s: %s\n", tr_lfile(failures[i]), tr_lno(failures[i]),
-		       tr_tcname(failures[i]), tr_msg(failures[i]));
+	if (failed)
+		srunner_print(runner, CK_NORMAL);
 	printf("Checks: %d, Passed: %d, Skipped: %d, Failures: %d\n", run, run - failed - *skipped,
 	       *skipped, failed);
 	return run > 0 && failed == 0;
