@@ -9,7 +9,7 @@
 
 /* Lengthens the array to at least wanted items, which is above 0. Returns the last of those, or
  * NULL without memory. */
-#define ARRAY_GROW(items, count, wanted) \
+#define ARRAY_GROW(items, count, wanted)                                                           \
 	((__typeof__(items))array_grow(&(items), &(count), wanted, sizeof(__typeof__(*(items)))))
 
 /* Returns one new item at the end, or NULL without memory. */

@@ -11,7 +11,7 @@
 #define CPUS "sys/devices/system/cpu/"
 #define PMUS "sys/bus/event_source/devices/"
 
-#define ck_assert_near(value, expected) ck_assert_double_eq_tol(value, expected, (expected)*1e-6)
+#define ck_assert_near(value, expected) ck_assert_double_eq_tol(value, expected, (expected) * 1e-6)
 
 struct rig {
 	struct host *host;
