@@ -100,7 +100,7 @@ def test_intel_arithmetic_events_have_a_umask_bit_for_each_width_and_precision()
 
 
 @pytest.mark.parametrize("microarch, name, config", [
-    ("amdzen3", "fp_ret_sse_avx_ops.all", 0x0f03),
+    ("amdzen3", "fp_ret_sse_avx_ops.add_sub_flops|mult_flops|div_flops|mac_flops", 0x0f03),
     ("amdzen4", "fp_ret_sse_avx_ops.all", 0x1f03),  # With bfloat16.
     ("neoverse-v1", "FP_SCALE_OPS_SPEC", 0x80c0),
     ("neoverse-v1", "FP_FIXED_OPS_SPEC", 0x80c1),
