@@ -12,6 +12,8 @@
 #define UUID_LENGTH 36
 #define STATIC_POD_UID_LENGTH 32
 #define CONTAINER_ID_LENGTH 64
+#define GENERATED_NAME_MAX 63
+#define RANDOM_LENGTH 5
 
 /* What Kubernetes draws random suffixes and template hashes from: no vowels, so no words. */
 #define POD_ALPHABET "bcdfghjklmnpqrstvwxz2456789"
@@ -170,20 +172,39 @@ static bool cut_suffix(char *pod, const char *alphabet, size_t shortest, size_t 
 	return true;
 }
 
+/* A name that would be too long is cut before its random characters are added. That takes the dash
+ * before them, and perhaps the end of the hash or the time. */
+static bool cut_squeezed_suffix(char *pod)
+{
+	size_t base = GENERATED_NAME_MAX - RANDOM_LENGTH;
+
+	if (strlen(pod) != GENERATED_NAME_MAX || pod[base - 1] == '-' ||
+	    !is_made_of(pod + base, POD_ALPHABET, RANDOM_LENGTH, RANDOM_LENGTH))
+		return false;
+	pod[base] = '\0';
+	if (!cut_suffix(pod, POD_ALPHABET, 1, 10))
+		cut_suffix(pod, DIGITS, 1, 10);
+	return true;
+}
+
 /* A controller adds five random characters. Before them a Deployment puts its template's hash, and
  * a CronJob the time or a Job the index. A StatefulSet adds only an ordinal. */
 static void cut_generated_suffix(char *pod)
 {
-	if (!cut_suffix(pod, POD_ALPHABET, 5, 5) || !cut_suffix(pod, POD_ALPHABET, 6, 10))
+	if (cut_squeezed_suffix(pod))
+		return;
+	if (!cut_suffix(pod, POD_ALPHABET, RANDOM_LENGTH, RANDOM_LENGTH) ||
+	    !cut_suffix(pod, POD_ALPHABET, 6, 10))
 		cut_suffix(pod, DIGITS, 1, 10);
 }
 
+/* The kubelet writes it in lower case. */
 static void cut_node_name(char *pod, const char *node)
 {
 	size_t length = strlen(pod), suffix = strlen(node) + 1;
 
 	if (length > suffix && pod[length - suffix] == '-' &&
-	    strcmp(pod + length - suffix + 1, node) == 0)
+	    strcasecmp(pod + length - suffix + 1, node) == 0)
 		pod[length - suffix] = '\0';
 }
 

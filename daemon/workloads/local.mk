@@ -3,6 +3,7 @@ libvecmond_a_SOURCES += \
 	daemon/workloads/cgroup_name.c daemon/workloads/cgroup_name.h \
 	daemon/workloads/errand.c daemon/workloads/errand.h \
 	daemon/workloads/job_identity.c daemon/workloads/job_identity.h \
+	daemon/workloads/node.c daemon/workloads/node.h \
 	daemon/workloads/users.c daemon/workloads/users.h \
 	daemon/workloads/workload_names.c daemon/workloads/workload_names.h
 

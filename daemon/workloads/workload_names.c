@@ -1,6 +1,7 @@
 #include "daemon/workloads/workload_names.h"
 
 #include "daemon/workloads/cgroup_name.h"
+#include "daemon/workloads/node.h"
 
 #include <vecmond/capture.h>
 #include <vecmond/cgroups.h>
@@ -111,10 +112,10 @@ static bool apply_rewrite(const struct rewrite *rewrite, const char *path, struc
 static void name_pod(const struct workload_names *names, struct cgroup_name *name)
 {
 	CLEANUP(closedirp) DIR *folders = opendir(names->pod_log_directory);
-	char node[HOST_NAME_MAX + 1] = "";
+	char node[NODE_NAME_SIZE];
 	const struct dirent *folder;
 
-	gethostname(node, sizeof(node) - 1);
+	node_name(node);
 	for (size_t i = 0; folders && i < POD_FOLDERS_MAX && (folder = readdir(folders)); i++)
 		if (cgroup_name_from_pod_folder(name, folder->d_name, node))
 			return;

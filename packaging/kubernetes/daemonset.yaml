@@ -54,6 +54,12 @@ spec:
       containers:
         - name: vecmond
           image: vecmond:1.0.0
+          env:
+            # The pod's own host name is not the node's.
+            - name: VECMOND_NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
           ports:
             - name: metrics
               containerPort: 9465
@@ -68,7 +74,7 @@ spec:
                 - BPF
                 # Remove this where kernel.perf_event_paranoid is 2 or less.
                 - SYS_ADMIN
-                # Paths and symbols of other users' programs.
+                # Paths and symbols of other users' programs, and the host's view of cgroups.
                 - SYS_PTRACE
                 - DAC_READ_SEARCH
                 # The priority of the threads that copy registers.
@@ -79,7 +85,7 @@ spec:
                 - KILL
             seccompProfile:
               type: RuntimeDefault
-            # The default profile hides /proc/PID/root of the host's processes.
+            # The default profile hides /proc/PID/root of the host's processes, PID 1 among them.
             appArmorProfile:
               type: Unconfined
           # No CPU limit: a throttled thread misses its capture. sampler.budget bounds the cost.

@@ -124,6 +124,45 @@ START_TEST(pod_names_lose_their_generated_suffix)
 }
 END_TEST
 
+/* As the API server makes it from a controller's name and what the controller adds to that. */
+static struct cgroup_name name_of_generated_pod(const char *controller, const char *added)
+{
+	struct cgroup_name name = { .pod_uid = UID };
+	char base[128], folder[256];
+
+	snprintf(base, sizeof(base), "%s-%s-", controller, added);
+	snprintf(folder, sizeof(folder), "a_%.58sx2x4z_" UID, base);
+	ck_assert(cgroup_name_from_pod_folder(&name, folder, "node"));
+	return name;
+}
+
+START_TEST(controller_with_a_name_of_any_length_is_one_workload)
+{
+	static const char words[] = "payment-gateway-reconciliation-service-europe-alternative-canary";
+	static const char *const added[] = { "7d9f8b6c5d", "5c4b9d8f7", "29011420" };
+
+	for (int length = 40; length < (int)sizeof(words); length++) {
+		char controller[sizeof(words)], expected[WORKLOAD_SIZE];
+
+		snprintf(controller, sizeof(controller), "%.*s", length, words);
+		snprintf(expected, sizeof(expected), "a/%.*s", length < 58 ? length : 57, words);
+		for (size_t i = 0; controller[length - 1] != '-' && i < ARRAY_LEN(added); i++) {
+			struct cgroup_name name = name_of_generated_pod(controller, added[i]);
+
+			ck_assert_str_eq(name.workload, expected);
+		}
+	}
+}
+END_TEST
+
+START_TEST(static_pod_loses_the_name_of_the_node_that_vecmond_is_told)
+{
+	unit_write("kube-system_etcd-node7_" STATIC_UID "/etcd/0.log", "");
+	setenv("VECMOND_NODE_NAME", "Node7", true);
+	CHECK_NAMES({ "0::/kubepods/pod" STATIC_UID "/" ID, "kube-system/etcd" });
+}
+END_TEST
+
 START_TEST(first_rewrite_that_matches_any_hierarchy_applies)
 {
 	struct rewrite_rule rules[] = { { "/uid_([0-9]+)(/none)?", "user-\\1\\2" },
@@ -168,5 +207,7 @@ END_TEST
 UNIT_SUITE("workload-names", units_lose_what_changes_between_starts,
 	   runtimes_and_slurm_are_recognized, most_telling_v1_hierarchy_names_the_workload,
 	   pod_is_named_from_its_log_folder, pod_names_lose_their_generated_suffix,
+	   controller_with_a_name_of_any_length_is_one_workload,
+	   static_pod_loses_the_name_of_the_node_that_vecmond_is_told,
 	   first_rewrite_that_matches_any_hierarchy_applies,
 	   task_that_has_ended_gets_the_last_name_of_its_cgroup)
