@@ -8,4 +8,5 @@ libvecmond_a_SOURCES += \
 	daemon/workloads/workload_names.c daemon/workloads/workload_names.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/workloads/users_test.c \
 	tests/unit/daemon/workloads/workload_names_test.c
