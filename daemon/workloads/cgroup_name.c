@@ -17,6 +17,7 @@
 
 /* What Kubernetes draws random suffixes and template hashes from: no vowels, so no words. */
 #define POD_ALPHABET "bcdfghjklmnpqrstvwxz2456789"
+#define SLUID_ALPHABET DIGITS "ABCDEFGHJKMNPQRSTVWXYZ" /* Crockford's base 32. */
 
 static bool matches(const char *pattern, const char *text)
 {
@@ -118,12 +119,8 @@ static bool has_container_id(const char *part)
 	return false;
 }
 
-static enum cgroup_kind kind_of(const char *part, bool under_slurm, struct cgroup_name *name)
+static enum cgroup_kind kind_of(const char *part)
 {
-	if (find_pod_uid(part, name))
-		return CGROUP_POD;
-	if (matches("*slurmstepd.scope", part) || (under_slurm && matches("job_[0-9]*", part)))
-		return CGROUP_SLURM;
 	if (has_container_id(part))
 		return CGROUP_CONTAINER;
 	if (matches("?*.service", part) || matches("?*.scope", part))
@@ -131,34 +128,109 @@ static enum cgroup_kind kind_of(const char *part, bool under_slurm, struct cgrou
 	return strcmp(part, "..") == 0 ? CGROUP_ROOT : CGROUP_PLAIN;
 }
 
-struct cgroup_name cgroup_name_parse(const char *path)
+/* One part of a path, and the two above it. */
+struct lineage {
+	char *grandparent, *parent, *part;
+};
+
+static const char *number_after(const char *text, const char *prefix)
 {
-	struct cgroup_name name = { CGROUP_ROOT, "host", "" };
+	const char *number = text_after(text, prefix);
+
+	return number && is_made_of(number, DIGITS, 1, 10) ? number : NULL;
+}
+
+static void set_job(struct job_identity *job, enum scheduler scheduler, const char *id,
+		    size_t length)
+{
+	job->scheduler = scheduler;
+	TEXT_FORMAT(job->id, "%.*s", (int)length, id);
+}
+
+/* v1 has slurm/uid_7/job_81. v2 has slurmstepd.scope/job_81, or from Slurm 26.05 on an opaque id in
+ * place of job_81. Either can carry the node's name. */
+static bool find_slurm_job(const struct lineage *at, struct job_identity *job)
+{
+	const char *id = number_after(at->part, "job_"), *uid = number_after(at->parent, "uid_");
+
+	if (matches("*slurmstepd.scope", at->parent)) {
+		if (at->part[0] == 's' && is_made_of(at->part + 1, SLUID_ALPHABET, 13, 13))
+			id = at->part;
+	} else if (id && uid && matches("slurm*", at->grandparent)) {
+		job->has_uid = true;
+		job->uid = (uint32_t)strtoul(uid, NULL, 10);
+	} else if (!id || !matches("slurm*", at->parent)) {
+		return false;
+	}
+	if (id)
+		set_job(job, SCHEDULER_SLURM, id, strlen(id));
+	return true;
+}
+
+/* The cgroups hook makes pbs_jobs.service/jobid/81.server. With v2, PBS Professional makes
+ * pbs_jobs.service/jobs/81.1, where what follows the dot is not part of the id. */
+static bool find_pbs_job(const struct lineage *at, struct job_identity *job)
+{
+	if (!matches("pbs*.service", at->grandparent) || !isdigit((unsigned char)at->part[0]))
+		return false;
+	if (strcmp(at->parent, "jobid") == 0)
+		set_job(job, SCHEDULER_PBS, at->part, strlen(at->part));
+	else if (strcmp(at->parent, "jobs") == 0)
+		set_job(job, SCHEDULER_PBS, at->part, strcspn(at->part, "."));
+	return job->scheduler == SCHEDULER_PBS;
+}
+
+static bool find_claim(const struct lineage *at, struct cgroup_name *name)
+{
+	if (find_pod_uid(at->part, name)) {
+		name->kind = CGROUP_POD;
+		TEXT_COPY(name->workload, "container");
+	} else if (find_slurm_job(at, &name->job)) {
+		name->kind = CGROUP_SLURM;
+		TEXT_COPY(name->workload, "slurm");
+	} else if (find_pbs_job(at, &name->job)) {
+		name->kind = CGROUP_PBS;
+		TEXT_COPY(name->workload, at->grandparent);
+	}
+	return name->kind >= CGROUP_PBS;
+}
+
+static void name_after(char *part, struct cgroup_name *name)
+{
+	if (name->kind == CGROUP_UNIT) {
+		name_unit(part, name);
+	} else if (name->kind == CGROUP_PLAIN) {
+		drop_generated_words(part);
+		TEXT_COPY(name->workload, *part ? part : "cgroup");
+	} else {
+		TEXT_COPY(name->workload, "container");
+	}
+}
+
+struct cgroup_name cgroup_name_parse(const char *path, bool heed_claims)
+{
+	struct cgroup_name name = { .kind = CGROUP_ROOT, .workload = "host" };
 	char parts[PATH_MAX], *rest = NULL, *telling = NULL;
-	bool under_slurm = false;
+	struct lineage at = { "", "", "" };
 
 	snprintf(parts, sizeof(parts), "%s", path);
 	for (char *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
-		enum cgroup_kind kind = kind_of(part, under_slurm, &name);
+		enum cgroup_kind kind = kind_of(part);
 
+		/* The outermost claim counts, since a job may make cgroups inside its own. */
+		at = (struct lineage){ at.parent, at.part, part };
+		if (heed_claims && find_claim(&at, &name)) {
+			name.claim_length = (size_t)(part - parts) + strlen(part);
+			return name;
+		}
 		/* The innermost unit counts, since user@.service holds units of its own. */
 		if (kind > name.kind || (kind == name.kind && kind == CGROUP_UNIT)) {
 			name.kind = kind;
 			telling = part;
 		}
-		under_slurm |= matches("slurm*", part);
 	}
-
-	if (!telling)
-		return name;
-	if (name.kind == CGROUP_UNIT) {
-		name_unit(telling, &name);
-	} else if (name.kind == CGROUP_PLAIN) {
-		drop_generated_words(telling);
-		TEXT_COPY(name.workload, *telling ? telling : "cgroup");
-	} else {
-		TEXT_COPY(name.workload, name.kind == CGROUP_SLURM ? "slurm" : "container");
-	}
+	if (telling)
+		name_after(telling, &name);
 	return name;
 }
 
@@ -216,6 +288,8 @@ bool cgroup_name_from_pod_folder(struct cgroup_name *name, const char *folder, c
 	if (first == last || strcmp(last + 1, name->pod_uid) != 0)
 		return false;
 	snprintf(pod, sizeof(pod), "%.*s", (int)(last - first - 1), first + 1);
+	name->job.scheduler = SCHEDULER_KUBERNETES;
+	TEXT_FORMAT(name->job.id, "%.*s/%s", (int)(first - folder), folder, pod);
 	if (strlen(name->pod_uid) == STATIC_POD_UID_LENGTH)
 		cut_node_name(pod, node);
 	else

@@ -1,6 +1,6 @@
 #include "daemon/workloads/workload_names.h"
 
-#include "daemon/workloads/cgroup_name.h"
+#include "daemon/workloads/errand.h"
 #include "daemon/workloads/node.h"
 
 #include <vecmond/capture.h>
@@ -17,25 +17,43 @@
 #define CACHE_SIZE 256
 #define POD_FOLDERS_MAX 4096
 #define GROUPS_MAX 10
+#define INQUIRIES_MAX 8
+
+/* Enough for files that answer, so that a process seldom has to change its name. */
+#define PATIENCE_NS (5 * NS_PER_MS)
 
 struct rewrite {
 	regex_t pattern;
 	char *name;
 };
 
-struct known_cgroup {
-	uint64_t file_hash;
+struct cgroup_key {
 	uint64_t cgroup_id;
-	char workload[WORKLOAD_SIZE];
-	char workload_id[PATH_SIZE];
+	uint64_t paths_hash;
 };
 
 struct workload_names {
 	struct rewrite *rewrites;
 	size_t rewrite_count;
 	char *pod_log_directory;
+	struct open_inquiry {
+		struct cgroup_key key;
+		struct errand *errand; /* NULL in a free slot. */
+	} open[INQUIRIES_MAX];
 	size_t learnt; /* Once the cache is full, each new entry replaces the oldest. */
-	struct known_cgroup cache[CACHE_SIZE];
+	struct known_cgroup {
+		struct cgroup_key key;
+		struct workload *workload;
+	} cache[CACHE_SIZE];
+};
+
+/* What the cgroups tell, and all that a thread needs to find out the rest. */
+struct inquiry {
+	struct workload workload;
+	bool rewritten;
+	struct cgroup_name name;
+	char pod_log_directory[PATH_MAX];
+	char node[NODE_NAME_SIZE];
 };
 
 static int add_rewrite(struct workload_names *names, const struct rewrite_rule *rule)
@@ -80,16 +98,21 @@ void workload_names_free(struct workload_names *names)
 		regfree(&names->rewrites[i].pattern);
 		free(names->rewrites[i].name);
 	}
+	for (size_t i = 0; i < INQUIRIES_MAX; i++)
+		errand_free(names->open[i].errand);
+	for (size_t i = 0; i < CACHE_SIZE; i++)
+		free(names->cache[i].workload);
 	free(names->rewrites);
 	free(names->pod_log_directory);
 	free(names);
 }
 
 /* A rule whose name comes out empty does not apply. */
-static bool apply_rewrite(const struct rewrite *rewrite, const char *path, struct cgroup_name *name)
+static bool apply_rewrite(const struct rewrite *rewrite, const char *path,
+			  struct workload *workload)
 {
 	regmatch_t groups[GROUPS_MAX];
-	char expanded[2 * WORKLOAD_SIZE] = "";
+	char expanded[2 * WORKLOAD_NAME_SIZE] = "";
 	size_t length = 0;
 
 	if (regexec(&rewrite->pattern, path, GROUPS_MAX, groups, 0) != 0)
@@ -104,28 +127,38 @@ static bool apply_rewrite(const struct rewrite *rewrite, const char *path, struc
 		     i++)
 			expanded[length++] = path[i];
 	}
-	if (length > 0)
-		TEXT_COPY(name->workload, expanded);
-	return length > 0;
+	if (length == 0)
+		return false;
+	TEXT_COPY(workload->name, expanded);
+	TEXT_COPY(workload->cgroup, path);
+	return true;
 }
 
-static void name_pod(const struct workload_names *names, struct cgroup_name *name)
+/* From the last hierarchy up, which is v2. */
+static bool apply_rewrites(const struct workload_names *names, const struct task_cgroups *cgroups,
+			   struct workload *workload)
 {
-	CLEANUP(closedirp) DIR *folders = opendir(names->pod_log_directory);
-	char node[NODE_NAME_SIZE];
-	const struct dirent *folder;
-
-	node_name(node);
-	for (size_t i = 0; folders && i < POD_FOLDERS_MAX && (folder = readdir(folders)); i++)
-		if (cgroup_name_from_pod_folder(name, folder->d_name, node))
-			return;
+	for (size_t rule = 0; rule < names->rewrite_count; rule++)
+		for (size_t i = cgroups->count; i-- > 0;)
+			if (apply_rewrite(&names->rewrites[rule], cgroups->in[i].path, workload))
+				return true;
+	return false;
 }
 
-static void set_owner(struct workload *owner, const char *workload, const char *path)
+static struct cgroup_name name_with_checked_claim(const struct membership *cgroup)
 {
-	*owner = (struct workload){ 0 };
-	TEXT_COPY(owner->name, workload);
-	TEXT_COPY(owner->cgroup, path);
+	struct cgroup_name name = cgroup_name_parse(cgroup->path, true);
+	char path[PATH_MAX];
+	const struct membership claimed = { cgroup->controllers, path };
+
+	if (name.claim_length == 0)
+		return name;
+	snprintf(path, sizeof(path), "%.*s", (int)name.claim_length, cgroup->path);
+	if (!cgroup_is_made_by_root(&claimed))
+		return cgroup_name_parse(cgroup->path, false);
+	if (cgroup_folder(&claimed, name.job.folder, sizeof(name.job.folder)) < 0)
+		name.job.folder[0] = '\0';
+	return name;
 }
 
 /* With cgroup v1 a task has a path in each hierarchy, and they can disagree: Slurm moves a job in
@@ -140,61 +173,154 @@ static size_t rank_of(const char *controllers, enum cgroup_kind kind)
 	return 1 + 2 * kind + leading;
 }
 
-void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
-			  struct workload *owner)
+static void take_name(struct inquiry *inquiry)
 {
-	const struct membership *memberships = cgroups->in;
-	size_t count = cgroups->count;
-	struct cgroup_name best = cgroup_name_parse("/"), name;
-	const char *best_path = "/";
-	size_t best_rank = 0;
-
-	/* From the last line up, which is where the v2 hierarchy is. */
-	for (size_t rule = 0; rule < names->rewrite_count; rule++)
-		for (size_t i = count; i-- > 0;)
-			if (apply_rewrite(&names->rewrites[rule], memberships[i].path, &name)) {
-				set_owner(owner, name.workload, memberships[i].path);
-				return;
-			}
-
-	for (size_t i = count; i-- > 0;) {
-		name = cgroup_name_parse(memberships[i].path);
-
-		size_t rank = rank_of(memberships[i].controllers, name.kind);
-		if (rank > best_rank) {
-			best_rank = rank;
-			best = name;
-			best_path = memberships[i].path;
-		}
-	}
-	if (best.kind == CGROUP_POD)
-		name_pod(names, &best);
-	set_owner(owner, best.workload, best_path);
+	if (!inquiry->rewritten)
+		TEXT_COPY(inquiry->workload.name, inquiry->name.workload);
+	if (inquiry->name.job.scheduler != SCHEDULER_NONE && !inquiry->workload.provisional)
+		inquiry->workload.job = inquiry->name.job;
 }
 
-/* The newest entry for a cgroup id, and for the text of a file unless file_hash is NULL. */
-static const struct known_cgroup *recall(const struct workload_names *names, uint64_t cgroup_id,
-					 const uint64_t *file_hash)
+static void begin_inquiry(const struct workload_names *names, const struct task_cgroups *cgroups,
+			  struct inquiry *inquiry)
+{
+	size_t best_rank = 0;
+
+	*inquiry =
+		(struct inquiry){ .workload.cgroup = "/", .name = cgroup_name_parse("/", false) };
+	for (size_t i = cgroups->count; i-- > 0;) {
+		struct cgroup_name name = name_with_checked_claim(&cgroups->in[i]);
+
+		size_t rank = rank_of(cgroups->in[i].controllers, name.kind);
+		if (rank > best_rank) {
+			best_rank = rank;
+			inquiry->name = name;
+			TEXT_COPY(inquiry->workload.cgroup, cgroups->in[i].path);
+		}
+	}
+	inquiry->rewritten = apply_rewrites(names, cgroups, &inquiry->workload);
+	inquiry->workload.provisional =
+		inquiry->name.kind == CGROUP_POD || job_lacks_number(&inquiry->name.job);
+	take_name(inquiry);
+	snprintf(inquiry->pod_log_directory, PATH_MAX, "%s", names->pod_log_directory);
+	node_name(inquiry->node);
+}
+
+static void name_pod(struct inquiry *inquiry)
+{
+	CLEANUP(closedirp) DIR *folders = opendir(inquiry->pod_log_directory);
+	const struct dirent *folder;
+
+	for (size_t i = 0; folders && i < POD_FOLDERS_MAX && (folder = readdir(folders)); i++)
+		if (cgroup_name_from_pod_folder(&inquiry->name, folder->d_name, inquiry->node))
+			return;
+}
+
+static void finish_inquiry(void *data)
+{
+	struct inquiry *inquiry = data;
+
+	if (inquiry->name.kind == CGROUP_POD)
+		name_pod(inquiry);
+	if (job_lacks_number(&inquiry->name.job))
+		job_find_number(&inquiry->name.job);
+	inquiry->workload.provisional = false;
+	take_name(inquiry);
+}
+
+void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
+			  struct workload *ret)
+{
+	struct inquiry inquiry;
+
+	begin_inquiry(names, cgroups, &inquiry);
+	finish_inquiry(&inquiry);
+	*ret = inquiry.workload;
+}
+
+static bool is_same(struct cgroup_key a, struct cgroup_key b)
+{
+	return a.cgroup_id == b.cgroup_id && a.paths_hash == b.paths_hash;
+}
+
+/* The newest entry for a key. Without a hash, that for its cgroup id. */
+static const struct workload *recall(const struct workload_names *names, struct cgroup_key key)
 {
 	for (size_t age = 1; age <= MIN(names->learnt, CACHE_SIZE); age++) {
 		const struct known_cgroup *known =
 			&names->cache[(names->learnt - age) % CACHE_SIZE];
 
-		if (known->cgroup_id == cgroup_id && (!file_hash || known->file_hash == *file_hash))
-			return known;
+		if (key.paths_hash ? is_same(known->key, key)
+				   : known->key.cgroup_id == key.cgroup_id)
+			return known->workload;
 	}
 	return NULL;
 }
 
-static void learn(struct workload_names *names, uint64_t cgroup_id, uint64_t file_hash,
-		  const struct workload *owner)
+static void learn(struct workload_names *names, struct cgroup_key key,
+		  const struct workload *workload)
 {
-	struct known_cgroup *known = &names->cache[names->learnt++ % CACHE_SIZE];
+	struct known_cgroup *known = &names->cache[names->learnt % CACHE_SIZE];
 
-	known->cgroup_id = cgroup_id;
-	known->file_hash = file_hash;
-	TEXT_COPY(known->workload, owner->name);
-	TEXT_COPY(known->workload_id, owner->cgroup);
+	known->workload = known->workload ?: malloc(sizeof(*workload));
+	if (!known->workload)
+		return;
+	known->key = key;
+	*known->workload = *workload;
+	names->learnt++;
+}
+
+static void collect_answers(struct workload_names *names, uint64_t patience_ns)
+{
+	for (struct open_inquiry *open = names->open; open < names->open + INQUIRIES_MAX; open++) {
+		const struct inquiry *answer =
+			open->errand ? errand_result(open->errand, patience_ns) : NULL;
+
+		if (answer) {
+			learn(names, open->key, &answer->workload);
+			errand_free(MOVE(open->errand));
+		}
+	}
+}
+
+/* While one inquiry is slow, the next is not waited for at all. */
+static void send_off(struct workload_names *names, struct cgroup_key key,
+		     const struct inquiry *inquiry)
+{
+	struct open_inquiry *slot = NULL;
+	uint64_t patience_ns = PATIENCE_NS;
+
+	for (struct open_inquiry *open = names->open; open < names->open + INQUIRIES_MAX; open++) {
+		if (!open->errand)
+			slot = open;
+		else if (is_same(open->key, key))
+			return;
+		else
+			patience_ns = 0;
+	}
+	if (!slot)
+		return;
+	*slot = (struct open_inquiry){ key,
+				       errand_start(finish_inquiry, inquiry, sizeof(*inquiry)) };
+	collect_answers(names, patience_ns);
+}
+
+static void find_by_cgroups(struct workload_names *names, uint64_t cgroup_id,
+			    const struct task_cgroups *cgroups, struct workload *ret)
+{
+	struct cgroup_key key = { cgroup_id, HASH_START };
+	struct inquiry inquiry;
+
+	for (size_t i = 0; i < cgroups->count; i++)
+		key.paths_hash = hash_string(key.paths_hash, cgroups->in[i].path);
+	if (!recall(names, key)) {
+		begin_inquiry(names, cgroups, &inquiry);
+		if (inquiry.workload.provisional)
+			send_off(names, key, &inquiry);
+		else
+			learn(names, key, &inquiry.workload);
+	}
+	*ret = *(recall(names, key) ?: &inquiry.workload);
 }
 
 /* A task that is ending reads as being in the root of every v1 hierarchy. By then it has let go
@@ -213,25 +339,17 @@ static bool read_cgroups(uint32_t tid, struct task_cgroups *cgroups)
 }
 
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
-			 struct workload *owner)
+			 struct workload *ret)
 {
+	static const struct workload unknown = { .name = "unknown" };
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
-	const struct known_cgroup *known = NULL;
 
+	collect_answers(names, 0);
 	/* A process's first thread can end before the others. */
-	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups)) {
-		uint64_t file_hash = HASH_START;
-
-		for (size_t i = 0; i < cgroups.count; i++)
-			file_hash = hash_string(file_hash, cgroups.in[i].path);
-		known = recall(names, task->cgroup_id, &file_hash);
-		if (!known) {
-			workload_names_parse(names, &cgroups, owner);
-			learn(names, task->cgroup_id, file_hash, owner);
-			return;
-		}
-	} else if (task->cgroup_id != 0) {
-		known = recall(names, task->cgroup_id, NULL);
-	}
-	set_owner(owner, known ? known->workload : "unknown", known ? known->workload_id : "");
+	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups))
+		find_by_cgroups(names, task->cgroup_id, &cgroups, ret);
+	else if (task->cgroup_id != 0)
+		*ret = *(recall(names, (struct cgroup_key){ task->cgroup_id, 0 }) ?: &unknown);
+	else
+		*ret = unknown;
 }

@@ -1,9 +1,10 @@
-/* Names the workload that a process belongs to, from its cgroup (v1 or v2). */
+/* Names the workload and the job that a process belongs to, from its cgroups (v1 or v2).
+ *
+ * A pod's name and the number of some Slurm jobs are in files that can be slow. A thread reads
+ * those, and the caller gives it a few milliseconds at most. */
 #pragma once
 
-#include "daemon/workloads/job_identity.h"
-
-#include <vecmond/finding.h>
+#include "daemon/workloads/cgroup_name.h"
 
 struct task_cgroups;
 struct task_identity;
@@ -12,7 +13,7 @@ struct workload_settings;
 
 /* Every string has been through text_copy(). */
 struct workload {
-	char name[96];
+	char name[WORKLOAD_NAME_SIZE];
 	char cgroup[256];
 	struct job_identity job;
 	bool provisional; /* A file is slow to answer. Ask again later for the name and the job. */
@@ -25,9 +26,9 @@ int workload_names_new(const struct workload_settings *settings, struct workload
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
 			 struct workload *ret);
 
-/* The same from its cgroups. Uses no cache. */
+/* The same from its cgroups. Uses no cache, and can wait for good. */
 void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
-			  struct workload *owner);
+			  struct workload *ret);
 
 void workload_names_free(struct workload_names *names); /* Accepts NULL. */
 DEFINE_CLEANUP(struct workload_names *, workload_names_free)

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(freep) char *text = calloc(1, size + 1);
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	struct cgroup_name pod = { .pod_uid = "1" };
-	struct workload owner;
+	struct workload workload;
 	uint64_t hash = 1;
 
 	if (!text || (!names && workload_names_new(&settings, &names) < 0))
@@ -41,8 +41,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_text(pod.workload);
 	if (task_cgroups_parse(text, &cgroups) < 0)
 		return 0;
-	workload_names_parse(names, &cgroups, &owner);
-	check_text(owner.name);
-	check_text(owner.cgroup);
+	workload_names_parse(names, &cgroups, &workload);
+	check_text(workload.name);
+	check_text(workload.cgroup);
+	if (workload.job.scheduler != SCHEDULER_NONE)
+		check_text(workload.job.id);
 	return 0;
 }

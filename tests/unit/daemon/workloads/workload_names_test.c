@@ -14,25 +14,26 @@
 #define ESCAPED_UID "0a1b2c3d_4e5f_6071_8293_a4b5c6d7e8f9"
 #define STATIC_UID "5d41402abc4b2a76b9719d911017c592"
 
-static struct workload owner_of(const char *cgroups, struct rewrite_rule rules[], size_t rule_count)
+static struct workload workload_of(const char *cgroups, struct rewrite_rule rules[],
+				   size_t rule_count)
 {
 	const struct workload_settings settings = { rules, rule_count, (char *)unit_folder(),
 						    true };
 	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
 	CLEANUP(task_cgroups_clear) struct task_cgroups parsed = { 0 };
-	struct workload owner;
+	struct workload found;
 
 	ck_assert_int_eq(workload_names_new(&settings, &names), 0);
 	ck_assert_int_eq(task_cgroups_parse(cgroups, &parsed), 0);
-	workload_names_parse(names, &parsed, &owner);
-	return owner;
+	workload_names_parse(names, &parsed, &found);
+	return found;
 }
 
 #define CHECK_NAMES(...)                                                                           \
 	static const char *const cases[][2] = { __VA_ARGS__ };                                     \
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {                                            \
-		struct workload owner = owner_of(cases[i][0], NULL, 0);                            \
-		ck_assert_str_eq(owner.name, cases[i][1]);                                         \
+		struct workload found = workload_of(cases[i][0], NULL, 0);                         \
+		ck_assert_str_eq(found.name, cases[i][1]);                                         \
 	}
 
 START_TEST(units_lose_what_changes_between_starts)
@@ -75,7 +76,7 @@ START_TEST(most_telling_v1_hierarchy_names_the_workload)
 {
 	const char *job = "3:cpuset:/slurm/uid_7/job_81/step_0\n"
 			  "1:name=systemd:/system.slice/slurmd.service\n0::/\n";
-	struct workload in_job = owner_of(job, NULL, 0);
+	struct workload in_job = workload_of(job, NULL, 0);
 
 	ck_assert_str_eq(in_job.name, "slurm");
 	ck_assert_str_eq(in_job.cgroup, "/slurm/uid_7/job_81/step_0");
@@ -138,11 +139,12 @@ static struct cgroup_name name_of_generated_pod(const char *controller, const ch
 
 START_TEST(controller_with_a_name_of_any_length_is_one_workload)
 {
-	static const char words[] = "payment-gateway-reconciliation-service-europe-alternative-canary";
+	static const char words[] =
+		"payment-gateway-reconciliation-service-europe-alternative-canary";
 	static const char *const added[] = { "7d9f8b6c5d", "5c4b9d8f7", "29011420" };
 
 	for (int length = 40; length < (int)sizeof(words); length++) {
-		char controller[sizeof(words)], expected[WORKLOAD_SIZE];
+		char controller[sizeof(words)], expected[WORKLOAD_NAME_SIZE];
 
 		snprintf(controller, sizeof(controller), "%.*s", length, words);
 		snprintf(expected, sizeof(expected), "a/%.*s", length < 58 ? length : 57, words);
@@ -163,16 +165,74 @@ START_TEST(static_pod_loses_the_name_of_the_node_that_vecmond_is_told)
 }
 END_TEST
 
+#define STEPD "0::/system.slice/slurmstepd.scope"
+#define DELEGATED "0::/user.slice/user-7.slice/user@7.service"
+
+static void check_jobs(const char *const cases[][3], size_t count)
+{
+	unit_write("prod_web-7d9f8b6c5d-x2x4z_" UID "/app/0.log", "");
+	unit_write("kube-system_etcd_" STATIC_UID "/etcd/0.log", "");
+	for (size_t i = 0; i < count; i++) {
+		struct workload found = workload_of(cases[i][0], NULL, 0);
+
+		ck_assert_str_eq(found.job.id, cases[i][1]);
+		ck_assert_int_eq(found.job.scheduler != SCHEDULER_NONE, cases[i][1][0] != '\0');
+		ck_assert_str_eq(found.name, cases[i][2]);
+	}
+}
+
+START_TEST(jobs_have_the_ids_that_their_schedulers_give)
+{
+	static const char *const cases[][3] = {
+		{ STEPD "/job_81/step_batch/user/task_0", "81", "slurm" },
+		{ "0::/hpc.slice/n7_slurmstepd.scope/job_81/step_0+1/user/task_3", "81", "slurm" },
+		/* No slurmstepd is there to give the number. */
+		{ STEPD "/sEKNKTV3WPV500/step_0/user/task_0", "sEKNKTV3WPV500", "slurm" },
+		{ STEPD "/system", "", "slurm" },
+		{ "3:freezer:/slurm_n7/uid_7/job_81/step_0\n0::/slurmd.service", "81", "slurm" },
+		{ "3:cpuset:/pbs_jobs.service/jobid/81[2].head\n1:name=systemd:/pbs.service",
+		  "81[2].head", "pbs_jobs.service" },
+		{ "0::/pbs_jobs.service/jobs/81.1/3", "81", "pbs_jobs.service" },
+		{ "0::/kubepods/burstable/pod" UID "/" ID, "prod/web-7d9f8b6c5d-x2x4z",
+		  "prod/web" },
+		{ "0::/kubepods/pod0123456789abcdef0123456789abcdef", "", "container" },
+		{ "0::/system.slice/train.service/job_81", "", "train.service" },
+	};
+
+	check_jobs(cases, ARRAY_LEN(cases));
+}
+END_TEST
+
+START_TEST(cgroup_that_a_user_or_a_job_made_names_no_other_job)
+{
+	static const char *const cases[][3] = {
+		{ DELEGATED "/slurmstepd.scope/job_81/step_0", "", "slurmstepd.scope" },
+		{ DELEGATED "/slurm/uid_8/job_81", "", "user@.service" },
+		{ DELEGATED "/pbs_jobs.service/jobid/81.head", "", "pbs_jobs.service" },
+		{ DELEGATED "/kubepods/pod" UID, "", "user@.service" },
+		{ STEPD "/job_80/step_0/user/slurmstepd.scope/job_81", "80", "slurm" },
+		{ STEPD "/job_80/step_0/user/pod" UID, "80", "slurm" },
+		{ "3:cpuset:/slurm/uid_7/job_80/step_0\n" DELEGATED "/pod" UID, "80", "slurm" },
+		{ "0::/kubepods/pod" STATIC_UID "/" ID "/pod" UID, "kube-system/etcd",
+		  "kube-system/etcd" },
+	};
+
+	check_jobs(cases, ARRAY_LEN(cases));
+}
+END_TEST
+
 START_TEST(first_rewrite_that_matches_any_hierarchy_applies)
 {
 	struct rewrite_rule rules[] = { { "/uid_([0-9]+)(/none)?", "user-\\1\\2" },
 					{ "slurm", "late" } };
-	struct workload owner =
-		owner_of("3:cpuset:/slurm/uid_7/job_8\n0::/slurmd.service", rules, 2);
+	struct workload found =
+		workload_of("3:cpuset:/slurm/uid_7/job_8\n0::/slurmd.service", rules, 2);
 	struct workload_names *names = NULL;
 
-	ck_assert_str_eq(owner.name, "user-7");
-	ck_assert_str_eq(owner.cgroup, "/slurm/uid_7/job_8");
+	ck_assert_str_eq(found.name, "user-7");
+	ck_assert_str_eq(found.cgroup, "/slurm/uid_7/job_8");
+	ck_assert_str_eq(found.job.id, "8");
+	ck_assert(found.job.has_uid && found.job.uid == 7);
 	rules[1].pattern = "(";
 	ck_assert_int_eq(
 		workload_names_new(&(struct workload_settings){ rules, 2, NULL, true }, &names),
@@ -186,21 +246,21 @@ START_TEST(task_that_has_ended_gets_the_last_name_of_its_cgroup)
 	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
 	struct task_identity ended = { .pid = INT32_MAX, .tid = INT32_MAX, .cgroup_id = 7 };
 	struct task_identity self = { .pid = getpid(), .tid = getpid(), .cgroup_id = 7 };
-	struct workload owner;
+	struct workload found;
 
 	ck_assert_int_eq(
 		workload_names_new(&(struct workload_settings){ &rule, 1, NULL, true }, &names), 0);
-	workload_names_find(names, &ended, &owner);
-	ck_assert_str_eq(owner.name, "unknown");
-	workload_names_find(names, &self, &owner);
-	workload_names_find(names, &ended, &owner);
-	ck_assert_str_eq(owner.name, "mine");
+	workload_names_find(names, &ended, &found);
+	ck_assert_str_eq(found.name, "unknown");
+	workload_names_find(names, &self, &found);
+	workload_names_find(names, &ended, &found);
+	ck_assert_str_eq(found.name, "mine");
 
 	/* The cache is bounded. */
 	for (self.cgroup_id = 8; self.cgroup_id < 400; self.cgroup_id++)
-		workload_names_find(names, &self, &owner);
-	workload_names_find(names, &ended, &owner);
-	ck_assert_str_eq(owner.name, "unknown");
+		workload_names_find(names, &self, &found);
+	workload_names_find(names, &ended, &found);
+	ck_assert_str_eq(found.name, "unknown");
 }
 END_TEST
 
@@ -209,5 +269,7 @@ UNIT_SUITE("workload-names", units_lose_what_changes_between_starts,
 	   pod_is_named_from_its_log_folder, pod_names_lose_their_generated_suffix,
 	   controller_with_a_name_of_any_length_is_one_workload,
 	   static_pod_loses_the_name_of_the_node_that_vecmond_is_told,
+	   jobs_have_the_ids_that_their_schedulers_give,
+	   cgroup_that_a_user_or_a_job_made_names_no_other_job,
 	   first_rewrite_that_matches_any_hierarchy_applies,
 	   task_that_has_ended_gets_the_last_name_of_its_cgroup)
