@@ -30,8 +30,9 @@ static const char *const basic_calls[] = {
 static int allow_calls(scmp_filter_ctx filter, const char *const names[])
 {
 	for (; *names; names++) {
+		/* Other negative numbers are libseccomp's own, as for the socket calls on POWER. */
 		int call = seccomp_syscall_resolve_name(*names);
-		if (call < 0)
+		if (call == __NR_SCMP_ERROR)
 			continue;
 
 		int r = SECCOMP_CHECKED(seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0));
