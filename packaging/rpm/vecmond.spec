@@ -17,7 +17,7 @@ BuildRequires:  binutils-devel libunistring-devel
 BuildRequires:  pkgconfig(check)
 BuildRequires:  pkgconfig(gnutls)
 BuildRequires:  pkgconfig(inih)
-BuildRequires:  pkgconfig(libbpf)
+BuildRequires:  pkgconfig(libbpf) >= 1.0
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcjson)
 BuildRequires:  pkgconfig(libcrypt)
