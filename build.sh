@@ -11,7 +11,8 @@ usage="Usage: ./build.sh [COMMAND]
   unit                the unit tests, also under ASan and UBSan
   fuzz [SECONDS [TARGET]...]  the fuzz targets; by default a short seeded run
   e2e [PYTEST-ARGS]   the end-to-end tests
-  test-guests [PYTEST-ARGS]   the tests that boot QEMU guests
+  test-guests [PYTEST-ARGS]   the tests that boot QEMU guests, and other releases
+  test-fresh [--debian 12|13] [COMMAND]   run and test, in minimal Debian roots
   bench [ARGS]        the benchmarks, beside their peers
   deb                 build the Debian package in build/packages/deb"
 
@@ -31,7 +32,7 @@ sanitizer_packages=(libclang-rt-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)
 
 as_root() {
-	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE "$@"; fi
+	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE,VECMOND_EVENT_FACTS "$@"; fi
 }
 
 # Installs what is missing, without starting the services that some test packages bring.
@@ -114,9 +115,14 @@ e2e() {
 
 test_guests() {
 	mapfile -t packages < <(grep -hv '^#' tests/guests/packages)
-	need "${packages[@]}"
+	need "${e2e_packages[@]}" "${packages[@]}"
 	build_tests
 	pytest tests/guests "$@"
+}
+
+test_fresh() {
+	need ccache git iproute2 libopenblas0-pthread mmdebstrap prometheus python3-numpy
+	as_root env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/e2e $python -u tests/guests/fresh.py "$@"
 }
 
 bench() {
@@ -140,6 +146,7 @@ deb)
 	build build deb
 	;;
 test-guests) test_guests "${@:2}" ;;
+test-fresh) test_fresh "${@:2}" ;;
 -h | --help) echo "$usage" ;;
 *)
 	echo "$usage" >&2

@@ -1,35 +1,42 @@
-"""Kernels and file systems for guests, made from the host's configured apt sources.
+"""Kernels and file systems for guests, made from the mirrors that the host's apt uses.
 
 Nothing is installed on the host, and no foreign program runs on it."""
 
-import gzip
-import lzma
+import contextlib
 import os
 import re
 import shutil
+import struct
 import tempfile
 from pathlib import Path
 
 from cache import cached, run
 
-SUITE = "bookworm"
+DEBIAN_11, DEBIAN_12, DEBIAN_13 = "bullseye", "bookworm", "trixie"
+APT_OPTIONS = ("Acquire::Languages=none", "Acquire::Check-Valid-Until=false")
 RUNTIME_LIBRARIES = ("libbpf1", "libcap2", "libcjson1", "libcrypt1", "libdw1", "libelf1",
                      "libgnutls30", "libinih1", "libmicrohttpd12", "libncursesw6", "libseccomp2",
                      "libunistring2", "libzydis4.0", "zlib1g")
 
 
-def debian_sources():
-    """The host's source files that offer Debian itself."""
-    entries = run("apt-get", "indextargets", "--format", "$(SOURCESENTRY)", "Origin: Debian")
-    files = sorted({entry.rpartition(":")[0] for entry in entries.splitlines()})
-    assert files, "apt knows no Debian source: run apt-get update"
-    return files
+def mirror(label):
+    found = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian",
+                f"Label: {label}").split()
+    assert found, f"apt knows no source of {label}: run apt-get update"
+    return found[0]
 
 
-def mmdebstrap(target, *options):
+def sources(suite):
+    """The lines of a release's sources.list."""
+    return [f"deb {mirror('Debian')} {suite} main",
+            f"deb {mirror('Debian-Security')} {suite}-security main"]
+
+
+def mmdebstrap(target, *options, suite=DEBIAN_12):
     # Its mounts vanish with the namespace, however it ends.
-    run("unshare", "-m", "mmdebstrap", "--mode=root", '--aptopt=Acquire::Languages "none"',
-        '--aptopt=Acquire::Check-Valid-Until "false"', *options, SUITE, target, *debian_sources())
+    run("unshare", "-m", "mmdebstrap", "--mode=root",
+        *('--aptopt={} "{}"'.format(*option.split("=")) for option in APT_OPTIONS),
+        *options, suite, target, *sources(suite))
 
 
 def pack(folder, archive):
@@ -37,47 +44,59 @@ def pack(folder, archive):
     run("sh", "-c", 'find . | cpio -o -H newc -R 0:0 --quiet >>"$0"', archive, cwd=folder)
 
 
-def private_apt(state, architecture):
-    """Returns the options that give apt a fresh state of its own for any architecture."""
-    for folder in ("lists/partial", "cache/archives/partial", "sources"):
-        (state / folder).mkdir(parents=True)
-    (state / "status").touch()
-    for source in debian_sources():
-        shutil.copy(source, state / "sources")
-    options = [f"-o{option}" for option in (
-        f"Dir::State::Lists={state}/lists", f"Dir::State::status={state}/status",
-        f"Dir::Cache={state}/cache", f"Dir::Etc::SourceParts={state}/sources",
-        "Dir::Etc::SourceList=/dev/null", f"APT::Architecture={architecture}",
-        f"APT::Architectures={architecture}")]
-    run("apt-get", *options, "update")
-    return options
+@contextlib.contextmanager
+def private_apt(architecture, lines):
+    """Yields a temporary folder, and the options that give apt a state of its own in it."""
+    with tempfile.TemporaryDirectory(prefix="vecmond-apt-") as name:
+        work = Path(name)
+        for folder in ("lists/partial", "cache/archives/partial"):
+            (work / folder).mkdir(parents=True)
+        (work / "status").touch()
+        (work / "sources.list").write_text("\n".join(lines))
+        options = [f"-o{option}" for option in (
+            *APT_OPTIONS, f"Dir::State::Lists={work}/lists", f"Dir::State::status={work}/status",
+            f"Dir::Cache={work}/cache", f"Dir::Etc::SourceList={work}/sources.list",
+            "Dir::Etc::SourceParts=/dev/null", f"APT::Architecture={architecture}",
+            f"APT::Architectures={architecture}")]
+        run("apt-get", *options, "update")
+        yield work, options
 
 
-def unpack_kernel(image):
+def unpack_kernel(path):
     """A guest would take longer to decompress its kernel than to boot it."""
-    if image.startswith(b"\x1f\x8b"):
-        return gzip.decompress(image)
-    if image[0x202:0x206] == b"HdrS":
-        return lzma.LZMADecompressor().decompress(image[image.index(b"\xfd7zXZ\0"):])
-    return image
+    image = path.read_bytes()
+    if image[0x202:0x206] == b"HdrS":  # x86's boot protocol. The payload ends in its own size.
+        offset, length = struct.unpack_from("<II", image, 0x248)
+        path.write_bytes(image[(image[0x1f1] + 1) * 512 + offset:][:length - 4])
+    # With these options zstd also reads xz and gzip, and copies what is not compressed.
+    run("sh", "-c", 'zstd -dcf <"$0" >"$0.plain" && mv "$0.plain" "$0"', path)
 
 
 @cached
-def boot_files(folder, architecture):
+def boot_files(folder, architecture, suite):
     """Holds Debian's `kernel` and a static `busybox`."""
-    with tempfile.TemporaryDirectory(dir=folder) as name:
-        work = Path(name)
-        apt = private_apt(work, architecture)
-        depends = run("apt-cache", *apt, "depends", f"linux-image-{architecture}")
+    with private_apt(architecture, sources(suite)) as (work, apt):
+        flavour = "powerpc64le" if architecture == "ppc64el" else architecture
+        depends = run("apt-cache", *apt, "depends", f"linux-image-{flavour}")
         kernel = re.search(r"Depends: (linux-image-\S+)", depends)[1]
         run("apt-get", *apt, "download", kernel, "busybox-static", cwd=work)
-        for package, member in ((kernel, "./boot/vmlinuz-*"), ("busybox-static", "./bin/busybox")):
+        for name, package, member in (("kernel", kernel, "./boot/vmlinu*"),
+                                      ("busybox", "busybox-static", "*/bin/busybox")):
             [deb] = work.glob(f"{package}_*.deb")
-            run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -x --wildcards --occurrence "$1"',
-                deb, member, cwd=work)
-        [image] = work.glob("boot/vmlinuz-*")
-        (folder / "kernel").write_bytes(unpack_kernel(image.read_bytes()))
-        shutil.move(work / "bin/busybox", folder)
+            run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -xO --wildcards --occurrence "$1"'
+                '>"$2"', deb, member, folder / name)
+    (folder / "busybox").chmod(0o755)
+    unpack_kernel(folder / "kernel")
+
+
+@cached
+def unpacked(folder, suite, packages):
+    """Holds the files of some packages for the host, without their dependencies."""
+    architecture = run("dpkg", "--print-architecture").strip()
+    with private_apt(architecture, sources(suite)) as (work, apt):
+        run("apt-get", *apt, "download", *packages, cwd=work)
+        for deb in work.glob("*.deb"):
+            run("dpkg-deb", "--extract", deb, folder)
 
 
 @cached
@@ -110,6 +129,6 @@ def systemd_root(folder, libraries):
 
 
 @cached
-def container_base(folder):
+def minimal_root(folder, suite):
     """Holds `root.tar`: what a Debian base image has."""
-    mmdebstrap(folder / "root.tar", "--variant=minbase")
+    mmdebstrap(folder / "root.tar", "--variant=minbase", suite=suite)

@@ -77,7 +77,7 @@ class Outputs:
 
 def guest_files(machine, script, programs):
     executables = builds.programs(machine.architecture, programs)
-    files = {"lab/busybox": debian_images.boot_files(machine.architecture) / "busybox",
+    files = {"lab/busybox": machine.boot_files / "busybox",
              "lab/run.sh": INSIDE / "run.sh", "lab/functions.sh": INSIDE / "functions.sh",
              "lab/script.sh": script if isinstance(script, Path) else textwrap.dedent(script),
              **{f"usr/local/bin/{path.name}": path for path in executables}}

@@ -1,10 +1,10 @@
 """The emulated machines, as QEMU commands. None has a network card or uses KVM."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cache import cached, run
-from debian_images import boot_files
+from debian_images import DEBIAN_12, DEBIAN_13, boot_files
 
 VIRT = "virt,gic-version=3"
 
@@ -31,12 +31,21 @@ class Machine:
     two_pmus: bool = False
     systemd: bool = False
     kernel_options: tuple[str, ...] = ()
+    suite: str = DEBIAN_12  # Whose kernel it boots.
+
+    @property
+    def boot_files(self):
+        return boot_files(self.architecture, self.suite)
 
     def command(self, initramfs):
         options = [*KERNEL_OPTIONS, *self.kernel_options]
         if self.architecture == "arm64":
             command = ["qemu-system-aarch64", "-M", VIRT]
             options += ["console=ttyAMA0"]
+        elif self.architecture == "ppc64el":
+            # QEMU's own stand-in for the firmware starts the kernel at once.
+            command = ["qemu-system-ppc64", "-M", "pseries,x-vof=on", "-vga", "none"]
+            options += ["console=hvc0"]
         else:
             command = ["qemu-system-x86_64", "-M", "q35", "-vga", "none"]
             # The kernel's checks of its timers fail when the host is busy.
@@ -50,7 +59,7 @@ class Machine:
         return [*command, "-accel", "tcg", "-cpu", self.cpu, "-smp", self.cpus,
                 "-m", self.memory_mib, "-nic", "none", "-display", "none", "-monitor", "none",
                 "-serial", "stdio", "-no-reboot", "-initrd", initramfs,
-                "-kernel", boot_files(self.architecture) / "kernel", "-append", " ".join(options)]
+                "-kernel", self.boot_files / "kernel", "-append", " ".join(options)]
 
 
 X86 = Machine("amd64", "max")
@@ -60,6 +69,9 @@ ARM64 = Machine("arm64", "neoverse-n1,pmu=on")
 ARM64_PMU = Machine("arm64", "neoverse-n1,pmu=on", icount=3)
 ARM64_SVE = Machine("arm64", "max,pmu=on,pauth=off")
 ARM64_TWO_PMUS = Machine("arm64", "neoverse-n1,pmu=on", cpus=4, icount=3, two_pmus=True)
+POWER = Machine("ppc64el", "power9", cpus=1, memory_mib=1024)
+X86_DEBIAN_13 = replace(X86, suite=DEBIAN_13)
+ARM64_SVE_DEBIAN_13 = replace(ARM64_SVE, suite=DEBIAN_13)
 
 
 @cached

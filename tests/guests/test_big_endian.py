@@ -1,7 +1,6 @@
 """The pure readers' unit tests on 32-bit big-endian PowerPC, under qemu-user."""
 
-import tempfile
-from pathlib import Path
+import shutil
 
 import debian_images
 from cache import cached, run
@@ -19,12 +18,9 @@ SOURCES = ["collectors/registers/perf/attr.c", "collectors/registers/perf/ring.c
 @cached
 def powerpc_check(folder):
     """Debian has no such architecture, so Check is built from its source package."""
-    with tempfile.TemporaryDirectory(dir=folder) as name:
-        work = Path(name)
-        apt = debian_images.private_apt(work, "amd64")
-        for source in (work / "sources").iterdir():
-            run("sed", "-i", "-E", "s/^(Types: )?deb\\b(-src)?/\\1deb-src/", source)
-        run("apt-get", *apt, "update")
+    lines = [line.replace("deb", "deb-src", 1)
+             for line in debian_images.sources(debian_images.DEBIAN_12)]
+    with debian_images.private_apt("amd64", lines) as (work, apt):
         run("apt-get", *apt, "source", "check", cwd=work)
         [tree] = [path for path in work.glob("check-*") if path.is_dir()]
         run("cmake", "-S", tree, "-B", work / "b", "-DCMAKE_SYSTEM_NAME=Linux",
@@ -32,7 +28,7 @@ def powerpc_check(folder):
             "-DBUILD_TESTING=OFF")
         run("make", "-C", work / "b", "check")
         for made in ("src/libcheck.a", "src/check.h", "check_stdint.h"):
-            (work / "b" / made).rename(folder / Path(made).name)
+            shutil.copy(work / "b" / made, folder)
 
 
 def test_decoders_pass_their_unit_tests(tmp_path):

@@ -134,7 +134,7 @@ def image_files(tmp_path):
                    f"--runroot={tmp_path}/runroot", *arguments).strip()
 
     base = buildah("from", "scratch")
-    buildah("add", base, debian_images.container_base() / "root.tar", "/")
+    buildah("add", base, debian_images.minimal_root(debian_images.DEBIAN_12) / "root.tar", "/")
     buildah("commit", "--rm", base, "localhost/base")
     buildah("build", "--isolation=chroot", "--pull-never", "--build-arg=BASE_IMAGE=localhost/base",
             "-t", "localhost/vecmond", "-f", SOURCE / "packaging/Containerfile", SOURCE)
