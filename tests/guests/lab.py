@@ -97,7 +97,7 @@ def make_initramfs(machine, files, work):
             path.write_text(content)
     initramfs = work / "initramfs"
     if machine.systemd:
-        root = debian_images.systemd_root(debian_images.RUNTIME_LIBRARIES)
+        root = debian_images.systemd_root(debian_images.RUNTIME_LIBRARIES + machine.packages)
         shutil.copy(root / "root.cpio", initramfs)
     debian_images.pack(work / "root", initramfs)
     return initramfs

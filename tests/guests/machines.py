@@ -30,6 +30,7 @@ class Machine:
     icount: int | None = None
     two_pmus: bool = False
     systemd: bool = False
+    packages: tuple[str, ...] = ()  # What else is installed beside systemd.
     kernel_options: tuple[str, ...] = ()
     suite: str = DEBIAN_12  # Whose kernel it boots.
 
