@@ -5,9 +5,11 @@ systemdsystemunit_DATA = packaging/generated/vecmond.service
 dist_systemdsystemunit_DATA = systemd/vecmond.socket
 dist_sysusers_DATA = systemd/sysusers.d/vecmond.conf
 bashcompletion_DATA = packaging/generated/vecmond
+dist_pkgdata_SCRIPTS = packaging/slurm/slurm-epilog.sh
 
 monitoringdir = $(docdir)/monitoring
 dist_monitoring_DATA = \
+	packaging/monitoring/alertmanager.yml \
 	packaging/monitoring/prometheus.yml \
 	packaging/monitoring/vecmond-alerts.yml \
 	packaging/monitoring/vecmond-dashboard.json \

@@ -19,7 +19,7 @@ scrape_configs:
     static_configs:
       - targets: ["localhost:9465"]
 
-    # With TLS and a password:
+    # With TLS and a password. Only then are users, commands and files named to another host:
     # scheme: https
     # tls_config:
     #   ca_file: /etc/prometheus/vecmond-ca.pem

@@ -2,7 +2,8 @@
 groups:
   # vecmond has already weighed the evidence, so these fire at once, with the finding's own labels
   # and severity. The series outlives its finding by five minutes, so a short job still alerts, and
-  # last_over_time() bridges a failed scrape.
+  # last_over_time() bridges a failed scrape. `user`, `command` and `object` are there only if
+  # Prometheus may see every process.
   - name: vecmond-findings
     rules:
       - alert: VecmondNaN
@@ -11,7 +12,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="nan", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} is computing NaNs
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} is computing NaNs
           runbook: runbook.md#vecmondnan
 
       - alert: VecmondInf
@@ -20,7 +23,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="inf", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} is computing infinities
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} is computing infinities
           runbook: runbook.md#vecmondinf
 
       - alert: VecmondDenormal
@@ -29,7 +34,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="denormal", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} is slowed by subnormals
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} is slowed by subnormals
           runbook: runbook.md#vecmonddenormal
 
       - alert: VecmondDirtyUpper
@@ -38,7 +45,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="dirty-upper", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} runs SSE code with dirty upper halves
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} runs SSE code with dirty upper halves
           runbook: runbook.md#vecmonddirtyupper
 
       - alert: VecmondFpMode
@@ -47,7 +56,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="fp-mode", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} has had its floating-point mode changed
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} has had its floating-point mode changed
           runbook: runbook.md#vecmondfpmode
 
       - alert: VecmondFallback
@@ -56,7 +67,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="fallback", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} has lost vector or crypto instructions
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} has lost vector or crypto instructions
           runbook: runbook.md#vecmondfallback
 
       - alert: VecmondAvx512
@@ -65,7 +78,9 @@ groups:
             vecmond_finding_last_seen_timestamp_seconds{kind="avx512", severity!="info"}[2m])
         annotations:
           summary: >-
-            {{ $labels.workload }} on {{ $labels.instance }} uses AVX-512 against policy
+            {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
+            {{- with $labels.user }} of {{ . }}{{ end }}
+            on {{ $labels.instance }} uses AVX-512 against policy
           runbook: runbook.md#vecmondavx512
 
   - name: vecmond-performance
@@ -99,7 +114,7 @@ groups:
       - alert: VecmondUnlikePeers
         expr: |
           max without (use) (abs(instance_workload_use:vecmond_peer_gap:ratio_rate5m{
-            workload!~"host|other|unknown|cgroup|container|slurm|(session|run)[.]scope|user.*"})) > 0.2
+            workload!~"host|other|unknown|cgroup|container|slurm|pbs.*|(session|run)[.]scope|user.*"})) > 0.2
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -171,6 +186,14 @@ groups:
             Only {{ $value | humanizePercentage }} of the busy time on {{ $labels.instance }}
             can be sampled
           runbook: runbook.md#vecmondunobserved
+
+      - alert: VecmondFindingsDropped
+        expr: increase(vecmond_overflows_total{limit="findings"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            vecmond on {{ $labels.instance }} has had no room for a finding, which raised no alert
+          runbook: runbook.md#vecmondfindingsdropped
 
       - alert: VecmondReloadFailed
         expr: vecmond_config_last_reload_successful == 0

@@ -94,6 +94,48 @@ tests:
               runbook: runbook.md#vecmondavx512
       - {alertname: VecmondAvx512, eval_time: 9m, exp_alerts: []}
 
+  - name: a finding names its job, and its user where the scraper may see that
+    interval: 1m
+    input_series:
+      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="a",workload="slurm",job_id="81",user="ann",kind="nan",severity="critical"}'
+        values: 1x3
+      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="b",workload="slurm",job_id="82",kind="nan",severity="critical"}'
+        values: 1x3
+      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="c",workload="w",user="ann",kind="nan",severity="critical"}'
+        values: 1x3
+    alert_rule_test:
+      - alertname: VecmondNaN
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {instance: a, workload: slurm, job_id: "81", user: ann, kind: nan, severity: critical}
+            exp_annotations:
+              summary: Job 81 of ann on a is computing NaNs
+              runbook: runbook.md#vecmondnan
+          - exp_labels: {instance: b, workload: slurm, job_id: "82", kind: nan, severity: critical}
+            exp_annotations:
+              summary: Job 82 on b is computing NaNs
+              runbook: runbook.md#vecmondnan
+          - exp_labels: {instance: c, workload: w, user: ann, kind: nan, severity: critical}
+            exp_annotations:
+              summary: w of ann on c is computing NaNs
+              runbook: runbook.md#vecmondnan
+
+  - name: a dropped finding alerts, and another full table does not
+    interval: 1m
+    input_series:
+      - {series: 'vecmond_overflows_total{instance="bad",limit="findings"}', values: 0x4 1x30}
+      - {series: 'vecmond_overflows_total{instance="good",limit="findings"}', values: 3x35}
+      - {series: 'vecmond_overflows_total{instance="good",limit="label_sets"}', values: 0+9x35}
+    alert_rule_test:
+      - alertname: VecmondFindingsDropped
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: bad, limit: findings, severity: warning}
+            exp_annotations:
+              summary: vecmond on bad has had no room for a finding, which raised no alert
+              runbook: runbook.md#vecmondfindingsdropped
+      - {alertname: VecmondFindingsDropped, eval_time: 25m, exp_alerts: []}
+
   - name: assists and throttling matter on a busy host
     interval: 1m
     input_series:

@@ -1,0 +1,51 @@
+#!/bin/sh
+# Adds vecmond's summary of a Slurm job to the job's error file, which is slurm-ID.out by default.
+# In slurm.conf, or called from an epilog that you already have:
+#
+#     Epilog=/usr/share/vecmond/slurm-epilog.sh
+#
+# The job's first node always reports, and the others only what is sick. A sick job that has no
+# such file, as under srun or salloc, gets ~/vecmond-ID.txt.
+#
+# Slurm runs this as root, and the owner chooses the paths. So all but the next few lines run as the
+# owner, who could do the same by hand, and for a limited time.
+PATH=/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/opt/slurm/bin
+
+if [ "$1" != --as-owner ]; then
+	timeout --signal=KILL 20 \
+		setpriv --reuid="$SLURM_JOB_UID" --regid="$SLURM_JOB_GID" --init-groups --reset-env \
+		env ${SLURM_CONF:+"SLURM_CONF=$SLURM_CONF"} \
+		sh "$0" --as-owner "$SLURM_JOB_ID" "$SLURMD_NODENAME" "$SLURM_JOB_NODELIST" \
+		</dev/null >/dev/null 2>&1
+	# Any other status would drain the node.
+	exit 0
+fi
+
+job=$2 node=$3 nodes=$4
+
+# vecmond takes a moment to see that the job has ended.
+for _ in 1 2 3 4 5 6 7 8 9 10; do
+	record=$(vecmond job --json "$job") || exit
+	echo "$record" | grep -Eq '"ended":\s*null' || break
+	sleep 0.5
+done
+
+is_sick() {
+	echo "$record" | grep -Eq '"verdict":\s*"sick"'
+}
+
+is_sick || [ "$(scontrol show hostnames "$nodes" | head -n 1)" = "$node" ] || exit
+summary=$(vecmond job "$job") || exit
+
+# In one write, since other nodes may be adding theirs.
+add_to() {
+	printf '\n%s\n' "$summary" >>"$1"
+}
+
+file=$(scontrol show job "$job" | sed -n 's/^ *StdErr=//p' | tail -n 1)
+if [ -f "$file" ] && [ -w "$file" ]; then
+	add_to "$file"
+elif is_sick; then
+	umask 077
+	add_to "$HOME/vecmond-$job.txt"
+fi
