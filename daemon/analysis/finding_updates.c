@@ -145,7 +145,6 @@ static struct finding_entry *open_finding(const struct finding_updates *updates,
 		finding->evidence = (struct evidence){ 0 };
 	}
 	finding->kind = kind;
-	finding->owner = process->owner;
 	return entry;
 }
 
@@ -181,7 +180,7 @@ static void update_finding(const struct finding_updates *updates, struct process
 
 	finding->evidence = diagnosis->evidence;
 	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
-	memcpy(finding->owner.workload, process->owner.workload, sizeof(finding->owner.workload));
+	finding->owner = process->owner;
 
 	/* Otherwise the site stays, since a change of its label would restart the alert. */
 	if (is_new || finding->severity > before)

@@ -111,6 +111,19 @@ START_TEST(silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings)
 }
 END_TEST
 
+START_TEST(finding_follows_its_process_to_another_name)
+{
+	RIG(as_daemon, "");
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	TEXT_COPY(rig->tasks[0].command, "renamed");
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 2);
+	ck_assert_str_eq(snapshot->findings[0].owner.command, "renamed");
+	ck_assert_mem_eq(&snapshot->findings[0].owner, &snapshot->processes[0].owner,
+			 sizeof(struct owner));
+}
+END_TEST
+
 START_TEST(strings_of_forgotten_processes_are_shed_and_those_of_findings_kept)
 {
 	RIG(as_daemon, "");
@@ -151,5 +164,6 @@ UNIT_SUITE("analysis", brief_use_of_zmm_counts_as_512_bits_and_high_registers_do
 	   finding_is_closed_when_its_process_ends_and_forgotten_after_a_day,
 	   ended_process_stays_a_minute_and_an_idle_one_ten,
 	   silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings,
+	   finding_follows_its_process_to_another_name,
 	   strings_of_forgotten_processes_are_shed_and_those_of_findings_kept,
 	   every_process_of_a_command_gets_its_symbols_however_many_there_are)
