@@ -17,6 +17,7 @@
 #define RECORD_OF(table) A(RECORD), .fields = (table)
 #define LIST_OF(table, most) A(LIST), .fields = (table), .limit = (most)
 
+/* clang-format off */
 #define RECORD struct owner
 const struct field owner_fields[] = {
 	FIELD(pid, A(COUNT)),
@@ -24,21 +25,29 @@ const struct field owner_fields[] = {
 	FIELD(workload, A(TEXT)),
 	FIELD(workload_id, MAYBE(STRING)),
 	FIELD(executable, MAYBE(STRING)),
+	FIELD(uid, A(ID)),
+	FIELD(user, MAYBE(STRING)),
+	FIELD(job, MAYBE(STRING)),
+	FIELD(script, MAYBE(STRING)),
 	END,
 };
 #undef RECORD
 
 #define RECORD struct site
 const struct field site_fields[] = {
-	FIELD(object, MAYBE(STRING)),	   FIELD(offset, MAYBE(HEX)),
-	FIELD(build_id, MAYBE(STRING)),	   FIELD(symbol, MAYBE(STRING)),
-	FIELD(instruction, MAYBE(STRING)), END,
+	FIELD(object, MAYBE(STRING)),
+	FIELD(offset, MAYBE(HEX)),
+	FIELD(build_id, MAYBE(STRING)),
+	FIELD(symbol, MAYBE(STRING)),
+	FIELD(instruction, MAYBE(STRING)),
+	END,
 };
 #undef RECORD
 
 #define RECORD struct evidence
 static const struct field evidence_fields[] = {
 	FIELD(rule, MAYBE(TEXT)),
+	FIELD(origin, MAYBE(TEXT)),
 	FIELD(samples, MAYBE(COUNT)),
 	FIELD(eligible, MAYBE(COUNT)),
 	FIELD(hits, MAYBE(COUNT)),
@@ -58,6 +67,7 @@ const struct field finding_fields[] = {
 	FIELD(kind, ONE_OF(kind_names)),
 	FIELD(severity, ONE_OF(severity_names)),
 	FIELD(state, ONE_OF(state_names)),
+	FIELD(outcome, ONE_OF(outcome_names), .blank = BLANK_IS_NULL),
 	FIELD(silence, MAYBE(TEXT)),
 	FIELD_AS("first_seen", first_seen_ns, MAYBE(TIME)),
 	FIELD_AS("last_seen", last_seen_ns, MAYBE(TIME)),
@@ -66,6 +76,7 @@ const struct field finding_fields[] = {
 	FIELD(last_seen_ns, MAYBE(DIGITS)),
 	FIELD(resolved_ns, MAYBE(DIGITS)),
 	UNNAMED(owner, RECORD_OF(owner_fields)),
+	FIELD(processes, MAYBE(COUNT)),
 	FIELD(tid, MAYBE(COUNT)),
 	FIELD(thread, MAYBE(TEXT)),
 	FIELD(site, RECORD_OF(site_fields)),
@@ -209,3 +220,4 @@ const struct field status_fields[] = {
 	END,
 };
 #undef RECORD
+/* clang-format on */

@@ -17,7 +17,7 @@ const char *const width_names[WIDTH_COUNT] = {
 
 const char *const element_names[ELEMENT_COUNT] = {
 	[ELEMENT_NONE] = "none", [ELEMENT_F16] = "f16", [ELEMENT_BF16] = "bf16",
-	[ELEMENT_F32] = "f32",	 [ELEMENT_F64] = "f64",
+	[ELEMENT_F32] = "f32",	 [ELEMENT_F64] = "f64", [ELEMENT_F80] = "f80",
 };
 
 const char *const kind_names[KIND_COUNT] = {
@@ -37,6 +37,19 @@ const char *const state_names[STATE_COUNT] = {
 	[STATE_ACTIVE] = "active",
 	[STATE_SILENCED] = "silenced",
 	[STATE_RESOLVED] = "resolved",
+};
+
+const char *const outcome_names[OUTCOME_COUNT] = {
+	[OUTCOME_NONE] = "none",
+	[OUTCOME_RECOVERED] = "recovered",
+	[OUTCOME_ENDED] = "ended",
+	[OUTCOME_UNOBSERVED] = "unobserved",
+};
+
+const char *const language_names[LANGUAGE_COUNT] = {
+	[LANGUAGE_NATIVE] = "native",
+	[LANGUAGE_PYTHON] = "python",
+	[LANGUAGE_JIT] = "jit",
 };
 
 const char *const verdict_names[VERDICT_COUNT] = {

@@ -220,14 +220,20 @@ static int finish_thresholds(struct draft *draft, const struct part *part, struc
 	return 0;
 }
 
+static bool matches_all(const struct process_match *match)
+{
+	return !match->workload && !match->command && !match->user && !match->script;
+}
+
 static int finish_override(struct draft *draft, const struct part *part)
 {
 	struct threshold_override *override = section_base(draft->settings, part->id, part->index);
 	const char *general = (const char *)&draft->settings->findings.thresholds;
 	const size_t start = offsetof(struct threshold_override, thresholds);
 
-	if (!override->match.workload && !override->match.command)
-		return REFUSE(draft, part->place, "[thresholds %s] needs a workload or a command",
+	if (matches_all(&override->match))
+		return REFUSE(draft, part->place,
+			      "[thresholds %s] needs a workload, command, user or script",
 			      override->name);
 	for (size_t i = 0; i < sections[part->id].key_count; i++) {
 		const struct key *key = &sections[part->id].keys[i];
@@ -244,8 +250,7 @@ static int finish_silence(struct draft *draft, const struct part *part)
 	struct silence *silence = section_base(draft->settings, part->id, part->index);
 
 	/* Most likely a template whose variables were blank. */
-	if (!silence->match.workload && !silence->match.command && !silence->object &&
-	    !silence->kinds)
+	if (matches_all(&silence->match) && !silence->object && !silence->kinds)
 		return REFUSE(draft, part->place,
 			      "[silence %s] is empty; to silence everything, write workload = *",
 			      silence->name);

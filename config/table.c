@@ -121,6 +121,8 @@ static const struct key log_keys[] = {
 static const struct key silence_keys[] = {
 	{ "workload", &string_type, FIELD(silence, match.workload) },
 	{ "command", &string_type, FIELD(silence, match.command) },
+	{ "user", &string_type, FIELD(silence, match.user) },
+	{ "script", &string_type, FIELD(silence, match.script) },
 	{ "object", &string_type, FIELD(silence, object) },
 	{ "kind", &kinds_type, FIELD(silence, kinds), WORDS(kind_names) },
 };
@@ -128,6 +130,8 @@ static const struct key silence_keys[] = {
 static const struct key override_keys[] = {
 	{ "workload", &string_type, FIELD(threshold_override, match.workload) },
 	{ "command", &string_type, FIELD(threshold_override, match.command) },
+	{ "user", &string_type, FIELD(threshold_override, match.user) },
+	{ "script", &string_type, FIELD(threshold_override, match.script) },
 	THRESHOLD_KEYS(IN_OVERRIDE),
 };
 /* clang-format on */

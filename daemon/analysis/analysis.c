@@ -2,11 +2,13 @@
 
 #include "daemon/analysis/finding_updates.h"
 #include "daemon/analysis/snapshot_records.h"
+#include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
 #include <vecmond/record.h>
 #include <vecmond/text.h>
 
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -69,23 +71,46 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 	return 0;
 }
 
-/* Works out all that follows from a process's name, its cgroup and the settings. */
-static void name_process(struct analysis *analysis, struct process *process)
+static void choose_thresholds(const struct analysis *analysis, struct process *process)
 {
 	const struct finding_settings *findings = &analysis->settings->findings;
-	struct workload workload;
 
-	TEXT_COPY(process->owner.command, process->identity.command);
-	if (!process->gone || !process->owner.workload[0]) {
-		workload_names_find(analysis->names, &process->identity, &workload);
-		TEXT_COPY(process->owner.workload, workload.name);
-		process->owner.workload_id = string_intern(&analysis->strings, workload.cgroup);
-	}
-	process->label = (struct label_hint){ 0 };
 	process->thresholds = &findings->thresholds;
 	for (size_t i = findings->override_count; i-- > 0;)
-		if (process_matches(&findings->overrides[i].match, &process->owner))
+		if (process_matches(&findings->overrides[i].match, &analysis->strings,
+				    &process->owner))
 			process->thresholds = &findings->overrides[i].thresholds;
+}
+
+static void name_user(struct analysis *analysis, struct process *process)
+{
+	char name[USER_NAME_SIZE];
+
+	users_name(analysis->options.users, process->owner.uid, name);
+	string_id user = string_intern(&analysis->strings, name);
+	if (TAKE(process->owner.user, user) != user)
+		choose_thresholds(analysis, process);
+}
+
+/* Works out all that follows from a process's name, its user, its cgroup and the settings. */
+static void name_process(struct analysis *analysis, struct process *process)
+{
+	struct owner *owner = &process->owner;
+	struct workload workload;
+
+	owner->uid = process->identity.uid;
+	TEXT_COPY(owner->command, process->identity.command);
+	if (!process->gone || !owner->workload[0]) {
+		workload_names_find(analysis->names, &process->identity, &workload);
+		TEXT_COPY(owner->workload, workload.name);
+		owner->workload_id = string_intern(&analysis->strings, workload.cgroup);
+		owner->job = string_intern(&analysis->strings, workload.job.id);
+		process->provisional = workload.provisional;
+	}
+	process_hand_to(&analysis->processes, process, holder_of(owner->uid, owner->workload));
+	process->label = (struct label_hint){ 0 };
+	name_user(analysis, process);
+	choose_thresholds(analysis, process);
 }
 
 void analysis_configure(struct analysis *analysis, const struct settings *settings,
@@ -137,6 +162,7 @@ static struct process *process_of(struct analysis *analysis, const struct captur
 			return NULL;
 	} else if (capture->time_ns < process->named_ns + NS_PER_S ||
 		   (task->cgroup_id == process->identity.cgroup_id &&
+		    task->uid == process->identity.uid &&
 		    strcmp(task->command, process->identity.command) == 0)) {
 		return process;
 	}
@@ -206,7 +232,9 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 
 	bool wants_burst = process_rules_add(&process->rules, process->thresholds, capture, &seen);
 	look_up_process(&analysis->lookups, process);
-	return wants_burst || verdict_is_overdue(process);
+	return wants_burst || verdict_is_overdue(process) ||
+	       (analysis->options.hurry &&
+		process->rules.past.samples < process->thresholds->min_samples);
 }
 
 static void find_baseline(struct analysis *analysis, struct process *process)
@@ -252,8 +280,10 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 	analysis->lookups.open--;
 	if (process)
 		process_learn(process, answer, &analysis->strings);
-	if (process && answer->question.type == QUESTION_PROGRAM)
+	if (process && answer->question.type == QUESTION_PROGRAM) {
+		choose_thresholds(analysis, process);
 		find_baseline(analysis, process);
+	}
 	if (answer->question.ticket)
 		finding_learn(&analysis->updates, answer);
 }
@@ -281,7 +311,7 @@ static void judge_process(struct analysis *analysis, struct process *process, st
 	/* Its findings speak for it. Listed without them, it would look healthy. */
 	process->ended_sick = process_is_sick(process);
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		finding_resolve(&analysis->updates, process, kind);
+		finding_resolve(&analysis->updates, process, kind, OUTCOME_ENDED);
 }
 
 /* gone counts those that were kept although they have ended, the latest first. */
@@ -329,6 +359,11 @@ static void tidy(struct analysis *analysis, struct moment now)
 
 		next = TAILQ_NEXT(process, by_age);
 		process_fade_load(process, elapsed_ns, now_ns);
+		if (process->provisional && !process->gone)
+			name_process(analysis, process);
+		else if (isdigit((unsigned char)*string_get(&analysis->strings,
+							    process->owner.user)))
+			name_user(analysis, process);
 		if (is_forgettable(analysis, process, now_ns, &gone))
 			process_remove(&analysis->processes, process);
 	}

@@ -12,6 +12,7 @@ struct analysis;
 struct answer;
 struct question;
 struct settings;
+struct users;
 struct workload_names;
 
 /* One moment on two clocks. */
@@ -28,11 +29,13 @@ struct asker {
 
 struct analysis_options {
 	struct asker asker;
+	struct users *users; /* Borrowed. */
 	bool (*has_ended)(uint32_t pid);
 	finding_listener *listener; /* May be NULL. */
 	uint64_t boot_hash; /* Makes the ids of findings differ from one boot to the next. */
 	struct penalties penalties; /* As measured. The settings may overrule them. */
 
+	bool hurry;	 /* Asks for bursts until each process has the samples for a verdict. */
 	bool keep_ended; /* A process that ends stays listed, with its findings as they were. */
 	bool learn_all;	 /* Every program gets a baseline, also one with nothing to lose. */
 	bool name_sites_last; /* Hot sites get their symbols only at analysis_end_all(). */

@@ -57,19 +57,52 @@ static struct finding_entry *find_or_add(struct finding_table *table, const char
 	return append(table);
 }
 
-struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
-					 enum severity severity)
+/* The margins keep a displaced finding from displacing its successor in turn. */
+static bool gives_way(const struct finding_table *table, const struct finding_entry *entry,
+		      enum severity severity, struct holder holder)
 {
-	size_t room = table->limit - (severity == SEVERITY_INFO ? table->limit / 2 : 0);
-	struct finding_entry *entry = table->open_count < room ? find_or_add(table, id) : NULL;
+	int lead = shares_lead(&table->shares, entry->holder, holder);
+	bool holds_none = shares_held(&table->shares, holder, entry->holder) == 0;
+	bool same_holder = memcmp(&entry->holder, &holder, sizeof(holder)) == 0;
+
+	if (entry->finding.severity <= SEVERITY_INFO)
+		return severity > SEVERITY_INFO || lead > 1;
+	return severity > SEVERITY_INFO &&
+	       (lead > 1 || (entry->finding.severity < severity && (same_holder || holds_none)));
+}
+
+static bool make_room(struct finding_table *table, enum severity severity, struct holder holder,
+		      uint64_t now_ns)
+{
+	struct finding_entry *entry, *least = NULL;
+
+	if (table->open_count < table->limit - (severity == SEVERITY_INFO ? table->limit / 2 : 0))
+		return true;
+	TAILQ_FOREACH(entry, &table->entries, link)
+		if (!is_resolved(entry) && gives_way(table, entry, severity, holder) &&
+		    (!least || entry->finding.severity < least->finding.severity))
+			least = entry;
+	if (least)
+		finding_table_resolve(table, least, OUTCOME_UNOBSERVED, now_ns);
+	return least;
+}
+
+void finding_table_open(struct finding_table *table, const char *id, enum severity severity,
+			struct holder holder, uint64_t now_ns, struct finding_entry **keeper)
+{
+	struct finding_entry *entry = *keeper =
+		make_room(table, severity, holder, now_ns) ? find_or_add(table, id) : NULL;
 
 	if (!entry)
-		return NULL;
+		return;
 	TEXT_COPY(entry->finding.id, id);
 	entry->finding.state = STATE_ACTIVE;
+	entry->finding.outcome = OUTCOME_NONE;
 	entry->finding.resolved_ns = 0;
+	entry->holder = holder;
+	entry->keeper = keeper;
+	shares_take(&table->shares, holder);
 	table->open_count++;
-	return entry;
 }
 
 static void tell(const struct finding_table *table, enum finding_event event,
@@ -100,8 +133,11 @@ void finding_table_commit(struct finding_table *table, struct finding_entry *ent
 }
 
 void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
-			   uint64_t now_ns)
+			   enum outcome outcome, uint64_t now_ns)
 {
+	*MOVE(entry->keeper) = NULL;
+	shares_give_back(&table->shares, entry->holder);
+	entry->finding.outcome = outcome;
 	entry->finding.state = STATE_RESOLVED;
 	entry->finding.resolved_ns = now_ns;
 	table->open_count--;
@@ -163,8 +199,10 @@ int finding_table_restore(struct finding_table *table, const struct finding *fin
 	if (!entry)
 		return -ENOMEM;
 	entry->finding = *finding;
-	if (TAKE(entry->finding.state, STATE_RESOLVED) != STATE_RESOLVED)
+	if (TAKE(entry->finding.state, STATE_RESOLVED) != STATE_RESOLVED) {
+		entry->finding.outcome = OUTCOME_UNOBSERVED;
 		entry->finding.resolved_ns = now_ns;
+	}
 	entry->listed = true;
 	return 0;
 }

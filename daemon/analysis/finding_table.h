@@ -2,7 +2,7 @@
  * keeps them across restarts. Times are CLOCK_REALTIME, as in the findings. */
 #pragma once
 
-#include <vecmond/finding.h>
+#include "daemon/analysis/shares.h"
 
 #include <sys/queue.h>
 
@@ -16,6 +16,8 @@ struct finding_entry {
 	uint64_t ticket; /* Not 0 while the resolver looks up its sites. Announcements wait. */
 	bool listed;	 /* Whether outputs show it. A new one waits for its names. */
 	int announced;	 /* The highest severity announced since it was opened, or -1. */
+	struct holder holder;
+	struct finding_entry **keeper; /* While it is open, the pointer that its owner has to it. */
 	TAILQ_ENTRY(finding_entry) link;
 };
 
@@ -23,6 +25,7 @@ struct finding_table {
 	TAILQ_HEAD(finding_list, finding_entry) entries; /* The most recently changed first. */
 	size_t count;
 	size_t open_count;
+	struct shares shares; /* Of the open entries. */
 	unsigned limit;
 	struct string_table *strings; /* Borrowed. */
 	finding_listener *listener;   /* May be NULL. */
@@ -34,17 +37,19 @@ struct finding_table {
 void finding_table_init(struct finding_table *table, struct string_table *strings,
 			finding_listener *listener);
 
-/* Returns an active entry, which is the caller's to update until it resolves it. A resolved entry
- * with this id is reopened. Returns NULL if the finding table is full; info findings may not fill
- * it. */
-struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
-					 enum severity severity);
+/* Points *keeper at an active entry, which is the caller's to update until it is resolved. A
+ * resolved entry with this id is reopened. In a full table, which info findings may fill only by
+ * half, it displaces a lesser finding or one of a holder that has more. Otherwise *keeper stays
+ * NULL. */
+void finding_table_open(struct finding_table *table, const char *id, enum severity severity,
+			struct holder holder, uint64_t now_ns, struct finding_entry **keeper);
 
 /* Call after a change of state, severity or ticket. */
 void finding_table_commit(struct finding_table *table, struct finding_entry *entry);
 
+/* Also clears the keeper's pointer. */
 void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
-			   uint64_t now_ns);
+			   enum outcome outcome, uint64_t now_ns);
 
 struct finding_entry *finding_table_find_ticket(const struct finding_table *table, uint64_t ticket);
 

@@ -45,7 +45,7 @@ static const char *silence_for(const struct finding_updates *updates, const stru
 		const struct silence *silence = &settings->silences[i];
 
 		if (silence->kinds >> finding->kind & 1 &&
-		    process_matches(&silence->match, &finding->owner) &&
+		    process_matches(&silence->match, updates->table->strings, &finding->owner) &&
 		    (!silence->object || fnmatch(silence->object, text_base_name(object), 0) == 0))
 			return silence->name;
 	}
@@ -123,20 +123,21 @@ static uint64_t finding_id(const struct finding_updates *updates, const struct t
 	return hash_bytes(hash, &task->exec_id, sizeof(task->exec_id));
 }
 
-static struct finding_entry *open_finding(const struct finding_updates *updates,
-					  struct process *process, enum finding_kind kind,
-					  const struct diagnosis *diagnosis)
+static void open_finding(const struct finding_updates *updates, struct process *process,
+			 enum finding_kind kind, const struct diagnosis *diagnosis)
 {
 	char id[17];
 
 	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(updates, &process->identity, kind));
-	struct finding_entry *entry =
-		finding_table_open(updates->table, id, level_severity(diagnosis->level));
+	finding_table_open(updates->table, id, level_severity(diagnosis->level), process->holder,
+			   updates->now.wall_ns, &process->findings[kind]);
+	struct finding_entry *entry = process->findings[kind];
 	if (!entry) {
 		updates->table->overflows += !(process->refused_kinds >> kind & 1);
 		process->refused_kinds |= 1u << kind;
-		return NULL;
+		return;
 	}
+	process->refused_kinds &= ~(1u << kind);
 
 	struct finding *finding = &entry->finding;
 	uint64_t first_ns = wall_time(updates, diagnosis->first_ns);
@@ -145,7 +146,7 @@ static struct finding_entry *open_finding(const struct finding_updates *updates,
 		finding->evidence = (struct evidence){ 0 };
 	}
 	finding->kind = kind;
-	return entry;
+	finding->processes = 1;
 }
 
 /* That a process was once clean, or in another mode, is known only to the finding after a restart
@@ -168,7 +169,7 @@ static void update_finding(const struct finding_updates *updates, struct process
 	bool is_new = !process->findings[kind];
 
 	if (is_new)
-		process->findings[kind] = open_finding(updates, process, kind, diagnosis);
+		open_finding(updates, process, kind, diagnosis);
 	struct finding_entry *entry = process->findings[kind];
 	if (!entry)
 		return;
@@ -192,10 +193,10 @@ static void update_finding(const struct finding_updates *updates, struct process
 }
 
 void finding_resolve(const struct finding_updates *updates, struct process *process,
-		     enum finding_kind kind)
+		     enum finding_kind kind, enum outcome outcome)
 {
 	if (process->findings[kind])
-		finding_table_resolve(updates->table, MOVE(process->findings[kind]),
+		finding_table_resolve(updates->table, process->findings[kind], outcome,
 				      updates->now.wall_ns);
 }
 
@@ -207,7 +208,7 @@ void finding_update(const struct finding_updates *updates, struct process *proce
 	process_rules_diagnose(&process->rules, kind, process->thresholds,
 			       updates->now.monotonic_ns, &diagnosis);
 	if (diagnosis.level == LEVEL_NONE)
-		return finding_resolve(updates, process, kind);
+		return finding_resolve(updates, process, kind, OUTCOME_RECOVERED);
 	weigh_penalty(updates, kind, &diagnosis);
 	update_finding(updates, process, kind, &diagnosis);
 }

@@ -19,7 +19,7 @@ void finding_update(const struct finding_updates *updates, struct process *proce
 		    enum finding_kind kind);
 
 void finding_resolve(const struct finding_updates *updates, struct process *process,
-		     enum finding_kind kind);
+		     enum finding_kind kind, enum outcome outcome);
 
 /* Takes the answer about a finding's sites, for which its announcement has waited. */
 void finding_learn(const struct finding_updates *updates, const struct answer *answer);

@@ -21,7 +21,26 @@ static size_t index_of(const struct label_sets *sets, uint64_t hash)
 	return i;
 }
 
-static bool append(struct label_sets *sets, const char *workload, const char *command)
+static bool holds_half(const struct label_sets *sets, const struct owner *owner)
+{
+	size_t held = 0;
+
+	for (size_t i = 0; i < sets->count; i++)
+		held += sets->uses[i].uid == owner->uid &&
+			(owner->uid != 0 ||
+			 strcmp(sets->records[i].workload, owner->workload) == 0);
+	return held > sets->limit / 2;
+}
+
+static bool has_room(const struct label_sets *sets, const struct owner *owner, bool established)
+{
+	if (sets->count < sets->limit - sets->limit / 4)
+		return true;
+	return established &&
+	       sets->count < sets->limit - (holds_half(sets, owner) ? sets->limit / 8 : 0);
+}
+
+static bool append(struct label_sets *sets, uint32_t uid, const char *workload, const char *command)
 {
 	if (sets->count % GROWTH == 0) {
 		void *records =
@@ -40,7 +59,8 @@ static bool append(struct label_sets *sets, const char *workload, const char *co
 	*record = (struct workload_record){ 0 };
 	TEXT_COPY(record->workload, workload);
 	TEXT_COPY(record->command, command);
-	sets->uses[sets->count++] = (struct label_use){ .hash = hash_pair(workload, command) };
+	sets->uses[sets->count++] =
+		(struct label_use){ .hash = hash_pair(workload, command), .uid = uid };
 	return true;
 }
 
@@ -66,14 +86,13 @@ struct mix *label_sets_find(struct label_sets *sets, const struct owner *owner, 
 		hint->index = index_of(sets, hint->hash);
 
 	size_t index = hint->index;
-	*ret_overflow = index == sets->count &&
-			sets->count >= sets->limit - (established ? 0 : sets->limit / 4);
+	*ret_overflow = index == sets->count && !has_room(sets, owner, established);
 	if (*ret_overflow) {
 		workload = OTHER;
 		command = sets->with_commands ? OTHER : "";
 		index = index_of(sets, hash_pair(workload, command));
 	}
-	if (index == sets->count && !append(sets, workload, command))
+	if (index == sets->count && !append(sets, owner->uid, workload, command))
 		return NULL;
 	sets->uses[index].last_ns = now_ns;
 	return &sets->records[index].mix;

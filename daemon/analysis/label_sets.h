@@ -7,6 +7,7 @@
 struct label_use {
 	uint64_t hash;
 	uint64_t last_ns;
+	uint32_t uid; /* Of the process that it was made for. */
 };
 
 /* Starts as all zeros. */
@@ -28,7 +29,8 @@ struct label_hint {
 void label_sets_configure(struct label_sets *sets, unsigned limit, bool with_commands);
 
 /* Returns the sums to add a sample of this owner to, or NULL without memory. The last places are
- * kept for processes that are established, so that a crowd of brief ones cannot take them all.
+ * kept for processes that are established, so that a crowd of brief ones cannot take them all,
+ * and the very last for workloads and users that hold less than half.
  * Sets *ret_overflow if the sums are those of "other". */
 struct mix *label_sets_find(struct label_sets *sets, const struct owner *owner, bool established,
 			    uint64_t now_ns, struct label_hint *hint, bool *ret_overflow);

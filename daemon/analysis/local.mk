@@ -7,6 +7,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
+	daemon/analysis/shares.c daemon/analysis/shares.h \
 	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
 	daemon/analysis/wording.c daemon/analysis/wording.h
 

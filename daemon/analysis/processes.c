@@ -56,7 +56,14 @@ struct process *process_add(struct process_table *table, const struct capture *c
 	LIST_INSERT_HEAD(&table->by_pid[bucket], process, by_pid);
 	TAILQ_INSERT_HEAD(&table->by_age, process, by_age);
 	table->count++;
+	shares_take(&table->shares, process->holder);
 	return process;
+}
+
+void process_hand_to(struct process_table *table, struct process *process, struct holder holder)
+{
+	shares_give_back(&table->shares, TAKE(process->holder, holder));
+	shares_take(&table->shares, holder);
 }
 
 void process_charge(struct process_table *table, struct process *process,
@@ -90,10 +97,22 @@ void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t no
 	load->vector_ns *= kept;
 }
 
-bool process_matches(const struct process_match *match, const struct owner *owner)
+static bool matches(const char *pattern, const char *text)
 {
-	return (!match->workload || fnmatch(match->workload, owner->workload, 0) == 0) &&
-	       (!match->command || fnmatch(match->command, owner->command, 0) == 0);
+	return !pattern || fnmatch(pattern, text, 0) == 0;
+}
+
+bool process_matches(const struct process_match *match, const struct string_table *strings,
+		     const struct owner *owner)
+{
+	char uid[DECIMAL_SIZE];
+
+	return matches(match->workload, owner->workload) &&
+	       matches(match->command, owner->command) &&
+	       matches(match->script,
+		       owner->script ? string_get(strings, owner->script) : NO_SCRIPT) &&
+	       (matches(match->user, string_get(strings, owner->user)) ||
+		matches(match->user, text_decimal(uid, owner->uid, 0)));
 }
 
 static void learn_program(struct process *process, const struct answer *answer)
@@ -180,6 +199,7 @@ bool process_is_sick(const struct process *process)
 
 struct process *process_table_spare(const struct process_table *table)
 {
+	uint32_t most = shares_most_of_a_user(&table->shares);
 	struct process *spare = NULL;
 	unsigned seen = 0;
 
@@ -189,9 +209,11 @@ struct process *process_table_spare(const struct process_table *table)
 			continue;
 		if (process->concluded)
 			return process;
-		if (!spare || process->samples < spare->samples)
+
+		int lead = spare ? shares_lead(&table->shares, process->holder, spare->holder) : 1;
+		if (lead > 0 || (lead == 0 && process->samples < spare->samples))
 			spare = process;
-		seen++;
+		seen += table->shares.of_user[process->holder.user] == most;
 	}
 	return spare;
 }
@@ -201,6 +223,7 @@ void process_remove(struct process_table *table, struct process *process)
 	TAILQ_REMOVE(&table->by_age, process, by_age);
 	LIST_REMOVE(process, by_pid);
 	table->count--;
+	shares_give_back(&table->shares, process->holder);
 	process_rules_done(&process->rules);
 	free(process->sites);
 	free(process);

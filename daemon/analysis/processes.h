@@ -18,11 +18,13 @@ struct load {
 struct process {
 	struct task_identity identity; /* As of the latest sample. */
 	struct owner owner;
+	struct holder holder;
 	const struct thresholds *thresholds;
 	uint64_t first_ns; /* Of its first and last samples. */
 	uint64_t last_ns;
 	uint64_t named_ns;   /* When its workload was looked up. */
 	uint64_t checked_ns; /* When it was last known to exist. */
+	bool provisional;    /* That has to be done again. */
 	bool gone;	     /* It has exited or replaced its program. */
 	bool concluded;	     /* Its findings have been closed since. */
 	bool ended_sick;
@@ -60,6 +62,7 @@ struct process_table {
 	TAILQ_HEAD(process_list, process) by_age; /* The most recently sampled first. */
 	LIST_HEAD(, process) by_pid[509];
 	size_t count;
+	struct shares shares;
 };
 
 void process_table_init(struct process_table *table);
@@ -69,13 +72,16 @@ struct process *process_find(const struct process_table *table, const struct tas
 /* Marks whichever process had this pid before as gone. NULL without memory. */
 struct process *process_add(struct process_table *table, const struct capture *capture);
 
+void process_hand_to(struct process_table *table, struct process *process, struct holder holder);
+
 /* Counts one sample's time. */
 void process_charge(struct process_table *table, struct process *process,
 		    const struct capture *capture, const struct observation *observation);
 
 void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t now_ns);
 
-bool process_matches(const struct process_match *match, const struct owner *owner);
+bool process_matches(const struct process_match *match, const struct string_table *strings,
+		     const struct owner *owner);
 
 /* Files what the resolver has found, but for the names of a finding's sites. */
 void process_learn(struct process *process, const struct answer *answer,
@@ -93,7 +99,7 @@ bool process_has_findings(const struct process *process);
 /* Whether it has an active finding above info. */
 bool process_is_sick(const struct process *process);
 
-/* The process that is missed least, or NULL if all have findings. */
+/* The process that is missed least, of the holder that has most. NULL if all have findings. */
 struct process *process_table_spare(const struct process_table *table);
 
 void process_remove(struct process_table *table, struct process *process);

@@ -1,6 +1,7 @@
 #include "daemon/pipeline/monitor.h"
 
 #include "daemon/resolver/resolver.h"
+#include "daemon/workloads/users.h"
 
 #include <vecmond/file.h>
 #include <vecmond/hash.h>
@@ -17,6 +18,7 @@ struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
 	struct resolver *resolver;
+	struct users *users;
 	struct sampler *sampler;
 	sd_event_source *timer;
 	sd_event_source *captures;
@@ -109,6 +111,9 @@ static int make_analysis(struct monitor *monitor)
 	options.has_ended = options.has_ended ?: kernel_says_ended;
 
 	int r = resolver_new(&monitor->resolver);
+	if (r >= 0)
+		r = users_new(&monitor->users);
+	options.users = monitor->users;
 	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
 }
 
@@ -145,6 +150,7 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 		       struct workload_names *names)
 {
 	analysis_configure(monitor->analysis, settings, names);
+	users_refresh(monitor->users);
 	sampler_configure(monitor->sampler, &settings->sampler);
 }
 
@@ -159,6 +165,7 @@ void monitor_finish(struct monitor *monitor)
 	struct pollfd answers = { .fd = resolver_fd(monitor->resolver), .events = POLLIN };
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_PATIENCE_NS;
 
+	users_wait(monitor->users, NS_PER_S);
 	analysis_end_all(monitor->analysis);
 	for (judge(monitor); analysis_open_questions(monitor->analysis) > 0; judge(monitor)) {
 		poll(&answers, 1, 100);
@@ -210,6 +217,11 @@ struct analysis *monitor_analysis(const struct monitor *monitor)
 	return monitor->analysis;
 }
 
+struct users *monitor_users(const struct monitor *monitor)
+{
+	return monitor->users;
+}
+
 struct sampler *monitor_sampler(const struct monitor *monitor)
 {
 	return monitor->sampler;
@@ -225,6 +237,7 @@ void monitor_free(struct monitor *monitor)
 	sampler_free(monitor->sampler);
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
+	users_free(monitor->users);
 	free(monitor->records);
 	free(monitor);
 }

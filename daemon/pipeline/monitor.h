@@ -11,7 +11,8 @@ struct monitor_options {
 	const struct host *host;
 	pid_t target; /* As in struct sampler_options. */
 	const struct register_backend *backend;
-	/* The monitor brings the asker and the boot hash. Without has_ended it asks the kernel. */
+	/* The monitor brings the asker, the users and the boot hash. Without has_ended it asks the
+	 * kernel. */
 	struct analysis_options analysis;
 	/* Called when a finding has appeared or changed between two calls of monitor_advance(). */
 	void (*on_news)(void *context);
@@ -35,6 +36,7 @@ void monitor_finish(struct monitor *monitor);
 int monitor_report(struct monitor *monitor, struct snapshot *snapshot);
 
 struct analysis *monitor_analysis(const struct monitor *monitor);
+struct users *monitor_users(const struct monitor *monitor);
 struct sampler *monitor_sampler(const struct monitor *monitor);
 
 void monitor_free(struct monitor *monitor); /* Accepts NULL. */

@@ -9,6 +9,7 @@
 #define WORKLOAD_SIZE 96
 #define PATH_SIZE 256
 #define SUSPECTS_MAX 3
+#define UID_UNKNOWN UINT32_MAX
 
 /* Whose process it is. */
 struct owner {
@@ -17,6 +18,10 @@ struct owner {
 	char workload[WORKLOAD_SIZE];
 	string_id workload_id; /* The exact cgroup. Never a label. */
 	string_id executable;
+	uint32_t uid;
+	string_id user;	  /* The name, or the number while that is unknown. */
+	string_id job;	  /* The scheduler's id, or a pod's full name. */
+	string_id script; /* What an interpreter runs: a file's base name or a module. */
 };
 
 /* A place in the code. */
@@ -36,7 +41,8 @@ void site_describe(const struct string_table *strings, const struct site *site,
 
 /* Counts are of the samples that the rule judged. Numbers that do not apply are 0. */
 struct evidence {
-	char rule[16]; /* Which of the kind's rules holds, such as "saturated" or "onset". */
+	char rule[16];	 /* Which of the kind's rules holds, such as "saturated" or "onset". */
+	char origin[16]; /* Where its NaNs or infinities come from, as far as their bits tell. */
 	uint64_t samples;
 	uint64_t eligible;
 	uint64_t hits;
@@ -44,8 +50,8 @@ struct evidence {
 	double time_share;
 	enum element element;
 	double slowdown; /* Estimated, as a factor. */
-	char before[64]; /* For fp-mode and fallback: what it was, and what it is. */
-	char after[64];
+	char before[96]; /* For fp-mode and fallback: what it was, and what it is. */
+	char after[96];
 };
 
 struct finding {
@@ -53,11 +59,13 @@ struct finding {
 	enum finding_kind kind;
 	enum severity severity;
 	enum finding_state state;
+	enum outcome outcome;
 	uint64_t first_seen_ns; /* CLOCK_REALTIME. */
 	uint64_t last_seen_ns;
 	uint64_t resolved_ns; /* 0 until it is resolved. */
 	char silence[48];     /* The section that mutes it. A muted finding is in no metric. */
 	struct owner owner;
+	uint32_t processes; /* How many of the program's showed the fault. The owner is one. */
 	uint32_t tid;
 	char thread[COMMAND_SIZE];
 	struct site site;

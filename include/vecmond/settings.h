@@ -71,10 +71,14 @@ struct thresholds {
 	uint64_t resolve_after_ns;
 };
 
+#define NO_SCRIPT "-"
+
 /* Which processes a section applies to: fnmatch(3) patterns, NULL for any. */
 struct process_match {
 	char *workload;
 	char *command;
+	char *user;   /* For the name or the number. */
+	char *script; /* A process that runs none has NO_SCRIPT. */
 };
 
 /* A [silence NAME] section. */

@@ -33,7 +33,15 @@ enum width {
 };
 
 /* The type of a floating-point lane. */
-enum element { ELEMENT_NONE, ELEMENT_F16, ELEMENT_BF16, ELEMENT_F32, ELEMENT_F64, ELEMENT_COUNT };
+enum element {
+	ELEMENT_NONE,
+	ELEMENT_F16,
+	ELEMENT_BF16,
+	ELEMENT_F32,
+	ELEMENT_F64,
+	ELEMENT_F80,
+	ELEMENT_COUNT
+};
 
 enum finding_kind {
 	KIND_NAN,
@@ -48,6 +56,11 @@ enum finding_kind {
 
 enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL, SEVERITY_COUNT };
 enum finding_state { STATE_ACTIVE, STATE_SILENCED, STATE_RESOLVED, STATE_COUNT };
+
+/* Why a finding is no longer active. */
+enum outcome { OUTCOME_NONE, OUTCOME_RECOVERED, OUTCOME_ENDED, OUTCOME_UNOBSERVED, OUTCOME_COUNT };
+
+enum language { LANGUAGE_NATIVE, LANGUAGE_PYTHON, LANGUAGE_JIT, LANGUAGE_COUNT };
 enum verdict { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_SICK, VERDICT_COUNT };
 
 enum source {
@@ -80,6 +93,8 @@ extern const char *const element_names[ELEMENT_COUNT];
 extern const char *const kind_names[KIND_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];
 extern const char *const state_names[STATE_COUNT];
+extern const char *const outcome_names[OUTCOME_COUNT];
+extern const char *const language_names[LANGUAGE_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const miss_names[MISS_COUNT];

@@ -109,8 +109,8 @@ START_TEST(man_page_gives_every_key_its_default_and_range)
 	for (enum section_id id = 0; id < SECTION_COUNT; id++) {
 		snprintf(header, sizeof(header), "\n.SS [%s", sections[id].name);
 		CLEANUP(freep) char *section = excerpt(page, header, "\n.S");
-		/* Past its two patterns, [thresholds] refers to [findings]. */
-		size_t count = id == SECTION_THRESHOLDS ? 2 : sections[id].key_count;
+		/* Past its patterns, [thresholds] refers to [findings]. */
+		size_t count = id == SECTION_THRESHOLDS ? 4 : sections[id].key_count;
 
 		ck_assert_uint_le(sections[id].key_count, SECTION_KEYS_MAX);
 		ck_assert_uint_eq(occurrences(section, "\n.TP\n"), count);

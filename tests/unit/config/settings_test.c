@@ -129,7 +129,7 @@ static const char *const refusals[][2] = {
 	{ "[http a]", "takes no name" },
 	{ "[silence]", "needs a name" },
 	{ "[silence a]\nworkload =", ":1: [silence a] is empty" },
-	{ "[thresholds a]\nmin_samples = 5", "needs a workload or a command" },
+	{ "[thresholds a]\nmin_samples = 5", "needs a workload, command, user or script" },
 	{ "[counters]\ninterval = 1", "with its unit (ms, s, min or h) from 100ms to 1min" },
 	{ "[counters]\ninterval = 99ms", "bad interval \"99ms\"" },
 	{ "[counters]\ninterval = 1s\ninterval = 2s",

@@ -1,4 +1,5 @@
 /* What this machine's CPU or size cannot show, and the life of processes and findings. */
+#include "daemon/workloads/users.h"
 #include "tests/unit/daemon/analysis/rig.h"
 #include "tests/unit/unit.h"
 
@@ -124,6 +125,43 @@ START_TEST(finding_follows_its_process_to_another_name)
 }
 END_TEST
 
+START_TEST(crowd_of_one_user_evicts_no_process_and_takes_no_last_label_of_another)
+{
+	RIG(as_daemon, "[limits]\nprocesses = 100\nlabel_sets = 16");
+	bool listed = false, labelled = false;
+
+	for (unsigned process = 0; process < 500; process++)
+		rig->tasks[process].uid = process < 2 ? 60000 : 60001;
+	analysis_rig_sample(rig, 0, MULTIPLIES_ONES, 1);
+	for (unsigned process = 2; process < 500; process++)
+		analysis_rig_sample(rig, process, MULTIPLIES_ONES, 20);
+	analysis_rig_sample(rig, 1, MULTIPLIES_ONES, 20);
+
+	const struct snapshot *snapshot = analysis_rig_wait(rig, 1);
+	for (size_t i = 0; i < snapshot->process_count; i++)
+		listed |= snapshot->processes[i].owner.pid == FIRST_PID;
+	for (size_t i = 0; i < snapshot->workload_count; i++)
+		labelled |= strcmp(snapshot->workloads[i].command, "job-1") == 0;
+	ck_assert(listed && labelled);
+}
+END_TEST
+
+START_TEST(silence_can_name_a_user_by_name_or_number)
+{
+	const char *const configs[] = { "[silence a]\nuser = 0", "[silence a]\nuser = root",
+					"[silence a]\nuser = 1", "[silence a]\nscript = *.py" };
+
+	for (size_t i = 0; i < ARRAY_LEN(configs); i++) {
+		RIG(as_daemon, configs[i]);
+
+		analysis_rig_sample(rig, 0, MULTIPLIES_ONES, 1);
+		users_wait(rig->users, 60 * NS_PER_S);
+		ck_assert_int_eq(analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20)->findings[0].state,
+				 i < 2 ? STATE_SILENCED : STATE_ACTIVE);
+	}
+}
+END_TEST
+
 START_TEST(strings_of_forgotten_processes_are_shed_and_those_of_findings_kept)
 {
 	RIG(as_daemon, "");
@@ -165,5 +203,7 @@ UNIT_SUITE("analysis", brief_use_of_zmm_counts_as_512_bits_and_high_registers_do
 	   ended_process_stays_a_minute_and_an_idle_one_ten,
 	   silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings,
 	   finding_follows_its_process_to_another_name,
+	   crowd_of_one_user_evicts_no_process_and_takes_no_last_label_of_another,
+	   silence_can_name_a_user_by_name_or_number,
 	   strings_of_forgotten_processes_are_shed_and_those_of_findings_kept,
 	   every_process_of_a_command_gets_its_symbols_however_many_there_are)

@@ -3,7 +3,7 @@
 
 #define MINUTE_NS (60 * NS_PER_S)
 
-static char heard[64];
+static char heard[1024];
 
 static void listen_in(enum finding_event event, const struct string_table *strings,
 		      const struct finding *finding)
@@ -12,18 +12,26 @@ static void listen_in(enum finding_event event, const struct string_table *strin
 	heard[strlen(heard)] = "+!-"[event];
 }
 
-static struct finding_entry *raise_finding(struct finding_table *table, int number,
-					   enum severity severity)
+static struct finding_entry *keepers[1000];
+
+static struct finding_entry *raise_for(struct finding_table *table, int number,
+				       enum severity severity, uint32_t uid, const char *workload)
 {
 	char id[17];
 
 	snprintf(id, sizeof(id), "%016x", number);
-	struct finding_entry *entry = finding_table_open(table, id, severity);
-	if (entry) {
-		entry->finding.severity = severity;
-		finding_table_commit(table, entry);
+	finding_table_open(table, id, severity, holder_of(uid, workload), 1, &keepers[number]);
+	if (keepers[number]) {
+		keepers[number]->finding.severity = severity;
+		finding_table_commit(table, keepers[number]);
 	}
-	return entry;
+	return keepers[number];
+}
+
+static struct finding_entry *raise_finding(struct finding_table *table, int number,
+					   enum severity severity)
+{
+	return raise_for(table, number, severity, 0, "host");
 }
 
 static void start(struct finding_table *table, unsigned limit)
@@ -42,7 +50,7 @@ START_TEST(finding_is_announced_when_raised_worsened_and_resolved_only)
 		entry->finding.severity = i % 2 ? SEVERITY_WARNING : SEVERITY_CRITICAL;
 		finding_table_commit(&table, entry);
 	}
-	finding_table_resolve(&table, entry, 1);
+	finding_table_resolve(&table, entry, OUTCOME_ENDED, 1);
 	ck_assert_str_eq(heard, "+!-");
 	ck_assert_uint_eq(table.raised[KIND_NAN][SEVERITY_CRITICAL], 1);
 }
@@ -54,10 +62,11 @@ START_TEST(finding_that_ends_before_it_is_named_is_still_announced)
 	struct finding listed[1];
 
 	start(&table, 8);
-	struct finding_entry *entry = finding_table_open(&table, "a", SEVERITY_INFO);
+	finding_table_open(&table, "a", SEVERITY_INFO, holder_of(0, ""), 1, &keepers[0]);
+	struct finding_entry *entry = keepers[0];
 	entry->ticket = 5;
 	finding_table_commit(&table, entry);
-	finding_table_resolve(&table, entry, 1);
+	finding_table_resolve(&table, entry, OUTCOME_ENDED, 1);
 	ck_assert_uint_eq(finding_table_list(&table, listed), 0);
 
 	finding_table_find_ticket(&table, 5)->ticket = 0;
@@ -90,7 +99,8 @@ START_TEST(resolved_findings_give_way_and_lapse)
 	start(&table, 50);
 	table.listener = NULL;
 	for (int i = 0; i < 200; i++)
-		finding_table_resolve(&table, raise_finding(&table, i, (enum severity)(i % 2)), 1);
+		finding_table_resolve(&table, raise_finding(&table, i, (enum severity)(i % 2)),
+				      OUTCOME_ENDED, 1);
 	finding_table_expire(&table, 9 * MINUTE_NS);
 	ck_assert_uint_eq(table.count, 50);
 	finding_table_expire(&table, 11 * MINUTE_NS);
@@ -100,7 +110,54 @@ START_TEST(resolved_findings_give_way_and_lapse)
 }
 END_TEST
 
-UNIT_SUITE("finding_table", finding_is_announced_when_raised_worsened_and_resolved_only,
+START_TEST(worse_finding_displaces_a_lesser_and_no_holder_crowds_out_another)
+{
+	CLEANUP(finding_table_done) struct finding_table table;
+
+	start(&table, 4);
+	for (int i = 0; i < 4; i++)
+		raise_for(&table, i, i ? SEVERITY_CRITICAL : SEVERITY_WARNING, 1000, "a");
+	ck_assert_ptr_nonnull(raise_for(&table, 4, SEVERITY_CRITICAL, 1000, "a"));
+	ck_assert_ptr_null(keepers[0]);
+	ck_assert_ptr_null(raise_for(&table, 5, SEVERITY_CRITICAL, 1000, "a"));
+
+	ck_assert_ptr_nonnull(raise_for(&table, 6, SEVERITY_WARNING, 1000, "b"));
+	ck_assert_ptr_nonnull(raise_for(&table, 7, SEVERITY_WARNING, 1001, "a"));
+	ck_assert_ptr_null(raise_for(&table, 8, SEVERITY_INFO, 1002, "a"));
+	ck_assert_ptr_nonnull(keepers[7]);
+	ck_assert_uint_eq(table.open_count, 4);
+}
+END_TEST
+
+START_TEST(findings_that_keep_asking_for_a_place_come_to_rest)
+{
+	for (uint64_t seed = 1; seed <= 2000; seed++) {
+		CLEANUP(finding_table_done) struct finding_table table;
+		uint64_t generation = 0;
+
+		start(&table, 2 + seed % 9);
+		table.listener = NULL;
+		memset(keepers, 0, sizeof(keepers));
+		for (int round = 0; round < 30; round++) {
+			uint64_t state = seed;
+
+			generation = table.generation;
+			for (int i = 0; i < 24; i++) {
+				uint64_t dice = unit_random(&state);
+
+				if (!keepers[i])
+					raise_for(&table, i, dice % SEVERITY_COUNT, (dice >> 8) % 3,
+						  dice >> 16 & 1 ? "a" : "b");
+			}
+		}
+		ck_assert_msg(table.generation == generation, "seed %d", (int)seed);
+	}
+}
+END_TEST
+
+UNIT_SUITE("finding_table", worse_finding_displaces_a_lesser_and_no_holder_crowds_out_another,
+	   findings_that_keep_asking_for_a_place_come_to_rest,
+	   finding_is_announced_when_raised_worsened_and_resolved_only,
 	   finding_that_ends_before_it_is_named_is_still_announced,
 	   info_findings_leave_room_for_grave_ones_which_are_listed_first,
 	   resolved_findings_give_way_and_lapse)

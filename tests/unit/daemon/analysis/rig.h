@@ -14,6 +14,7 @@ enum activity { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, 
 
 struct analysis_rig {
 	struct settings *settings;
+	struct users *users;
 	struct analysis *analysis;
 	struct moment now;
 	struct snapshot snapshot;

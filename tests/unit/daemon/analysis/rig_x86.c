@@ -1,5 +1,6 @@
 #include "tests/unit/daemon/analysis/rig.h"
 
+#include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 #include "tests/unit/unit.h"
 
@@ -83,6 +84,8 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 			(struct task_identity){ .pid = FIRST_PID + i, .tid = FIRST_PID + i };
 		TEXT_FORMAT(rig->tasks[i].command, "job-%u", i);
 	}
+	ck_assert_int_eq(users_new(&rig->users), 0);
+	options.users = rig->users;
 	options.asker = (struct asker){ ask, rig };
 	options.has_ended = has_ended;
 	options.listener = listen_in;
@@ -158,6 +161,7 @@ const struct snapshot *analysis_rig_finish(struct analysis_rig *rig)
 void analysis_rig_free(struct analysis_rig *rig)
 {
 	analysis_free(rig->analysis);
+	users_free(rig->users);
 	settings_free(rig->settings);
 	free(rig);
 }

@@ -26,7 +26,8 @@ static struct finding full_finding = {
 	.site.offset = UINT64_MAX - 1,
 	.suspects[1].offset = 16,
 	.suspect_count = 2,
-	.evidence = { "saturated", 412, 210, 199, 1.0 / 3, 0.1 + 0.2, ELEMENT_F32, 2.7, "a", "b" },
+	.evidence = { "saturated", "computed", 412, 210, 199, 1.0 / 3, 0.1 + 0.2, ELEMENT_F32, 2.7,
+		      "a", "b" },
 	.summary = "runs SSE code with dirty upper halves",
 	.advice = "Add vzeroupper.",
 };
