@@ -302,7 +302,8 @@ static void judge_process(struct analysis *analysis, struct process *process, st
 	if (process->concluded)
 		process_rules_conclude(&process->rules, process->thresholds);
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (kind != KIND_FALLBACK || !analysis->options.saved_run || process->concluded)
+		if (!kinds[kind].compares_runs || !analysis->options.saved_run ||
+		    process->concluded)
 			finding_update(&analysis->updates, process, kind);
 	renew_baseline(analysis, process, now);
 	if (!process->concluded || analysis->options.keep_ended)

@@ -1,7 +1,6 @@
 #include "daemon/analysis/finding_updates.h"
 
 #include "daemon/analysis/hot_sites.h"
-#include "daemon/analysis/wording.h"
 
 #include <vecmond/hash.h>
 #include <vecmond/text.h>
@@ -23,9 +22,7 @@ static uint64_t wall_time(const struct finding_updates *updates, uint64_t monoto
 static void weigh_penalty(const struct finding_updates *updates, enum finding_kind kind,
 			  struct diagnosis *diagnosis)
 {
-	double penalty = kind == KIND_DENORMAL	    ? updates->penalties.denormal
-			 : kind == KIND_DIRTY_UPPER ? updates->penalties.dirty_upper
-						    : 0;
+	double penalty = kinds[kind].penalty ? kinds[kind].penalty(&updates->penalties) : 0;
 
 	if (penalty == 0)
 		return;
@@ -66,7 +63,7 @@ static bool apply_silences(const struct finding_updates *updates, struct finding
 static void commit(const struct finding_updates *updates, struct finding_entry *entry)
 {
 	apply_silences(updates, &entry->finding);
-	finding_word(&entry->finding);
+	kinds[entry->finding.kind].word(&entry->finding);
 	finding_table_commit(updates->table, entry);
 }
 
@@ -98,7 +95,7 @@ static void locate(const struct finding_updates *updates, struct process *proces
 	TEXT_COPY(finding->thread, raw_sites[0]->thread);
 	finding->site = raw_site_to_site(raw_sites[0], strings);
 
-	while (finding->kind == KIND_DIRTY_UPPER && process->sites &&
+	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->sites &&
 	       (raw_sites[1 + suspects] =
 			hot_sites_last_wide(process->sites, finding->tid, suspects))) {
 		finding->suspects[suspects] = raw_site_to_site(raw_sites[1 + suspects], strings);
@@ -106,7 +103,7 @@ static void locate(const struct finding_updates *updates, struct process *proces
 	}
 	finding->suspect_count = suspects;
 
-	if (finding->kind == KIND_FP_MODE)
+	if (kinds[finding->kind].place == PLACE_MODE)
 		locate_mode(process, finding);
 	else
 		entry->ticket = look_up_finding(updates->lookups, process, raw_sites, 1 + suspects);
@@ -189,7 +186,7 @@ static void update_finding(const struct finding_updates *updates, struct process
 	if (apply_silences(updates, finding) || is_new || finding->severity != before)
 		commit(updates, entry);
 	else if (new_evidence)
-		finding_word(finding);
+		kinds[kind].word(finding);
 }
 
 void finding_resolve(const struct finding_updates *updates, struct process *process,

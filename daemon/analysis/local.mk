@@ -8,8 +8,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
 	daemon/analysis/shares.c daemon/analysis/shares.h \
-	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
-	daemon/analysis/wording.c daemon/analysis/wording.h
+	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/analysis/finding_table_test.c

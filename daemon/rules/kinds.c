@@ -1,4 +1,5 @@
 #include "daemon/rules/process_rules.h"
+#include "daemon/rules/wording.h"
 
 #include <vecmond/settings.h>
 
@@ -87,12 +88,26 @@ static void diagnose_avx512(struct process_rules *rules, const struct thresholds
 		ret->level = LEVEL_NONE;
 }
 
+static double denormal_penalty(const struct penalties *penalties)
+{
+	return penalties->denormal;
+}
+
+static double dirty_upper_penalty(const struct penalties *penalties)
+{
+	return penalties->dirty_upper;
+}
+
 const struct kind kinds[KIND_COUNT] = {
-	[KIND_NAN] = { nan_hits, grade_nan, .has_lanes = true, .is_value = true },
-	[KIND_INF] = { inf_hits, grade_inf, .has_lanes = true, .is_value = true, .is_mask = true },
-	[KIND_DENORMAL] = { denormal_hits, grade_denormal, .has_lanes = true },
-	[KIND_DIRTY_UPPER] = { .hits = dirty_upper_hits, .grade = grade_dirty_upper },
-	[KIND_FP_MODE] = { .diagnose = diagnose_mode },
-	[KIND_FALLBACK] = { .diagnose = diagnose_fallback },
-	[KIND_AVX512] = { avx512_hits, .diagnose = diagnose_avx512, .is_policy = true },
+	[KIND_NAN] = { word_nan, nan_hits, grade_nan, .has_lanes = true, .is_value = true },
+	[KIND_INF] = { word_inf, inf_hits, grade_inf, .has_lanes = true, .is_value = true,
+		       .is_mask = true },
+	[KIND_DENORMAL] = { word_denormal, denormal_hits, grade_denormal,
+			    .penalty = denormal_penalty, .has_lanes = true },
+	[KIND_DIRTY_UPPER] = { word_dirty_upper, dirty_upper_hits, grade_dirty_upper,
+			       .penalty = dirty_upper_penalty, .place = PLACE_AFTER_WIDE_CODE },
+	[KIND_FP_MODE] = { word_mode, .diagnose = diagnose_mode, .place = PLACE_MODE },
+	[KIND_FALLBACK] = { word_fallback, .diagnose = diagnose_fallback, .compares_runs = true },
+	[KIND_AVX512] = { word_avx512, avx512_hits, .diagnose = diagnose_avx512,
+			  .is_policy = true },
 };

@@ -17,12 +17,19 @@ struct sample {
 /* How a share is compared with its threshold. */
 enum bar { BAR_HALFWAY, BAR_REACHED, BAR_PROVEN };
 
+/* What a finding's site is. */
+enum place { PLACE_INSTRUCTION, PLACE_AFTER_WIDE_CODE, PLACE_MODE };
+
 struct kind {
+	void (*word)(struct finding *);
 	/* For a kind that single samples show. Without lanes, a hit is one lane. */
 	struct lane_hits (*hits)(const struct sample *);
 	enum level (*grade)(const struct tally *, const struct thresholds *, enum bar);
 	/* For a kind that has a rule of its own, or amends what its hits have shown. */
 	void (*diagnose)(struct process_rules *, const struct thresholds *, struct diagnosis *);
+	double (*penalty)(const struct penalties *); /* For one that only costs time. */
+	enum place place;
+	bool compares_runs;
 	bool has_lanes;
 	bool is_value;	/* It is judged by its share of the lanes, and not of the time. */
 	bool is_mask;	/* Programs use this value on purpose. */

@@ -7,7 +7,8 @@ libvecmond_a_SOURCES += \
 	daemon/rules/kinds.c daemon/rules/kinds.h \
 	daemon/rules/process_rules.c daemon/rules/process_rules.h \
 	daemon/rules/raw_site.c daemon/rules/raw_site.h \
-	daemon/rules/threshold_test.c daemon/rules/threshold_test.h
+	daemon/rules/threshold_test.c daemon/rules/threshold_test.h \
+	daemon/rules/wording.c daemon/rules/wording.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/rules/episode_test.c \

@@ -1,0 +1,118 @@
+#include "daemon/rules/wording.h"
+
+#include "daemon/rules/diagnosis.h"
+
+#include <vecmond/text.h>
+
+#include <string.h>
+
+static bool by_rule(const struct finding *finding, const char *rule)
+{
+	return strcmp(finding->evidence.rule, rule) == 0;
+}
+
+static void word_special_values(struct finding *finding, const char *values)
+{
+	const struct evidence *evidence = &finding->evidence;
+	const char *verb = by_rule(finding, RULE_SATURATED) ? "is computing"
+			   : by_rule(finding, RULE_ONSET)   ? "has started to compute"
+							    : "computes with some";
+
+	TEXT_FORMAT(finding->summary, "%s %s: they fill %.3g%% of the %s lanes that were checked",
+		    verb, values, 100 * evidence->lane_share, element_names[evidence->element]);
+}
+
+static void word_slowdown(struct finding *finding, const char *activity)
+{
+	const struct evidence *evidence = &finding->evidence;
+	char cost[64] = "";
+
+	if (evidence->slowdown >= 1.05)
+		TEXT_FORMAT(cost, ", which makes it about %.1f times slower", evidence->slowdown);
+	else if (evidence->slowdown > 0)
+		TEXT_COPY(cost, ", which costs little on this CPU");
+	TEXT_FORMAT(finding->summary, "spends %.0f%% of its time %s%s", 100 * evidence->time_share,
+		    activity, cost);
+}
+
+void word_nan(struct finding *finding)
+{
+	word_special_values(finding, "NaNs");
+	TEXT_COPY(finding->advice, by_rule(finding, RULE_PRESENT)
+					   ? "Nothing, if NaN stands for missing data here. "
+					     "Otherwise check the inputs."
+					   : "Its results are probably worthless. Check the inputs "
+					     "and the step size or learning rate, and restart from "
+					     "a checkpoint older than the finding.");
+}
+
+void word_inf(struct finding *finding)
+{
+	word_special_values(finding, "infinities");
+	TEXT_COPY(finding->advice,
+		  by_rule(finding, RULE_PRESENT)
+			  ? "Nothing, if Inf is a mask or a distance here. Otherwise look for an "
+			    "overflow."
+			  : "Look for an overflow or a division by zero: check the inputs, their "
+			    "scaling and the step size. NaNs usually follow.");
+}
+
+void word_denormal(struct finding *finding)
+{
+	word_slowdown(finding, "multiplying or dividing subnormal numbers");
+	TEXT_COPY(finding->advice,
+		  "Turn on flush-to-zero in that thread (FTZ and DAZ in MXCSR, FZ in FPCR), or "
+		  "clamp tiny values to zero before they are multiplied.");
+}
+
+void word_dirty_upper(struct finding *finding)
+{
+	word_slowdown(finding, "in SSE code while upper register halves are in use");
+	TEXT_COPY(finding->advice,
+		  "The site is the victim, not the cause. Add vzeroupper to the AVX code that ran "
+		  "before it (see the suspects), or build the SSE code with -mavx.");
+}
+
+void word_mode(struct finding *finding)
+{
+	const struct evidence *evidence = &finding->evidence;
+	bool by_library = by_rule(finding, RULE_LIBRARY);
+
+	if (by_rule(finding, RULE_SET)) {
+		TEXT_FORMAT(finding->summary, "runs in floating-point mode %s", evidence->after);
+		return TEXT_COPY(finding->advice,
+				 "Nothing, if the program means to run in this mode.");
+	}
+	TEXT_FORMAT(finding->summary, "went from floating-point mode %s to %s%s", evidence->before,
+		    evidence->after, by_library ? " by loading a fast-math library" : "");
+	TEXT_COPY(finding->advice,
+		  by_library ? "Relink that library without -ffast-math, -Ofast or "
+			       "-funsafe-math-optimizations. Its start-up code changes the results "
+			       "of all other code in the thread that loads it."
+			     : "Find what the thread loaded or called at that time. Code that "
+			       "changes the mode should restore it. If the change is meant, "
+			       "silence this finding.");
+}
+
+void word_fallback(struct finding *finding)
+{
+	TEXT_FORMAT(finding->summary, "spends %s; %s spent %s", finding->evidence.after,
+		    by_rule(finding, RULE_LOST) ? "an earlier run" : "a run with other arguments",
+		    finding->evidence.before);
+	TEXT_COPY(finding->advice, "Compare with the last good start: the CPU's flags, dispatch "
+				   "variables such as OPENBLAS_CORETYPE and OPENSSL_ia32cap, the "
+				   "libraries in use and the build options.");
+}
+
+void word_avx512(struct finding *finding)
+{
+	bool forbidden = by_rule(finding, RULE_FORBIDDEN);
+
+	TEXT_FORMAT(finding->summary, "uses 512-bit instructions%s",
+		    forbidden ? ", which the settings forbid" : "");
+	TEXT_COPY(finding->advice,
+		  forbidden ? "Build with -mprefer-vector-width=256, or limit the library's "
+			      "dispatch to AVX2."
+			    : "Nothing, unless this host should avoid AVX-512: older Xeons lower "
+			      "their clock for it. Set forbid_avx512 to make this a warning.");
+}
