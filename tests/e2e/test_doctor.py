@@ -48,11 +48,28 @@ def test_as_root_it_catches_its_own_nan_loop(sandbox):
     assert "vecmond-doctor" not in sandbox.run("sh", "-c", "cat /proc/[0-9]*/comm").stdout
 
 
-def test_text_ends_with_a_conclusion(sandbox):
+def test_text_leads_with_what_works(sandbox):
     result = doctor(sandbox)
     assert re.search(r"registers +works \(\w+\)", result.stdout)
     assert "caught a test loop's NaNs" in result.stdout
-    assert result.stdout.splitlines()[-1].startswith("The daemon can find faults")
+    assert result.stdout.startswith("The daemon can find faults")
+    assert "`vecmond stat` works" in result.stdout.splitlines()[1]
+
+
+def test_running_daemon_is_no_fault(sandbox):
+    daemon = sandbox.daemon()
+    result = doctor(sandbox, listen=daemon.address)
+    assert result.returncode == 0 and "DOES NOT WORK" not in result.stdout
+    assert re.search(rf"listen +works\n.*running.*pid {daemon.process.inner_pid}\b", result.stdout)
+
+
+def test_user_is_told_first_that_stat_works(sandbox, public_vecmond):
+    if PARANOID < 1:
+        pytest.skip("this kernel lets anyone watch a CPU")
+    result = doctor(sandbox, program=(*NOBODY, public_vecmond), listen=sandbox.daemon().address)
+    assert result.returncode == 0 and "DOES NOT WORK" not in result.stdout
+    assert result.stdout.startswith("`vecmond stat` works")
+    assert "sudo vecmond doctor" in result.stdout
 
 
 def test_as_a_user_the_daemon_lacks_a_privilege_and_stat_still_samples(sandbox, public_vecmond):
@@ -61,7 +78,7 @@ def test_as_a_user_the_daemon_lacks_a_privilege_and_stat_still_samples(sandbox, 
     report = diagnose(sandbox, program=(*NOBODY, public_vecmond))
     cause = "lacks CAP_PERFMON" if PARANOID <= 2 else f"perf_event_paranoid is {PARANOID}"
 
-    assert not report["ok"] and report["uid"] == 65534
+    assert report["ok"] and report["uid"] == 65534
     for source in report["sources"].values():
         assert not source["up"] and cause in source["reason"] and "as root" in source["remedy"]
     assert report["stat_sources"]["registers"]["backend"] == "ptrace" and report["proof"]["caught"]
@@ -71,7 +88,7 @@ def test_missing_btf_is_named(sandbox):
     hide = ("sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh", VECMOND)
     report = diagnose(sandbox, "--set", "sampler.backend=bpf", program=hide)
     registers = report["sources"]["registers"]
-    assert not registers["up"]
+    assert not registers["up"] and not report["ok"]
     assert "BTF" in registers["reason"] and "CONFIG_DEBUG_INFO_BTF" in registers["remedy"]
 
 

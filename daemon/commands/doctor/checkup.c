@@ -1,15 +1,16 @@
 #include "daemon/commands/doctor/checkup.h"
 #include "daemon/commands/doctor/nan_child.h"
+#include "daemon/commands/doctor/port_holder.h"
 
 #include "daemon/os/descriptors.h"
 #include "daemon/os/privileges.h"
 #include "daemon/pipeline/loaded_settings.h"
 #include "daemon/service/listeners.h"
-#include <vecmond/platform.h>
 
 #include <vecmond/counters.h>
 #include <vecmond/host.h>
 #include <vecmond/inspect.h>
+#include <vecmond/platform.h>
 #include <vecmond/sampler.h>
 #include <vecmond/task_counters.h>
 #include <vecmond/text.h>
@@ -45,15 +46,38 @@ static void describe_host(struct checkup *checkup, const struct host *host)
 	checkup->locked_down = host_locked_down(host);
 }
 
-static void try_listening(const struct settings *settings, struct source_status *status)
+static pid_t find_running_daemon(const struct string_list *addresses)
 {
+	struct address address;
+	pid_t pid = 0;
+
+	/* Both families keep the port in the same place. */
+	for (size_t i = 0; i < addresses->count && !pid; i++)
+		if (address_parse(addresses->items[i], &address) == 0)
+			pid = port_holder_find(
+				ntohs(((struct sockaddr_in *)&address.socket)->sin_port));
+	return pid;
+}
+
+static void try_listening(const struct settings *settings, struct checkup *checkup)
+{
+	struct source_status *status = &checkup->listen;
 	struct listeners none = { 0 }, opened;
 
 	int r = listeners_open(&none, &settings->http.listen, &status->problem, &opened);
 	status->up = r >= 0;
 	if (status->up)
 		listeners_close(&opened);
-	if (r == -EADDRINUSE)
+	if (r != -EADDRINUSE)
+		return;
+
+	pid_t running = find_running_daemon(&settings->http.listen);
+	status->up = running > 0;
+	checkup->port_taken = true;
+	if (running)
+		problem_set(&status->problem, 0, "vecmond is running and has the port (pid %d)",
+			    running);
+	else
 		TEXT_COPY(status->problem.remedy,
 			  "none, if that is a running vecmond; `sudo ss -ltnp` shows who has the "
 			  "port. Otherwise stop that program or change http.listen");
@@ -125,7 +149,7 @@ static int try_host_sampler(const struct visit *visit)
 }
 
 /* With the daemon's back end if that works, and else with whatever `stat` would fall back on. */
-static int catch_patient(struct visit *visit)
+static int catch_nan_child(struct visit *visit)
 {
 	bool as_daemon = visit->checkup->daemon[SOURCE_REGISTERS].up;
 	const struct sampler_settings settings = {
@@ -156,7 +180,7 @@ static int catch_patient(struct visit *visit)
 	return 0;
 }
 
-/* A hybrid CPU has a count for each PMU, and the nan_child need not have run on all of them. */
+/* A hybrid CPU has a count for each PMU, and the child need not have run on all of them. */
 static void take_task_count(const struct task_count *count, struct source_status *status)
 {
 	if (status->up)
@@ -177,7 +201,7 @@ static int try_stat(struct visit *visit)
 	if (r < 0)
 		return r;
 	task_counters_attach(counters, visit->nan_child.pid, false);
-	r = catch_patient(visit);
+	r = catch_nan_child(visit);
 
 	size_t count = task_counters_read(counters, &counts);
 	for (size_t i = 0; i < count; i++) {
@@ -217,7 +241,7 @@ int checkup_make(struct checkup *checkup, const struct platform *platform, const
 
 	describe_host(checkup, host);
 	descriptors_raise_limit();
-	try_listening(visit.settings, &checkup->listen);
+	try_listening(visit.settings, checkup);
 
 	/* Forked first, since a child of a process that is not dumpable could not be traced. */
 	int r = nan_child_start(&visit.nan_child);
@@ -228,16 +252,22 @@ int checkup_make(struct checkup *checkup, const struct platform *platform, const
 }
 
 /* An event that counts nothing is withheld by the self-test, so only a wrong count is a fault. */
-bool checkup_is_good(const struct checkup *checkup)
+bool checkup_has_wrong_counter(const struct checkup *checkup)
 {
 	for (size_t i = 0; i < checkup->check_count; i++) {
 		const struct counter_check *check = &checkup->checks[i];
 
 		if (!check->passed && !check->at_least && check->count > 0 &&
 		    strcmp(check->event.quality, "exact") == 0)
-			return false;
+			return true;
 	}
-	return checkup->daemon[SOURCE_REGISTERS].up && checkup->proof.caught;
+	return false;
+}
+
+bool checkup_is_good(const struct checkup *checkup)
+{
+	return (checkup->daemon[SOURCE_REGISTERS].up || checkup->uid != 0) &&
+	       checkup->proof.caught && !checkup_has_wrong_counter(checkup);
 }
 
 void checkup_done(struct checkup *checkup)

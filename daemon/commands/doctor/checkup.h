@@ -28,19 +28,22 @@ struct checkup {
 	bool locked_down;
 	struct source_status daemon[SOURCE_COUNT];
 	struct source_status listen;
+	bool port_taken;
 	struct source_status stat[SOURCE_COUNT];
 	struct proof_of_sampling proof;
 	struct counter_check *checks;
 	size_t check_count;
 };
 
-/* Fills in a zeroed checkup, and takes the configuration's plan. It leaves this process with no
- * more privileges than the daemon keeps. */
+/* Fills in a zeroed checkup, and takes the plan of the loaded settings. It leaves this process with
+ * no more privileges than the daemon keeps. */
 int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
 		 struct loaded_settings *loaded);
 
-/* Whether the daemon could do its main job, and no exact counter is wrong. A missing PMU
- * is normal. */
+bool checkup_has_wrong_counter(const struct checkup *checkup);
+
+/* Whether faults can be found, by the daemon for root and by `stat` for others, and no exact
+ * counter is wrong. A missing PMU is normal. */
 bool checkup_is_good(const struct checkup *checkup);
 
 void checkup_print_text(const struct checkup *checkup, FILE *stream);

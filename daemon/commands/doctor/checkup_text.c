@@ -15,28 +15,54 @@ static void print_wrapped(const char *label, const char *text, FILE *stream)
 	print_paragraph(stream, lead, text);
 }
 
-/* above is the source on the line before, or NULL. */
-static void print_source(const char *name, const struct source_status *status,
-			 const struct source_status *above, FILE *stream)
+/* if_down says how much it matters. above is the last problem that was printed, or NULL. */
+static void print_source(const char *name, const struct source_status *status, const char *if_down,
+			 const struct problem *above, FILE *stream)
 {
 	const struct problem *problem = &status->problem;
-	bool repeats =
-		above && problem->remedy[0] && strcmp(problem->remedy, above->problem.remedy) == 0;
+	bool same_reason = above && strcmp(problem->reason, above->reason) == 0;
+	bool same_remedy = above && strcmp(problem->remedy, above->remedy) == 0;
 
-	fprintf(stream, "  %-*s%s", MARGIN - 2, name, status->up ? "works" : "DOES NOT WORK");
+	fprintf(stream, "  %-*s%s", MARGIN - 2, name, status->up ? "works" : if_down);
 	if (status->up && status->backend[0])
 		fprintf(stream, " (%s)", status->backend);
 	fputc('\n', stream);
 	if (problem->reason[0])
-		print_wrapped(status->up ? "Note: " : "Why: ", problem->reason, stream);
-	if (problem->remedy[0])
-		print_wrapped("Fix: ", repeats ? "as above" : problem->remedy, stream);
+		print_wrapped(status->up ? "Note: " : "Why: ",
+			      same_reason ? "as above" : problem->reason, stream);
+	if (problem->remedy[0] && !(same_reason && same_remedy))
+		print_wrapped("Fix: ", same_remedy ? "as above" : problem->remedy, stream);
 }
 
-static void print_sources(const struct source_status sources[], FILE *stream)
+/* Prints those that are up, or the others. Only registers are needed to find faults. */
+static void print_sources(const struct source_status sources[], bool up, bool needed, FILE *stream)
 {
-	for (size_t i = 0; i < SOURCE_COUNT; i++)
-		print_source(source_names[i], &sources[i], i ? &sources[i - 1] : NULL, stream);
+	const struct problem *above = NULL;
+
+	for (size_t i = 0; i < SOURCE_COUNT; i++) {
+		if (sources[i].up != up)
+			continue;
+		print_source(source_names[i], &sources[i],
+			     needed && i == SOURCE_REGISTERS ? "DOES NOT WORK" : "not available",
+			     above, stream);
+		above = &sources[i].problem;
+	}
+}
+
+static void print_daemon(const struct checkup *checkup, FILE *stream)
+{
+	fprintf(stream, "\nThe daemon, run as user %u:\n", checkup->uid);
+	print_sources(checkup->daemon, true, false, stream);
+	print_source("listen", &checkup->listen, checkup->port_taken ? "in use" : "DOES NOT WORK",
+		     NULL, stream);
+	print_sources(checkup->daemon, false, checkup->uid == 0, stream);
+}
+
+static void print_stat(const struct checkup *checkup, FILE *stream)
+{
+	fprintf(stream, "\n`vecmond stat`, run as user %u:\n", checkup->uid);
+	print_sources(checkup->stat, true, true, stream);
+	print_sources(checkup->stat, false, true, stream);
 }
 
 static void print_proof(const struct checkup *checkup, FILE *stream)
@@ -85,33 +111,43 @@ static void print_checks(const struct checkup *checkup, FILE *stream)
 		print_check(&checkup->checks[i], stream);
 }
 
-static const char *conclusion(const struct checkup *checkup)
+static void print_conclusion(const struct checkup *checkup, FILE *stream)
 {
-	if (!checkup->daemon[SOURCE_REGISTERS].up)
-		return checkup->uid ? "As this user the daemon could not find faults. The "
-				      "service runs as root: try `sudo vecmond doctor`."
-				    : "The daemon could not find faults here.";
-	if (!checkup->proof.caught)
-		return "The sampler starts, but missed a fault that it should have caught.";
-	if (!checkup_is_good(checkup))
-		return "The daemon can find faults here, but a counter is wrong: check this CPU's "
-		       "event table.";
-	return checkup->daemon[SOURCE_COUNTERS].up
-		       ? "The daemon can find faults and count events here."
-		       : "The daemon can find faults here, which needs no hardware counters.";
+	bool caught = checkup->proof.caught, daemon = checkup->daemon[SOURCE_REGISTERS].up;
+
+	if (caught && daemon)
+		fputs(checkup->daemon[SOURCE_COUNTERS].up
+			      ? "The daemon can find faults and count events here.\n"
+			      : "The daemon can find faults here, which needs no hardware "
+				"counters.\n",
+		      stream);
+	fputs(caught ? "`vecmond stat` works: it can find faults in this user's commands.\n"
+	      : checkup->stat[SOURCE_REGISTERS].up
+		      ? "The sampler starts, but missed a fault that it should have caught.\n"
+		      : "`vecmond stat` could not find faults here.\n",
+	      stream);
+	if (!daemon)
+		fputs(checkup->uid ? "The daemon needs more than this user may do. The service "
+				     "runs as root:\ntry `sudo vecmond doctor`.\n"
+				   : "The daemon could not find faults here.\n",
+		      stream);
+	if (checkup_has_wrong_counter(checkup))
+		fputs("A counter is wrong: check this CPU's event table.\n", stream);
 }
 
 void checkup_print_text(const struct checkup *checkup, FILE *stream)
 {
-	fprintf(stream, "Host: %s, %u CPU%s, Linux %s, perf_event_paranoid %d%s\n",
+	print_conclusion(checkup, stream);
+	fprintf(stream, "\nHost: %s, %u CPU%s, Linux %s, perf_event_paranoid %d%s\n",
 		checkup->microarch, checkup->cpus, checkup->cpus == 1 ? "" : "s", checkup->kernel,
 		checkup->paranoid, checkup->locked_down ? ", in lockdown" : "");
-	fprintf(stream, "\nThe daemon, run as user %u:\n", checkup->uid);
-	print_sources(checkup->daemon, stream);
-	print_source("listen", &checkup->listen, NULL, stream);
-	fprintf(stream, "\n`vecmond stat`, run as user %u:\n", checkup->uid);
-	print_sources(checkup->stat, stream);
+	if (checkup->daemon[SOURCE_REGISTERS].up) {
+		print_daemon(checkup, stream);
+		print_stat(checkup, stream);
+	} else {
+		print_stat(checkup, stream);
+		print_daemon(checkup, stream);
+	}
 	print_proof(checkup, stream);
 	print_checks(checkup, stream);
-	fprintf(stream, "\n%s\n", conclusion(checkup));
 }

@@ -18,9 +18,9 @@ static const char usage[] =
 	"and gives the cause and the fix for each that does not work. It proves the sampler\n"
 	"on a NaN loop of its own, and holds hardware counters against loops of known work.\n"
 	"\n"
-	"Exits with 0 if the daemon could find faults here, with 1 if it could not or an\n"
-	"exact counter is wrong, and with 2 for bad usage or configuration. A missing PMU is\n"
-	"no failure.\n";
+	"Exits with 0 if faults can be found here: for root by the daemon, and for another\n"
+	"user by `vecmond stat`. Exits with 1 if not, or if an exact counter is wrong, and\n"
+	"with 2 for bad usage or configuration. A missing PMU is no failure.\n";
 
 static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
 

@@ -3,4 +3,5 @@ libvecmond_a_SOURCES += \
 	daemon/commands/doctor/checkup_json.c \
 	daemon/commands/doctor/checkup_text.c \
 	daemon/commands/doctor/doctor.c \
-	daemon/commands/doctor/nan_child.c daemon/commands/doctor/nan_child.h
+	daemon/commands/doctor/nan_child.c daemon/commands/doctor/nan_child.h \
+	daemon/commands/doctor/port_holder.c daemon/commands/doctor/port_holder.h
