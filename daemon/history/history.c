@@ -11,11 +11,11 @@
 #define STEP_SLACK_NS (50 * NS_PER_MS)
 
 /* The state file keeps whole seconds, so those tell whether a finding has come back anew. */
-static struct history_mark *find_mark(struct history *history, const struct finding *finding)
+static struct history_mark *find_mark(struct history *history, const char *id, uint64_t start_ns)
 {
 	for (uint32_t i = 0; i < history->mark_count; i++)
-		if (history->marks[i].start_ns / NS_PER_S == finding->first_seen_ns / NS_PER_S &&
-		    strcmp(history->marks[i].id, finding->id) == 0)
+		if (history->marks[i].start_ns / NS_PER_S == start_ns / NS_PER_S &&
+		    strcmp(history->marks[i].id, id) == 0)
 			return &history->marks[i];
 	return NULL;
 }
@@ -38,11 +38,23 @@ static struct history_mark *new_mark(struct history *history, uint64_t end_ns)
 	return mark;
 }
 
+void history_merge_mark(struct history *history, const struct history_mark *stored)
+{
+	struct history_mark *mark = find_mark(history, stored->id, stored->start_ns);
+
+	if (!mark)
+		mark = new_mark(history, stored->end_ns);
+	if (mark && mark->end_ns < stored->end_ns) {
+		*mark = *stored;
+		history->generation++;
+	}
+}
+
 static void mark_finding(struct history *history, const struct finding *finding, uint64_t now_ns)
 {
 	bool active = finding->state == STATE_ACTIVE;
 	uint64_t end_ns = active ? now_ns : finding->last_seen_ns;
-	struct history_mark *mark = find_mark(history, finding);
+	struct history_mark *mark = find_mark(history, finding->id, finding->first_seen_ns);
 
 	if (!mark)
 		mark = new_mark(history, end_ns);

@@ -1,4 +1,4 @@
-/* The last hour, in a ring of fixed size that the service fills from its snapshots. */
+/* The last hour, in a ring of fixed size that the collector fills from its snapshots. */
 #pragma once
 
 #include <vecmond/base.h>

@@ -1,8 +1,9 @@
 /* The history as JSON, and back: /api/v1/history and the state file share one form. */
+#include "daemon/history/history_json.h"
+
 #include "daemon/formats/json/builder.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/json/reader.h"
-#include "daemon/history/history_ring.h"
 
 #include <vecmond/cpu_list.h>
 
@@ -22,7 +23,6 @@ static void put_split(struct json_builder *json, const char *key, const char *co
 
 static void put_point(struct json_builder *json, const struct history_point *point)
 {
-	json_open_object(json, NULL);
 	json_put_time(json, "time", point->time_ns);
 	json_put_estimate(json, "seconds", point->seconds);
 	json_put_integer(json, "cpus", point->cpus);
@@ -35,12 +35,10 @@ static void put_point(struct json_builder *json, const struct history_point *poi
 	}
 	json_put_number(json, "flops_per_second", roundf(point->flops_per_second));
 	json_put_estimate(json, "coverage", point->coverage);
-	json_close(json);
 }
 
 static void put_mark(struct json_builder *json, const struct history_mark *mark)
 {
-	json_open_object(json, NULL);
 	json_put_text(json, "id", mark->id);
 	json_put_text(json, "kind", kind_names[mark->kind]);
 	json_put_text(json, "severity", severity_names[mark->severity]);
@@ -48,7 +46,6 @@ static void put_mark(struct json_builder *json, const struct history_mark *mark)
 	json_put_time(json, "start", mark->start_ns);
 	json_put_time(json, "end", mark->end_ns);
 	json_put_bool(json, "active", mark->active);
-	json_close(json);
 }
 
 cJSON *json_history(const struct history *history)
@@ -58,8 +55,11 @@ cJSON *json_history(const struct history *history)
 	json_put_seconds(&json, "step_seconds", HISTORY_STEP_NS);
 
 	json_open_array(&json, "points");
-	for (uint32_t i = 0; i < history->point_count; i++)
+	for (uint32_t i = 0; i < history->point_count; i++) {
+		json_open_object(&json, NULL);
 		put_point(&json, history_point(history, i));
+		json_close(&json);
+	}
 	json_close(&json);
 
 	json_open_array(&json, "starts");
@@ -71,9 +71,36 @@ cJSON *json_history(const struct history *history)
 	json_close(&json);
 
 	json_open_array(&json, "findings");
-	for (uint32_t i = 0; i < history->mark_count; i++)
+	for (uint32_t i = 0; i < history->mark_count; i++) {
+		json_open_object(&json, NULL);
 		put_mark(&json, &history->marks[i]);
+		json_close(&json);
+	}
 	json_close(&json);
+	return json_finish(&json);
+}
+
+cJSON *json_history_point(const struct history_point *point)
+{
+	struct json_builder json = json_start();
+
+	put_point(&json, point);
+	return json_finish(&json);
+}
+
+cJSON *json_history_start(uint64_t time_ns)
+{
+	struct json_builder json = json_start();
+
+	json_put_time(&json, "time", time_ns);
+	return json_finish(&json);
+}
+
+cJSON *json_history_mark(const struct history_mark *mark)
+{
+	struct json_builder json = json_start();
+
+	put_mark(&json, mark);
 	return json_finish(&json);
 }
 
@@ -114,27 +141,36 @@ static void read_mark(struct json_reader *reader, const cJSON *object, struct hi
 	mark->active = json_is_true(object, "active");
 }
 
-int json_read_history(const cJSON *object, struct history *history)
+int history_merge_json_point(struct history *history, const cJSON *object)
 {
 	struct json_reader reader = { 0 };
-	const cJSON *points = json_get_array(&reader, object, "points");
-	const cJSON *starts = json_get_array(&reader, object, "starts");
-	const cJSON *marks = json_get_array(&reader, object, "findings");
-	const cJSON *item;
+	struct history_point point = read_point(&reader, object);
 
-	cJSON_ArrayForEach(item, points) {
-		struct history_point point = read_point(&reader, item);
+	if (reader.failed)
+		return -EBADMSG;
+	history_merge_point(history, &point);
+	return 0;
+}
 
-		history_add_point(history, &point);
-	}
-	cJSON_ArrayForEach(item, starts)
-		history_add_start(history, json_get_time(&reader, item, "time"));
-	cJSON_ArrayForEach(item, marks)
-		if (history->mark_count < HISTORY_MARKS)
-			read_mark(&reader, item, &history->marks[history->mark_count++]);
+int history_merge_json_start(struct history *history, const cJSON *object)
+{
+	struct json_reader reader = { 0 };
+	uint64_t time_ns = json_get_time(&reader, object, "time");
 
-	if (points && !reader.failed)
-		return 0;
-	history->point_count = history->start_count = history->mark_count = 0;
-	return -EBADMSG;
+	if (reader.failed)
+		return -EBADMSG;
+	history_merge_start(history, time_ns);
+	return 0;
+}
+
+int history_merge_json_mark(struct history *history, const cJSON *object)
+{
+	struct json_reader reader = { 0 };
+	struct history_mark mark = { 0 };
+
+	read_mark(&reader, object, &mark);
+	if (reader.failed)
+		return -EBADMSG;
+	history_merge_mark(history, &mark);
+	return 0;
 }

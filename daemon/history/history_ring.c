@@ -58,6 +58,54 @@ void history_add_start(struct history *history, uint64_t time_ns)
 	history->starts[history->start_count++] = time_ns;
 }
 
+static struct history_point *point_at(struct history *history, size_t index)
+{
+	return &history->points[(history->first_point + index) % HISTORY_POINTS];
+}
+
+void history_merge_point(struct history *history, const struct history_point *point)
+{
+	/* A stored time has lost its fraction of a second. */
+	const uint64_t apart_ns = HISTORY_STEP_NS - 2 * NS_PER_S;
+	uint32_t later = 0;
+
+	for (uint32_t i = 0; i < history->point_count; i++) {
+		uint64_t time_ns = history_point(history, i)->time_ns;
+
+		if (MAX(time_ns, point->time_ns) - MIN(time_ns, point->time_ns) < apart_ns)
+			return;
+		later += time_ns > point->time_ns;
+	}
+	if (later == HISTORY_POINTS)
+		return;
+	history_add_point(history, point);
+
+	uint32_t place = history->point_count - 1;
+	for (; later > 0; later--, place--)
+		*point_at(history, place) = *point_at(history, place - 1);
+	*point_at(history, place) = *point;
+	history->generation++;
+}
+
+void history_merge_start(struct history *history, uint64_t time_ns)
+{
+	uint32_t later = 0;
+
+	for (uint32_t i = 0; i < history->start_count; i++) {
+		if (history->starts[i] / NS_PER_S == time_ns / NS_PER_S)
+			return;
+		later += history->starts[i] > time_ns;
+	}
+	if (later == HISTORY_STARTS)
+		return;
+	history_add_start(history, time_ns);
+
+	uint64_t *place = &history->starts[history->start_count - 1 - later];
+	memmove(place + 1, place, later * sizeof(*place));
+	*place = time_ns;
+	history->generation++;
+}
+
 /* What lies ahead was recorded before the wall clock was set back, and would be out of order. */
 static bool in_last_hour(uint64_t time_ns, uint64_t now_ns)
 {

@@ -55,7 +55,7 @@ struct history {
 	struct history_mark marks[HISTORY_MARKS];
 	uint32_t mark_count;
 
-	/* Only the service uses the rest. */
+	/* Only the collector uses the rest. */
 	bool started;
 	struct history_totals step_start;
 	double coverage_sum;
@@ -71,5 +71,11 @@ static inline const struct history_point *history_point(const struct history *hi
 /* Each makes room by dropping the oldest entry. */
 void history_add_point(struct history *history, const struct history_point *point);
 void history_add_start(struct history *history, uint64_t time_ns);
+
+/* Each puts a stored record in its place, unless the history has as much already. The record may
+ * be another daemon's, from a time when both ran. */
+void history_merge_point(struct history *history, const struct history_point *point);
+void history_merge_start(struct history *history, uint64_t time_ns);
+void history_merge_mark(struct history *history, const struct history_mark *stored);
 
 void history_forget_outside_hour(struct history *history, uint64_t now_ns);

@@ -39,7 +39,7 @@ struct service {
 	struct monitor *monitor;
 	struct history *history;
 	struct supervisor *supervisor;
-	struct persistence store;
+	struct persistence *store;
 	struct announcer announcer;
 	struct status_keeper status;
 };
@@ -51,7 +51,7 @@ static void publish(void *context)
 	struct snapshot_status *status = &snapshot.status;
 
 	status_fill(&service->status, service->supervisor, status);
-	status->state_problem = *persistence_problem(&service->store);
+	status->state_problem = *persistence_poll(service->store, status->monotonic_ns);
 	snprintf(status->microarch, sizeof(status->microarch), "%s",
 		 counters_microarch(service->counters));
 	counters_status(service->counters, &status->sources[SOURCE_COUNTERS],
@@ -81,8 +81,8 @@ static void collect(struct service *service, uint64_t now_ns)
 	monitor_advance(service->monitor, now_ns);
 	descriptors_release(&reserve);
 
-	persistence_save_if_due(&service->store, now_ns);
 	publish(service);
+	persistence_save_if_due(service->store, now_ns, now_ns + interval_ns);
 
 	/* Keeps the beat, unless it has fallen behind or the interval has changed. */
 	service->next_interval_ns += interval_ns;
@@ -139,9 +139,9 @@ static int reload(struct service *service, struct problem *problem)
 	if (r < 0)
 		return r;
 
-	if (strcmp(loaded.settings->state_directory, service->store.directory) != 0)
-		log_warning("The state directory stays %s until vecmond is restarted",
-			    service->store.directory);
+	const char *directory = persistence_directory(service->store);
+	if (strcmp(loaded.settings->state_directory, directory) != 0)
+		log_warning("The state directory stays %s until vecmond is restarted", directory);
 	adopt(service, &loaded);
 	return 0;
 }
@@ -209,6 +209,16 @@ static int make_sources(struct service *service)
 	return r < 0 ? r : monitor_new(service->loop, &options, &service->monitor);
 }
 
+static int load_state(struct service *service, const char *directory)
+{
+	struct analysis *analysis = monitor_analysis(service->monitor);
+	const struct memory memory = { .baselines = analysis_baselines(analysis),
+				       .findings = analysis_findings(analysis),
+				       .history = service->history };
+
+	return persistence_new(directory, &memory, &service->store);
+}
+
 static int cannot_start(int error)
 {
 	log_error("Cannot start: %s", strerror(-error));
@@ -245,16 +255,17 @@ static int start(struct service *service)
 	}
 
 	r = make_sources(service);
+	if (r >= 0)
+		r = load_state(service, loaded.settings->state_directory);
 	if (r < 0)
 		return cannot_start(r);
-	persistence_load(&service->store, loaded.settings->state_directory,
-			 monitor_analysis(service->monitor), service->history);
 	adopt(service, &loaded);
 	return EXIT_SUCCESS;
 }
 
 static void service_done(struct service *service)
 {
+	persistence_free(service->store);
 	supervisor_free(service->supervisor);
 	monitor_free(service->monitor);
 	counters_free(service->counters);
@@ -301,7 +312,7 @@ int service_run(const struct settings_origin *origin, const struct platform *pla
 	int r = sd_event_loop(service.loop);
 	sd_notify(0, "STOPPING=1");
 	monitor_advance(service.monitor, clock_ns(CLOCK_MONOTONIC));
-	persistence_save(&service.store);
+	persistence_finish(service.store);
 	if (r < 0)
 		log_error("The event loop failed: %s", strerror(-r));
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

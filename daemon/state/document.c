@@ -54,6 +54,15 @@ static bool scan(struct scanner *scanner, int c)
 	return wanted;
 }
 
+size_t document_count_values(const char *text)
+{
+	struct scanner scanner = { 0 };
+
+	while (*text)
+		scan(&scanner, *text++);
+	return scanner.values;
+}
+
 static int not_json(struct problem *problem)
 {
 	return problem_set(problem, -EBADMSG, "it is not valid JSON in UTF-8");

@@ -21,3 +21,6 @@ struct document_format {
  * -EPROTONOSUPPORT for a later version, -ENOMEM, or that of reading. */
 int document_read(FILE *stream, const struct document_format *format, struct problem *problem,
 		  cJSON **ret);
+
+/* As values_max counts them. */
+size_t document_count_values(const char *text);

@@ -1,106 +1,261 @@
 #include "daemon/state/persistence.h"
 
-#include "daemon/analysis/analysis.h"
-#include "daemon/formats/json/builder.h"
-#include "daemon/formats/json/json.h"
-#include "daemon/history/history.h"
 #include "daemon/os/log.h"
-#include "daemon/state/baselines_json.h"
-#include "daemon/state/findings_json.h"
+#include "daemon/state/state_directory.h"
+
+#include <vecmond/thread.h>
 
 #include <errno.h>
 #include <string.h>
+#include <zlib.h>
 
-#define STATE_FORMAT_VERSION 1
 #define NEWS_PAUSE_NS (2 * NS_PER_S)
-#define ROUTINE_PAUSE_NS (600 * NS_PER_S)
+#define RETRY_PAUSE_NS (10 * NS_PER_S)
+/* With the step that the history has not yet ended, a crash loses less than a minute. */
+#define ROUTINE_PAUSE_NS (48 * NS_PER_S)
+#define WHOLE_PAUSE_NS (600 * NS_PER_S)
+/* A record may appear somewhat later than the time that it bears. */
+#define OVERLAP_NS (30 * NS_PER_S)
+#define START_PATIENCE_NS (5 * NS_PER_S)
+#define PATIENCE_NS (15 * NS_PER_S)
 
-static int read_state(void *analysis, const cJSON *root)
+/* What was last handed over for one file. */
+struct saved {
+	uint64_t whole_ns; /* CLOCK_REALTIME, or 0 if the disk may lack something from before. */
+	uint64_t news;
+	unsigned long recent_checksum;
+};
+
+struct persistence {
+	struct memory memory;
+	struct state_directory *directory; /* The thread's while it is busy, but for the path. */
+	pthread_t thread;
+	bool busy;
+	uint64_t began_ns;   /* Of the last save. */
+	uint64_t routine_ns; /* Of the last one that was for all files. */
+	int error;	     /* In preparing it. */
+	struct problem problem;
+	struct saved saved[];
+};
+
+static void set_problem(struct persistence *store, const struct problem *problem)
 {
-	int r = baselines_from_json(analysis_baselines(analysis), root);
-	if (r < 0)
-		return r;
-	return finding_table_from_json(analysis_findings(analysis),
-				       cJSON_GetObjectItem(root, "findings"),
-				       clock_ns(CLOCK_REALTIME));
-}
-
-static int read_history(void *history, const cJSON *root)
-{
-	return json_read_history(root, history);
-}
-
-void persistence_load(struct persistence *store, const char *directory, struct analysis *analysis,
-		      struct history *history)
-{
-	*store = (struct persistence){
-		.analysis = analysis,
-		.history = history,
-		.history_file = { .name = "history.json", .format_version = 1 },
-		.file = { .name = "state.json", .format_version = STATE_FORMAT_VERSION }
-	};
-	snprintf(store->directory, sizeof(store->directory), "%s", directory);
-
-	if (state_file_load(&store->history_file, directory, read_history, history,
-			    &store->load_problem) < 0)
-		log_problem(LOG_WARNING, "State", &store->load_problem);
-	if (state_file_load(&store->file, directory, read_state, analysis, &store->load_problem) <
-	    0)
-		log_problem(LOG_WARNING, "State", &store->load_problem);
-}
-
-static int save_state(struct persistence *store, struct problem *problem)
-{
-	struct json_builder json = json_start();
-
-	baselines_to_json(analysis_baselines(store->analysis), &json);
-	CLEANUP(cJSON_Deletep) cJSON *root = json_finish(&json);
-	if (!root ||
-	    !cJSON_AddItemToObjectCS(root, "findings",
-				     finding_table_to_json(analysis_findings(store->analysis))))
-		return problem_set(problem, -ENOMEM, "cannot save: out of memory");
-	return state_file_save(&store->file, store->directory, root, problem);
-}
-
-static void save(struct persistence *store, bool with_history)
-{
-	struct problem problem = { 0 };
-
-	int r = save_state(store, &problem);
-	if (r == 0 && with_history) {
-		CLEANUP(cJSON_Deletep) cJSON *root = json_history(store->history);
-
-		r = state_file_save(&store->history_file, store->directory, root, &problem);
-	}
-	if (r < 0 && strcmp(problem.reason, store->save_problem.reason) != 0)
-		log_problem(LOG_WARNING, "State", &problem);
-	store->save_problem = problem;
-}
-
-void persistence_save_if_due(struct persistence *store, uint64_t now_ns)
-{
-	struct baselines *baselines = analysis_baselines(store->analysis);
-	uint64_t generation = analysis_findings(store->analysis)->generation;
-	bool failing = store->save_problem.reason[0];
-	bool routine = !store->saved_ns || now_ns >= store->history_saved_ns + ROUTINE_PAUSE_NS;
-	bool news = baselines->grown || generation != store->saved_generation || failing;
-
-	if (!routine && (!news || now_ns < store->saved_ns + (failing ? 5 : 1) * NEWS_PAUSE_NS))
+	if (strcmp(problem->reason, store->problem.reason) == 0)
 		return;
-	save(store, routine || failing);
-	baselines->grown = false;
-	store->saved_generation = generation;
-	store->saved_ns = now_ns;
-	if (routine)
-		store->history_saved_ns = now_ns;
+	if (problem->reason[0])
+		log_problem(LOG_WARNING, "State", problem);
+	else
+		log_info("State: storing in %s again", store->directory->path);
+	store->problem = *problem;
 }
 
-void persistence_save(struct persistence *store)
+/* Whether the disk may lack more than the recent records. */
+static bool is_behind(const struct persistence *store)
 {
-	save(store, true);
+	for (size_t i = 0; i < stored_file_count; i++)
+		if (!store->saved[i].whole_ns)
+			return true;
+	return false;
 }
 
-const struct problem *persistence_problem(const struct persistence *store)
+static void merge_part(struct persistence *store, size_t index, struct state_part *part)
 {
-	return store->save_problem.reason[0] ? &store->save_problem : &store->load_problem;
+	const struct stored_file *stored = &stored_files[index];
+
+	int r = stored_merge(stored, &store->memory, part->content);
+	cJSON_Delete(MOVE(part->content));
+	store->saved[index].whole_ns = 0;
+	part->unread_records = MAX(r, 0);
+	if (r < 0) {
+		part->read = false;
+		store->error = r;
+	}
+}
+
+static void take_results(struct persistence *store)
+{
+	struct state_directory *directory = store->directory;
+
+	for (size_t i = 0; i < stored_file_count; i++) {
+		struct state_file *file = &directory->files[i];
+
+		if (file->text)
+			store->saved[i].whole_ns = 0;
+		free(MOVE(file->text));
+		for (enum part_kind kind = 0; kind < PART_COUNT; kind++)
+			if (file->parts[kind].content)
+				merge_part(store, i, &file->parts[kind]);
+	}
+	if (store->error < 0)
+		problem_set(&directory->problem, 0, "cannot store in %s: %s", directory->path,
+			    strerror(-TAKE(store->error, 0)));
+	set_problem(store, &directory->problem);
+}
+
+/* Returns whether the thread is done by that time. */
+static bool wait_until(struct persistence *store, uint64_t end_ns)
+{
+	struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
+
+	if (store->busy && pthread_clockjoin_np(store->thread, NULL, CLOCK_MONOTONIC, &end) != 0)
+		return false;
+	if (TAKE(store->busy, false))
+		take_results(store);
+	return true;
+}
+
+const struct problem *persistence_poll(struct persistence *store, uint64_t now_ns)
+{
+	if (!wait_until(store, 0) && now_ns >= store->began_ns + PATIENCE_NS) {
+		struct problem problem;
+
+		problem_set_remedy(&problem, 0, "check the disk, or set [state] directory",
+				   "the disk of %s does not answer", store->directory->path);
+		set_problem(store, &problem);
+	}
+	return &store->problem;
+}
+
+/* Gives a file a text if the disk lacks something: as a rule only the recent records. */
+static int render(struct persistence *store, size_t index)
+{
+	struct state_file *file = &store->directory->files[index];
+	struct saved *saved = &store->saved[index];
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+
+	/* After the clock is set back, times no longer tell what is recent. */
+	if (saved->whole_ns && now_ns >= saved->whole_ns) {
+		CLEANUP(freep) char *text = NULL;
+		uint64_t since_ns = saved->whole_ns - MIN(saved->whole_ns, OVERLAP_NS);
+
+		int r = stored_render(file->stored, &store->memory, since_ns, &text);
+		if (r <= 0)
+			return r;
+		unsigned long checksum = crc32_z(0, (const Bytef *)text, strlen(text));
+		if (TAKE(saved->recent_checksum, checksum) == checksum)
+			return 0;
+		if (now_ns < saved->whole_ns + WHOLE_PAUSE_NS) {
+			file->text = MOVE(text);
+			file->text_kind = PART_RECENT;
+			return r;
+		}
+	}
+	saved->whole_ns = now_ns;
+	saved->recent_checksum = 0;
+	file->text_kind = PART_WHOLE;
+	return stored_render(file->stored, &store->memory, 0, &file->text);
+}
+
+static void prepare(struct persistence *store, size_t index)
+{
+	const struct state_file *file = &store->directory->files[index];
+
+	if (!state_directory_may_write(store->directory, file))
+		return;
+
+	int r = render(store, index);
+	if (r < 0) {
+		store->saved[index].whole_ns = 0;
+		store->error = r;
+	} else if (file->text) {
+		log_debug("State: saving %s of %s.json: %d records, %zu bytes",
+			  file->text_kind == PART_WHOLE ? "all" : "the recent part",
+			  file->stored->name, r, strlen(file->text));
+	}
+}
+
+static void *run_sync(void *directory)
+{
+	state_directory_sync(directory);
+	return NULL;
+}
+
+/* Saves the files that have news, or all. */
+static void save(struct persistence *store, bool all, uint64_t now_ns)
+{
+	const struct thread_options options = { .name = "vecmond-state", .cpu = ANY_CPU };
+	bool needed = all;
+
+	for (size_t i = 0; i < stored_file_count; i++) {
+		uint64_t news = stored_files[i].news ? stored_files[i].news(&store->memory) : 0;
+
+		if (TAKE(store->saved[i].news, news) != news || all) {
+			prepare(store, i);
+			needed = true;
+		}
+	}
+	if (!needed)
+		return;
+	store->began_ns = now_ns;
+	if (all)
+		store->routine_ns = now_ns;
+
+	int r = thread_start(&options, run_sync, store->directory, &store->thread);
+	store->busy = r == 0;
+	if (r < 0) {
+		store->error = r;
+		take_results(store);
+	}
+}
+
+void persistence_save_if_due(struct persistence *store, uint64_t now_ns, uint64_t next_ns)
+{
+	bool failing = store->problem.reason[0];
+
+	if (store->busy || now_ns < store->began_ns + (failing ? RETRY_PAUSE_NS : NEWS_PAUSE_NS))
+		return;
+	save(store, failing || is_behind(store) || next_ns > store->routine_ns + ROUTINE_PAUSE_NS,
+	     now_ns);
+}
+
+/* It takes two rounds where the first gets the lock, and so only reads. */
+static void save_whole_until(struct persistence *store, uint64_t end_ns)
+{
+	memset(store->saved, 0, stored_file_count * sizeof(store->saved[0]));
+	for (int round = 0; round < 2 && is_behind(store); round++) {
+		save(store, true, clock_ns(CLOCK_MONOTONIC));
+		if (!wait_until(store, end_ns))
+			return;
+	}
+}
+
+int persistence_new(const char *directory, const struct memory *memory, struct persistence **ret)
+{
+	CLEANUP(freep)
+	struct persistence *store =
+		calloc(1, sizeof(*store) + stored_file_count * sizeof(store->saved[0]));
+	if (!store)
+		return -ENOMEM;
+	store->memory = *memory;
+	store->directory = state_directory_new(directory);
+	if (!store->directory)
+		return -ENOMEM;
+
+	save_whole_until(store, clock_ns(CLOCK_MONOTONIC) + START_PATIENCE_NS);
+	*ret = MOVE(store);
+	return 0;
+}
+
+void persistence_finish(struct persistence *store)
+{
+	if (wait_until(store, store->began_ns + PATIENCE_NS))
+		save_whole_until(store, clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS);
+	if (store->busy)
+		log_warning("State: not saved, as the disk of %s does not answer",
+			    store->directory->path);
+}
+
+const char *persistence_directory(const struct persistence *store)
+{
+	return store->directory->path;
+}
+
+void persistence_free(struct persistence *store)
+{
+	/* A thread that hangs keeps its directory until the process ends. */
+	if (store && store->busy)
+		pthread_detach(store->thread);
+	else if (store)
+		state_directory_free(store->directory);
+	free(store);
 }

@@ -1,35 +1,26 @@
-/* What the daemon remembers across restarts: baselines and findings in state.json, and the history
- * beside it. Decides when to save. A failure is logged once and never stops the daemon. */
+/* Keeps the daemon's memory across restarts and crashes: decides what to save and when, and leaves
+ * the disk to a thread. A failure is logged once, is retried, and never stops the daemon.
+ * Times are on CLOCK_MONOTONIC. */
 #pragma once
 
-#include "daemon/state/state_file.h"
+#include "daemon/state/stored.h"
 
-#include <limits.h>
+struct persistence;
 
-struct analysis;
-struct history;
+/* Loads into memory. It waits a few seconds at most; what a slow disk yields later is merged then.
+ */
+int persistence_new(const char *directory, const struct memory *memory, struct persistence **ret);
 
-struct persistence {
-	char directory[PATH_MAX];
-	struct analysis *analysis;
-	struct history *history;
-	struct state_file file;
-	struct state_file history_file;
-	uint64_t saved_ns;
-	uint64_t saved_generation;
-	uint64_t history_saved_ns;
-	struct problem load_problem;
-	struct problem save_problem;
-};
+/* Takes in what the thread has finished. Returns what is wrong; its reason is empty if nothing is.
+ */
+const struct problem *persistence_poll(struct persistence *store, uint64_t now_ns);
 
-/* Borrows analysis and history, and loads into them. */
-void persistence_load(struct persistence *store, const char *directory, struct analysis *analysis,
-		      struct history *history);
+/* Starts a save if there is news, or if too much would be at stake by the next call, at next_ns. */
+void persistence_save_if_due(struct persistence *store, uint64_t now_ns, uint64_t next_ns);
 
-/* Saves soon after there is news, and now and then without. */
-void persistence_save_if_due(struct persistence *store, uint64_t now_ns);
+/* Saves everything and waits for that, unless the disk does not answer. */
+void persistence_finish(struct persistence *store);
 
-void persistence_save(struct persistence *store);
+const char *persistence_directory(const struct persistence *store);
 
-/* The reason is empty if all is well. */
-const struct problem *persistence_problem(const struct persistence *store);
+void persistence_free(struct persistence *store); /* Accepts NULL. */

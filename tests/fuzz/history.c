@@ -1,6 +1,6 @@
 /* The stored history and a stored finding: whatever loads must be usable, and load again. */
-#include "daemon/history/history.h"
 #include "daemon/formats/json/json.h"
+#include "daemon/history/history_json.h"
 
 #include <vecmond/snapshot.h>
 
@@ -11,16 +11,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void try_history(const cJSON *root)
 {
 	CLEANUP(freep) struct history *history = history_new();
-	CLEANUP(freep) struct history *copy = history_new();
 	struct snapshot snapshot = { .status.time_ns = 1798192800 * NS_PER_S };
+	const cJSON *record;
 
-	int r = json_read_history(root, history);
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(root, "points"))
+		history_merge_json_point(history, record);
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(root, "starts"))
+		history_merge_json_start(history, record);
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(root, "findings"))
+		history_merge_json_mark(history, record);
 	assert(history_valid(history, history_size()));
-	if (r < 0)
-		return;
-
-	CLEANUP(cJSON_Deletep) cJSON *again = json_history(history);
-	assert(json_read_history(again, copy) == 0);
+	for (uint32_t i = 1; i < history->point_count; i++)
+		assert(history_point(history, i - 1)->time_ns < history_point(history, i)->time_ns);
 
 	for (int step = 0; step < 2; step++) {
 		history_record(history, &snapshot);

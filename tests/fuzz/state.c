@@ -1,65 +1,61 @@
-/* state.json and saved `stat` reports: whatever loads must save as something that loads again. */
-#include "daemon/analysis/analysis.h"
-#include "daemon/commands/stat/report.h"
-#include "daemon/formats/json/builder.h"
+/* The stored files: whatever loads must save as something that loads again, whole. */
+#include "daemon/analysis/baselines.h"
+#include "daemon/analysis/finding_table.h"
 #include "daemon/formats/json/json.h"
-#include "daemon/state/baselines_json.h"
-#include "daemon/state/findings_json.h"
+#include "daemon/history/history_ring.h"
+#include "daemon/state/stored.h"
 
+#include <assert.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static cJSON *through_text(cJSON *tree)
+/* Returns the number of records that loaded, and their text. */
+static int load_and_save(const struct stored_file *file, const char *text, size_t size, char **ret)
 {
-	CLEANUP(freep) char *text = cJSON_PrintUnformatted(tree);
-
-	cJSON_Delete(tree);
-	return cJSON_Parse(text);
-}
-
-static void load_baselines(const char *text, size_t size)
-{
-	CLEANUP(baselines_done) struct baselines first = { 0 };
-	CLEANUP(baselines_done) struct baselines second = { 0 };
+	const struct document_format format = { file->version, NULL, file->mib_max,
+						file->values_max };
+	CLEANUP(fclosep) FILE *stream = fmemopen((char *)text, size, "r");
+	CLEANUP(cJSON_Deletep) cJSON *root = NULL;
 	struct problem problem;
 
-	if (report_read_baselines(text, size, &problem, &first) < 0)
-		return;
+	if (!stream || document_read(stream, &format, &problem, &root) < 0)
+		return -1;
 
-	struct json_builder json = json_start();
-	baselines_expire(&first, 20 * 24 * 3600);
-	baselines_to_json(&first, &json);
-	CLEANUP(cJSON_Deletep) cJSON *saved = through_text(json_finish(&json));
-	if (baselines_from_json(&second, saved) < 0 || second.count != first.count)
-		abort();
+	CLEANUP(baselines_done) struct baselines baselines = { 0 };
+	CLEANUP(string_table_done) struct string_table strings = { 0 };
+	CLEANUP(finding_table_done) struct finding_table findings;
+	CLEANUP(freep) struct history *history = history_new();
+	const struct memory memory = { &baselines, &findings, history };
+
+	finding_table_init(&findings, &strings, NULL);
+	stored_merge(file, &memory, root);
+	return stored_render(file, &memory, 0, ret);
 }
 
-static void load_findings(const char *text)
+/* As a report of `stat` is read. */
+static void read_one_member(const uint8_t *data, size_t size)
 {
-	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_Parse(text);
-	CLEANUP(string_table_done) struct string_table strings = { 0 };
-	CLEANUP(finding_table_done) struct finding_table first;
-	CLEANUP(finding_table_done) struct finding_table second;
+	const struct document_format format = { 1, "baselines", 1, 1000 };
+	CLEANUP(fclosep) FILE *stream = fmemopen((uint8_t *)data, size, "r");
+	CLEANUP(cJSON_Deletep) cJSON *root = NULL;
+	struct problem problem;
 
-	finding_table_init(&first, &strings, NULL);
-	finding_table_init(&second, &strings, NULL);
-	if (finding_table_from_json(&first, cJSON_GetObjectItem(root, "findings"), NS_PER_S) < 0)
-		return;
-
-	CLEANUP(cJSON_Deletep) cJSON *saved = through_text(finding_table_to_json(&first));
-	if (finding_table_from_json(&second, saved, NS_PER_S) < 0 || second.count != first.count)
-		abort();
+	if (stream && document_read(stream, &format, &problem, &root) > 0)
+		assert(cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(root, "findings")) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(freep) char *text = calloc(1, size + 1);
+	for (size_t i = 0; i < stored_file_count; i++) {
+		CLEANUP(freep) char *saved = NULL;
+		CLEANUP(freep) char *again = NULL;
 
-	if (!text)
-		abort();
-	memcpy(text, data, size);
-	load_baselines(text, size);
-	load_findings(text);
+		int count = load_and_save(&stored_files[i], (const char *)data, size, &saved);
+		if (count >= 0 &&
+		    load_and_save(&stored_files[i], saved, strlen(saved), &again) != count)
+			abort();
+	}
+	read_one_member(data, size);
 	return 0;
 }

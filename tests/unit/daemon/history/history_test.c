@@ -1,11 +1,10 @@
 #include "daemon/formats/json/json.h"
-#include "daemon/history/history_ring.h"
+#include "daemon/history/history_json.h"
 #include "tests/unit/unit.h"
 
 #include <vecmond/snapshot.h>
 #include <vecmond/text.h>
 
-#include <errno.h>
 #include <math.h>
 
 #define MORNING_NS (1798192800 * NS_PER_S)
@@ -200,7 +199,13 @@ START_TEST(a_restart_keeps_the_hour_and_adds_a_mark)
 	*add_finding(second) = *add_finding(first);
 	run(first, 30);
 	CLEANUP(cJSON_Deletep) cJSON *stored = json_history(&first->history);
-	ck_assert_int_eq(json_read_history(stored, &second->history), 0);
+	const cJSON *record;
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(stored, "points"))
+		ck_assert_int_eq(history_merge_json_point(&second->history, record), 0);
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(stored, "starts"))
+		ck_assert_int_eq(history_merge_json_start(&second->history, record), 0);
+	cJSON_ArrayForEach(record, cJSON_GetObjectItem(stored, "findings"))
+		ck_assert_int_eq(history_merge_json_mark(&second->history, record), 0);
 
 	CLEANUP(freep) char *saved = print(&first->history);
 	CLEANUP(freep) char *loaded = print(&second->history);
@@ -210,18 +215,6 @@ START_TEST(a_restart_keeps_the_hour_and_adds_a_mark)
 	ck_assert_uint_eq(second->history.point_count, 4);
 	ck_assert_uint_eq(second->history.start_count, 2);
 	ck_assert_uint_eq(second->history.mark_count, 1);
-}
-END_TEST
-
-START_TEST(a_damaged_file_loads_nothing)
-{
-	CLEANUP(freep) struct history *history = history_new();
-	CLEANUP(cJSON_Deletep)
-	cJSON *stored = cJSON_Parse(
-		"{\"points\":[{\"time\":\"2026-12-25T10:00:00Z\"},{\"time\":\"noon\"}]}");
-
-	ck_assert_int_eq(json_read_history(stored, history), -EBADMSG);
-	ck_assert_uint_eq(history->point_count, 0);
 }
 END_TEST
 
@@ -244,5 +237,5 @@ UNIT_SUITE("history", a_point_holds_the_rates_of_its_step,
 	   sources_that_are_down_give_null_and_not_zero, a_series_that_comes_back_is_no_spike,
 	   the_ring_keeps_one_hour, points_stay_in_order_when_the_clock_is_set_back,
 	   findings_are_marked_without_their_details, a_flood_of_findings_keeps_the_leading_ones,
-	   a_restart_keeps_the_hour_and_adds_a_mark, a_damaged_file_loads_nothing,
+	   a_restart_keeps_the_hour_and_adds_a_mark,
 	   bytes_that_would_be_read_out_of_bounds_are_not_valid)

@@ -1,0 +1,164 @@
+/* The table of stored files, and how each of their lists is written and merged. */
+#include "daemon/analysis/finding_table.h"
+#include "daemon/formats/json/json.h"
+#include "daemon/history/history_json.h"
+#include "daemon/state/baselines_json.h"
+#include "daemon/state/stored.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define FINDINGS_STORED_MAX 512
+
+static cJSON *json_baseline(struct baseline baseline)
+{
+	struct json_builder json = json_start();
+
+	baselines_to_json(&(struct baselines){ .items = &baseline, .count = 1 }, &json);
+	CLEANUP(cJSON_Deletep) cJSON *root = json_finish(&json);
+	return cJSON_DetachItemFromArray(cJSON_GetObjectItem(root, "baselines"), 0);
+}
+
+static void write_baselines(const struct memory *memory, uint64_t since_ns,
+			    struct record_writer *out)
+{
+	const struct baselines *baselines = memory->baselines;
+
+	for (size_t i = 0; i < baselines->count; i++)
+		if (baselines->items[i].confirmed_s >= since_ns / NS_PER_S)
+			record_put(out, json_baseline(baselines->items[i]));
+}
+
+static bool has_newer(const struct baselines *baselines, const struct baseline *stored)
+{
+	for (size_t i = 0; i < baselines->count; i++) {
+		const struct program_key *key = &baselines->items[i].key;
+
+		if (key->script_hash == stored->key.script_hash &&
+		    key->arguments_hash == stored->key.arguments_hash &&
+		    strcmp(key->executable, stored->key.executable) == 0 &&
+		    strcmp(key->workload, stored->key.workload) == 0)
+			return baselines->items[i].confirmed_s >= stored->confirmed_s;
+	}
+	return false;
+}
+
+static int merge_baseline(const struct memory *memory, const cJSON *record)
+{
+	CLEANUP(baselines_done) struct baselines one = { 0 };
+	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_CreateObject();
+
+	if (!cJSON_AddItemReferenceToArray(cJSON_AddArrayToObject(root, "baselines"),
+					   (cJSON *)record))
+		return -ENOMEM;
+	int r = baselines_from_json(&one, root);
+	if (r < 0 || has_newer(memory->baselines, one.items))
+		return r;
+	return baselines_put(memory->baselines, one.items);
+}
+
+static void write_findings(const struct memory *memory, uint64_t since_ns,
+			   struct record_writer *out)
+{
+	CLEANUP(freep)
+	struct finding *findings = calloc(memory->findings->count + 1, sizeof(*findings));
+	if (!findings)
+		return record_put(out, NULL);
+
+	size_t count = finding_table_list(memory->findings, findings);
+	for (size_t i = 0; i < MIN(count, FINDINGS_STORED_MAX); i++)
+		if (findings[i].state != STATE_RESOLVED || findings[i].resolved_ns >= since_ns)
+			record_put(out, json_finding(memory->findings->strings, &findings[i]));
+}
+
+static int merge_finding(const struct memory *memory, const cJSON *record)
+{
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	struct finding_entry *entry;
+	struct finding stored;
+
+	int r = json_read_finding(record, memory->findings->strings, &stored);
+	if (r < 0)
+		return r;
+	TAILQ_FOREACH(entry, &memory->findings->entries, link)
+		if (strcmp(entry->finding.id, stored.id) == 0)
+			break;
+	if (!entry)
+		return finding_table_restore(memory->findings, &stored, now_ns);
+
+	/* An open entry belongs to the process that it is about. */
+	if (entry->finding.state == STATE_RESOLVED &&
+	    entry->finding.last_seen_ns < stored.last_seen_ns) {
+		if (TAKE(stored.state, STATE_RESOLVED) != STATE_RESOLVED)
+			stored.resolved_ns = now_ns;
+		entry->finding = stored;
+	}
+	return 0;
+}
+
+static uint64_t state_news(const struct memory *memory)
+{
+	return memory->findings->generation + memory->baselines->count;
+}
+
+static void write_points(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
+{
+	for (uint32_t i = 0; i < memory->history->point_count; i++)
+		if (history_point(memory->history, i)->time_ns >= since_ns)
+			record_put(out, json_history_point(history_point(memory->history, i)));
+}
+
+static int merge_point(const struct memory *memory, const cJSON *record)
+{
+	return history_merge_json_point(memory->history, record);
+}
+
+static void write_starts(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
+{
+	for (uint32_t i = 0; i < memory->history->start_count; i++)
+		if (memory->history->starts[i] >= since_ns)
+			record_put(out, json_history_start(memory->history->starts[i]));
+}
+
+static int merge_start(const struct memory *memory, const cJSON *record)
+{
+	return history_merge_json_start(memory->history, record);
+}
+
+static void write_marks(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
+{
+	for (uint32_t i = 0; i < memory->history->mark_count; i++)
+		if (memory->history->marks[i].end_ns >= since_ns)
+			record_put(out, json_history_mark(&memory->history->marks[i]));
+}
+
+static int merge_mark(const struct memory *memory, const cJSON *record)
+{
+	return history_merge_json_mark(memory->history, record);
+}
+
+/* So that a daemon that keeps crashing leaves a mark each time. */
+static uint64_t history_news(const struct memory *memory)
+{
+	return memory->history->started;
+}
+
+const struct stored_file stored_files[] = {
+	{ .name = "state",
+	  .version = 1,
+	  .mib_max = 8,
+	  .values_max = 250000,
+	  .news = state_news,
+	  .lists = { { "baselines", write_baselines, merge_baseline },
+		     { "findings", write_findings, merge_finding } } },
+	{ .name = "history",
+	  .version = 1,
+	  .mib_max = 1,
+	  .values_max = 50000,
+	  .news = history_news,
+	  .lists = { { "points", write_points, merge_point },
+		     { "starts", write_starts, merge_start },
+		     { "findings", write_marks, merge_mark } } },
+};
+
+const size_t stored_file_count = ARRAY_LEN(stored_files);
