@@ -16,7 +16,7 @@ DEFINE_CLEANUP(cap_t, cap_free)
 /* docs/security.md gives the reason for each. */
 static const cap_value_t collector_capabilities[] = {
 	CAP_PERFMON,  CAP_BPF,	  CAP_SYS_ADMIN, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH,
-	CAP_SYS_NICE, CAP_SETUID, CAP_SETGID,	 CAP_KILL,
+	CAP_SYS_NICE, CAP_SETUID, CAP_SETGID,	 CAP_KILL,	 CAP_CHECKPOINT_RESTORE,
 };
 
 static bool holds(cap_t capabilities, cap_value_t capability)
