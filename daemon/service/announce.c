@@ -2,6 +2,7 @@
 
 #include "daemon/os/log.h"
 
+#include <vecmond/settings.h>
 #include <vecmond/text.h>
 
 #include <inttypes.h>
@@ -10,6 +11,9 @@
 
 /* For `journalctl MESSAGE_ID=...`. */
 #define FINDING_MESSAGE_ID "5f0c1e7ab3d94c62a8e1f4b7096d2c35"
+
+#define DEBUG_PAUSE_NS (10 * NS_PER_S)
+#define DEBUG_PROCESSES_MAX 10
 
 static const int priorities[SEVERITY_COUNT] = {
 	[SEVERITY_INFO] = LOG_INFO,
@@ -111,6 +115,28 @@ static void word_status_line(const struct snapshot *snapshot, char *line, size_t
 		    snapshot->status.reload_failed ? "; the last reload was refused" : "");
 }
 
+void announce_settings(const struct settings *settings)
+{
+	log_debug("Settings: counters every %g s, sampling at %g Hz within %g%% of each CPU, state "
+		  "in %s",
+		  ns_to_seconds(settings->counters.interval_ns), (double)settings->sampler.rate_hz,
+		  100 * settings->sampler.budget, settings->state_directory);
+}
+
+/* Answers "why was my job not flagged?": whether it is seen, and what is thought of it. */
+static void announce_processes(const struct snapshot *snapshot)
+{
+	log_debug("Following %zu processes in %zu workloads, with %zu findings",
+		  snapshot->process_count, snapshot->workload_count, snapshot->finding_count);
+	for (size_t i = 0; i < MIN(snapshot->process_count, DEBUG_PROCESSES_MAX); i++) {
+		const struct process_record *process = &snapshot->processes[i];
+
+		log_debug("Process %u (%s, %s): %" PRIu64 " samples, %s", process->owner.pid,
+			  process->owner.command, process->owner.workload, process->samples,
+			  verdict_names[process->verdict]);
+	}
+}
+
 void announce_changes(struct announcer *announcer, const struct snapshot *snapshot)
 {
 	char line[sizeof(announcer->status_line)];
@@ -127,6 +153,10 @@ void announce_changes(struct announcer *announcer, const struct snapshot *snapsh
 		*said = *now;
 	}
 	announcer->has_spoken = true;
+	if (snapshot->status.monotonic_ns >= announcer->processes_due_ns) {
+		announcer->processes_due_ns = snapshot->status.monotonic_ns + DEBUG_PAUSE_NS;
+		announce_processes(snapshot);
+	}
 
 	word_status_line(snapshot, line, sizeof(line));
 	if (strcmp(line, announcer->status_line) != 0)

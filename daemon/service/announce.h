@@ -10,7 +10,10 @@ void announce_finding(enum finding_event event, const struct string_table *strin
 		      const struct finding *finding);
 
 /* What has been said, so that only changes are. Starts as all zeros. */
+struct settings;
+
 struct announcer {
+	uint64_t processes_due_ns;
 	bool has_spoken;
 	struct source_status sources[SOURCE_COUNT];
 	char status_line[320];
@@ -18,3 +21,6 @@ struct announcer {
 
 /* Logs sources that came up or went down, and renews the line in `systemctl status`. */
 void announce_changes(struct announcer *announcer, const struct snapshot *snapshot);
+
+/* At debug level. */
+void announce_settings(const struct settings *settings);

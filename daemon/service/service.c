@@ -127,6 +127,7 @@ static void adopt(struct service *service, struct loaded_settings *loaded)
 	descriptors_release(&reserve);
 	settings_free(earlier);
 	status_loaded(&service->status, service->settings);
+	announce_settings(service->settings);
 }
 
 static int reload(struct service *service, struct problem *problem)

@@ -122,7 +122,9 @@ static void start_server(struct supervisor *supervisor)
 	if (r < 0) {
 		log_error("Cannot start the server process: %s. Trying again", strerror(-r));
 		retire_server(supervisor);
+		return;
 	}
+	log_debug("Started the server process (pid %d)", supervisor->server.pid);
 }
 
 static int on_restart_due(sd_event_source *source, uint64_t time_us, void *context)

@@ -1,5 +1,6 @@
 """Starting, reloading and stopping, in good surroundings and bad ones."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -14,7 +15,7 @@ from harness import VECMOND, WORKLOADS, Sandbox, proc_status, wait_for
 from test_stat import AS_NOBODY
 
 CAPABILITIES = {"dac_read_search": 2, "kill": 5, "setgid": 6, "setuid": 7, "sys_ptrace": 19,
-                "sys_nice": 23, "perfmon": 38, "bpf": 39}
+                "sys_nice": 23, "perfmon": 38, "bpf": 39, "checkpoint_restore": 40}
 CAP_SYS_ADMIN = 21
 
 
@@ -59,7 +60,8 @@ def test_collector_keeps_only_the_capabilities_that_it_needs(sandbox):
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         wanted |= 1 << CAP_SYS_ADMIN
     for task in os.listdir(f"/proc/{daemon.process.pid}/task"):
-        assert int(proc_status(task)["CapPrm"], 16) == wanted
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # One that saved state.
+            assert int(proc_status(task)["CapPrm"], 16) == wanted
     limits = Path(f"/proc/{daemon.process.pid}/limits").read_text().split("\n")
     assert [line.split()[-3] for line in limits if "open files" in line or "core" in line] == [
         "0", "4096"]
@@ -140,3 +142,13 @@ def test_systemd_hears_of_readiness_reloads_and_health(sandbox):
         hear("READY=1")
         daemon.process.terminate()
         hear("STOPPING=1")
+
+
+def test_debug_level_tells_what_is_seen_and_saved(sandbox):
+    daemon = sandbox.daemon()
+    assert "debug" not in daemon.log.replace(str(sandbox.folder), "")
+    assert daemon.reload("[log]\nlevel = debug\n")
+    busy = sandbox.start("sha256sum", "/dev/zero")
+    for words in ("debug: Settings: counters every 1 s", "debug: State: saving",
+                  f"debug: Process {busy.inner_pid} (sha256sum"):
+        wait_for(lambda: words in daemon.log, words, timeout=120)
