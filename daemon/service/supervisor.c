@@ -28,9 +28,9 @@ struct supervisor {
 	struct problem inherit_problem;
 	char addresses[LISTENERS_MAX * ADDRESS_TEXT_SIZE];
 
-	struct shared_buffer policy_board;
-	struct shared_buffer snapshot_board;
-	struct shared_buffer history_board;
+	struct shared_buffer policy_buffer;
+	struct shared_buffer snapshot_buffer;
+	struct shared_buffer history_buffer;
 	uint64_t history_posted; /* Its generation. */
 	bool post_failed;
 
@@ -71,9 +71,9 @@ static void collect_answers(struct supervisor *supervisor)
 
 static int send_configuration(struct supervisor *supervisor)
 {
-	int fds[FD_COUNT_MAX] = { [FD_POLICY] = supervisor->policy_board.fd,
-				  [FD_SNAPSHOT] = supervisor->snapshot_board.fd,
-				  [FD_HISTORY] = supervisor->history_board.fd };
+	int fds[FD_COUNT_MAX] = { [FD_POLICY] = supervisor->policy_buffer.fd,
+				  [FD_SNAPSHOT] = supervisor->snapshot_buffer.fd,
+				  [FD_HISTORY] = supervisor->history_buffer.fd };
 
 	for (size_t i = 0; i < supervisor->listeners.count; i++)
 		fds[FD_FIRST_LISTENER + i] = supervisor->listeners.items[i].fd;
@@ -153,9 +153,9 @@ int supervisor_new(sd_event *loop, const struct history *history, struct supervi
 	/* supervisor_configure() reports a failure, as it can say why. */
 	listeners_inherit(&supervisor->inherit_problem, &supervisor->listeners);
 
-	int r = shared_buffer_open("vecmond-snapshot", &supervisor->snapshot_board);
+	int r = shared_buffer_open("vecmond-snapshot", &supervisor->snapshot_buffer);
 	if (r >= 0)
-		r = shared_buffer_open("vecmond-history", &supervisor->history_board);
+		r = shared_buffer_open("vecmond-history", &supervisor->history_buffer);
 	if (r >= 0)
 		r = timer_add(loop, on_restart_due, supervisor, &supervisor->restart_timer);
 	if (r < 0)
@@ -184,8 +184,8 @@ int supervisor_configure(struct supervisor *supervisor, const struct http_settin
 	if (r < 0)
 		return r;
 
-	shared_buffer_close(&supervisor->policy_board);
-	supervisor->policy_board = TAKE(policy, (struct shared_buffer){ 0 });
+	shared_buffer_close(&supervisor->policy_buffer);
+	supervisor->policy_buffer = TAKE(policy, (struct shared_buffer){ 0 });
 	listeners_close(&supervisor->listeners);
 	supervisor->listeners = listeners;
 	listeners_describe(&listeners, supervisor->addresses, sizeof(supervisor->addresses));
@@ -203,9 +203,9 @@ static int post_history(struct supervisor *supervisor)
 	uint64_t generation = history_generation(supervisor->history);
 	struct iovec part = { (void *)supervisor->history, history_size() };
 
-	if (supervisor->history_board.written > 0 && generation == supervisor->history_posted)
+	if (supervisor->history_buffer.written > 0 && generation == supervisor->history_posted)
 		return 0;
-	int r = shared_buffer_write(&supervisor->history_board, &part, 1);
+	int r = shared_buffer_write(&supervisor->history_buffer, &part, 1);
 	supervisor->history_posted = r < 0 ? UINT64_MAX : generation;
 	return r;
 }
@@ -227,7 +227,7 @@ void supervisor_publish(struct supervisor *supervisor, const struct snapshot *sn
 	int r = post_history(supervisor);
 
 	if (r == 0)
-		r = snapshot_post(&supervisor->snapshot_board, snapshot);
+		r = snapshot_post(&supervisor->snapshot_buffer, snapshot);
 	if (r < 0 && !supervisor->post_failed)
 		log_error("Cannot pass a snapshot to the server: %s", strerror(-r));
 	supervisor->post_failed = r < 0;
@@ -269,8 +269,8 @@ void supervisor_free(struct supervisor *supervisor)
 	sd_event_source_disable_unref(supervisor->restart_timer);
 	child_stop(&supervisor->server);
 	listeners_close(&supervisor->listeners);
-	shared_buffer_close(&supervisor->policy_board);
-	shared_buffer_close(&supervisor->snapshot_board);
-	shared_buffer_close(&supervisor->history_board);
+	shared_buffer_close(&supervisor->policy_buffer);
+	shared_buffer_close(&supervisor->snapshot_buffer);
+	shared_buffer_close(&supervisor->history_buffer);
 	free(supervisor);
 }
