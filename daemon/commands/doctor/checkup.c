@@ -158,7 +158,6 @@ static int catch_nan_child(struct visit *visit)
 		.backend = as_daemon ? visit->settings->sampler.backend : BACKEND_AUTO,
 		.rate_hz = PROOF_RATE_HZ,
 		.burst_rate_hz = PROOF_RATE_HZ,
-		.budget = visit->settings->sampler.budget,
 		.realtime_tasks = true,
 	};
 	struct source_status *sources = visit->checkup->stat;
