@@ -3,12 +3,12 @@
 #include "daemon/os/log.h"
 #include "daemon/service/supervisor.h"
 #include "daemon/service/usage.h"
+#include "daemon/workloads/node.h"
 
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
 #include <sys/stat.h>
-#include <sys/utsname.h>
 
 #define PROC_PID_INIT_INO 0xeffffffcU /* The kernel's number for its first PID namespace. */
 #define SIZES_PAUSE_NS (10 * NS_PER_S)
@@ -62,7 +62,7 @@ void status_fill(struct status_keeper *keeper, const struct supervisor *supervis
 		 struct snapshot_status *ret)
 {
 	struct snapshot_status *status = &keeper->lasting;
-	struct utsname system;
+	char node[NODE_NAME_SIZE];
 
 	status->time_ns = clock_ns(CLOCK_REALTIME);
 	status->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
@@ -73,8 +73,8 @@ void status_fill(struct status_keeper *keeper, const struct supervisor *supervis
 	if (sizes_due) {
 		keeper->sizes_due_ns =
 			status->monotonic_ns + MIN(10 * status->interval_ns, SIZES_PAUSE_NS);
-		if (uname(&system) == 0)
-			TEXT_COPY(status->host, system.nodename);
+		node_name(node);
+		TEXT_COPY(status->host, node);
 	}
 	*ret = *status;
 }
