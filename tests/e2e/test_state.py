@@ -155,7 +155,8 @@ def test_unknown_kind_costs_nothing_else(sandbox, version, words, kept):
 
 
 def test_huge_file_is_refused_in_little_memory(sandbox):
-    put_state(sandbox, "state.json", '{"format_version":1,"baselines":[' + "0," * (15 << 20) + "0]}")
+    zeros = "0," * (15 << 20)
+    put_state(sandbox, "state.json", f'{{"format_version":1,"baselines":[{zeros}0]}}')
     daemon = sandbox.daemon("sampler.enabled=no")
     assert "values, more than vecmond writes" in daemon.log
     assert int(proc_status(daemon.process.pid)["VmHWM"].split()[0]) < 25 * 1024
@@ -222,6 +223,7 @@ def test_disk_that_hangs_holds_up_nothing_and_is_reported(sandbox):
     assert finding["id"] in (daemon.state / "state.json").read_text()
 
 
+@pytest.mark.slow
 def test_disk_that_hangs_holds_up_neither_start_nor_stop(sandbox):
     stored = json.dumps(first_format())
     put_state(sandbox, "state.json", stored)
