@@ -82,7 +82,7 @@ static int take_lock(struct state_directory *directory)
 
 	closep(&directory->lock);
 	if (mkdir(path, 0700) < 0 && errno != EEXIST)
-		return fail(directory, -errno, "create", path);
+		return fail(directory, -errno, "write in", path);
 
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
