@@ -80,6 +80,7 @@ systemd-sysusers %{name}.conf
 %{_unitdir}/%{name}.socket
 %{_sysusersdir}/%{name}.conf
 %{_datadir}/bash-completion/completions/%{name}
+%{_datadir}/%{name}
 %{_mandir}/man5/%{name}.conf.5*
 %{_mandir}/man8/%{name}.8*
 
