@@ -175,10 +175,11 @@ void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t 
 static size_t find_leader(const struct cpu_counters *counters, size_t index)
 {
 	const struct planned_counter *planned = counters->plan->counters;
+	bool one_turn = counters->plan->pmus[planned[index].pmu].turn_count == 1;
 
 	for (size_t i = 0; i < counters->plan->counter_count; i++) {
 		if (is_led_by(&counters->live[i], i) && planned[i].group == planned[index].group &&
-		    planned[i].turn == planned[index].turn &&
+		    (one_turn || planned[i].turn == planned[index].turn) &&
 		    counters->live[i].part == counters->live[index].part)
 			return i;
 	}

@@ -33,8 +33,10 @@ bool plan_take_turns(struct event_plan *plan)
 
 		if (plan->max_counters && counter->cost > plan->max_counters)
 			counter->veto = ERROR_OVER_LIMIT;
-		if (counter->cost == 0 || counter->veto)
+		if (counter->cost == 0 || counter->veto) {
+			counter->turn = TURN_ALWAYS;
 			continue;
+		}
 		if (used[counter->pmu] &&
 		    used[counter->pmu] + counter->cost > counter_limit(plan, pmu)) {
 			pmu->turn_count++;

@@ -355,6 +355,19 @@ START_TEST(default_leaves_two_counters_free_on_any_pmu_and_totals_grow_evenly)
 }
 END_TEST
 
+START_TEST(cycles_stay_in_the_first_group_when_nothing_takes_turns)
+{
+	rig_skylakex("0");
+	struct rig *rig = rig_start("");
+
+	rig_read(rig, 1);
+	ck_assert_double_lt(rig_count(rig, 0, "cycles")->coverage, 1);
+	ck_assert_double_eq(rig_count(rig, 0, "cycles")->coverage,
+			    rig_count(rig, 0, "flops f64 256")->coverage);
+	rig_free(rig);
+}
+END_TEST
+
 START_TEST(no_hardware_event_counts_inside_virtual_machines)
 {
 	rig_skylakex("0");
@@ -489,6 +502,7 @@ UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   limit_on_counters_holds_at_all_times_and_totals_are_still_recovered,
 	   withheld_events_take_no_turn_until_they_work, pair_of_counters_is_over_a_limit_of_one,
 	   default_leaves_two_counters_free_on_any_pmu_and_totals_grow_evenly,
-	   no_hardware_event_counts_inside_virtual_machines, totals_survive_new_settings,
+	   no_hardware_event_counts_inside_virtual_machines,
+	   cycles_stay_in_the_first_group_when_nothing_takes_turns, totals_survive_new_settings,
 	   opt_in_event_is_counted_only_when_named, clock_is_read_with_hardware_events_turned_off,
 	   host_without_a_pmu_is_retried_at_the_longest_delay)
