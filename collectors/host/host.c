@@ -1,5 +1,3 @@
-#include "collectors/host/identity.h"
-
 #include <vecmond/file.h>
 #include <vecmond/host.h>
 #include <vecmond/settings.h>
@@ -27,6 +25,73 @@ struct host {
 	struct cpu_list placed;
 	struct cpu_place places[CPUS_MAX];
 };
+
+/* Arm cores of one host can differ, so each has a register of its own. */
+static bool read_midr(const char *root, unsigned cpu, struct cpu_identity *identity)
+{
+	char text[32];
+
+	if (file_read_short(text, sizeof(text),
+			    "%s/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", root,
+			    cpu) <= 0)
+		return false;
+
+	unsigned midr = (unsigned)strtoull(text, NULL, 16);
+	identity->arch = ARCH_ARM;
+	TEXT_FORMAT(identity->vendor, "0x%02x", midr >> 24);
+	identity->model = midr >> 4 & 0xfff;
+	return true;
+}
+
+/* Returns the value of a "key : value" line, or NULL if the line has another key. */
+static const char *value_of(const char *line, const char *key)
+{
+	const char *rest = text_after(line, key);
+
+	return rest ? text_after(rest + strspn(rest, " \t"), ": ") : NULL;
+}
+
+static void take_number(const char *line, const char *key, unsigned *number)
+{
+	const char *value = value_of(line, key);
+
+	if (value)
+		*number = (unsigned)strtoul(value, NULL, 10);
+}
+
+static void take_line(const char *line, struct cpu_identity *identity)
+{
+	const char *vendor = value_of(line, "vendor_id");
+	const char *pvr = value_of(line, "revision") ? strstr(line, "(pvr ") : NULL;
+
+	if (vendor) {
+		identity->arch = ARCH_X86;
+		TEXT_COPY(identity->vendor, vendor);
+	}
+	if (pvr) {
+		identity->arch = ARCH_POWER;
+		TEXT_COPY(identity->vendor, "IBM");
+		identity->model = (unsigned)strtoul(pvr + strlen("(pvr "), NULL, 16);
+	}
+	take_number(line, "cpu family", &identity->family);
+	take_number(line, "model", &identity->model);
+	take_number(line, "stepping", &identity->stepping);
+}
+
+static struct cpu_identity read_identity(const char *root, unsigned cpu)
+{
+	struct cpu_identity identity = { 0 };
+	char text[1024]; /* The head of the first CPU's entry. The whole file is slow to produce. */
+
+	if (read_midr(root, cpu, &identity) ||
+	    file_read_short(text, sizeof(text), "%s/proc/cpuinfo", root) <= 0)
+		return identity;
+
+	char *rest = text;
+	for (char *line; (line = strsep(&rest, "\n")) && *line;)
+		take_line(line, &identity);
+	return identity;
+}
 
 static int read_cpu_list(const struct host *host, const char *name, struct cpu_list *ret)
 {
@@ -116,7 +181,7 @@ static bool read_pmu(const struct host *host, const char *name, struct host_pmu 
 	pmu->identity = host->identity;
 	CPU_LIST_FOREACH(cpu, &pmu->cpus) {
 		if (cpu_list_has(&host->online, cpu)) {
-			pmu->identity = identity_read(host->root, cpu);
+			pmu->identity = read_identity(host->root, cpu);
 			break;
 		}
 	}
@@ -173,7 +238,7 @@ int host_new(const char *root, struct host **ret)
 	if (!read_online(host, &online))
 		cpu_list_add(&online, 0);
 	read_isolated(host);
-	host->identity = identity_read(root, cpu_list_next(&online, 0));
+	host->identity = read_identity(root, cpu_list_next(&online, 0));
 	set_online(host, &online);
 	*ret = MOVE(host);
 	return 0;

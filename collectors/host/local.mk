@@ -1,7 +1,6 @@
 libvecmond_a_SOURCES += \
 	collectors/host/access.c \
-	collectors/host/host.c \
-	collectors/host/identity.c collectors/host/identity.h
+	collectors/host/host.c
 
 tests_unit_tests_SOURCES += \
 	tests/unit/collectors/host/host_test.c
