@@ -185,7 +185,7 @@ def test_doctor_as_root_at_paranoid_3_proves_the_sampler_and_checks_counters(one
 
 def test_doctor_as_a_user_at_paranoid_3_names_the_level_and_the_fix(one_pmu):
     report = one_pmu.json("doctor-nobody")
-    assert not report["ok"]
+    assert report["ok"] and report["proof"]["caught"]  # stat falls back on ptrace.
     for source in report["sources"] + report["stat_sources"][:2]:
         assert not source["up"]
         assert "perf_event_paranoid is 3" in source["reason"], source
