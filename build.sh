@@ -12,6 +12,7 @@ usage="Usage: ./build.sh [COMMAND]
   fuzz [SECONDS [TARGET]...]  the fuzz targets; by default a short seeded run
   e2e [PYTEST-ARGS]   the end-to-end tests
   test-guests [PYTEST-ARGS]   the tests that boot QEMU guests, and other releases
+  test-slow [PYTEST-ARGS]     what CI leaves out: the soak, the whole corpus, every package
   test-fresh [--debian 12|13] [COMMAND]   run and test, in minimal Debian roots
   bench [ARGS]        the benchmarks, beside their peers
   deb                 build the Debian package in build/packages/deb"
@@ -114,11 +115,11 @@ e2e() {
 	pytest tests/e2e "$@"
 }
 
-test_guests() {
+with_guests() {
 	mapfile -t packages < <(grep -hv '^#' tests/guests/packages)
 	need "${e2e_packages[@]}" "${packages[@]}"
 	build_tests
-	pytest tests/guests "$@"
+	pytest "$@"
 }
 
 test_fresh() {
@@ -146,7 +147,8 @@ deb)
 	need debhelper dpkg-dev
 	build build deb
 	;;
-test-guests) test_guests "${@:2}" ;;
+test-guests) with_guests tests/guests "${@:2}" ;;
+test-slow) with_guests "tests/e2e tests/guests" -m slow "${@:2}" ;;
 test-fresh) test_fresh "${@:2}" ;;
 -h | --help) echo "$usage" ;;
 *)

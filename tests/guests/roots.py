@@ -15,7 +15,7 @@ ENTER = Path(__file__).parent / "inside/enter.sh"
 # Whatever a command starts ends with it. Bash stays as PID 1, to reap.
 NAMESPACES = ("setpriv", "--pdeathsig=KILL", "unshare", "-pf", "--mount-proc", "--kill-child",
               "bash", "-c", '"$@"; exit', "init")
-SHARED_CACHES = ("clang-tidy-passed", "guests")
+SHARED_CACHES = ("clang-tidy-passed", "tests")
 
 
 def unpack(folder, suite):

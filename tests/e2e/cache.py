@@ -38,13 +38,15 @@ def cached(fill):
     @functools.wraps(fill)
     def get(*arguments):
         digest = hashlib.sha256(repr((source, arguments)).encode()).hexdigest()
-        folder = CACHE / "guests" / f"{fill.__name__}-{digest[:12]}"
+        folder = CACHE / "tests" / f"{fill.__name__}-{digest[:12]}"
+        # It is filled where it will stay, since a conda environment cannot be moved.
+        filled = folder.with_suffix(".filled")
         with locked(folder):
-            if not folder.exists():
-                partial = folder.with_suffix(".part")
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                fill(partial, *arguments)
-                partial.rename(folder)
+            if not (filled.exists() and folder.exists()):
+                filled.unlink(missing_ok=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder, *arguments)
+                filled.touch()
         return folder
     return get
