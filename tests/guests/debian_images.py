@@ -73,19 +73,21 @@ def unpack_kernel(path):
 
 
 @cached
-def boot_files(folder, architecture, suite):
-    """Holds Debian's `kernel` and a static `busybox`."""
+def boot_files(folder, architecture, suite, modules):
+    """Holds Debian's `kernel`, some of its modules, and a static `busybox`."""
     with private_apt(architecture, sources(suite)) as (work, apt):
         flavour = "powerpc64le" if architecture == "ppc64el" else architecture
         depends = run("apt-cache", *apt, "depends", f"linux-image-{flavour}")
         kernel = re.search(r"Depends: (linux-image-\S+)", depends)[1]
         run("apt-get", *apt, "download", kernel, "busybox-static", cwd=work)
-        for name, package, member in (("kernel", kernel, "./boot/vmlinu*"),
-                                      ("busybox", "busybox-static", "*/bin/busybox")):
+        members = {kernel: ["./boot/vmlinu*", *(f"*/{name}.ko*" for name in modules)],
+                   "busybox-static": ["*/bin/busybox"]}
+        for package, patterns in members.items():
             [deb] = work.glob(f"{package}_*.deb")
-            run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -xO --wildcards --occurrence "$1"'
-                '>"$2"', deb, member, folder / name)
-    (folder / "busybox").chmod(0o755)
+            run("sh", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -x --wildcards --occurrence "$@"',
+                deb, "--transform=s|.*/||;s|^vmlinu.*|kernel|", *patterns, cwd=folder)
+    for module in folder.glob("*.ko.xz"):
+        run("unxz", module)
     unpack_kernel(folder / "kernel")
 
 

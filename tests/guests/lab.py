@@ -80,6 +80,8 @@ def guest_files(machine, script, programs):
     files = {"lab/busybox": machine.boot_files / "busybox",
              "lab/run.sh": INSIDE / "run.sh", "lab/functions.sh": INSIDE / "functions.sh",
              "lab/script.sh": script if isinstance(script, Path) else textwrap.dedent(script),
+             **{f"lab/modules/{place:02}-{name}.ko": machine.boot_files / f"{name}.ko"
+                for place, name in enumerate(machine.modules)},
              **{f"usr/local/bin/{path.name}": path for path in executables}}
     if machine.systemd:
         return {**files, "etc/systemd/system/lab.service": INSIDE / "lab.service"}

@@ -33,10 +33,12 @@ class Machine:
     packages: tuple[str, ...] = ()  # What else is installed beside systemd.
     kernel_options: tuple[str, ...] = ()
     suite: str = DEBIAN_12  # Whose kernel it boots.
+    # Loaded in this order, as no guest has modprobe. These tell which user a local client is.
+    modules: tuple[str, ...] = ("inet_diag", "tcp_diag")
 
     @property
     def boot_files(self):
-        return boot_files(self.architecture, self.suite)
+        return boot_files(self.architecture, self.suite, self.modules)
 
     def command(self, initramfs):
         options = [*KERNEL_OPTIONS, *self.kernel_options]

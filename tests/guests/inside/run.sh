@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # Runs the test's script in /out, sends that folder over the console, and powers off.
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+for module in /lab/modules/*; do /lab/busybox insmod "$module"; done
 mkdir -m 1777 /out
 cd /out || exit
 /bin/sh -ec '. /lab/functions.sh; . /lab/script.sh'
