@@ -2,7 +2,6 @@
 
 #include "daemon/resolver/process_files.h"
 #include "daemon/resolver/script.h"
-#include "daemon/symbolizer/symbolizer.h"
 
 #include <vecmond/text.h>
 
@@ -10,8 +9,11 @@
 #include <string.h>
 
 #define COMMAND_LINE_MAX (128 << 10)
-#define DEBUG_FOLDER "/usr/lib/debug"
 #define FAST_MATH_FILES_MAX 2048
+
+#define MASK_FOREACH(i, mask)                                                                      \
+	for (unsigned i = 0; (mask) >> (i); (i)++)                                                 \
+		if ((mask) >> (i) & 1)
 
 /* Shared anonymous memory has a file of the kernel's behind it. */
 static bool is_anonymous(const char *path)
@@ -61,77 +63,40 @@ static void identify_script(int process, const char *executable, struct answer *
 		explicit_bzero(words, (size_t)size);
 }
 
-/* A workload can point a debug link at a file that only the collector may read, such as a key. */
-static bool starts_as_elf(int fd)
+static void take_names(struct site_names *site, const struct named_offset *named)
 {
-	char magic[SELFMAG];
-
-	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+	TEXT_COPY(site->build_id, named->build_id);
+	TEXT_COPY(site->symbol, named->name.symbol);
 }
 
-/* Tries one place where the debug file of the file at fd may be. */
-static void try_debug_file(struct lookup_worker *inquiry, const struct symbolizer_request *request,
-			   int fd, int opened, struct symbolizer_reply *reply)
+/* Names the sites that are in one mapped file, which are given as bits. */
+static void name_file_sites(struct lookup_worker *worker, int process,
+			    const struct mapping *mapping, struct answer *answer, unsigned sites)
 {
-	CLEANUP(closep) int debug_fd = opened;
-
-	if (debug_fd >= 0 && !reply->symbol[0] && starts_as_elf(debug_fd))
-		symbolizer_ask(&inquiry->symbolizer, request, fd, debug_fd, reply);
-}
-
-/* Looks where GDB does. A container seldom has debug files, so the host's are tried too. */
-static void search_debug_files(struct lookup_worker *inquiry, int process, const char *path, int fd,
-			       const struct symbolizer_request *request,
-			       struct symbolizer_reply *reply)
-{
-	static const char *const link_places[][2] = { { "", "" },
-						      { "", ".debug/" },
-						      { DEBUG_FOLDER, "" } };
-	const struct elf_identity identity = reply->identity;
-	char debug[PATH_MAX];
-
-	if (strlen(identity.build_id) > 2) {
-		snprintf(debug, sizeof(debug), DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
-			 identity.build_id, identity.build_id + 2);
-		try_debug_file(inquiry, request, fd, process_open_path(process, debug), reply);
-		try_debug_file(inquiry, request, fd, host_open_path(debug), reply);
-	}
-	for (size_t i = 0; identity.debug_link[0] && i < ARRAY_LEN(link_places); i++) {
-		snprintf(debug, sizeof(debug), "%s%.*s%s%s", link_places[i][0],
-			 (int)(text_base_name(path) - path), path, link_places[i][1],
-			 identity.debug_link);
-		try_debug_file(inquiry, request, fd,
-			       process < 0 ? host_open_path(debug)
-					   : process_open_path(process, debug),
-			       reply);
-	}
-}
-
-static void name_symbol(struct lookup_worker *inquiry, int process, const char *path, int fd,
-			struct site_names *site)
-{
-	const struct symbolizer_request request = { TASK_NAME_OFFSET, site->offset };
-	struct symbolizer_reply reply;
-
-	if (symbolizer_ask(&inquiry->symbolizer, &request, fd, -1, &reply) < 0)
-		return;
-	if (!reply.symbol[0])
-		search_debug_files(inquiry, process, path, fd, &request, &reply);
-	TEXT_COPY(site->build_id, reply.identity.build_id);
-	TEXT_COPY(site->symbol, reply.symbol);
-}
-
-static void name_file_site(struct lookup_worker *inquiry, int process,
-			   const struct mapping *mapping, struct answer *answer, unsigned index)
-{
-	const struct code_location *location = &answer->question.sites[index];
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
+	const struct code_file file = { process, mapping->path, fd };
+	const struct named_offset *names[QUESTION_SITES_MAX];
+	uint64_t offsets[QUESTION_SITES_MAX];
+	size_t count = 0;
 
-	TEXT_COPY(answer->sites[index].object, mapping->path);
-	if (location->mapping == MAPPING_FILE)
-		known_files_remember(inquiry->known, location, mapping, fd);
-	if (fd >= 0 && answer->question.symbols)
-		name_symbol(inquiry, process, mapping->path, fd, &answer->sites[index]);
+	MASK_FOREACH(i, sites) {
+		const struct code_location *location = &answer->question.sites[i];
+		struct site_names *site = &answer->sites[i];
+
+		if (location->mapping == MAPPING_FILE)
+			known_files_remember(worker->known, location, mapping, fd);
+		else
+			site->offset = location->address - mapping->start + mapping->offset;
+		site->has_offset = true;
+		TEXT_COPY(site->object, mapping->path);
+		offsets[count++] = site->offset;
+	}
+	if (fd < 0 || !answer->question.symbols ||
+	    symbolizer_name(&worker->symbolizer, &file, offsets, count, names) < 0)
+		return;
+	count = 0;
+	MASK_FOREACH(i, sites)
+		take_names(&answer->sites[i], names[count++]);
 }
 
 /* The map is newer than the capture, so by now the address may be in something else. */
@@ -144,24 +109,7 @@ static bool holds(const struct mapping *mapping, const struct code_location *loc
 	       mapping->inode == (location->mapping == MAPPING_FILE ? location->inode : 0);
 }
 
-static void name_site(struct lookup_worker *inquiry, int process, const struct mapping *mapping,
-		      struct answer *answer, unsigned index)
-{
-	const struct code_location *location = &answer->question.sites[index];
-	struct site_names *site = &answer->sites[index];
-
-	if (mapping->inode == 0 || is_anonymous(mapping->path)) {
-		TEXT_COPY(site->object, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso]" : "[anon]");
-		return;
-	}
-	if (location->mapping == MAPPING_UNKNOWN) {
-		site->has_offset = true;
-		site->offset = location->address - mapping->start + mapping->offset;
-	}
-	name_file_site(inquiry, process, mapping, answer, index);
-}
-
-static void name_sites(struct lookup_worker *inquiry, int process, struct answer *answer)
+static void name_sites(struct lookup_worker *worker, int process, struct answer *answer)
 {
 	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
 	const struct code_location *locations = answer->question.sites;
@@ -169,51 +117,61 @@ static void name_sites(struct lookup_worker *inquiry, int process, struct answer
 	struct mapping mapping;
 	struct known_file file;
 
-	while (left && memory_map_next(&map, &mapping))
-		for (unsigned i = 0; i < answer->site_count; i++)
-			if ((left & 1U << i) && holds(&mapping, &locations[i])) {
-				name_site(inquiry, process, &mapping, answer, i);
-				left &= ~(1U << i);
-			}
+	while (left && memory_map_next(&map, &mapping)) {
+		unsigned here = 0;
 
-	for (unsigned i = 0; i < answer->site_count; i++)
-		if ((left & 1U << i) && answer->sites[i].has_offset &&
-		    known_files_recall(inquiry->known, &locations[i], &file)) {
+		MASK_FOREACH(i, left)
+			here |= (unsigned)holds(&mapping, &locations[i]) << i;
+		left &= ~here;
+		if (here && mapping.inode != 0 && !is_anonymous(mapping.path))
+			name_file_sites(worker, process, &mapping, answer, here);
+		else
+			MASK_FOREACH(i, here)
+				TEXT_COPY(answer->sites[i].object,
+					  strcmp(mapping.path, "[vdso]") == 0 ? "[vdso]"
+									      : "[anon]");
+	}
+
+	MASK_FOREACH(i, left)
+		if (answer->sites[i].has_offset &&
+		    known_files_recall(worker->known, &locations[i], &file)) {
 			mapping = (struct mapping){ .device = file.stat_device,
 						    .inode = file.inode,
 						    .path = file.path };
-			name_file_site(inquiry, process, &mapping, answer, i);
+			name_file_sites(worker, process, &mapping, answer, 1U << i);
 		}
 }
 
-static void identify_executable(struct lookup_worker *inquiry, int process, struct answer *answer)
+static void identify_executable(struct lookup_worker *worker, int process, struct answer *answer)
 {
-	const struct symbolizer_request request = { .task = TASK_IDENTIFY };
+	const struct symbolizer_request request = { .task = TASK_NAME_OFFSETS };
 	CLEANUP(closep) int fd = process_open_executable(process);
 	struct symbolizer_reply reply;
 
-	if (fd >= 0 && symbolizer_ask(&inquiry->symbolizer, &request, fd, -1, &reply) == 0)
+	if (fd >= 0 && symbolizer_ask(&worker->symbolizer, &request, fd, -1, &reply) == 0)
 		TEXT_COPY(answer->build_id, reply.identity.build_id);
 }
 
-static bool has_fast_math(struct lookup_worker *inquiry, int process, const struct mapping *mapping,
+static bool has_fast_math(struct lookup_worker *worker, int process, const struct mapping *mapping,
 			  struct site_names *ret)
 {
 	const struct symbolizer_request request = { .task = TASK_FIND_FAST_MATH };
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
+	const struct code_file file = { process, mapping->path, fd };
+	const struct named_offset *named;
 	struct symbolizer_reply reply;
 
-	if (fd < 0 || symbolizer_ask(&inquiry->symbolizer, &request, fd, -1, &reply) < 0 ||
-	    !reply.has_fast_math)
+	if (fd < 0 || symbolizer_ask(&worker->symbolizer, &request, fd, -1, &reply) < 0 ||
+	    !reply.fast_math_offset)
 		return false;
 	*ret = (struct site_names){ .has_offset = true, .offset = reply.fast_math_offset };
 	TEXT_COPY(ret->object, mapping->path);
-	TEXT_COPY(ret->build_id, reply.identity.build_id);
-	TEXT_COPY(ret->symbol, reply.symbol);
+	if (symbolizer_name(&worker->symbolizer, &file, &ret->offset, 1, &named) == 0)
+		take_names(ret, named);
 	return true;
 }
 
-static void find_fast_math(struct lookup_worker *inquiry, int process, const char *executable,
+static void find_fast_math(struct lookup_worker *worker, int process, const char *executable,
 			   struct answer *answer)
 {
 	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
@@ -229,7 +187,7 @@ static void find_fast_math(struct lookup_worker *inquiry, int process, const cha
 			continue;
 		last_inode = mapping.inode;
 		files++;
-		if (!has_fast_math(inquiry, process, &mapping, &site))
+		if (!has_fast_math(worker, process, &mapping, &site))
 			continue;
 		if (strcmp(mapping.path, executable) == 0)
 			in_executable = site;
@@ -240,14 +198,14 @@ static void find_fast_math(struct lookup_worker *inquiry, int process, const cha
 		answer->sites[answer->site_count++] = in_executable;
 }
 
-void lookup_worker_answer(struct lookup_worker *inquiry, struct answer *answer)
+void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 {
 	/* If the process has ended, each use of this fails and leaves its part of the
 	 * answer out. */
 	CLEANUP(closep) int process = process_open(&answer->question.task);
 	char executable[PATH_MAX];
 
-	symbolizer_reap(&inquiry->symbolizer);
+	symbolizer_reap(&worker->symbolizer);
 	process_read_link(process, "exe", executable);
 	TEXT_COPY(answer->executable, executable);
 
@@ -256,12 +214,12 @@ void lookup_worker_answer(struct lookup_worker *inquiry, struct answer *answer)
 		identify_script(process, executable, answer);
 		break;
 	case QUESTION_SITES:
-		name_sites(inquiry, process, answer);
+		name_sites(worker, process, answer);
 		if (answer->question.symbols)
-			identify_executable(inquiry, process, answer);
+			identify_executable(worker, process, answer);
 		break;
 	case QUESTION_FAST_MATH:
-		find_fast_math(inquiry, process, executable, answer);
+		find_fast_math(worker, process, executable, answer);
 		break;
 	}
 }

@@ -9,20 +9,20 @@
 #include <sys/eventfd.h>
 #include <sys/queue.h>
 
-#define JOBS_MAX 256
+#define QUESTIONS_MAX 256
 #define WORKERS_MAX 8
 
-struct job {
-	STAILQ_ENTRY(job) link;
+struct lookup {
+	STAILQ_ENTRY(lookup) link;
 	uint64_t since_ns; /* When it was asked, and then when work on it began. */
 	struct answer answer;
 };
 
-STAILQ_HEAD(job_queue, job);
+STAILQ_HEAD(lookup_queue, lookup);
 
 struct worker {
 	struct resolver *resolver; /* NULL while no thread has this place. */
-	struct job *job;
+	struct lookup *lookup;
 	uint32_t pid; /* The process that it works on, or is stuck on. */
 };
 
@@ -30,13 +30,13 @@ struct resolver {
 	struct resolver_options options;
 	struct known_files known;
 	int event;
-	unsigned job_count; /* Asked and not yet taken. Workers do not use it. */
+	unsigned open_count; /* Asked and not yet taken. Workers do not use it. */
 
 	pthread_mutex_t lock; /* For all that follows. */
 	pthread_cond_t wake;
 	unsigned references;
-	struct job_queue waiting;
-	struct job_queue answered;
+	struct lookup_queue waiting;
+	struct lookup_queue answered;
 	struct worker *active;
 	struct worker workers[WORKERS_MAX];
 };
@@ -73,13 +73,13 @@ int resolver_new(struct resolver **ret)
 
 /* From here to resolver_ask(), a function that takes the resolver expects its lock to be held. */
 
-static struct job *pop(struct job_queue *queue)
+static struct lookup *pop(struct lookup_queue *queue)
 {
-	struct job *job = STAILQ_FIRST(queue);
+	struct lookup *lookup = STAILQ_FIRST(queue);
 
-	if (job)
+	if (lookup)
 		STAILQ_REMOVE_HEAD(queue, link);
-	return job;
+	return lookup;
 }
 
 static void unlock_and_release(struct resolver *resolver)
@@ -90,16 +90,16 @@ static void unlock_and_release(struct resolver *resolver)
 	if (!last)
 		return;
 	STAILQ_CONCAT(&resolver->waiting, &resolver->answered);
-	for (struct job *job; (job = pop(&resolver->waiting));)
-		free(job);
+	for (struct lookup *lookup; (lookup = pop(&resolver->waiting));)
+		free(lookup);
 	pthread_cond_destroy(&resolver->wake);
 	close(resolver->event);
 	free(resolver);
 }
 
-static void deliver(struct resolver *resolver, struct job *job)
+static void deliver(struct resolver *resolver, struct lookup *lookup)
 {
-	STAILQ_INSERT_TAIL(&resolver->answered, job, link);
+	STAILQ_INSERT_TAIL(&resolver->answered, lookup, link);
 	eventfd_write(resolver->event, 1);
 }
 
@@ -114,18 +114,18 @@ static bool has_stuck_worker(const struct resolver *resolver, uint32_t pid)
 }
 
 /* Returns NULL when the worker should end. */
-static struct job *wait_for_job(struct resolver *resolver, const struct worker *worker)
+static struct lookup *wait_for_lookup(struct resolver *resolver, const struct worker *worker)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + resolver->options.idle_ns;
 	const struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
 
 	for (int r = 0; resolver->active == worker;) {
-		struct job *job = pop(&resolver->waiting);
+		struct lookup *lookup = pop(&resolver->waiting);
 
-		if (job && has_stuck_worker(resolver, job->answer.question.task.pid))
-			deliver(resolver, job);
-		else if (job)
-			return job;
+		if (lookup && has_stuck_worker(resolver, lookup->answer.question.task.pid))
+			deliver(resolver, lookup);
+		else if (lookup)
+			return lookup;
 		else if (r == ETIMEDOUT)
 			resolver->active = NULL;
 		else
@@ -135,20 +135,20 @@ static struct job *wait_for_job(struct resolver *resolver, const struct worker *
 	return NULL;
 }
 
-/* Works on a copy, since the job is answered without it if this takes too long. */
-static void do_job(struct resolver *resolver, struct worker *worker, struct lookup_worker *inquiry)
+/* Works on a copy, since the lookup is answered without it if this takes too long. */
+static void look_up(struct resolver *resolver, struct worker *worker, struct lookup_worker *tools)
 {
-	struct answer answer = worker->job->answer;
+	struct answer answer = worker->lookup->answer;
 
-	worker->job->since_ns = clock_ns(CLOCK_MONOTONIC);
+	worker->lookup->since_ns = clock_ns(CLOCK_MONOTONIC);
 	worker->pid = answer.question.task.pid;
 	pthread_mutex_unlock(&resolver->lock);
-	resolver->options.work(inquiry, &answer);
+	resolver->options.work(tools, &answer);
 	pthread_mutex_lock(&resolver->lock);
 	worker->pid = 0;
-	if (worker->job) {
-		worker->job->answer = answer;
-		deliver(resolver, MOVE(worker->job));
+	if (worker->lookup) {
+		worker->lookup->answer = answer;
+		deliver(resolver, MOVE(worker->lookup));
 	}
 }
 
@@ -156,14 +156,14 @@ static void *run_worker(void *argument)
 {
 	struct worker *worker = argument;
 	struct resolver *resolver = worker->resolver;
-	struct lookup_worker inquiry = { .known = &resolver->known };
+	struct lookup_worker tools = { .known = &resolver->known };
 
 	pthread_mutex_lock(&resolver->lock);
-	while ((worker->job = wait_for_job(resolver, worker)))
-		do_job(resolver, worker, &inquiry);
+	while ((worker->lookup = wait_for_lookup(resolver, worker)))
+		look_up(resolver, worker, &tools);
 	pthread_mutex_unlock(&resolver->lock);
 
-	child_stop(&inquiry.symbolizer);
+	symbolizer_done(&tools.symbolizer);
 
 	pthread_mutex_lock(&resolver->lock);
 	worker->resolver = NULL;
@@ -200,39 +200,39 @@ static void abandon_worker(struct resolver *resolver)
 {
 	struct worker *worker = MOVE(resolver->active);
 
-	if (worker && worker->job)
-		deliver(resolver, MOVE(worker->job));
+	if (worker && worker->lookup)
+		deliver(resolver, MOVE(worker->lookup));
 }
 
 /* Sees to it that every question is being worked towards, or is answered as it stands. */
 static void keep_going(struct resolver *resolver)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), deadline_ns = resolver->options.deadline_ns;
-	const struct job *job = resolver->active ? resolver->active->job : NULL;
+	const struct lookup *lookup = resolver->active ? resolver->active->lookup : NULL;
 
-	if (job && now_ns - job->since_ns > deadline_ns)
+	if (lookup && now_ns - lookup->since_ns > deadline_ns)
 		abandon_worker(resolver);
 	if (!resolver->active && !STAILQ_EMPTY(&resolver->waiting))
 		start_worker(resolver);
-	while ((job = STAILQ_FIRST(&resolver->waiting)) &&
-	       (!resolver->active || now_ns - job->since_ns > 2 * deadline_ns))
+	while ((lookup = STAILQ_FIRST(&resolver->waiting)) &&
+	       (!resolver->active || now_ns - lookup->since_ns > 2 * deadline_ns))
 		deliver(resolver, pop(&resolver->waiting));
 }
 
 int resolver_ask(struct resolver *resolver, const struct question *question)
 {
-	if (resolver->job_count == JOBS_MAX)
+	if (resolver->open_count == QUESTIONS_MAX)
 		return -EBUSY;
 
-	struct job *job = malloc(sizeof(*job));
-	if (!job)
+	struct lookup *lookup = malloc(sizeof(*lookup));
+	if (!lookup)
 		return -ENOMEM;
-	job->since_ns = clock_ns(CLOCK_MONOTONIC);
-	answer_init(&job->answer, question);
-	resolver->job_count++;
+	lookup->since_ns = clock_ns(CLOCK_MONOTONIC);
+	answer_init(&lookup->answer, question);
+	resolver->open_count++;
 
 	pthread_mutex_lock(&resolver->lock);
-	STAILQ_INSERT_TAIL(&resolver->waiting, job, link);
+	STAILQ_INSERT_TAIL(&resolver->waiting, lookup, link);
 	keep_going(resolver);
 	pthread_mutex_unlock(&resolver->lock);
 	pthread_cond_signal(&resolver->wake);
@@ -248,20 +248,20 @@ bool resolver_take(struct resolver *resolver, struct answer *ret)
 {
 	eventfd_t count;
 
-	if (resolver->job_count == 0)
+	if (resolver->open_count == 0)
 		return false;
 
 	pthread_mutex_lock(&resolver->lock);
 	keep_going(resolver);
-	CLEANUP(freep) struct job *job = pop(&resolver->answered);
-	if (job && STAILQ_EMPTY(&resolver->answered))
+	CLEANUP(freep) struct lookup *lookup = pop(&resolver->answered);
+	if (lookup && STAILQ_EMPTY(&resolver->answered))
 		eventfd_read(resolver->event, &count);
 	pthread_mutex_unlock(&resolver->lock);
 
-	if (!job)
+	if (!lookup)
 		return false;
-	resolver->job_count--;
-	*ret = job->answer;
+	resolver->open_count--;
+	*ret = lookup->answer;
 	return true;
 }
 

@@ -39,17 +39,21 @@ struct site_names {
 struct answer {
 	struct question question;
 	char executable[PATH_SIZE];
-	char build_id[41];
-	/* What an interpreter runs: a hash of its script, module or main class, and not of that
-	 * program's own arguments. 0 for an executable that is no interpreter. */
-	uint64_t script_hash;
-	bool script_unknown; /* An interpreter whose program has no name, as on standard input. */
-	/* Of any executable's arguments, less numbers of 4 or more digits. */
-	uint16_t arguments_hash;
-	/* For QUESTION_SITES, in the question's order. For QUESTION_FAST_MATH, the start-up code
-	 * that was found, in libraries first. */
-	struct site_names sites[QUESTION_SITES_MAX];
-	unsigned site_count;
+	char build_id[41]; /* The executable's. */
+	union {
+		struct { /* For QUESTION_PROGRAM. */
+			/* What an interpreter runs: a hash of its script, module or main class, and
+			 * not of that program's arguments. 0 for any other executable. */
+			uint64_t script_hash;
+			bool script_unknown;	 /* It has no name, as on standard input. */
+			uint16_t arguments_hash; /* Less numbers of 4 or more digits. */
+		};
+		struct { /* For QUESTION_SITES, in its order; for QUESTION_FAST_MATH, libraries
+			    first. */
+			struct site_names sites[QUESTION_SITES_MAX];
+			unsigned site_count;
+		};
+	};
 };
 
 struct resolver;
@@ -60,7 +64,7 @@ struct lookup_worker;
 
 /* What resolver_new() chooses, for tests that need a worker to hang. */
 struct resolver_options {
-	void (*work)(struct lookup_worker *inquiry, struct answer *answer);
+	void (*work)(struct lookup_worker *worker, struct answer *answer);
 	uint64_t deadline_ns; /* For one question's work. It may wait twice as long for its turn. */
 	uint64_t idle_ns;     /* After this long with no question, worker and symbolizer end. */
 };

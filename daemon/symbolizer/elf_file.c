@@ -93,35 +93,40 @@ static bool translate(Elf *elf, enum direction direction, uint64_t value, uint64
 	return false;
 }
 
-/* Of several names for one function, such as exp and __exp, picks the one that people write. */
-static const char *search_table(Elf *elf, GElf_Word type, uint64_t address)
+static bool is_function(const GElf_Sym *symbol)
 {
-	struct section table = { 0 };
-	const char *best = NULL;
-	GElf_Sym symbol;
-
-	if (!next_section(elf, type, &table))
-		return NULL;
-	for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
-		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
-		    address - symbol.st_value >= symbol.st_size)
-			continue;
-
-		const char *name = elf_strptr(elf, table.header.sh_link, symbol.st_name);
-		if (name && *name && (!best || strspn(name, "_") < strspn(best, "_")))
-			best = name;
-	}
-	return best;
+	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
 }
 
-const char *elf_find_function(Elf *elf, Elf *symbols, uint64_t offset)
+/* Of several names for one function, such as exp and __exp, picks the one that people write. */
+static const char *better_name(const char *best, const char *name)
 {
-	uint64_t address;
+	return name && *name && (!best || strspn(name, "_") < strspn(best, "_")) ? name : best;
+}
 
-	if (!translate(elf, OFFSET_TO_ADDRESS, offset, &address))
-		return NULL;
-	return search_table(symbols, SHT_SYMTAB, address)
-		       ?: search_table(symbols, SHT_DYNSYM, address);
+void elf_find_functions(Elf *elf, Elf *symbols, const struct symbolizer_request *request,
+			const char *names[])
+{
+	uint64_t addresses[REQUEST_OFFSETS_MAX];
+	GElf_Sym symbol;
+
+	for (size_t i = 0; i < request->count; i++) {
+		names[i] = NULL;
+		if (!translate(elf, OFFSET_TO_ADDRESS, request->offsets[i], &addresses[i]))
+			addresses[i] = UINT64_MAX;
+	}
+	for (size_t t = 0; t < 2 && request->count > 0; t++) {
+		struct section table = { 0 };
+
+		if (!next_section(symbols, t ? SHT_DYNSYM : SHT_SYMTAB, &table))
+			continue;
+		for (int s = 0; gelf_getsym(table.data, s, &symbol); s++)
+			for (size_t i = 0; is_function(&symbol) && i < request->count; i++)
+				if (addresses[i] - symbol.st_value < symbol.st_size)
+					names[i] = better_name(
+						names[i], elf_strptr(symbols, table.header.sh_link,
+								     symbol.st_name));
+	}
 }
 
 /* stmxcsr and ldmxcsr differ in the middle bits of the byte after their opcode. */

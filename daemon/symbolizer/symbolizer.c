@@ -1,6 +1,6 @@
-/* The symbolizer process. */
 #include "daemon/symbolizer/symbolizer.h"
 
+#include "daemon/os/child.h"
 #include "daemon/os/log.h"
 #include "daemon/os/message.h"
 #include "daemon/os/privileges.h"
@@ -24,27 +24,23 @@ static const char *const allowed_calls[] = {
 void symbolizer_examine(const struct symbolizer_request *request, Elf *elf, Elf *debug,
 			struct symbolizer_reply *ret)
 {
-	uint64_t offset = request->offset;
+	const char *names[REQUEST_OFFSETS_MAX];
 
 	memset(ret, 0, sizeof(*ret));
 	if (elf_kind(elf) != ELF_K_ELF)
 		return;
 	elf_read_identity(elf, &ret->identity);
-	if (request->task == TASK_IDENTIFY)
-		return;
-
-	if (request->task == TASK_FIND_FAST_MATH) {
-		ret->has_fast_math = elf_find_fast_math(elf, &ret->fast_math_offset);
-		if (!ret->has_fast_math)
-			return;
-		offset = ret->fast_math_offset;
-	}
+	if (request->task == TASK_FIND_FAST_MATH)
+		elf_find_fast_math(elf, &ret->fast_math_offset);
 	if (elf_kind(debug) != ELF_K_ELF || !elf_is_debug_file(debug, &ret->identity))
 		debug = elf;
 
 	/* A static table can give a name with its version, as in exp@@GLIBC_2.29. */
-	const char *name = elf_find_function(elf, debug, offset) ?: "";
-	memcpy(ret->symbol, name, MIN(strcspn(name, "@"), sizeof(ret->symbol) - 1));
+	elf_find_functions(elf, debug, request, names);
+	for (size_t i = 0; i < request->count; i++)
+		if (names[i])
+			memcpy(ret->names[i].symbol, names[i],
+			       MIN(strcspn(names[i], "@"), sizeof(ret->names[i].symbol) - 1));
 }
 
 /* Returns false when there is no more to do. */

@@ -18,9 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	symbolizer_examine(&(struct symbolizer_request){ .task = TASK_FIND_FAST_MATH }, elf, elf,
 			   &reply);
-	assert(!reply.has_fast_math || reply.fast_math_offset < size);
+	assert(!reply.fast_math_offset || reply.fast_math_offset < size);
 	for (uint64_t eighths = 1; eighths < 8; eighths += 2) {
-		const struct symbolizer_request request = { TASK_NAME_OFFSET, size * eighths / 8 };
+		const struct symbolizer_request request = { TASK_NAME_OFFSETS,
+							    1,
+							    { size * eighths / 8 } };
 
 		symbolizer_examine(&request, elf, NULL, &reply);
 		assert(memchr(reply.identity.debug_link, '\0', sizeof(reply.identity.debug_link)));

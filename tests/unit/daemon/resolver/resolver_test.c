@@ -12,9 +12,9 @@
 
 static atomic_int hung;
 
-static void work(struct lookup_worker *inquiry, struct answer *answer)
+static void work(struct lookup_worker *worker, struct answer *answer)
 {
-	(void)inquiry;
+	(void)worker;
 	TEXT_COPY(answer->executable, "learnt");
 	if (answer->question.task.pid < HANGS)
 		return;

@@ -33,7 +33,7 @@ __attribute__((constructor(101))) static void become_symbolizer(int argc, char *
 }
 
 static struct known_files known = { .lock = PTHREAD_MUTEX_INITIALIZER };
-static struct lookup_worker inquiry = { .known = &known };
+static struct lookup_worker worker = { .known = &known };
 
 static void run(const char *command)
 {
@@ -74,7 +74,7 @@ static const struct answer *answer_to(const struct question *question)
 	static struct answer answer;
 
 	answer_init(&answer, question);
-	lookup_worker_answer(&inquiry, &answer);
+	lookup_worker_answer(&worker, &answer);
 	return &answer;
 }
 
@@ -91,6 +91,7 @@ static const struct site_names *site_of(const void *code)
 {
 	struct question question = about(code);
 
+	symbolizer_done(&worker.symbolizer); /* Tests change the files under its names. */
 	return &answer_to(&question)->sites[0];
 }
 
@@ -102,6 +103,25 @@ START_TEST(site_has_path_build_id_and_symbol)
 	ck_assert_str_eq(site->build_id, "0123456789abcdef");
 	ck_assert_str_eq(site->symbol, "hidden");
 	ck_assert_str_eq(site_of(run)->symbol, "run");
+}
+END_TEST
+
+START_TEST(sites_of_one_file_are_named_together_and_only_once)
+{
+	void *library = load(BUILD);
+	struct question question = about(hidden_in(library));
+
+	question.sites[1].address = (uintptr_t)run;
+	question.sites[2].address = (uintptr_t)dlsym(library, "exported");
+	question.site_count = 3;
+	for (int round = 0; round < 2; round++) {
+		const struct answer *answer = answer_to(&question);
+
+		ck_assert_str_eq(answer->sites[0].symbol, "hidden");
+		ck_assert_str_eq(answer->sites[1].symbol, "run");
+		ck_assert_str_eq(answer->sites[2].symbol, "exported");
+		ck_assert_uint_eq(worker.symbolizer.name_count, 3);
+	}
 }
 END_TEST
 
@@ -185,7 +205,7 @@ START_TEST(file_seen_before_is_named_after_its_process_has_ended)
 	location->mapping = MAPPING_FILE;
 	location->inode = file.st_ino;
 	TEXT_COPY(location->name, "lib.so");
-	child_stop(&inquiry.symbolizer);
+	symbolizer_done(&worker.symbolizer);
 
 	/* Another start time makes it another process. */
 	struct question ended = question;
@@ -195,7 +215,7 @@ START_TEST(file_seen_before_is_named_after_its_process_has_ended)
 
 	question.symbols = false;
 	ck_assert_str_has(answer_to(&question)->sites[0].object, unit_folder());
-	ck_assert_int_eq(inquiry.symbolizer.pid, 0);
+	ck_assert_int_eq(worker.symbolizer.child.pid, 0);
 	ck_assert_str_eq(answer_to(&ended)->sites[0].symbol, "hidden");
 }
 END_TEST
@@ -218,10 +238,10 @@ END_TEST
 static struct symbolizer_reply examine(enum symbolizer_task task, const char *path)
 {
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const struct symbolizer_request request = { task, 0x1100 };
+	const struct symbolizer_request request = { task, task == TASK_NAME_OFFSETS, { 0x1100 } };
 	struct symbolizer_reply reply;
 
-	ck_assert_int_eq(symbolizer_ask(&inquiry.symbolizer, &request, fd, -1, &reply), 0);
+	ck_assert_int_eq(symbolizer_ask(&worker.symbolizer, &request, fd, -1, &reply), 0);
 	return reply;
 }
 
@@ -230,19 +250,20 @@ START_TEST(malformed_files_and_a_dead_symbolizer_do_no_harm)
 	void *hidden = hidden_in(load(BUILD));
 
 	run("head -c 3000 lib.so >short && head -c 20 lib.so >shorter");
-	ck_assert_str_eq(examine(TASK_NAME_OFFSET, "short").symbol, "");
-	ck_assert_str_eq(examine(TASK_NAME_OFFSET, "shorter").symbol, "");
-	ck_assert_str_eq(examine(TASK_NAME_OFFSET, "lib.c").symbol, "");
+	ck_assert_str_eq(examine(TASK_NAME_OFFSETS, "short").names[0].symbol, "");
+	ck_assert_str_eq(examine(TASK_NAME_OFFSETS, "shorter").names[0].symbol, "");
+	ck_assert_str_eq(examine(TASK_NAME_OFFSETS, "lib.c").names[0].symbol, "");
 
-	kill(inquiry.symbolizer.pid, SIGKILL);
-	ck_assert_str_eq(examine(TASK_IDENTIFY, "lib.so").identity.build_id, "0123456789abcdef");
+	kill(worker.symbolizer.child.pid, SIGKILL);
+	ck_assert_str_eq(examine(TASK_NAME_OFFSETS, "lib.so").identity.build_id,
+			 "0123456789abcdef");
 	ck_assert_str_eq(site_of(hidden)->symbol, "hidden");
 
 	/* Questions that need no symbolizer keep its worker busy, and must not leave a zombie. */
-	kill(inquiry.symbolizer.pid, SIGKILL);
-	waitid(P_PID, inquiry.symbolizer.pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	kill(worker.symbolizer.child.pid, SIGKILL);
+	waitid(P_PID, worker.symbolizer.child.pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
 	answer_to(&(struct question){ .type = QUESTION_PROGRAM, .task = this_task() });
-	ck_assert_int_eq(inquiry.symbolizer.pid, 0);
+	ck_assert_int_eq(worker.symbolizer.child.pid, 0);
 }
 END_TEST
 
@@ -270,8 +291,9 @@ START_TEST(fast_math_start_up_code_is_found_for_each_toolchain)
 			    strstr(compilers[i], "=aarch64") ? "-Wl,--no-apply-dynamic-relocs"
 							     : "");
 		run(command);
-		ck_assert_msg(!examine(TASK_FIND_FAST_MATH, "plain").has_fast_math, "%s", command);
-		ck_assert_msg(examine(TASK_FIND_FAST_MATH, "fast").has_fast_math, "%s", command);
+		ck_assert_msg(!examine(TASK_FIND_FAST_MATH, "plain").fast_math_offset, "%s",
+			      command);
+		ck_assert_msg(examine(TASK_FIND_FAST_MATH, "fast").fast_math_offset, "%s", command);
 	}
 }
 END_TEST
@@ -290,6 +312,7 @@ START_TEST(library_with_fast_math_is_picked_from_those_mapped)
 END_TEST
 
 UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
+	   sites_of_one_file_are_named_together_and_only_once,
 	   stripped_function_does_not_get_its_neighbours_name,
 	   debug_file_is_used_only_if_it_belongs, only_regular_files_are_opened,
 	   links_do_not_lead_out_of_a_root, replaced_library_keeps_its_path_and_gets_no_symbol,
