@@ -15,15 +15,6 @@
 	for (unsigned i = 0; (mask) >> (i); (i)++)                                                 \
 		if ((mask) >> (i) & 1)
 
-/* Shared anonymous memory has a file of the kernel's behind it. */
-static bool is_anonymous(const char *path)
-{
-	const char *name = text_base_name(path);
-
-	return strcmp(name, "zero") == 0 || strcmp(name, "anon_hugepage") == 0 ||
-	       text_after(name, "SYSV") || text_after(name, "memfd:");
-}
-
 void answer_init(struct answer *answer, const struct question *question)
 {
 	*answer = (struct answer){ .question = *question };
@@ -35,7 +26,7 @@ void answer_init(struct answer *answer, const struct question *question)
 		struct site_names *site = &answer->sites[i];
 
 		site->has_offset =
-			location->mapping == MAPPING_FILE && !is_anonymous(location->name);
+			location->mapping == MAPPING_FILE && !is_anonymous_file(location->name);
 		site->offset = site->has_offset ? location->offset : 0;
 		TEXT_COPY(site->object, site->has_offset		       ? location->name
 					: location->mapping == MAPPING_UNKNOWN ? "[unknown]"
@@ -85,8 +76,9 @@ static void name_file_sites(struct lookup_worker *worker, int process,
 
 		if (location->mapping == MAPPING_FILE)
 			known_files_remember(worker->known, location, mapping, fd);
-		else
-			site->offset = location->address - mapping->start + mapping->offset;
+		site->offset = location->mapping == MAPPING_FILE
+				       ? location->offset
+				       : location->address - mapping->start + mapping->offset;
 		site->has_offset = true;
 		TEXT_COPY(site->object, mapping->path);
 		offsets[count++] = site->offset;
@@ -109,6 +101,12 @@ static bool holds(const struct mapping *mapping, const struct code_location *loc
 	       mapping->inode == (location->mapping == MAPPING_FILE ? location->inode : 0);
 }
 
+static void name_anonymous_site(const struct mapping *mapping, struct site_names *site)
+{
+	*site = (struct site_names){ 0 };
+	TEXT_COPY(site->object, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso]" : "[anon]");
+}
+
 static void name_sites(struct lookup_worker *worker, int process, struct answer *answer)
 {
 	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
@@ -123,17 +121,15 @@ static void name_sites(struct lookup_worker *worker, int process, struct answer 
 		MASK_FOREACH(i, left)
 			here |= (unsigned)holds(&mapping, &locations[i]) << i;
 		left &= ~here;
-		if (here && mapping.inode != 0 && !is_anonymous(mapping.path))
+		if (here && mapping_has_file(&mapping))
 			name_file_sites(worker, process, &mapping, answer, here);
 		else
 			MASK_FOREACH(i, here)
-				TEXT_COPY(answer->sites[i].object,
-					  strcmp(mapping.path, "[vdso]") == 0 ? "[vdso]"
-									      : "[anon]");
+				name_anonymous_site(&mapping, &answer->sites[i]);
 	}
 
 	MASK_FOREACH(i, left)
-		if (answer->sites[i].has_offset &&
+		if (locations[i].mapping == MAPPING_FILE &&
 		    known_files_recall(worker->known, &locations[i], &file)) {
 			mapping = (struct mapping){ .device = file.stat_device,
 						    .inode = file.inode,
@@ -182,8 +178,8 @@ static void find_fast_math(struct lookup_worker *worker, int process, const char
 	for (size_t files = 0; files < FAST_MATH_FILES_MAX &&
 			       answer->site_count < QUESTION_SITES_MAX &&
 			       memory_map_next(&map, &mapping);) {
-		if (!mapping.executable || mapping.inode == 0 || mapping.inode == last_inode ||
-		    is_anonymous(mapping.path))
+		if (!mapping.executable || !mapping_has_file(&mapping) ||
+		    mapping.inode == last_inode)
 			continue;
 		last_inode = mapping.inode;
 		files++;

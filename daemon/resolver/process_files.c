@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <string.h>
@@ -44,6 +45,17 @@ void process_read_link(int process, const char *name, char buffer[PATH_MAX])
 
 	buffer[MAX(n, 0)] = '\0';
 	proc_cut_deleted_mark(buffer); /* As after an upgrade under a running process. */
+}
+
+bool is_anonymous_file(const char *name)
+{
+	return fnmatch("@(dev/zero|anon_hugepage|memfd:*|SYSV+([0-9a-f]))", name, FNM_EXTMATCH) ==
+	       0;
+}
+
+bool mapping_has_file(const struct mapping *mapping)
+{
+	return mapping->path[0] == '/' && !is_anonymous_file(mapping->path + 1);
 }
 
 /* Takes an O_PATH descriptor. Opening a FIFO would wait, and opening a device or reading one of the

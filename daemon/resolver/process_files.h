@@ -15,6 +15,10 @@ int process_open(const struct task_identity *task);
 /* Reads a link such as "exe" or "cwd". The buffer is left empty if that fails. */
 void process_read_link(int process, const char *name, char buffer[PATH_MAX]);
 
+/* Shared anonymous memory has a file of the kernel's behind it. The name is that file's own. */
+bool is_anonymous_file(const char *name);
+bool mapping_has_file(const struct mapping *mapping);
+
 /* The following return a descriptor to read from. Paths are as the memory map gives them. */
 
 /* Opens a path as the process would. */

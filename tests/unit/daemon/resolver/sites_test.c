@@ -311,6 +311,24 @@ START_TEST(library_with_fast_math_is_picked_from_those_mapped)
 }
 END_TEST
 
+START_TEST(file_named_like_anonymous_memory_is_a_file)
+{
+	static const char *const names[] = { "zero", "SYSVinit", "SYSV0000002a", "memfd:x" };
+	char path[64];
+
+	load(BUILD);
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		TEXT_FORMAT(path, "cp lib.so %s", names[i]);
+		run(path);
+		TEXT_FORMAT(path, "./%s", names[i]);
+		const struct site_names *site = site_of(hidden_in(dlopen(path, RTLD_NOW)));
+
+		ck_assert_str_eq(text_base_name(site->object), names[i]);
+		ck_assert_str_eq(site->symbol, "hidden");
+	}
+}
+END_TEST
+
 UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   sites_of_one_file_are_named_together_and_only_once,
 	   stripped_function_does_not_get_its_neighbours_name,
@@ -319,4 +337,5 @@ UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   file_seen_before_is_named_after_its_process_has_ended, code_in_no_file_has_no_offset,
 	   malformed_files_and_a_dead_symbolizer_do_no_harm,
 	   fast_math_start_up_code_is_found_for_each_toolchain,
-	   library_with_fast_math_is_picked_from_those_mapped)
+	   library_with_fast_math_is_picked_from_those_mapped,
+	   file_named_like_anonymous_memory_is_a_file)
