@@ -34,13 +34,22 @@ void answer_init(struct answer *answer, const struct question *question)
 	}
 }
 
+static bool is_file(const struct invocation *invocation, const char *path)
+{
+	char whole[2 * PATH_MAX];
+
+	snprintf(whole, sizeof(whole), "%s/%s", path[0] == '/' ? "" : invocation->directory, path);
+	CLEANUP(closep) int fd = process_open_path(invocation->process, whole);
+	return fd >= 0;
+}
+
 static void identify_script(int process, const char *executable, struct answer *answer)
 {
 	CLEANUP(closep) int fd = openat(process, "cmdline", O_RDONLY | O_CLOEXEC);
 	CLEANUP(freep) char *words = malloc(COMMAND_LINE_MAX + 1);
 	ssize_t size = fd >= 0 && words ? read(fd, words, COMMAND_LINE_MAX) : 0;
 	char directory[PATH_MAX];
-	struct invocation invocation = { executable, directory, "", 0 };
+	struct invocation invocation = { executable, directory, "", 0, is_file, process };
 
 	process_read_link(process, "cwd", directory);
 	if (size > 0) {
@@ -49,6 +58,7 @@ static void identify_script(int process, const char *executable, struct answer *
 		invocation.size = (size_t)size;
 	}
 	answer->script_unknown = script_hash(&invocation, &answer->script_hash) < 0;
+	TEXT_COPY(answer->script, script_name(&invocation));
 	answer->arguments_hash = arguments_hash(&invocation);
 	if (size > 0)
 		explicit_bzero(words, (size_t)size);

@@ -45,6 +45,8 @@ struct answer {
 			/* What an interpreter runs: a hash of its script, module or main class, and
 			 * not of that program's arguments. 0 for any other executable. */
 			uint64_t script_hash;
+			char script[64]; /* A base name or a module, or empty. Never program text.
+					  */
 			bool script_unknown;	 /* It has no name, as on standard input. */
 			uint16_t arguments_hash; /* Less numbers of 4 or more digits. */
 		};

@@ -17,6 +17,7 @@ struct interpreter {
 	const char *valued;   /* ... or something else. */
 	const char *skipped;  /* Subcommands, which are not the program. */
 	const char *attached; /* Set if letters can be joined, as in -uc: those that end a word. */
+	const char *modules;  /* A pattern for operands that name a program, though not a file. */
 	bool code_follows;    /* The text is the first operand after the option, as in sh -ce. */
 	bool no_operand;      /* Operands belong to the program. */
 };
@@ -33,7 +34,7 @@ static const struct interpreter interpreters[] = {
 	  .valued = "-C -c -r --conditions --config --env-file --experimental-loader --import "
 		    "--input-type --loader --require --title",
 	  .skipped = "run" },
-	{ "java", .program = "-jar -m --module",
+	{ "java", .program = "-jar -m --module", .modules = "[A-Za-z]*([A-Za-z0-9_.$])",
 	  .valued = "-cp -classpath --class-path -p --module-path --add-exports --add-modules "
 		    "--add-opens --add-reads --enable-native-access --limit-modules --patch-module "
 		    "--source --upgrade-module-path" },
@@ -54,6 +55,9 @@ static const struct interpreter interpreters[] = {
 
 /* They run whatever another process sends them. */
 #define WORKERS "@(from multiprocessing.*|ipykernel*|joblib.*|pyspark.daemon)"
+
+/* These are scripts even if they cannot be found, as after a change of directory. */
+#define SCRIPT_NAMES "+([-+A-Za-z0-9_.]).@(py|pyz|R|jl|m|pl|rb|js|mjs|ts|lua|php|sh|tcl|dll)"
 
 /* Many programs share these names, so the folder has to tell them apart ... */
 #define COMMON_NAMES "@(__main__|app|cli|index|main|manage|run|server|start)?(.*)"
@@ -173,9 +177,15 @@ static uint64_t hash_code(const struct invocation *invocation, const char *optio
 	return hash;
 }
 
-/* Returns 0 if the program has no name. */
-static uint64_t hash_program(const struct interpreter *interpreter,
-			     const struct invocation *invocation)
+/* Where a command line gives its program. value is NULL if the program has no name. */
+struct program {
+	const char *option;
+	const char *value;
+	bool is_code;
+};
+
+static struct program find_program(const struct interpreter *interpreter,
+				   const struct invocation *invocation)
 {
 	bool operand_is_code = false;
 
@@ -200,26 +210,55 @@ static uint64_t hash_program(const struct interpreter *interpreter,
 
 		if (!value || matches("?(-|/dev/stdin|/dev/fd/*)", value) ||
 		    matches(WORKERS, value))
-			return 0;
-		return meaning == MEANS_CODE ? hash_code(invocation, option, value)
-					     : hash_file_name(invocation, value);
+			break;
+		return (struct program){ option, value, meaning == MEANS_CODE };
 	}
-	return 0;
+	return (struct program){ 0 };
+}
+
+static const struct interpreter *find_interpreter(const struct invocation *invocation)
+{
+	for (size_t i = 0; i < ARRAY_LEN(interpreters); i++)
+		if (matches(interpreters[i].names, text_base_name(invocation->executable)))
+			return &interpreters[i];
+	return NULL;
 }
 
 int script_hash(const struct invocation *invocation, uint64_t *ret)
 {
-	for (size_t i = 0; i < ARRAY_LEN(interpreters); i++) {
-		if (!matches(interpreters[i].names, text_base_name(invocation->executable)))
-			continue;
+	const struct interpreter *interpreter = find_interpreter(invocation);
+	if (!interpreter)
+		return 0;
 
-		uint64_t hash = hash_program(&interpreters[i], invocation);
-		if (hash == 0)
-			return -ENODATA;
-		*ret = hash;
-		return 1;
-	}
-	return 0;
+	struct program program = find_program(interpreter, invocation);
+	if (!program.value)
+		return -ENODATA;
+	*ret = program.is_code ? hash_code(invocation, program.option, program.value)
+			       : hash_file_name(invocation, program.value);
+	return 1;
+}
+
+/* An operand can also be awk's program text, or the value of an option that is not in the table,
+ * which may be a secret. */
+static bool is_surely_script(const struct interpreter *interpreter,
+			     const struct invocation *invocation, const struct program *program)
+{
+	return program->option != program->value ||
+	       matches(SCRIPT_NAMES, text_base_name(program->value)) ||
+	       (interpreter->modules && matches(interpreter->modules, program->value)) ||
+	       invocation->is_file(invocation, program->value);
+}
+
+const char *script_name(const struct invocation *invocation)
+{
+	const struct interpreter *interpreter = find_interpreter(invocation);
+	struct program program =
+		interpreter ? find_program(interpreter, invocation) : (struct program){ 0 };
+
+	if (!program.value || program.is_code ||
+	    !is_surely_script(interpreter, invocation, &program))
+		return "";
+	return text_base_name(program.value);
 }
 
 uint16_t arguments_hash(const struct invocation *invocation)

@@ -3,6 +3,12 @@
 
 #include <errno.h>
 
+static bool is_file(const struct invocation *invocation, const char *path)
+{
+	(void)invocation;
+	return strcmp(path, "/usr/bin/torchrun") == 0;
+}
+
 /* Words are separated by spaces, and the first is also the executable. */
 static struct invocation invocation_of(const char *line)
 {
@@ -11,7 +17,9 @@ static struct invocation invocation_of(const char *line)
 	snprintf(words, sizeof(words), "%s", line);
 	for (char *space = words; (space = strchr(space, ' '));)
 		*space++ = '\0';
-	return (struct invocation){ words, "/srv/shop/releases/41", words, strlen(line) + 1 };
+	return (struct invocation){ words,   "/srv/shop/releases/41",
+				    words,   strlen(line) + 1,
+				    is_file, -1 };
 }
 
 static uint64_t hash_of(const char *line)
@@ -103,5 +111,31 @@ START_TEST(stored_hashes_do_not_change)
 }
 END_TEST
 
+START_TEST(script_is_a_file_or_module_and_never_text_or_an_argument)
+{
+	static const char *const cases[][2] = {
+		{ "python3 -u /srv/v2/fit.py --key secret", "fit.py" },
+		{ "python3 -umfit.main secret", "fit.main" },
+		{ "python3 /usr/bin/torchrun secret", "torchrun" },
+		{ "java -Xmx1g org.Shop secret", "org.Shop" },
+		{ "java -jar /srv/shop-1.4.jar", "shop-1.4.jar" },
+		{ "R --no-echo --file=fit.R --args secret", "fit.R" },
+		{ "python3 -c secret.py", "" },
+		{ "python3 - secret.py", "" },
+		{ "sh -ec secret", "" },
+		{ "awk {print(secret)} data", "" },
+		{ "node --new-option secret a.js", "" },
+		{ "solver secret.py", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		struct invocation invocation = invocation_of(cases[i][0]);
+
+		ck_assert_str_eq(script_name(&invocation), cases[i][1]);
+	}
+}
+END_TEST
+
 UNIT_SUITE("script", interpreters_tell_their_programs_apart, program_without_a_name_is_unknown,
-	   arguments_differ_except_in_long_numbers, stored_hashes_do_not_change)
+	   arguments_differ_except_in_long_numbers, stored_hashes_do_not_change,
+	   script_is_a_file_or_module_and_never_text_or_an_argument)
