@@ -1,5 +1,6 @@
 #include "daemon/resolver/code_names.h"
 
+#include "daemon/os/log.h"
 #include "daemon/os/message.h"
 #include "daemon/resolver/process_files.h"
 
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define TERMINATE(array) ((array)[sizeof(array) - 1] = '\0')
@@ -21,6 +23,19 @@ static void distrust(struct elf_identity *identity)
 	TERMINATE(identity->debug_link);
 	if (strchr(identity->debug_link, '/'))
 		identity->debug_link[0] = '\0';
+}
+
+/* One that has left for want of work is no news. */
+static void stop(struct child *child, int why)
+{
+	int status = child_stop(child);
+
+	if (why == -ETIMEDOUT)
+		log_warning("The symbolizer did not answer within %d s, and is replaced",
+			    REQUEST_SECONDS);
+	else if (WIFSIGNALED(status))
+		log_warning("The symbolizer was ended by signal %d, and is replaced",
+			    WTERMSIG(status));
 }
 
 static int exchange(struct child *child, const struct symbolizer_request *request, int fd,
@@ -36,7 +51,7 @@ static int exchange(struct child *child, const struct symbolizer_request *reques
 	if (r >= 0 && message_receive(child->socket, ret, sizeof(*ret), NULL, NULL) != sizeof(*ret))
 		r = -EPROTO;
 	if (r < 0)
-		child_stop(child);
+		stop(child, r);
 	else
 		distrust(&ret->identity);
 	return r;
@@ -51,6 +66,7 @@ int symbolizer_ask(struct symbolizer *symbolizer, const struct symbolizer_reques
 	/* It may have left, for want of work, before the request arrived. */
 	if (r < 0 && r != -ETIMEDOUT && was_started)
 		r = exchange(&symbolizer->child, request, fd, debug_fd, ret);
+	symbolizer->failed |= r < 0;
 	return r;
 }
 
@@ -169,11 +185,12 @@ int symbolizer_name(struct symbolizer *symbolizer, const struct code_file *file,
 void symbolizer_reap(struct symbolizer *symbolizer)
 {
 	if (symbolizer->child.pid > 0 && message_wait(symbolizer->child.socket, 0) == 0)
-		child_stop(&symbolizer->child);
+		stop(&symbolizer->child, 0);
 }
 
 void symbolizer_done(struct symbolizer *symbolizer)
 {
+	symbolizer_reap(symbolizer);
 	child_stop(&symbolizer->child);
 	forget_names(symbolizer);
 }

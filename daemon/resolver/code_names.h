@@ -22,6 +22,7 @@ struct named_offset {
 /* Starts as zeros. The process is started when first needed. */
 struct symbolizer {
 	struct child child;
+	bool failed; /* A request has had no reply. The caller clears it. */
 	size_t name_count;
 	struct named_offset *names[512];
 };

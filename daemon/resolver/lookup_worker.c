@@ -211,6 +211,7 @@ void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 	CLEANUP(closep) int process = process_open(&answer->question.task);
 	char executable[PATH_MAX];
 
+	worker->symbolizer.failed = false;
 	symbolizer_reap(&worker->symbolizer);
 	process_read_link(process, "exe", executable);
 	TEXT_COPY(answer->executable, executable);
@@ -228,4 +229,5 @@ void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 		find_fast_math(worker, process, executable, answer);
 		break;
 	}
+	answer->incomplete = worker->symbolizer.failed;
 }

@@ -11,10 +11,12 @@
 
 #define QUESTIONS_MAX 256
 #define WORKERS_MAX 8
+#define ATTEMPTS_MAX 3
 
 struct lookup {
 	STAILQ_ENTRY(lookup) link;
 	uint64_t since_ns; /* When it was asked, and then when work on it began. */
+	unsigned attempts;
 	struct answer answer;
 };
 
@@ -146,7 +148,10 @@ static void look_up(struct resolver *resolver, struct worker *worker, struct loo
 	resolver->options.work(tools, &answer);
 	pthread_mutex_lock(&resolver->lock);
 	worker->pid = 0;
-	if (worker->lookup) {
+	if (worker->lookup && answer.incomplete && ++worker->lookup->attempts < ATTEMPTS_MAX) {
+		STAILQ_INSERT_TAIL(&resolver->waiting, worker->lookup, link);
+		worker->lookup = NULL;
+	} else if (worker->lookup) {
 		worker->lookup->answer = answer;
 		deliver(resolver, MOVE(worker->lookup));
 	}
@@ -224,7 +229,7 @@ int resolver_ask(struct resolver *resolver, const struct question *question)
 	if (resolver->open_count == QUESTIONS_MAX)
 		return -EBUSY;
 
-	struct lookup *lookup = malloc(sizeof(*lookup));
+	struct lookup *lookup = calloc(1, sizeof(*lookup));
 	if (!lookup)
 		return -ENOMEM;
 	lookup->since_ns = clock_ns(CLOCK_MONOTONIC);

@@ -40,6 +40,7 @@ struct answer {
 	struct question question;
 	char executable[PATH_SIZE];
 	char build_id[41]; /* The executable's. */
+	bool incomplete;   /* The symbolizer failed each time that it was asked. */
 	union {
 		struct { /* For QUESTION_PROGRAM. */
 			/* What an interpreter runs: a hash of its script, module or main class, and

@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -329,6 +330,36 @@ START_TEST(file_named_like_anonymous_memory_is_a_file)
 }
 END_TEST
 
+static void stop_first_symbolizer(struct lookup_worker *own, struct answer *answer)
+{
+	static bool stopped;
+
+	if (!TAKE(stopped, true) && child_start(ROLE_SYMBOLIZER, &own->symbolizer.child) == 0)
+		kill(own->symbolizer.child.pid, SIGSTOP);
+	lookup_worker_answer(own, answer);
+}
+
+START_TEST(names_are_asked_for_again_when_the_symbolizer_is_stopped)
+{
+	const struct question question = about(hidden_in(load(BUILD)));
+	const struct resolver_options options = { stop_first_symbolizer, 60 * NS_PER_S, NS_PER_S };
+	CLEANUP(resolver_freep) struct resolver *resolver = NULL;
+	CLEANUP(freep) char *log = NULL;
+	struct answer answer;
+
+	ck_assert_ptr_nonnull(freopen("log", "w", stderr));
+	ck_assert_int_eq(resolver_new_with(&options, &resolver), 0);
+	ck_assert_int_eq(resolver_ask(resolver, &question), 0);
+	while (!resolver_take(resolver, &answer))
+		poll(&(struct pollfd){ resolver_fd(resolver), POLLIN, 0 }, 1, 100);
+	ck_assert_str_eq(answer.sites[0].symbol, "hidden");
+	ck_assert(!answer.incomplete);
+	fflush(stderr);
+	ck_assert_int_eq(file_read("log", 4096, &log, NULL), 0);
+	ck_assert_str_has(log, "The symbolizer did not answer");
+}
+END_TEST
+
 UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   sites_of_one_file_are_named_together_and_only_once,
 	   stripped_function_does_not_get_its_neighbours_name,
@@ -338,4 +369,5 @@ UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   malformed_files_and_a_dead_symbolizer_do_no_harm,
 	   fast_math_start_up_code_is_found_for_each_toolchain,
 	   library_with_fast_math_is_picked_from_those_mapped,
-	   file_named_like_anonymous_memory_is_a_file)
+	   file_named_like_anonymous_memory_is_a_file,
+	   names_are_asked_for_again_when_the_symbolizer_is_stopped)
