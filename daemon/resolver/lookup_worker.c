@@ -209,8 +209,12 @@ void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 	/* If the process has ended, each use of this fails and leaves its part of the
 	 * answer out. */
 	CLEANUP(closep) int process = process_open(&answer->question.task);
+	struct task_status status;
 	char executable[PATH_MAX];
 
+	answer->ended = process < 0;
+	if (process_read_status(process, &status) == 0)
+		answer->image_id = status.exec_id;
 	worker->symbolizer.failed = false;
 	symbolizer_reap(&worker->symbolizer);
 	process_read_link(process, "exe", executable);

@@ -12,13 +12,19 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-static bool began_at(int process, uint64_t start_ns)
+int process_read_status(int process, struct task_status *ret)
 {
-	struct task_status status;
 	char folder[32];
 
 	snprintf(folder, sizeof(folder), "/proc/self/fd/%d", process);
-	return proc_read_status(folder, &status) == 0 &&
+	return proc_read_status(folder, ret);
+}
+
+static bool began_at(int process, uint64_t start_ns)
+{
+	struct task_status status;
+
+	return process_read_status(process, &status) == 0 &&
 	       status.start_ns == start_ns - start_ns % proc_tick_ns();
 }
 

@@ -12,6 +12,8 @@
  * another now has its id. */
 int process_open(const struct task_identity *task);
 
+int process_read_status(int process, struct task_status *ret);
+
 /* Reads a link such as "exe" or "cwd". The buffer is left empty if that fails. */
 void process_read_link(int process, const char *name, char buffer[PATH_MAX]);
 

@@ -40,6 +40,8 @@ struct answer {
 	struct question question;
 	char executable[PATH_SIZE];
 	char build_id[41]; /* The executable's. */
+	bool ended;
+	uint64_t image_id; /* The exec_id that /proc gives, which is not that of captures. Or 0. */
 	bool incomplete;   /* The symbolizer failed each time that it was asked. */
 	union {
 		struct { /* For QUESTION_PROGRAM. */

@@ -213,8 +213,11 @@ START_TEST(file_seen_before_is_named_after_its_process_has_ended)
 	ended.task.start_ns += NS_PER_S;
 	ck_assert_str_eq(answer_to(&ended)->sites[0].object, "lib.so");
 	ck_assert_str_eq(answer_to(&ended)->executable, "");
+	ck_assert(answer_to(&ended)->ended);
 
 	question.symbols = false;
+	ck_assert(!answer_to(&question)->ended);
+	ck_assert_uint_ne(answer_to(&question)->image_id, 0);
 	ck_assert_str_has(answer_to(&question)->sites[0].object, unit_folder());
 	ck_assert_int_eq(worker.symbolizer.child.pid, 0);
 	ck_assert_str_eq(answer_to(&ended)->sites[0].symbol, "hidden");
@@ -282,11 +285,13 @@ START_TEST(fast_math_start_up_code_is_found_for_each_toolchain)
 		"#endif\nint main(void) { return 0; }\n");
 	run("true");
 	for (size_t i = 0; i < ARRAY_LEN(compilers); i++) {
-		TEXT_FORMAT(command, "%s -Os lib.c -o plain 2>/dev/null", compilers[i]);
+		TEXT_FORMAT(command, "set -- %s; command -v $1 >/dev/null", compilers[i]);
 		if (system(command) != 0) {
 			unit_skip(compilers[i]);
 			continue;
 		}
+		TEXT_FORMAT(command, "%s -Os lib.c -o plain", compilers[i]);
+		run(command);
 		/* The last option leaves constructors' addresses to relocations, as lld does. */
 		TEXT_FORMAT(command, "%s -s -ffast-math lib.c -o fast %s", compilers[i],
 			    strstr(compilers[i], "=aarch64") ? "-Wl,--no-apply-dynamic-relocs"
