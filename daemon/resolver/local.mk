@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	daemon/resolver/code_names.c daemon/resolver/code_names.h \
 	daemon/resolver/known_files.c daemon/resolver/known_files.h \
 	daemon/resolver/lookup_worker.c daemon/resolver/lookup_worker.h \
+	daemon/resolver/mapped_image.c daemon/resolver/mapped_image.h \
 	daemon/resolver/process_files.c daemon/resolver/process_files.h \
 	daemon/resolver/resolver.c daemon/resolver/resolver.h \
 	daemon/resolver/script.c daemon/resolver/script.h

@@ -1,10 +1,13 @@
 #include "daemon/resolver/process_files.h"
 
+#include "daemon/resolver/mapped_image.h"
+
 #include <vecmond/text.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <string.h>
@@ -123,22 +126,24 @@ int process_open_executable(int process)
 	return open_if_regular(openat(process, "exe", O_PATH | O_CLOEXEC), NULL);
 }
 
-/* map_files would be simpler, but it needs CAP_CHECKPOINT_RESTORE. */
 int process_open_mapped(int process, const struct mapping *mapping)
 {
 	/* On overlayfs and btrfs, the map and stat() give different devices for one file. */
 	const struct mapping on_any_device = { .inode = mapping->inode };
-	char executable[PATH_MAX];
-	int fd = -ENOENT;
+	char executable[PATH_MAX], link[64];
 
-	/* This link works even when the file has been deleted. */
+	/* These two links work even when the file has been deleted. The first needs
+	 * CAP_CHECKPOINT_RESTORE. */
+	snprintf(link, sizeof(link), "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+		 mapping->end);
+	int fd = open_if_regular(openat(process, link, O_PATH | O_CLOEXEC), &on_any_device);
 	process_read_link(process, "exe", executable);
-	if (strcmp(executable, mapping->path) == 0)
+	if (fd < 0 && strcmp(executable, mapping->path) == 0)
 		fd = open_if_regular(openat(process, "exe", O_PATH | O_CLOEXEC), &on_any_device);
 	if (fd < 0)
 		fd = open_if_regular(locate_in_process(process, mapping->path), &on_any_device);
 	/* The process may have changed its root since it mapped the file, or have ended. */
 	if (fd < 0)
 		fd = open_if_regular(locate(AT_FDCWD, "/", mapping->path), mapping);
-	return fd;
+	return fd < 0 ? mapped_image_open(process, mapping) : fd;
 }

@@ -31,5 +31,6 @@ int host_open_path(const char *path);
 
 int process_open_executable(int process);
 
-/* Opens the very file that is mapped, and not one that has since taken its name. */
+/* Opens the very file that is mapped, and not one that has since taken its name. As a last
+ * resort it gives a copy of what the process has mapped of it. */
 int process_open_mapped(int process, const struct mapping *mapping);

@@ -9,17 +9,126 @@ struct section {
 	Elf_Scn *handle;
 	GElf_Shdr header;
 	Elf_Data *data;
+	const Elf_Data *strings; /* Of a symbol table. */
+	int next_segment;
 };
+
+enum direction { OFFSET_TO_ADDRESS, ADDRESS_TO_OFFSET };
+
+static bool translate(Elf *elf, enum direction direction, uint64_t value, uint64_t *ret)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t from = direction == OFFSET_TO_ADDRESS ? segment.p_offset : segment.p_vaddr;
+		uint64_t to = direction == OFFSET_TO_ADDRESS ? segment.p_vaddr : segment.p_offset;
+
+		if (segment.p_type == PT_LOAD && value - from < segment.p_filesz) {
+			*ret = value - from + to;
+			return true;
+		}
+	}
+	return false;
+}
+
+static Elf_Data *data_at(Elf *elf, uint64_t address, uint64_t size, Elf_Type type)
+{
+	uint64_t offset;
+
+	return size > 0 && translate(elf, ADDRESS_TO_OFFSET, address, &offset)
+		       ? elf_getdata_rawchunk(elf, (int64_t)offset, size, type)
+		       : NULL;
+}
+
+static uint64_t dynamic_value(Elf_Data *dynamic, GElf_Sxword tag)
+{
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}
+
+/* Nothing gives the size of the symbol table, but the loader's other tables follow it. */
+static uint64_t dynamic_symbols_size(Elf_Data *dynamic, uint64_t address)
+{
+	static const GElf_Sxword followers[] = { DT_STRTAB, DT_VERSYM, DT_HASH, DT_GNU_HASH };
+	uint64_t size = UINT64_MAX;
+
+	for (size_t i = 0; i < ARRAY_LEN(followers); i++)
+		size = MIN(size, dynamic_value(dynamic, followers[i]) - address);
+	return size;
+}
+
+static void find_dynamic_table(Elf *elf, Elf_Data *dynamic, GElf_Word type, struct section *section)
+{
+	GElf_Shdr *header = &section->header;
+
+	if (type == SHT_DYNSYM) {
+		uint64_t address = dynamic_value(dynamic, DT_SYMTAB);
+
+		section->data =
+			data_at(elf, address, dynamic_symbols_size(dynamic, address), ELF_T_SYM);
+		section->strings = data_at(elf, dynamic_value(dynamic, DT_STRTAB),
+					   dynamic_value(dynamic, DT_STRSZ), ELF_T_BYTE);
+	} else if (type == SHT_INIT_ARRAY) {
+		header->sh_addr = dynamic_value(dynamic, DT_INIT_ARRAY);
+		header->sh_size = dynamic_value(dynamic, DT_INIT_ARRAYSZ);
+		section->data = data_at(elf, header->sh_addr, header->sh_size, ELF_T_BYTE);
+	} else if (type == SHT_RELA) {
+		section->data = data_at(elf, dynamic_value(dynamic, DT_RELA),
+					dynamic_value(dynamic, DT_RELASZ), ELF_T_RELA);
+	}
+}
+
+/* A file without sections, such as one rebuilt from memory, still has what the loader needs. */
+static bool next_in_segments(Elf *elf, GElf_Word type, struct section *section)
+{
+	GElf_Phdr segment;
+
+	section->data = NULL;
+	while (!section->data && gelf_getphdr(elf, section->next_segment++, &segment))
+		if (segment.p_type == PT_NOTE && type == SHT_NOTE)
+			section->data = data_at(elf, segment.p_vaddr, segment.p_filesz,
+						segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+		else if (segment.p_type == PT_DYNAMIC)
+			find_dynamic_table(
+				elf, data_at(elf, segment.p_vaddr, segment.p_filesz, ELF_T_DYN),
+				type, section);
+	return section->data;
+}
+
+/* The names of the sections are in no segment, even where their headers happen to be. */
+static bool has_sections(Elf *elf)
+{
+	size_t names = 0;
+
+	return elf_getshdrstrndx(elf, &names) == 0 && elf_strptr(elf, names, 1);
+}
 
 /* Moves to the next section of a type, from a zeroed struct to the first. */
 static bool next_section(Elf *elf, GElf_Word type, struct section *section)
 {
+	if (!has_sections(elf))
+		return next_in_segments(elf, type, section);
 	while ((section->handle = elf_nextscn(elf, section->handle)))
 		if (gelf_getshdr(section->handle, &section->header) &&
 		    section->header.sh_type == type &&
 		    (section->data = elf_getdata(section->handle, NULL)) && section->data->d_buf)
 			return true;
 	return false;
+}
+
+static const char *symbol_name(Elf *elf, const struct section *table, const GElf_Sym *symbol)
+{
+	const Elf_Data *strings = table->strings;
+
+	if (!strings)
+		return elf_strptr(elf, table->header.sh_link, symbol->st_name);
+	if (symbol->st_name >= strings->d_size || ((char *)strings->d_buf)[strings->d_size - 1])
+		return NULL;
+	return (char *)strings->d_buf + symbol->st_name;
 }
 
 static void read_build_id(Elf_Data *notes, char *build_id)
@@ -75,24 +184,6 @@ bool elf_is_debug_file(Elf *debug, const struct elf_identity *identity)
 	return bytes && crc32_z(0, (const Bytef *)bytes, size) == identity->debug_crc;
 }
 
-enum direction { OFFSET_TO_ADDRESS, ADDRESS_TO_OFFSET };
-
-static bool translate(Elf *elf, enum direction direction, uint64_t value, uint64_t *ret)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t from = direction == OFFSET_TO_ADDRESS ? segment.p_offset : segment.p_vaddr;
-		uint64_t to = direction == OFFSET_TO_ADDRESS ? segment.p_vaddr : segment.p_offset;
-
-		if (segment.p_type == PT_LOAD && value - from < segment.p_filesz) {
-			*ret = value - from + to;
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool is_function(const GElf_Sym *symbol)
 {
 	return GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
@@ -124,8 +215,7 @@ void elf_find_functions(Elf *elf, Elf *symbols, const struct symbolizer_request 
 			for (size_t i = 0; is_function(&symbol) && i < request->count; i++)
 				if (addresses[i] - symbol.st_value < symbol.st_size)
 					names[i] = better_name(
-						names[i], elf_strptr(symbols, table.header.sh_link,
-								     symbol.st_name));
+						names[i], symbol_name(symbols, &table, &symbol));
 	}
 }
 

@@ -1,5 +1,6 @@
 /* Real questions about this process and libraries built for it, with the real symbolizer. */
 #include "daemon/resolver/lookup_worker.h"
+#include "daemon/resolver/mapped_image.h"
 #include "daemon/resolver/process_files.h"
 #include "daemon/symbolizer/symbolizer.h"
 #include "tests/unit/unit.h"
@@ -13,6 +14,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/auxv.h>
+#include <sys/capability.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -184,14 +186,53 @@ START_TEST(links_do_not_lead_out_of_a_root)
 }
 END_TEST
 
-START_TEST(replaced_library_keeps_its_path_and_gets_no_symbol)
+static void give_up_map_files(void)
 {
-	void *hidden = hidden_in(load(BUILD));
+	const cap_value_t needed[] = { CAP_SYS_ADMIN, CAP_CHECKPOINT_RESTORE };
+	cap_t held = cap_get_proc();
 
-	run("cp lib.so new && mv new lib.so");
-	ck_assert_str_eq(text_base_name(site_of(hidden)->object), "lib.so");
-	ck_assert_str_eq(site_of(hidden)->symbol, "");
-	ck_assert_str_eq(site_of(hidden)->build_id, "");
+	cap_set_flag(held, CAP_EFFECTIVE, ARRAY_LEN(needed), needed, CAP_CLEAR);
+	ck_assert_int_eq(cap_set_proc(held), 0);
+	cap_free(held);
+}
+
+START_TEST(replaced_library_keeps_its_path_and_symbols)
+{
+	const struct question fast_math = { .type = QUESTION_FAST_MATH, .task = this_task() };
+	void *exported = dlsym(load(BUILD " $(cc -print-file-name=crtfastmath.o)"), "exported");
+
+	run("echo 'int other;' | cc -shared -xc - -o new && mv new lib.so");
+	for (int round = 0; round < 2; round++) {
+		ck_assert_str_eq(text_after(site_of(exported)->object, unit_folder()), "/lib.so");
+		ck_assert_str_eq(site_of(exported)->symbol, "exported");
+		ck_assert_str_eq(site_of(exported)->build_id, "0123456789abcdef");
+		ck_assert_uint_eq(answer_to(&fast_math)->site_count, 1);
+		ck_assert_str_eq(text_base_name(answer_to(&fast_math)->sites[0].object), "lib.so");
+		give_up_map_files();
+	}
+}
+END_TEST
+
+START_TEST(image_of_a_deleted_library_holds_no_address_and_no_data)
+{
+	unit_write("more.c", "#include <stdio.h>\nchar data[8192] = \"-\";\n"
+			     "int (*const pointer)(const char *) = puts;\n");
+	void *library = load(BUILD " more.c"), *address = *(void **)dlsym(library, "pointer");
+	CLEANUP(memory_map_close)
+	struct memory_map map = memory_map_open(AT_FDCWD, "/proc/self/maps");
+	CLEANUP(closep) int process = open("/proc/self", O_PATH | O_CLOEXEC);
+	CLEANUP(freep) char *image = NULL;
+	struct mapping mapping;
+	size_t size;
+
+	memcpy(dlsym(library, "data"), "secret", 7);
+	while (memory_map_next(&map, &mapping) && !strstr(mapping.path, "/lib.so"))
+		continue;
+	CLEANUP(closep) int fd = mapped_image_open(process, &mapping);
+	ck_assert_int_eq(file_read_fd(fd, 1 << 20, &image, &size), 0);
+	ck_assert_ptr_nonnull(memmem(image, size, "where_hidden", 12));
+	ck_assert_ptr_null(memmem(image, size, "secret", 6));
+	ck_assert_ptr_null(memmem(image, size, &address, sizeof(address)));
 }
 END_TEST
 
@@ -369,7 +410,8 @@ UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   sites_of_one_file_are_named_together_and_only_once,
 	   stripped_function_does_not_get_its_neighbours_name,
 	   debug_file_is_used_only_if_it_belongs, only_regular_files_are_opened,
-	   links_do_not_lead_out_of_a_root, replaced_library_keeps_its_path_and_gets_no_symbol,
+	   links_do_not_lead_out_of_a_root, replaced_library_keeps_its_path_and_symbols,
+	   image_of_a_deleted_library_holds_no_address_and_no_data,
 	   file_seen_before_is_named_after_its_process_has_ended, code_in_no_file_has_no_offset,
 	   malformed_files_and_a_dead_symbolizer_do_no_harm,
 	   fast_math_start_up_code_is_found_for_each_toolchain,
