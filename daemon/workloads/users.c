@@ -3,6 +3,7 @@
 #include "daemon/workloads/accounts.h"
 #include "daemon/workloads/errand.h"
 
+#include <vecmond/array.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -53,11 +54,9 @@ static struct user *add(struct users *users, uint32_t uid)
 	struct user *user = users->known;
 
 	if (users->count < USERS_MAX) {
-		user = reallocarray(users->known, users->count + 1, sizeof(*user));
+		user = ARRAY_APPEND(users->known, users->count);
 		if (!user)
 			return NULL;
-		users->known = user;
-		user += users->count++;
 	} else {
 		for (size_t i = 0; i < users->count; i++)
 			if (users->known[i].wanted_ns < user->wanted_ns)
