@@ -1,5 +1,6 @@
 #include <vecmond/cgroups.h>
 
+#include <vecmond/hash.h>
 #include <vecmond/proc.h>
 #include <vecmond/text.h>
 
@@ -24,6 +25,15 @@ void task_cgroups_clear(struct task_cgroups *cgroups)
 	while (cgroups->count > 0)
 		free(cgroups->in[--cgroups->count].path);
 	free(MOVE(cgroups->text));
+}
+
+uint64_t task_cgroups_hash(const struct task_cgroups *cgroups)
+{
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < cgroups->count; i++)
+		hash = hash_string(hash, cgroups->in[i].path);
+	return hash;
 }
 
 /* Lines are ID:CONTROLLERS:PATH. */

@@ -5,7 +5,6 @@
 
 #include <vecmond/capture.h>
 #include <vecmond/cgroups.h>
-#include <vecmond/hash.h>
 #include <vecmond/proc.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
@@ -13,6 +12,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <regex.h>
+#include <string.h>
 
 #define CACHE_SIZE 256
 #define POD_FOLDERS_MAX 4096
@@ -308,11 +308,9 @@ static void send_off(struct workload_names *names, struct cgroup_key key,
 static void find_by_cgroups(struct workload_names *names, uint64_t cgroup_id,
 			    const struct task_cgroups *cgroups, struct workload *ret)
 {
-	struct cgroup_key key = { cgroup_id, HASH_START };
+	struct cgroup_key key = { cgroup_id, task_cgroups_hash(cgroups) };
 	struct inquiry inquiry;
 
-	for (size_t i = 0; i < cgroups->count; i++)
-		key.paths_hash = hash_string(key.paths_hash, cgroups->in[i].path);
 	if (!recall(names, key)) {
 		begin_inquiry(names, cgroups, &inquiry);
 		if (inquiry.workload.provisional)

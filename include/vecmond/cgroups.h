@@ -28,6 +28,8 @@ int task_cgroups_parse(const char *text, struct task_cgroups *ret);
 
 void task_cgroups_clear(struct task_cgroups *cgroups); /* Accepts a zeroed one. */
 
+uint64_t task_cgroups_hash(const struct task_cgroups *cgroups); /* Of all the paths. */
+
 /* False in a namespace whose place on the host cannot be learnt, which takes CAP_SYS_PTRACE.
  * Paths then count from the namespace's root, and can start with "/..". */
 bool cgroups_are_the_hosts(void);
