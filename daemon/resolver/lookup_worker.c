@@ -213,7 +213,7 @@ void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 	char executable[PATH_MAX];
 
 	answer->ended = process < 0;
-	if (process_read_status(process, &status) == 0)
+	if (process_read_status(process, &status) == 0 && !status.ended)
 		answer->image_id = status.exec_id;
 	worker->symbolizer.failed = false;
 	symbolizer_reap(&worker->symbolizer);

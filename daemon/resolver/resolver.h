@@ -34,6 +34,12 @@ struct site_names {
 	uint64_t offset;
 	char build_id[41];
 	char symbol[128];
+	char function[192]; /* The symbol demangled and shortened, or a name from a perf map. */
+	char file[PATH_SIZE];
+	uint32_t line;
+	/* Offsets between which these names hold, but for the line. Both are 0 if unknown. */
+	uint64_t function_start;
+	uint64_t function_end;
 };
 
 struct answer {
@@ -48,13 +54,12 @@ struct answer {
 			/* What an interpreter runs: a hash of its script, module or main class, and
 			 * not of that program's arguments. 0 for any other executable. */
 			uint64_t script_hash;
-			char script[64]; /* A base name or a module, or empty. Never program text.
-					  */
+			char script[64];	 /* A base name or a module. Never program text. */
 			bool script_unknown;	 /* It has no name, as on standard input. */
 			uint16_t arguments_hash; /* Less numbers of 4 or more digits. */
 		};
-		struct { /* For QUESTION_SITES, in its order; for QUESTION_FAST_MATH, libraries
-			    first. */
+		/* For QUESTION_SITES, in its order; for QUESTION_FAST_MATH, libraries first. */
+		struct {
 			struct site_names sites[QUESTION_SITES_MAX];
 			unsigned site_count;
 		};
