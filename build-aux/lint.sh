@@ -37,7 +37,8 @@ tidy() {
 	touch "$passed"
 }
 export -f tidy
-export PASSED=${VECMOND_CACHE:-build}/clang-tidy-passed
+PASSED=${VECMOND_CACHE:-build}/clang-tidy-passed/$(clang -dumpversion)
+export PASSED
 mkdir -p "$PASSED"
 clang-tidy --version | grep version >"$PASSED/tool"
 FLAGS=$(make -s -C build print-flags)
