@@ -24,7 +24,7 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 python=/usr/bin/python3 # Debian's, which has Debian's modules.
 
 build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-dev libcjson-dev
-	libcrypt-dev libdw-dev libelf-dev libgnutls28-dev libiberty-dev libinih-dev libmicrohttpd-dev
+	libcrypt-dev libdw-dev libelf-dev libgnutls28-dev libiberty-dev libmicrohttpd-dev
 	libncurses-dev libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12
 	check make pkgconf xz-utils zlib1g-dev)
 arm64_packages=(binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross)

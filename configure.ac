@@ -24,7 +24,7 @@ AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([ARM64], [test "$host_cpu" = aarch64])
 AM_CONDITIONAL([REGISTERS], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
 
-PKG_CHECK_MODULES([DEPS], [libmicrohttpd >= 0.9.72 gnutls libsystemd libcjson inih libelf
+PKG_CHECK_MODULES([DEPS], [libmicrohttpd >= 0.9.72 gnutls libsystemd libcjson libelf
 	libbpf >= 1.0 zlib libcap libseccomp libcrypt ncursesw])
 AC_SEARCH_LIBS([u8_mbtouc], [unistring], [], [AC_MSG_ERROR([libunistring is missing])])
 AC_SEARCH_LIBS([fabs], [m])

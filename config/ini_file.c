@@ -1,22 +1,12 @@
-/* How inih treats long lines, indentation and trailing comments is fixed when it is built, and
- * differs between distributions. So it is shown the start of one unindented line at a time, and a
- * value is then taken from the whole line. */
 #include "config/ini_file.h"
 
 #include <vecmond/text.h>
 
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <string.h>
 
-#define HEAD_MAX 160  /* Fits the 200-byte line of inih's default build. */
-#define HEADER_MAX 48 /* inih cuts a longer one short without a word. */
-
-struct head {
-	char section[HEAD_MAX];
-	char key[HEAD_MAX];
-};
+#define HEADER_MAX 48
 
 static bool is_quote(char c)
 {
@@ -84,39 +74,27 @@ void ini_print(FILE *stream, const char *key, const char *value)
 	fputs("\"\n", stream);
 }
 
-static int keep_head(void *context, const char *section, const char *key, const char *value)
+static int parse_line(char *line, struct problem *problem, struct ini_entry *entry)
 {
-	struct head *head = context;
+	char *end = line + strcspn(line, line[0] == '[' ? "]" : "=:");
 
-	TEXT_COPY(head->section, section);
-	TEXT_COPY(head->key, key ? key : "");
-	return !key || value;
-}
-
-static int parse_line(char *line, struct head *head, struct problem *problem,
-		      struct ini_entry *entry)
-{
-	char start[HEAD_MAX + 8];
-
-	/* inih reports a section only with a key, so a header is given one. */
-	snprintf(start, sizeof(start), "%.*s%s", HEAD_MAX, line, line[0] == '[' ? "\nx=" : "");
-	if (ini_parse_string(start, keep_head, head) != 0 || !head->key[0])
+	if (!*end || end == line)
 		return problem_set(problem, -EINVAL,
 				   "expected [SECTION] or KEY = VALUE, not \"%.60s\"", line);
+	*end = '\0';
+	char *rest = text_trim(end + 1);
 	if (line[0] != '[') {
-		entry->key = head->key;
-		entry->value = text_trim(line + strcspn(line, "=:") + 1);
+		entry->key = text_trim(line);
+		entry->value = rest;
 		return 0;
 	}
 
-	size_t length = strcspn(line + 1, "]");
-	const char *rest = text_trim(line + length + 2);
-	if (length > HEADER_MAX)
+	if (strlen(line + 1) > HEADER_MAX)
 		return problem_set(problem, -EINVAL, "a section's header is longer than %d bytes",
 				   HEADER_MAX);
 	if (*rest && !starts_comment(*rest))
 		return problem_set(problem, -EINVAL, "\"%.60s\" needs a line of its own", rest);
-	entry->header = text_trim(head->section);
+	entry->header = text_trim(line + 1);
 	return 0;
 }
 
@@ -130,12 +108,11 @@ int ini_file_parse(char *text, size_t size, ini_entry_handler *handler, void *co
 
 	for (*line = 1; *text; ++*line) {
 		struct ini_entry entry = { .line = *line };
-		struct head head = { 0 };
 		char *content = text_take_line(&text);
 
 		if (!*content || starts_comment(*content))
 			continue;
-		int r = parse_line(content, &head, problem, &entry);
+		int r = parse_line(content, problem, &entry);
 		if (r >= 0)
 			r = handler(context, &entry);
 		if (r < 0)

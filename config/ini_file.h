@@ -3,12 +3,12 @@
 
 #include <vecmond/problem.h>
 
-/* A section's header or a key's line. The texts are trimmed. */
+/* A section's header or a key's line. The texts are trimmed, and point into the file's. */
 struct ini_entry {
 	unsigned line;
-	char *header; /* What the brackets hold, or NULL on a key's line. Valid for the call. */
-	char *key;    /* Valid for the call. */
-	char *value;  /* With its quotes and comment. Points into the file's text. */
+	char *header; /* What the brackets hold, or NULL on a key's line. */
+	char *key;
+	char *value; /* With its quotes and comment. */
 };
 
 typedef int ini_entry_handler(void *context, const struct ini_entry *entry);

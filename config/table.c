@@ -195,3 +195,26 @@ int section_add(struct settings *settings, enum section_id id, const char *label
 	f->overrides[f->override_count++] = (struct threshold_override){ .name = MOVE(name) };
 	return 0;
 }
+
+static void clear_section(struct settings *settings, enum section_id id, size_t index)
+{
+	const struct section *section = &sections[id];
+	char *base = section_base(settings, id, index);
+
+	for (const struct key *key = section->keys; key < section->keys + section->key_count; key++)
+		if (key->type->clear)
+			key->type->clear(base + key->offset);
+	free(section_label(settings, id, index));
+}
+
+void settings_free(struct settings *settings)
+{
+	if (!settings)
+		return;
+	for (enum section_id id = 0; id < SECTION_COUNT; id++)
+		for (size_t i = 0; i < section_count(settings, id); i++)
+			clear_section(settings, id, i);
+	free(settings->findings.silences);
+	free(settings->findings.overrides);
+	free(settings);
+}

@@ -16,7 +16,6 @@ BuildRequires:  bpftool clang gcc make systemd-rpm-macros
 BuildRequires:  binutils-devel libunistring-devel
 BuildRequires:  pkgconfig(check)
 BuildRequires:  pkgconfig(gnutls)
-BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(libbpf) >= 1.0
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcjson)
