@@ -68,6 +68,20 @@ bool record_check(const struct field fields[], void *record)
 	return visit(fields, record, check, NULL);
 }
 
+static bool conceal(const struct field *field, void *value, void *context)
+{
+	const enum field_audience *audience = context;
+
+	if (!field->fields && field->audience < *audience)
+		memset(value, field->type == FIELD_ID ? 0xff : 0, field->size);
+	return true;
+}
+
+void record_conceal(const struct field fields[], void *record, enum field_audience audience)
+{
+	visit(fields, record, conceal, &audience);
+}
+
 struct move {
 	const struct string_table *from;
 	struct string_table *to;

@@ -14,6 +14,8 @@
 #define A(kind) .type = FIELD_##kind
 #define MAYBE(kind) A(kind), .blank = BLANK_IS_NULL
 #define ONE_OF(table) A(NAME), .names = (table), .limit = ARRAY_LEN(table)
+#define PUBLIC .audience = SHOWN_TO_ALL
+#define LABEL .audience = SHOWN_AS_LABEL
 #define RECORD_OF(table) A(RECORD), .fields = (table)
 #define LIST_OF(table, most) A(LIST), .fields = (table), .limit = (most)
 
@@ -21,13 +23,13 @@
 #define RECORD struct owner
 const struct field owner_fields[] = {
 	FIELD(pid, A(COUNT)),
-	FIELD(command, A(TEXT)),
-	FIELD(workload, A(TEXT)),
+	FIELD(command, A(TEXT), LABEL),
+	FIELD(workload, A(TEXT), PUBLIC),
 	FIELD(workload_id, MAYBE(STRING)),
 	FIELD(executable, MAYBE(STRING)),
 	FIELD(uid, A(ID)),
-	FIELD(user, MAYBE(STRING)),
-	FIELD(job, MAYBE(STRING)),
+	FIELD(user, MAYBE(STRING), LABEL),
+	FIELD(job, MAYBE(STRING), PUBLIC),
 	FIELD(script, MAYBE(STRING)),
 	END,
 };
@@ -35,7 +37,7 @@ const struct field owner_fields[] = {
 
 #define RECORD struct site
 const struct field site_fields[] = {
-	FIELD(object, MAYBE(STRING)),
+	FIELD(object, MAYBE(STRING), LABEL),
 	FIELD(offset, MAYBE(HEX)),
 	FIELD(build_id, MAYBE(STRING)),
 	FIELD(symbol, MAYBE(STRING)),
@@ -64,17 +66,17 @@ static const struct field evidence_fields[] = {
 #define RECORD struct finding
 const struct field finding_fields[] = {
 	FIELD(id, A(TEXT)),
-	FIELD(kind, ONE_OF(kind_names)),
-	FIELD(severity, ONE_OF(severity_names)),
-	FIELD(state, ONE_OF(state_names)),
+	FIELD(kind, ONE_OF(kind_names), PUBLIC),
+	FIELD(severity, ONE_OF(severity_names), PUBLIC),
+	FIELD(state, ONE_OF(state_names), PUBLIC),
 	FIELD(outcome, ONE_OF(outcome_names), .blank = BLANK_IS_NULL),
 	FIELD(silence, MAYBE(TEXT)),
-	FIELD_AS("first_seen", first_seen_ns, MAYBE(TIME)),
-	FIELD_AS("last_seen", last_seen_ns, MAYBE(TIME)),
-	FIELD_AS("resolved", resolved_ns, MAYBE(TIME)),
-	FIELD(first_seen_ns, MAYBE(DIGITS)),
-	FIELD(last_seen_ns, MAYBE(DIGITS)),
-	FIELD(resolved_ns, MAYBE(DIGITS)),
+	FIELD_AS("first_seen", first_seen_ns, MAYBE(TIME), PUBLIC),
+	FIELD_AS("last_seen", last_seen_ns, MAYBE(TIME), PUBLIC),
+	FIELD_AS("resolved", resolved_ns, MAYBE(TIME), PUBLIC),
+	FIELD(first_seen_ns, MAYBE(DIGITS), PUBLIC),
+	FIELD(last_seen_ns, MAYBE(DIGITS), PUBLIC),
+	FIELD(resolved_ns, MAYBE(DIGITS), PUBLIC),
 	UNNAMED(owner, RECORD_OF(owner_fields)),
 	FIELD(processes, MAYBE(COUNT)),
 	FIELD(tid, MAYBE(COUNT)),
@@ -103,8 +105,8 @@ const struct field process_fields[] = {
 	UNNAMED(owner, RECORD_OF(owner_fields)),
 	FIELD(build_id, MAYBE(STRING)),
 	FIELD(samples, A(COUNT)),
-	FIELD(verdict, ONE_OF(verdict_names)),
-	FIELD(exited, A(FLAG)),
+	FIELD(verdict, ONE_OF(verdict_names), PUBLIC),
+	FIELD(exited, A(FLAG), PUBLIC),
 	FIELD(cpus, A(ESTIMATE)),
 	FIELD(vector_cpus, A(ESTIMATE)),
 	END,
@@ -216,6 +218,7 @@ const struct field status_fields[] = {
 	FIELD(server_restarts, A(COUNT)),
 	FIELD(budget, A(REAL)),
 	UNNAMED(process_labels, A(FLAG)),
+	UNNAMED(labels_are_public, A(FLAG)),
 	UNNAMED(reload_failed, A(FLAG)),
 	END,
 };

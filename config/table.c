@@ -12,6 +12,12 @@ static const char *const process_detail_words[] = {
 	[PROCESS_DETAIL_NONE] = "none",
 };
 
+static const char *const process_labels_words[] = {
+	[PROCESS_LABELS_NO] = "no",
+	[PROCESS_LABELS_YES] = "yes",
+	[PROCESS_LABELS_AUTO] = "auto",
+};
+
 static const char *const backend_words[] = {
 	[BACKEND_AUTO] = "auto",
 	[BACKEND_PERF] = "perf",
@@ -38,7 +44,8 @@ static const struct key http_keys[] = {
 	{ "allow", &networks_type, IN(http.allow), .max = 1024 },
 	{ "process_detail", &choice_type, IN(http.process_detail), "local",
 	  WORDS(process_detail_words) },
-	{ "process_labels", &switch_type, IN(http.process_labels), "yes" },
+	{ "process_labels", &switch_or_auto_type, IN(http.process_labels), "auto",
+	  WORDS(process_labels_words) },
 	{ "max_connections", &count_type, IN(http.max_connections), "256", RANGE(1, 16384) },
 	{ "max_connections_per_client", &count_type, IN(http.max_connections_per_client), "32",
 	  RANGE(1, 16384) },

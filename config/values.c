@@ -72,6 +72,20 @@ static void print_choice(const struct key *key, const void *field, FILE *stream)
 
 const struct value_type choice_type = { .parse = parse_choice, .print = print_choice };
 
+/* The key's first two words are "no" and "yes", which have all the spellings of a switch. */
+static int parse_switch_or_auto(const struct key *key, const char *text, void *field,
+				struct problem *problem)
+{
+	bool on;
+
+	if (parse_switch(key, text, &on, problem) == 0)
+		text = key->words[on];
+	return parse_choice(key, text, field, problem);
+}
+
+const struct value_type switch_or_auto_type = { .parse = parse_switch_or_auto,
+						.print = print_choice };
+
 /* Other exporters say "warn". */
 static int parse_level(const struct key *key, const char *text, void *field,
 		       struct problem *problem)

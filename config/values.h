@@ -24,12 +24,12 @@ struct value_type {
 };
 
 /* In values.c, with the type of their field. */
-extern const struct value_type switch_type; /* bool */
-extern const struct value_type choice_type; /* An enum. */
-extern const struct value_type level_type;  /* int */
-extern const struct value_type string_type; /* char * */
-extern const struct value_type cpus_type;   /* struct cpu_choice */
-extern const struct value_type kinds_type;  /* unsigned, a bit for each word */
+extern const struct value_type switch_type;			 /* bool */
+extern const struct value_type choice_type, switch_or_auto_type; /* An enum. */
+extern const struct value_type level_type;			 /* int */
+extern const struct value_type string_type;			 /* char * */
+extern const struct value_type cpus_type;			 /* struct cpu_choice */
+extern const struct value_type kinds_type;			 /* unsigned, a bit for each word */
 
 /* In numbers.c. */
 extern const struct value_type count_type;    /* unsigned */

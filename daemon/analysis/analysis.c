@@ -130,8 +130,7 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 		.dirty_upper = findings->dirty_upper_penalty ?: measured.dirty_upper,
 	};
 	analysis->findings.limit = settings->limits.findings;
-	label_sets_configure(&analysis->labels, settings->limits.label_sets,
-			     settings->http.process_labels);
+	label_sets_configure(&analysis->labels, settings->limits.label_sets);
 	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
 		name_process(analysis, process);
 }
@@ -186,18 +185,6 @@ static struct mix *cpu_mix(struct analysis *analysis, unsigned cpu)
 	return &analysis->cpu_mixes[cpu];
 }
 
-static struct mix *workload_mix(struct analysis *analysis, struct process *process)
-{
-	bool overflow;
-	struct mix *mix = label_sets_find(&analysis->labels, &process->owner,
-					  process->samples >= ESTABLISHED_SAMPLES, process->last_ns,
-					  &process->label, &overflow);
-
-	if (overflow && !TAKE(process->overflowed_labels, true))
-		analysis->overflows[LIMIT_LABEL_SETS]++;
-	return mix;
-}
-
 static void charge(struct mix *mix, const struct capture *capture, const struct observation *seen)
 {
 	if (mix)
@@ -226,7 +213,11 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 	if (!process)
 		return false;
 	process_charge(&analysis->processes, process, capture, &seen);
-	charge(workload_mix(analysis, process), capture, &seen);
+	if (label_sets_charge(&analysis->labels, &process->owner,
+			      process->samples >= ESTABLISHED_SAMPLES, &process->label, capture,
+			      &seen) &&
+	    !TAKE(process->overflowed_labels, true))
+		analysis->overflows[LIMIT_LABEL_SETS]++;
 	if (capture->in_kernel || process->concluded)
 		return false;
 
@@ -413,8 +404,7 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 	analysis->overflows[LIMIT_FINDINGS] = analysis->findings.overflows;
 	memcpy(status->findings_raised, analysis->findings.raised, sizeof(status->findings_raised));
 	memcpy(status->overflows, analysis->overflows, sizeof(status->overflows));
-	snapshot->workloads = analysis->labels.records;
-	snapshot->workload_count = analysis->labels.count;
+	label_sets_report(&analysis->labels, snapshot);
 
 	int r = snapshot_records_fill(&analysis->records, &analysis->processes, &analysis->findings,
 				      snapshot);

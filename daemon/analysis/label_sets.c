@@ -1,116 +1,131 @@
 #include "daemon/analysis/label_sets.h"
 
+#include <vecmond/array.h>
 #include <vecmond/hash.h>
 #include <vecmond/text.h>
 
 #define OTHER "other"
 #define IDLE_NS (900 * NS_PER_S)
-#define GROWTH 8
 
 static uint64_t hash_pair(const char *workload, const char *command)
 {
 	return hash_string(hash_string(HASH_START, workload), command);
 }
 
-static size_t index_of(const struct label_sets *sets, uint64_t hash)
+static size_t index_of(const struct label_table *table, uint64_t hash)
 {
 	size_t i = 0;
 
-	while (i < sets->count && sets->uses[i].hash != hash)
+	while (i < table->count && table->uses[i].hash != hash)
 		i++;
 	return i;
 }
 
-static bool holds_half(const struct label_sets *sets, const struct owner *owner)
+static bool holds_half(const struct label_table *table, const struct owner *owner)
 {
 	size_t held = 0;
 
-	for (size_t i = 0; i < sets->count; i++)
-		held += sets->uses[i].uid == owner->uid &&
+	for (size_t i = 0; i < table->count; i++)
+		held += table->uses[i].uid == owner->uid &&
 			(owner->uid != 0 ||
-			 strcmp(sets->records[i].workload, owner->workload) == 0);
-	return held > sets->limit / 2;
+			 strcmp(table->records[i].workload, owner->workload) == 0);
+	return held > table->limit / 2;
 }
 
-static bool has_room(const struct label_sets *sets, const struct owner *owner, bool established)
+static bool has_room(const struct label_table *table, const struct owner *owner, bool established)
 {
-	if (sets->count < sets->limit - sets->limit / 4)
+	if (table->count < table->limit - table->limit / 4)
 		return true;
 	return established &&
-	       sets->count < sets->limit - (holds_half(sets, owner) ? sets->limit / 8 : 0);
+	       table->count < table->limit - (holds_half(table, owner) ? table->limit / 8 : 0);
 }
 
-static bool append(struct label_sets *sets, uint32_t uid, const char *workload, const char *command)
+static bool append(struct label_table *table, uint32_t uid, const char *workload,
+		   const char *command)
 {
-	if (sets->count % GROWTH == 0) {
-		void *records =
-			reallocarray(sets->records, sets->count + GROWTH, sizeof(*sets->records));
-		if (!records)
-			return false;
-		sets->records = records;
+	size_t uses = table->count;
+	struct label_use *use = ARRAY_APPEND(table->uses, uses);
+	struct workload_record *record = use ? ARRAY_APPEND(table->records, table->count) : NULL;
 
-		void *uses = reallocarray(sets->uses, sets->count + GROWTH, sizeof(*sets->uses));
-		if (!uses)
-			return false;
-		sets->uses = uses;
-	}
-
-	struct workload_record *record = &sets->records[sets->count];
-	*record = (struct workload_record){ 0 };
+	if (!record)
+		return false;
 	TEXT_COPY(record->workload, workload);
 	TEXT_COPY(record->command, command);
-	sets->uses[sets->count++] =
-		(struct label_use){ .hash = hash_pair(workload, command), .uid = uid };
+	*use = (struct label_use){ .hash = hash_pair(workload, command), .uid = uid };
 	return true;
 }
 
-void label_sets_configure(struct label_sets *sets, unsigned limit, bool with_commands)
+void label_sets_configure(struct label_sets *sets, unsigned limit)
 {
-	if (with_commands != sets->with_commands)
-		sets->count = 0;
-	if (limit < sets->limit)
-		sets->count = MIN(sets->count, limit);
-	sets->limit = limit;
-	sets->with_commands = with_commands;
+	for (struct label_table *table = sets->tables; table < sets->tables + LABEL_DEPTH_COUNT;
+	     table++) {
+		if (limit < table->limit)
+			table->count = MIN(table->count, limit);
+		table->limit = limit;
+	}
 }
 
-struct mix *label_sets_find(struct label_sets *sets, const struct owner *owner, bool established,
-			    uint64_t now_ns, struct label_hint *hint, bool *ret_overflow)
+static void find_place(const struct label_table *table, const char *workload, const char *command,
+		       struct label_place *place)
 {
-	const char *workload = owner->workload;
-	const char *command = sets->with_commands ? owner->command : "";
+	if (!place->hash)
+		place->hash = hash_pair(workload, command);
+	if (place->index >= table->count || table->uses[place->index].hash != place->hash)
+		place->index = index_of(table, place->hash);
+}
 
-	if (!hint->hash)
-		hint->hash = hash_pair(workload, command);
-	if (hint->index >= sets->count || sets->uses[hint->index].hash != hint->hash)
-		hint->index = index_of(sets, hint->hash);
+bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool established,
+		       struct label_hint *hint, const struct capture *capture,
+		       const struct observation *seen)
+{
+	bool overflow = false;
 
-	size_t index = hint->index;
-	*ret_overflow = index == sets->count && !has_room(sets, owner, established);
-	if (*ret_overflow) {
-		workload = OTHER;
-		command = sets->with_commands ? OTHER : "";
-		index = index_of(sets, hash_pair(workload, command));
+	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
+		struct label_table *table = &sets->tables[depth];
+		const char *workload = owner->workload;
+		const char *command = depth == BY_COMMAND ? owner->command : "";
+
+		find_place(table, workload, command, &hint->places[depth]);
+		size_t index = hint->places[depth].index;
+		if (index == table->count && !has_room(table, owner, established)) {
+			overflow = true;
+			workload = OTHER;
+			command = depth == BY_COMMAND ? OTHER : "";
+			index = index_of(table, hash_pair(workload, command));
+		}
+		if (index == table->count && !append(table, owner->uid, workload, command))
+			continue;
+		table->uses[index].last_ns = MAX(table->uses[index].last_ns, capture->time_ns);
+		table->records[index].mix.ns[seen->class][seen->width] += capture->weight_ns;
 	}
-	if (index == sets->count && !append(sets, owner->uid, workload, command))
-		return NULL;
-	sets->uses[index].last_ns = now_ns;
-	return &sets->records[index].mix;
+	return overflow;
 }
 
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns)
 {
-	for (size_t i = sets->count; i-- > 0;) {
-		if (now_ns < sets->uses[i].last_ns + IDLE_NS)
-			continue;
-		sets->count--;
-		sets->records[i] = sets->records[sets->count];
-		sets->uses[i] = sets->uses[sets->count];
-	}
+	for (struct label_table *table = sets->tables; table < sets->tables + LABEL_DEPTH_COUNT;
+	     table++)
+		for (size_t i = table->count; i-- > 0;) {
+			if (now_ns < table->uses[i].last_ns + IDLE_NS)
+				continue;
+			table->count--;
+			table->records[i] = table->records[table->count];
+			table->uses[i] = table->uses[table->count];
+		}
+}
+
+void label_sets_report(const struct label_sets *sets, struct snapshot *snapshot)
+{
+	snapshot->workloads = sets->tables[BY_COMMAND].records;
+	snapshot->workload_count = sets->tables[BY_COMMAND].count;
+	snapshot->plain_workloads = sets->tables[BY_WORKLOAD].records;
+	snapshot->plain_workload_count = sets->tables[BY_WORKLOAD].count;
 }
 
 void label_sets_done(struct label_sets *sets)
 {
-	free(sets->records);
-	free(sets->uses);
+	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
+		free(sets->tables[depth].records);
+		free(sets->tables[depth].uses);
+	}
 }

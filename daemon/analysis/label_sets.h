@@ -1,5 +1,6 @@
-/* Sampled time by workload and command, for metric labels. The number of pairs is capped, and the
- * rest is summed under "other". */
+/* Sampled time by workload, and by workload and command, for metric labels. The number of each is
+ * capped, and the rest is summed under "other". The first is no sum of the second, which would fall
+ * whenever a command lapsed. */
 #pragma once
 
 #include <vecmond/snapshot.h>
@@ -10,32 +11,43 @@ struct label_use {
 	uint32_t uid; /* Of the process that it was made for. */
 };
 
-/* Starts as all zeros. */
-struct label_sets {
+enum label_depth { BY_WORKLOAD, BY_COMMAND, LABEL_DEPTH_COUNT };
+
+struct label_table {
 	struct workload_record *records;
 	struct label_use *uses; /* One for each record. */
 	size_t count;
 	unsigned limit;
-	bool with_commands;
 };
 
-/* Remembers where a process's pair was, and is checked at each use. Zero it when a name changes. */
+/* Starts as all zeros. */
+struct label_sets {
+	struct label_table tables[LABEL_DEPTH_COUNT];
+};
+
+/* Remembers where a process's labels were, and is checked at each use. Zero it when a name changes.
+ */
 struct label_hint {
-	uint64_t hash;
-	size_t index;
+	struct label_place {
+		uint64_t hash;
+		size_t index;
+	} places[LABEL_DEPTH_COUNT];
 };
 
-/* Drops the pairs that new settings no longer allow. */
-void label_sets_configure(struct label_sets *sets, unsigned limit, bool with_commands);
+/* Drops the sets that a new limit no longer allows. */
+void label_sets_configure(struct label_sets *sets, unsigned limit);
 
-/* Returns the sums to add a sample of this owner to, or NULL without memory. The last places are
- * kept for processes that are established, so that a crowd of brief ones cannot take them all,
- * and the very last for workloads and users that hold less than half.
- * Sets *ret_overflow if the sums are those of "other". */
-struct mix *label_sets_find(struct label_sets *sets, const struct owner *owner, bool established,
-			    uint64_t now_ns, struct label_hint *hint, bool *ret_overflow);
+/* Adds a sample's time, and returns whether that went to "other". The last places are kept for
+ * processes that are established, so that a crowd of brief ones cannot take them all, and the very
+ * last for workloads and users that hold less than half. */
+bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool established,
+		       struct label_hint *hint, const struct capture *capture,
+		       const struct observation *seen);
 
-/* Frees the places of pairs that have not run for a while. Their series go stale. */
+/* Frees the places of sets that have not run for a while. Their series go stale. */
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns);
+
+/* Lends the snapshot the records. */
+void label_sets_report(const struct label_sets *sets, struct snapshot *snapshot);
 
 void label_sets_done(struct label_sets *sets);

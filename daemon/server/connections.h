@@ -37,6 +37,8 @@ struct connection {
 	struct client *client; /* NULL once it is dropped. */
 	enum stage stage;
 	uint64_t since_ns;
+	bool knows_user; /* The kernel has been asked. */
+	uint32_t uid;
 	enum password_check password; /* Of the current request. */
 };
 

@@ -58,8 +58,8 @@ const struct document documents[] = {
 	{ API("cpus"), .json = json_cpus },
 	{ API("workloads"), .json = json_workloads },
 	{ API("history"), .from_history = true },
-	{ API("processes"), .json = json_processes, .shows_processes = true },
-	{ API("findings"), .json = json_findings, .shows_processes = true },
+	{ API("processes"), .json = json_processes, .shows = SHOWS_ONLY_DETAIL },
+	{ API("findings"), .json = json_findings, .shows = SHOWS_ONLY_DETAIL },
 	{ HEALTH("/-/healthy") },
 	{ HEALTH("/-/ready") },
 };

@@ -13,6 +13,13 @@ struct document_input {
 	const struct snapshot *snapshot;
 	const struct history *history;
 	const struct server_totals *totals;
+	const char *argument; /* Or NULL. */
+};
+
+enum document_content {
+	SHOWS_FIGURES,	   /* A user gets what a stranger gets. */
+	SHOWS_DETAIL,	   /* A user gets more. */
+	SHOWS_ONLY_DETAIL, /* A stranger is refused. */
 };
 
 struct document {
@@ -20,7 +27,8 @@ struct document {
 	const char *content_type;
 	bool openmetrics; /* Only for a client that asks for that. The next row serves the rest. */
 	bool from_history;
-	bool shows_processes;
+	const char *argument; /* The name of the one that it takes in its query, if any. */
+	enum document_content shows;
 	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
 	bool must_be_fresh;
 	/* Makes a new buffer. Returns -ENOMEM. */

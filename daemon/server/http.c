@@ -1,6 +1,7 @@
 #include "daemon/server/http.h"
 
 #include "daemon/server/logins.h"
+#include "daemon/server/peer_user.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/routes.h"
 #include "daemon/wire/policy.h"
@@ -25,6 +26,7 @@ struct http {
 	struct connections connections;
 	struct connection *arriving; /* During MHD_add_connection(). */
 	struct logins logins;
+	int peer_users; /* For peer_user_find(). */
 };
 
 static struct connection *connection_of(struct MHD_Connection *http_connection)
@@ -80,6 +82,21 @@ static void on_request_done(void *context, struct MHD_Connection *http_connectio
 	connections_advance(&http->connections, connection, STAGE_KEPT_ALIVE);
 }
 
+static bool is_loopback(const struct in6_addr *address)
+{
+	return IN6_IS_ADDR_LOOPBACK(address) ||
+	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+static uint32_t local_user(const struct http *http, struct connection *connection)
+{
+	if (!TAKE(connection->knows_user, true) &&
+	    (!is_loopback(&connection->client->address) ||
+	     peer_user_find(http->peer_users, connection->fd, &connection->uid) < 0))
+		connection->uid = UID_UNKNOWN;
+	return connection->uid;
+}
+
 static enum MHD_Result answer(struct http *http, struct connection *connection, const char *path)
 {
 	const struct policy *policy = http->policy;
@@ -104,7 +121,7 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 	const struct request request = {
 		.http = connection->http,
 		.path = path,
-		.peer = &connection->client->address,
+		.uid = local_user(http, connection),
 		.authenticated = policy->user_count > 0 || policy->tls[TLS_CLIENT_CA],
 		.process_detail = policy->rules.process_detail,
 	};
@@ -139,6 +156,7 @@ struct http *http_new(const struct policy *policy, struct replies *replies,
 	if (!http)
 		return NULL;
 
+	http->peer_users = peer_user_open();
 	http->policy = policy;
 	http->replies = replies;
 	connections_init(&http->connections, policy, totals);
@@ -229,5 +247,6 @@ void http_free(struct http *http)
 	if (!http)
 		return;
 	stop(http);
+	closep(&http->peer_users);
 	free(http);
 }

@@ -27,18 +27,26 @@ struct body {
 	char data[];
 };
 
+struct bodies {
+	struct body *plain;
+	struct body *compressed;
+};
+
 /* A shared buffer, and the bodies that were made from one generation of it. */
 struct cache {
 	const struct shared_buffer *buffer;
 	uint64_t generation; /* 0 before the first. */
 	uint64_t unreadable; /* A generation that is not worth waiting for again. */
-	struct body *bodies[DOCUMENTS_MAX][2]; /* Plain, and compressed. */
+	struct bodies bodies[DOCUMENTS_MAX][VIEWER_USER]; /* For each of the other roles. */
 };
 
 struct replies {
 	struct cache snapshot;
 	struct cache history;
+	struct bodies single; /* For the current request alone. */
 	const struct server_totals *totals;
+	uint32_t administrators[ADMINISTRATORS_MAX]; /* As of the snapshot. */
+	size_t administrator_count;
 	uint64_t stale_ns; /* When the snapshot turns stale. */
 	size_t superseded_bytes;
 	size_t largest_body;
@@ -74,12 +82,17 @@ static void supersede(struct body *body)
 	MHD_destroy_response(body->response);
 }
 
+static void forget_bodies(struct bodies *bodies)
+{
+	supersede(MOVE(bodies->plain));
+	supersede(MOVE(bodies->compressed));
+}
+
 static void forget(struct cache *cache)
 {
-	for (size_t i = 0; i < DOCUMENTS_MAX; i++) {
-		supersede(MOVE(cache->bodies[i][false]));
-		supersede(MOVE(cache->bodies[i][true]));
-	}
+	for (size_t i = 0; i < DOCUMENTS_MAX; i++)
+		for (enum viewer_role role = 0; role < VIEWER_USER; role++)
+			forget_bodies(&cache->bodies[i][role]);
 }
 
 /* Copies data, whose buffer has room to spare that a slow client would hold on to. */
@@ -139,36 +152,79 @@ struct replies *replies_new(const struct shared_buffer *snapshots,
 	return replies;
 }
 
-static int render(struct replies *replies, const struct document *document,
-		  struct buffer_copy *copy, char **ret, size_t *ret_size)
+static struct viewer viewer_of(const struct replies *replies, const struct reply_request *request)
 {
-	struct document_input input = { .totals = replies->totals };
+	struct viewer viewer = request->viewer;
+
+	if (request->document->from_history)
+		return (struct viewer){ .role = VIEWER_STRANGER };
+	for (size_t i = 0; viewer.role == VIEWER_USER && i < replies->administrator_count; i++)
+		if (replies->administrators[i] == viewer.uid)
+			viewer.role = VIEWER_ADMINISTRATOR;
+	if (viewer.role == VIEWER_USER && request->document->shows == SHOWS_FIGURES)
+		viewer.role = VIEWER_STRANGER;
+	return viewer;
+}
+
+static struct cache *cache_of(struct replies *replies, const struct document *document)
+{
+	return document->from_history ? &replies->history : &replies->snapshot;
+}
+
+static struct bodies *bodies_of(struct replies *replies, const struct reply_request *request)
+{
+	enum viewer_role role = viewer_of(replies, request).role;
+
+	if (role == VIEWER_USER || request->argument)
+		return &replies->single;
+	return &cache_of(replies, request->document)->bodies[request->document - documents][role];
+}
+
+static int take_snapshot(struct replies *replies, struct buffer_copy *copy, struct snapshot *ret)
+{
+	if (snapshot_decode(copy, ret) < 0 || ret->administrator_count > ADMINISTRATORS_MAX)
+		return -EBADMSG;
+	replies->stale_ns = ret->status.monotonic_ns + 2 * ret->status.interval_ns + STALE_GRACE_NS;
+	replies->administrator_count = ret->administrator_count;
+	memcpy(replies->administrators, ret->administrators,
+	       ret->administrator_count * sizeof(*ret->administrators));
+	return 0;
+}
+
+static int render(struct replies *replies, const struct reply_request *request,
+		  struct buffer_copy *copy)
+{
+	const struct document *document = request->document;
+	struct document_input input = { .totals = replies->totals, .argument = request->argument };
+	CLEANUP(freep) char *data = NULL;
 	struct snapshot snapshot;
+	size_t size;
 
 	if (document->from_history) {
 		input.history = copy->parts[0].iov_base;
 		if (!history_valid(input.history, copy->parts[0].iov_len))
 			return -EBADMSG;
 	} else {
-		input.snapshot = &snapshot;
-		if (snapshot_decode(copy, &snapshot) < 0)
+		if (take_snapshot(replies, copy, &snapshot) < 0)
 			return -EBADMSG;
-		replies->stale_ns = snapshot.status.monotonic_ns + 2 * snapshot.status.interval_ns +
-				    STALE_GRACE_NS;
+		snapshot_filter(&snapshot, viewer_of(replies, request));
+		input.snapshot = &snapshot;
 	}
-	return document->render(document, &input, ret, ret_size);
+
+	struct bodies *bodies = bodies_of(replies, request);
+	forget_bodies(bodies);
+	int r = document->render(document, &input, &data, &size);
+	return r < 0 ? r : make_body(replies, document, false, data, size, &bodies->plain);
 }
 
 /* The copy of the buffer is not kept, since on a large host it is bigger than its documents. */
-static int renew(struct replies *replies, struct cache *cache, const struct document *document,
-		 struct body **body)
+static int renew(struct replies *replies, const struct reply_request *request)
 {
+	struct cache *cache = cache_of(replies, request->document);
 	uint64_t generation = shared_buffer_generation(cache->buffer);
 	CLEANUP(freep) struct buffer_copy *copy = NULL;
-	CLEANUP(freep) char *data = NULL;
-	size_t size;
 
-	if (generation == cache->generation && *body)
+	if (generation == cache->generation && bodies_of(replies, request)->plain)
 		return 0;
 	if (generation != 0 && generation == cache->unreadable)
 		return -EBUSY;
@@ -180,26 +236,24 @@ static int renew(struct replies *replies, struct cache *cache, const struct docu
 		return r;
 	if (TAKE(cache->generation, copy->generation) != copy->generation)
 		forget(cache);
-	if (*body)
-		return 0;
-	r = render(replies, document, copy, &data, &size);
-	free(MOVE(copy));
-	return r < 0 ? r : make_body(replies, document, false, data, size, body);
+	return render(replies, request, copy);
 }
 
-int replies_get(struct replies *replies, const struct document *document, bool gzip,
+int replies_get(struct replies *replies, const struct reply_request *request,
 		struct MHD_Response **ret)
 {
-	struct cache *cache = document->from_history ? &replies->history : &replies->snapshot;
-	struct body **bodies = cache->bodies[document - documents];
+	forget_bodies(&replies->single);
+	int r = renew(replies, request);
+	if (r < 0)
+		return r;
+	if (request->document->must_be_fresh && clock_ns(CLOCK_MONOTONIC) > replies->stale_ns)
+		return -ESTALE;
 
-	int r = renew(replies, cache, document, &bodies[false]);
-	if (r == 0 && document->must_be_fresh && clock_ns(CLOCK_MONOTONIC) > replies->stale_ns)
-		r = -ESTALE;
-	if (r == 0 && !bodies[gzip])
-		r = compress_body(document, bodies[false], &bodies[true]);
+	struct bodies *bodies = bodies_of(replies, request);
+	if (request->gzip && !bodies->compressed)
+		r = compress_body(request->document, bodies->plain, &bodies->compressed);
 	if (r == 0)
-		*ret = bodies[gzip]->response;
+		*ret = (request->gzip ? bodies->compressed : bodies->plain)->response;
 	return r;
 }
 
@@ -214,5 +268,6 @@ void replies_free(struct replies *replies)
 		return;
 	forget(&replies->snapshot);
 	forget(&replies->history);
+	forget_bodies(&replies->single);
 	free(replies);
 }

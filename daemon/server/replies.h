@@ -1,8 +1,9 @@
-/* The documents that come from the collector's data. Each is rendered when a client first asks for
- * it after a new write, and then sent to every client from the same memory. */
+/* The documents that come from the collector's data. What all strangers get, and what all
+ * administrators get, is rendered once for each snapshot and sent from the same memory. What is for
+ * one user, or for one query, is never kept. */
 #pragma once
 
-#include <vecmond/base.h>
+#include "daemon/server/viewer.h"
 
 #include <microhttpd.h>
 
@@ -21,10 +22,17 @@ struct replies *replies_new(const struct shared_buffer *snapshots,
 			    const struct shared_buffer *histories,
 			    const struct server_totals *totals);
 
+struct reply_request {
+	const struct document *document;
+	struct viewer viewer; /* A user who is an administrator is taken for one. */
+	const char *argument;
+	bool gzip;
+};
+
 /* The response is borrowed until the next call. Returns -ENODATA before the first snapshot, -ESTALE
  * if it must be fresh and is long overdue, or -EBUSY if the collector has stopped in the middle of
  * writing one. */
-int replies_get(struct replies *replies, const struct document *document, bool gzip,
+int replies_get(struct replies *replies, const struct reply_request *request,
 		struct MHD_Response **ret);
 
 /* Whether superseded documents, which slow clients are still reading, take too much memory. */

@@ -65,40 +65,44 @@ static const char *header(const struct request *request, const char *name)
 	return MHD_lookup_connection_value(request->http, MHD_HEADER_KIND, name);
 }
 
-static bool is_loopback(const struct in6_addr *address)
+static struct viewer identify(const struct request *request)
 {
-	return IN6_IS_ADDR_LOOPBACK(address) ||
-	       (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET);
-}
-
-/* Returns why this client may not see processes, or NULL if it may. */
-static const char *detail_refusal(const struct request *request)
-{
-	if (request->process_detail == PROCESS_DETAIL_NONE)
-		return "Process detail is turned off by http.process_detail = none.\n";
-	if (request->process_detail == PROCESS_DETAIL_ANY || request->authenticated)
-		return NULL;
-	/* A proxy on this host connects from loopback for clients that are anywhere. */
-	if (!is_loopback(request->peer) || header(request, "Forwarded") ||
-	    header(request, "X-Forwarded-For"))
-		return "With http.process_detail = local, only clients on this host and "
-		       "authenticated ones see process detail.\n";
-	if (!header_host_is_literal(header(request, "Host")))
-		return "With http.process_detail = local, ask for process detail at localhost or a "
-		       "loopback address, not by another name.\n";
-	return NULL;
+	if (request->authenticated || request->process_detail == PROCESS_DETAIL_ANY)
+		return (struct viewer){ .role = VIEWER_ADMINISTRATOR };
+	/* A proxy asks for clients that are anywhere, and a browser for any web page. */
+	if (request->uid == UID_UNKNOWN || header(request, "Forwarded") ||
+	    header(request, "X-Forwarded-For") || !header_host_is_literal(header(request, "Host")))
+		return (struct viewer){ .role = VIEWER_STRANGER };
+	return (struct viewer){ VIEWER_USER, request->uid };
 }
 
 static enum MHD_Result send_document(struct replies *replies, const struct request *request,
 				     const struct document *document)
 {
-	const char *refusal = document->shows_processes ? detail_refusal(request) : NULL;
-	bool gzip = header_accepts_gzip(header(request, "Accept-Encoding"));
+	struct reply_request wanted = {
+		.document = document,
+		.viewer = identify(request),
+		.gzip = header_accepts_gzip(header(request, "Accept-Encoding")),
+	};
 	struct MHD_Response *response;
 
-	if (refusal)
-		return send_text(request->http, MHD_HTTP_FORBIDDEN, refusal);
-	int r = replies_get(replies, document, gzip, &response);
+	if (document->shows != SHOWS_FIGURES && request->process_detail == PROCESS_DETAIL_NONE) {
+		if (document->shows == SHOWS_ONLY_DETAIL)
+			return send_text(
+				request->http, MHD_HTTP_FORBIDDEN,
+				"Process detail is turned off by http.process_detail = none.\n");
+		wanted.viewer.role = VIEWER_STRANGER;
+	}
+	if (document->shows == SHOWS_ONLY_DETAIL && wanted.viewer.role == VIEWER_STRANGER)
+		return send_text(request->http, MHD_HTTP_FORBIDDEN,
+				 "With http.process_detail = local, process detail is for a user "
+				 "of this host "
+				 "who asks at localhost, and for authenticated clients.\n");
+	if (document->argument)
+		wanted.argument = MHD_lookup_connection_value(request->http, MHD_GET_ARGUMENT_KIND,
+							      document->argument);
+
+	int r = replies_get(replies, &wanted, &response);
 	if (r < 0)
 		return send_unavailable(request->http, r);
 	return MHD_queue_response(request->http, MHD_HTTP_OK, response);

@@ -4,14 +4,13 @@
 #include <vecmond/settings.h>
 
 #include <microhttpd.h>
-#include <netinet/in.h>
 
 struct replies;
 
 struct request {
 	struct MHD_Connection *http;
 	const char *path;
-	const struct in6_addr *peer;
+	uint32_t uid;	    /* Of a client on a loopback address, else UID_UNKNOWN. */
 	bool authenticated; /* By a password or a client certificate. */
 	enum process_detail process_detail;
 };

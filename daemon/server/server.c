@@ -27,11 +27,17 @@
 
 /* With none of these can it open a file, make a socket or start a program. */
 static const char *const allowed_calls[] = {
-	"accept4",     "clock_nanosleep", "epoll_create1", "epoll_ctl",
-	"epoll_pwait", "epoll_wait",	  "eventfd2",	   "fcntl",
-	"fcntl64",     "pread64",	  "read",	   "recv",
-	"send",	       "recvfrom",	  "recvmsg",	   "sendmsg",
-	"sendto",      "setsockopt",	  "shutdown",	   NULL,
+	"accept4",	 "clock_nanosleep",
+	"epoll_create1", "epoll_ctl",
+	"epoll_pwait",	 "epoll_wait",
+	"eventfd2",	 "fcntl",
+	"fcntl64",	 "pread64",
+	"read",		 "getpeername",
+	"getsockname",	 "recv",
+	"send",		 "recvfrom",
+	"recvmsg",	 "sendmsg",
+	"sendto",	 "setsockopt",
+	"shutdown",	 NULL,
 };
 
 struct descriptors {

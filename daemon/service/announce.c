@@ -90,6 +90,7 @@ static void announce_source(enum source source, const struct source_status *stat
 		log_info("%s", subject);
 }
 
+/* Every user can read it, so it names no command. */
 static void word_status_line(const struct snapshot *snapshot, char *line, size_t size)
 {
 	const struct source_status *sources = snapshot->status.sources;
@@ -101,10 +102,9 @@ static void word_status_line(const struct snapshot *snapshot, char *line, size_t
 		faults += snapshot->findings[i].state == STATE_ACTIVE &&
 			  snapshot->findings[i].severity > SEVERITY_INFO;
 	if (faults > 0)
-		TEXT_FORMAT(findings, "%zu active %s: %s in %s (%s)%s", faults,
+		TEXT_FORMAT(findings, "%zu active %s: %s in %s%s", faults,
 			    faults == 1 ? "finding" : "findings", kind_names[worst->kind],
-			    worst->owner.command, worst->owner.workload,
-			    faults == 1 ? "" : " and more");
+			    worst->owner.workload, faults == 1 ? "" : " and more");
 	else if (!sources[SOURCE_REGISTERS].up)
 		TEXT_COPY(findings, "Cannot look for faults");
 	if (sources[SOURCE_REGISTERS].up)

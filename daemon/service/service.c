@@ -11,6 +11,7 @@
 #include "daemon/service/status.h"
 #include "daemon/service/supervisor.h"
 #include "daemon/state/persistence.h"
+#include "daemon/workloads/users.h"
 
 #include <vecmond/counters.h>
 #include <vecmond/host.h>
@@ -60,6 +61,8 @@ static void publish(void *context)
 	/* The server goes on with the last snapshot, and says so once that is stale. */
 	if (monitor_report(service->monitor, &snapshot) < 0)
 		return;
+	snapshot.administrator_count =
+		users_administrators(monitor_users(service->monitor), &snapshot.administrators);
 	history_record(service->history, &snapshot);
 	supervisor_publish(service->supervisor, &snapshot);
 	announce_changes(&service->announcer, &snapshot);

@@ -46,7 +46,10 @@ void status_loaded(struct status_keeper *keeper, const struct settings *settings
 	status->reload_problem = (struct problem){ 0 };
 	status->interval_ns = settings->counters.interval_ns;
 	status->detail = settings->counters.detail;
-	status->process_labels = settings->http.process_labels;
+	status->labels_are_public = settings->http.process_labels == PROCESS_LABELS_YES;
+	status->process_labels = status->labels_are_public ||
+				 (settings->http.process_labels == PROCESS_LABELS_AUTO &&
+				  settings->http.process_detail != PROCESS_DETAIL_NONE);
 	status->budget = settings->sampler.budget;
 	find_scope(status, &settings->sampler);
 }

@@ -28,9 +28,11 @@ static const struct array {
 	ARRAY(counters.pmus, counters.pmu_count, pmu_fields),
 	ARRAY(cpus, cpu_count, cpu_fields),
 	ARRAY(workloads, workload_count, workload_fields),
+	ARRAY(plain_workloads, plain_workload_count, workload_fields),
 	ARRAY(processes, process_count, process_fields),
 	ARRAY(hot_sites, hot_site_count, hot_site_fields),
 	ARRAY(findings, finding_count, finding_fields),
+	ARRAY(administrators, administrator_count, NULL),
 };
 
 int snapshot_post(struct shared_buffer *buffer, const struct snapshot *snapshot)
@@ -78,7 +80,7 @@ static bool decode_array(struct buffer_copy *copy, size_t index, struct snapshot
 		buffer_copy_records(copy, PART_FIRST_ARRAY + index, array->record_size, count);
 
 	memcpy((char *)snapshot + array->pointer, (void *)&records, sizeof(records));
-	for (size_t i = 0; records && i < *count; i++)
+	for (size_t i = 0; records && array->fields && i < *count; i++)
 		if (!record_check(array->fields, records + i * array->record_size))
 			return false;
 	return records;

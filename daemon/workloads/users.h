@@ -4,11 +4,10 @@
  * and sends the question off, and a later call picks the answer up. Not thread-safe. */
 #pragma once
 
-#include <vecmond/base.h>
+#include <vecmond/snapshot.h>
 
 #define USER_NAME_SIZE 64
 #define USERS_MAX 1024 /* Beyond it, the name that was wanted longest ago is forgotten. */
-#define ADMINISTRATORS_MAX 256
 
 struct users;
 

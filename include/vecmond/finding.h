@@ -24,6 +24,12 @@ struct owner {
 	string_id script; /* What an interpreter runs: a file's base name or a module. */
 };
 
+/* Whether the record is another's than the client's, and has only its public fields left. */
+static inline bool owner_is_concealed(const struct owner *owner)
+{
+	return owner->pid == 0;
+}
+
 /* A place in the code. */
 struct site {
 	uint64_t offset;  /* In the file. Anonymous code has 0: it would be an address. */

@@ -1,5 +1,6 @@
 /* Tables that describe the records of a snapshot, one row for each field. They drive the check of
- * what crosses to the server, the JSON in both directions, and the upkeep of the string table. */
+ * what crosses to the server, the JSON in both directions, what a stranger sees, and the upkeep of
+ * the string table. */
 #pragma once
 
 #include <vecmond/string_table.h>
@@ -24,12 +25,17 @@ enum field_type {
 /* How JSON shows a field that is zero or empty. */
 enum field_blank { BLANK_AS_IS, BLANK_IS_NULL, BLANK_IS_LEFT_OUT };
 
+/* Who may see a field, beside the record's owner and administrators. Each level includes the last.
+ */
+enum field_audience { SHOWN_TO_OWNER, SHOWN_AS_LABEL, SHOWN_TO_ALL };
+
 struct field {
 	const char *name; /* In JSON. Any but a record is left out if this is NULL. */
 	size_t offset;
 	size_t size; /* 0 ends a table. */
 	enum field_type type;
 	enum field_blank blank;
+	enum field_audience audience; /* The fields of a record or a list decide for themselves. */
 	size_t limit; /* If not 0, a number or enumerator is below it, and a list no longer. */
 	const char *const *names;
 	const struct field *fields; /* Of a record, or of a list's. */
@@ -56,6 +62,9 @@ static inline void *list_item(const struct field *field, const void *list, size_
 
 /* Whether a record from another process is safe to use. Text that is not valid is repaired. */
 bool record_check(const struct field fields[], void *record);
+
+/* Makes unknown every field that has a narrower audience than this. */
+void record_conceal(const struct field fields[], void *record, enum field_audience audience);
 
 /* Gives a record the ids that its strings have in another table. */
 void record_move_strings(const struct field fields[], void *record, const struct string_table *from,

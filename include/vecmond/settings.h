@@ -13,13 +13,14 @@ struct cpu_choice {
 };
 
 enum process_detail { PROCESS_DETAIL_LOCAL, PROCESS_DETAIL_ANY, PROCESS_DETAIL_NONE };
+enum process_labels { PROCESS_LABELS_NO, PROCESS_LABELS_YES, PROCESS_LABELS_AUTO };
 enum backend_choice { BACKEND_AUTO, BACKEND_PERF, BACKEND_BPF, BACKEND_PTRACE };
 
 struct http_settings {
 	struct string_list listen; /* ADDR:PORT, as address_parse() takes them. */
 	struct string_list allow;  /* Networks, as network_parse() takes them. Empty allows all. */
 	enum process_detail process_detail;
-	bool process_labels; /* Whether metrics carry the command and object labels. */
+	enum process_labels process_labels;
 	unsigned max_connections;
 	unsigned max_connections_per_client;
 	uint64_t timeout_ns;

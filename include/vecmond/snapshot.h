@@ -11,6 +11,8 @@
 #include <vecmond/sampler.h>
 #include <vecmond/source.h>
 
+#define ADMINISTRATORS_MAX 256
+
 /* What a process of vecmond's uses, for the process_* metrics. */
 struct process_usage {
 	uint64_t cpu_ns;
@@ -31,7 +33,8 @@ struct snapshot_status {
 	char scope[16]; /* "host", "cgroups" or "namespace". */
 	char scope_warning[160];
 	enum detail detail;
-	bool process_labels;
+	bool process_labels; /* Whether commands, files and users are named outside the detail. */
+	bool labels_are_public;
 	struct source_status sources[SOURCE_COUNT];
 	struct penalties penalties;
 	double budget;
@@ -59,7 +62,7 @@ struct cpu_record {
 /* No two have the same labels. The overflow record has "other" for both. */
 struct workload_record {
 	char workload[WORKLOAD_SIZE];
-	char command[COMMAND_SIZE]; /* Empty without process_labels. */
+	char command[COMMAND_SIZE]; /* Empty in a plain one. */
 	struct mix mix;
 };
 
@@ -92,10 +95,14 @@ struct snapshot {
 	size_t cpu_count;
 	const struct workload_record *workloads;
 	size_t workload_count;
+	const struct workload_record *plain_workloads; /* The same time without the commands. */
+	size_t plain_workload_count;
 	const struct process_record *processes;
 	size_t process_count;
 	const struct hot_site_record *hot_sites;
 	size_t hot_site_count;
 	const struct finding *findings; /* Active ones first, the most severe leading. */
 	size_t finding_count;
+	const uint32_t *administrators; /* The users who may see every process. */
+	size_t administrator_count;
 };

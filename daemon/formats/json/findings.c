@@ -32,6 +32,8 @@ cJSON *json_findings(const struct snapshot *snapshot)
 	json.strings = &snapshot->strings;
 	json_open_array(&json, "findings");
 	for (size_t i = 0; i < snapshot->finding_count; i++) {
+		if (owner_is_concealed(&snapshot->findings[i].owner))
+			continue;
 		json_open_object(&json, NULL);
 		put_finding(&json, &snapshot->findings[i]);
 		json_close(&json);

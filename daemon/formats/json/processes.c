@@ -44,7 +44,8 @@ cJSON *json_processes(const struct snapshot *snapshot)
 	json.strings = &snapshot->strings;
 	json_open_array(&json, "processes");
 	for (size_t i = 0; i < snapshot->process_count; i++)
-		put_process(&json, snapshot, &snapshot->processes[i]);
+		if (!owner_is_concealed(&snapshot->processes[i].owner))
+			put_process(&json, snapshot, &snapshot->processes[i]);
 	json_close(&json);
 	return json_finish(&json);
 }

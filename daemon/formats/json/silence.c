@@ -1,6 +1,7 @@
 #include "daemon/formats/json/silence.h"
 
 #include <vecmond/hash.h>
+#include <vecmond/settings.h>
 #include <vecmond/text.h>
 
 #include <unistr.h>
@@ -38,20 +39,27 @@ static char *append_pattern(char *end, const char *key, const char *name)
 	return end + sprintf(end, "%s\n", quote);
 }
 
+/* It names the program. The file that is blamed can change from run to run, and so can the name of
+ * a process that runs a script. The user goes by number, which needs no directory to answer. */
 void silence_section(const struct string_table *strings, const struct finding *finding,
 		     char ret[SILENCE_SECTION_SIZE])
 {
-	const char *command = finding->owner.command, *kind = kind_names[finding->kind];
-	char keys[SILENCE_SECTION_SIZE - HEADER_SIZE], *end = keys, object[PATH_SIZE];
+	const struct owner *owner = &finding->owner;
+	const char *kind = kind_names[finding->kind];
+	char keys[SILENCE_SECTION_SIZE - HEADER_SIZE], *end = keys, script[PATH_SIZE];
 
+	TEXT_COPY(script, string_get(strings, owner->script));
 	end += sprintf(end, "kind = %s\n", kind);
-	end = append_pattern(end, "workload", finding->owner.workload);
-	end = append_pattern(end, "command", command);
-	TEXT_COPY(object, text_base_name(string_get(strings, finding->site.object)));
-	append_pattern(end, "object", object);
+	if (owner->uid != UID_UNKNOWN)
+		end += sprintf(end, "user = %u\n", owner->uid);
+	end = append_pattern(end, "workload", owner->workload);
+	end = append_pattern(end, "command", script[0] ? "" : owner->command);
+	/* A finding that was stored without a user has no word on its script either. */
+	append_pattern(end, "script", script[0] || owner->uid == UID_UNKNOWN ? script : NO_SCRIPT);
 
 	/* Sections of one name are merged, so the hash keeps different silences apart. */
-	int readable = (int)MIN(strspn(command, ALPHANUMERIC), 12);
-	snprintf(ret, SILENCE_SECTION_SIZE, "[silence %s-%.*s%s%06x]\n%s", kind, readable, command,
+	const char *program = script[0] ? script : owner->command;
+	int readable = (int)MIN(strspn(program, ALPHANUMERIC), 12);
+	snprintf(ret, SILENCE_SECTION_SIZE, "[silence %s-%.*s%s%06x]\n%s", kind, readable, program,
 		 readable ? "-" : "", (unsigned)(hash_string(HASH_START, keys) >> 40), keys);
 }

@@ -19,6 +19,12 @@ static void put_active_findings(struct json_builder *json, const struct snapshot
 		json_put_text(json, "workload", finding->owner.workload);
 		json_put_known_text(json, "command",
 				    snapshot->status.process_labels ? finding->owner.command : "");
+		json_put_known_text(json, "job",
+				    string_get(&snapshot->strings, finding->owner.job));
+		json_put_known_text(json, "user",
+				    snapshot->status.process_labels
+					    ? string_get(&snapshot->strings, finding->owner.user)
+					    : "");
 		json_put_time(json, "first_seen", finding->first_seen_ns);
 		json_close(json);
 	}

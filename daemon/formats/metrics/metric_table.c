@@ -87,10 +87,11 @@ const struct metric metric_table[] = {
 	  CPUS_THAT_ARE(sampler.sampled) },
 	{ "vecmond_online_cpus", "", "CPUs that are online.", METRIC_GAUGE, CPUS_THAT_ARE(online) },
 
-	{ "vecmond_findings_active", "kind severity workload command object",
+	{ "vecmond_findings_active", "kind severity workload job_id user command object",
 	  "Findings that are active now.", METRIC_GAUGE, .write = write_findings_active,
 	  .section = "Findings" },
-	{ "vecmond_finding_last_seen_timestamp_seconds", "kind severity workload command object",
+	{ "vecmond_finding_last_seen_timestamp_seconds",
+	  "kind severity workload job_id user command object",
 	  "When a fault was last seen. Kept for five minutes after its finding ends.",
 	  METRIC_HIGHEST, .write = write_findings_last_seen },
 	{ "vecmond_findings_total", "kind severity", "Findings raised.", METRIC_COUNTER,

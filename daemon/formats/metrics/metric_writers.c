@@ -225,16 +225,19 @@ void write_processes(const struct scrape *scrape)
 
 static void write_finding(const struct scrape *scrape, const struct finding *finding, double value)
 {
+	const struct string_table *strings = &scrape->snapshot->strings;
+
 	if (finding->silence[0] || finding->state == STATE_SILENCED)
 		return;
 	exposition_label(scrape->out, "kind", kind_names[finding->kind]);
 	exposition_label(scrape->out, "severity", severity_names[finding->severity]);
 	exposition_label(scrape->out, "workload", finding->owner.workload);
+	exposition_label(scrape->out, "job_id", string_get(strings, finding->owner.job));
 	if (scrape->snapshot->status.process_labels) {
+		exposition_label(scrape->out, "user", string_get(strings, finding->owner.user));
 		exposition_label(scrape->out, "command", finding->owner.command);
 		exposition_label(scrape->out, "object",
-				 text_base_name(string_get(&scrape->snapshot->strings,
-							   finding->site.object)));
+				 text_base_name(string_get(strings, finding->site.object)));
 	}
 	exposition_value(scrape->out, value);
 }

@@ -219,10 +219,11 @@ START_TEST(the_status_tells_no_more_of_a_finding_than_the_metrics_do)
 	ck_assert_str_has(print(json_status(&snapshot)), "\"active_findings\":[]");
 	active.state = STATE_ACTIVE;
 	snapshot.findings = &active;
-	ck_assert_str_has(print(json_status(&snapshot)),
-			  "[{\"kind\":\"dirty-upper\",\"severity\":\"critical\","
-			  "\"workload\":\"train.service\",\"command\":null,"
-			  "\"first_seen\":\"2026-12-25T10:00:03Z\"}]");
+	ck_assert_str_has(
+		print(json_status(&snapshot)),
+		"[{\"kind\":\"dirty-upper\",\"severity\":\"critical\","
+		"\"workload\":\"train.service\",\"command\":null,\"job\":null,\"user\":null,"
+		"\"first_seen\":\"2026-12-25T10:00:03Z\"}]");
 }
 END_TEST
 

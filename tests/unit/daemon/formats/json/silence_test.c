@@ -22,12 +22,9 @@ static struct string_table strings;
 static struct finding finding_of(const char *name)
 {
 	struct finding finding = { .kind = KIND_DIRTY_UPPER };
-	char path[PATH_SIZE];
 
 	TEXT_COPY(finding.owner.command, name);
 	TEXT_COPY(finding.owner.workload, name);
-	TEXT_FORMAT(path, "/usr/lib/%s", name);
-	finding.site.object = string_intern(&strings, path);
 	return finding;
 }
 
@@ -43,8 +40,16 @@ static bool pasted_silence_matches(const char *name, const char *candidate)
 	ck_assert_uint_eq(settings->findings.silence_count, 1);
 	ck_assert_uint_eq(silence->kinds, 1u << KIND_DIRTY_UPPER);
 	ck_assert_str_eq(silence->match.workload, silence->match.command);
-	ck_assert_str_eq(silence->object, silence->match.command);
-	return fnmatch(silence->object, candidate, 0) == 0;
+	ck_assert_str_eq(silence->match.script, NO_SCRIPT);
+
+	finding.owner.script = string_intern(&strings, name);
+	silence_section(&strings, &finding, section);
+	CLEANUP(settings_freep) struct settings *of_script = load(section);
+	ck_assert_str_eq(of_script->findings.silences->match.script, silence->match.command);
+	ck_assert_str_eq(of_script->findings.silences->match.user, "0");
+	ck_assert_ptr_null(of_script->findings.silences->match.command);
+	ck_assert_ptr_null(of_script->findings.silences->object);
+	return fnmatch(silence->match.command, candidate, 0) == 0;
 }
 
 START_TEST(any_name_loads_and_matches_itself)

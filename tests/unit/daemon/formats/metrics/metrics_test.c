@@ -8,7 +8,8 @@
 #include <vecmond/text.h>
 
 #define FINDING_LABELS                                                                             \
-	"{kind=\"nan\",severity=\"critical\",workload=\"train.service\",command=\"python3\","      \
+	"{kind=\"nan\",severity=\"critical\",workload=\"train.service\",job_id=\"\",user=\"\","    \
+	"command=\"python3\","                                                                     \
 	"object=\"libblas.so\"}"
 
 #define assert_line(line) ck_assert_msg(strstr(text, "\n" line "\n"), "no line %s", line)
@@ -194,7 +195,7 @@ START_TEST(process_labels_can_be_left_out)
 	assert_nothing_has("command=");
 	assert_nothing_has("object=");
 	assert_line("vecmond_findings_active{kind=\"nan\",severity=\"critical\","
-		    "workload=\"train.service\"} 2");
+		    "workload=\"train.service\",job_id=\"\"} 2");
 }
 END_TEST
 

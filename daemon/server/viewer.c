@@ -1,0 +1,62 @@
+#include "daemon/server/viewer.h"
+
+#include <vecmond/record.h>
+
+static bool owns(struct viewer viewer, uint32_t uid)
+{
+	return viewer.role == VIEWER_USER && viewer.uid == uid;
+}
+
+/* Its words can quote the settings, or name a path. */
+static void conceal_problem(struct problem *problem)
+{
+	if (problem->reason[0])
+		problem_set(problem, 0, "the reason is in the log, and shown to administrators");
+}
+
+static void filter_processes(struct snapshot *snapshot, struct viewer viewer)
+{
+	struct process_record *processes = (struct process_record *)snapshot->processes;
+
+	for (size_t i = 0; i < snapshot->process_count; i++) {
+		if (owns(viewer, processes[i].owner.uid))
+			continue;
+		record_conceal(process_fields, &processes[i], SHOWN_TO_ALL);
+		processes[i].site_count = 0;
+	}
+}
+
+static void filter_findings(struct snapshot *snapshot, struct viewer viewer)
+{
+	struct finding *findings = (struct finding *)snapshot->findings;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < snapshot->finding_count; i++) {
+		if (!owns(viewer, findings[i].owner.uid)) {
+			if (findings[i].silence[0])
+				continue;
+			record_conceal(finding_fields, &findings[i],
+				       snapshot->status.process_labels ? SHOWN_AS_LABEL
+								       : SHOWN_TO_ALL);
+		}
+		findings[kept++] = findings[i];
+	}
+	snapshot->finding_count = kept;
+}
+
+void snapshot_filter(struct snapshot *snapshot, struct viewer viewer)
+{
+	struct snapshot_status *status = &snapshot->status;
+
+	if (viewer.role != VIEWER_ADMINISTRATOR) {
+		status->process_labels = status->labels_are_public;
+		conceal_problem(&status->reload_problem);
+		conceal_problem(&status->state_problem);
+		filter_processes(snapshot, viewer);
+		filter_findings(snapshot, viewer);
+	}
+	if (!status->process_labels) {
+		snapshot->workloads = snapshot->plain_workloads;
+		snapshot->workload_count = snapshot->plain_workload_count;
+	}
+}
