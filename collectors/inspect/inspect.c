@@ -1,5 +1,6 @@
 #include "collectors/inspect/flow.h"
 #include "collectors/inspect/lanes.h"
+#include "collectors/inspect/values.h"
 
 #define WINDOW_AHEAD 8
 
@@ -84,7 +85,7 @@ static void inspect_ahead(const struct decoder *decoder, const struct capture *c
 void inspect(const struct capture *capture, struct observation *ret)
 {
 	const struct decoder *decoder = decoder_for(capture->isa);
-	struct lane_window window = { .registers = capture->registers, .observation = ret };
+	struct lane_window window = { .capture = capture, .observation = ret };
 
 	*ret = (struct observation){ .class =
 					     capture->in_kernel ? CLASS_KERNEL : CLASS_UNOBSERVED };
@@ -94,6 +95,10 @@ void inspect(const struct capture *capture, struct observation *ret)
 	if (capture->registers && capture->registers->has_control) {
 		ret->has_mode = true;
 		decoder->read_mode(capture->registers, ret);
+	}
+	if (capture->registers) {
+		values_find_resting(capture, ret);
+		lanes_begin(&window);
 	}
 	inspect_previous(decoder, capture, &window);
 	if (capture->registers)

@@ -6,7 +6,12 @@
 
 #define INSTRUCTION_SOURCES_MAX 3
 
-/* Consecutive lanes of one vector register. */
+/* Operands are numbered: the vector registers, x87's stack from its top, and the one in memory. */
+#define VECTOR_X87 CAPTURE_VECTORS
+#define VECTOR_MEMORY (VECTOR_X87 + CAPTURE_X87)
+#define VECTOR_COUNT (VECTOR_MEMORY + 1)
+
+/* Consecutive lanes of one operand. */
 struct lanes {
 	enum element element; /* ELEMENT_NONE if there are none. */
 	uint8_t vector;
@@ -19,16 +24,26 @@ struct instruction {
 	enum instruction_class class;
 	enum width width;
 	bool ends_window;	  /* What follows may not run next, or not with these registers. */
-	uint32_t vectors_written; /* A bit a register, whether it is written in full or in part. */
+	uint64_t vectors_written; /* A bit a register, whether it is written in full or in part. */
 	uint16_t masks_written;
 
 	/* Set only for arithmetic whose operands are known to be floating-point numbers. */
 	struct lanes result;
 	struct lanes sources[INSTRUCTION_SOURCES_MAX];
-	uint8_t mask;	       /* The register that selects its active lanes, ... */
-	uint8_t bytes_per_bit; /* ... and how much a bit of it governs; 0 without a mask. */
-	bool reads_memory;
+	uint8_t mask;		/* The register that selects its active lanes, ... */
+	uint8_t bytes_per_bit;	/* ... and how much a bit of it governs; 0 without a mask. */
 	bool ignores_denormals; /* It takes no longer for them, whatever the mode. */
+
+	bool broadcasts; /* Its operand in memory is one element, for every lane. */
+
+	/* Set for a load or move that leaves the lanes as they are, in the register copy_to. */
+	struct lanes copied;
+	uint8_t copy_to;
+
+	/* What x87 does to its stack, once it has a result. A push copies to the new top. */
+	bool pushes;
+	uint8_t pops;
+	uint8_t exchanged; /* The register that changes places with the top, or 0. */
 
 	bool legacy_sse;
 	bool dirties_upper;
@@ -49,7 +64,7 @@ struct decoder {
 	bool (*step)(const struct capture *capture, int at, struct step *ret);
 	bool (*decode)(const struct capture *capture, int at, struct instruction *ret);
 	bool (*format)(const struct capture *capture, int at, char *buffer, size_t size);
-	/* Sets the observation's mode, control and sticky flags. */
+	/* Sets the observation's mode, control and overflowed. */
 	void (*read_mode)(const struct vector_registers *registers,
 			  struct observation *observation);
 };
@@ -70,6 +85,8 @@ static inline size_t code_at(const struct capture *capture, int at, const uint8_
 
 static inline unsigned element_size(enum element element)
 {
+	if (element == ELEMENT_F80)
+		return CAPTURE_X87_BYTES;
 	return element == ELEMENT_F64 ? 8 : element == ELEMENT_F32 ? 4 : 2;
 }
 

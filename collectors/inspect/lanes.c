@@ -1,74 +1,139 @@
 #include "collectors/inspect/lanes.h"
 
-#define BIT(n) (UINT64_C(1) << (n))
+#include "collectors/inspect/values.h"
 
-static const uint8_t fraction_bits[ELEMENT_COUNT] = {
-	[ELEMENT_F16] = 10,
-	[ELEMENT_BF16] = 7,
-	[ELEMENT_F32] = 23,
-	[ELEMENT_F64] = 52,
-};
+#include <string.h>
+
+#define BIT(n) (UINT64_C(1) << (n))
+#define COUNT(lanes) __builtin_popcountll(lanes)
 
 /* What one operand holds. Each set has a bit for a lane. */
 struct reading {
 	struct lanes operand;
-	uint64_t active;
-	uint64_t nan;
+	uint64_t active; /* The instruction uses it. */
+	uint64_t seen;	 /* It is active and in sight. */
+	struct lane_classes is;
+	uint64_t nan; /* Seen to be, or computed from one. */
 	uint64_t inf;
-	uint64_t subnormal;
-	uint64_t zero;
-	uint64_t negative;
-	uint64_t tagged; /* NaN with a payload. */
 };
 
-/* With integers, so that neither this thread's mode nor a signalling NaN matters. */
-static void classify(struct reading *reading, uint64_t lane, const uint8_t *bytes)
+/* One arithmetic instruction. Its sets have a bit for a lane of its result. */
+struct operation {
+	const struct instruction *instruction;
+	int at;
+	struct reading result; /* Nothing of it is seen before the instruction has run. */
+	struct reading sources[INSTRUCTION_SOURCES_MAX];
+	struct reading *end; /* Of the sources. */
+	uint64_t seen;	     /* In any operand. */
+	uint64_t nan;
+	uint64_t inf;
+	uint64_t finite;
+};
+
+void lanes_begin(struct lane_window *window)
 {
-	unsigned size = element_size(reading->operand.element);
-	uint64_t smallest_normal = BIT(fraction_bits[reading->operand.element]);
-	uint64_t sign = BIT(size * 8 - 1), infinity = sign - smallest_normal, magnitude = 0;
+	const struct vector_registers *registers = window->capture->registers;
 
-	for (unsigned i = 0; i < size; i++)
-		magnitude |= (uint64_t)bytes[i] << (8 * i);
-	if (magnitude & sign)
-		reading->negative |= lane;
-	magnitude &= ~sign;
-	if (magnitude > infinity && magnitude != infinity + smallest_normal / 2)
-		reading->tagged |= lane;
-
-	reading->active |= lane;
-	if (magnitude > infinity)
-		reading->nan |= lane;
-	else if (magnitude == infinity)
-		reading->inf |= lane;
-	else if (magnitude == 0)
-		reading->zero |= lane;
-	else if (magnitude < smallest_normal)
-		reading->subnormal |= lane;
+	for (size_t i = 0; i < MIN(registers->vector_count, CAPTURE_VECTORS); i++) {
+		window->contents[i].bytes = registers->vectors[i];
+		window->contents[i].size = MIN(registers->vector_bytes, CAPTURE_VECTOR_BYTES);
+	}
+	for (size_t i = 0; i < CAPTURE_X87; i++) {
+		window->contents[VECTOR_X87 + i].bytes = registers->x87[i];
+		window->contents[VECTOR_X87 + i].size =
+			registers->x87_in_use & BIT(i) ? CAPTURE_X87_BYTES : 0;
+	}
 }
 
-/* No lane is active if the operand is absent, is one of `hidden`, or was not captured. */
+static unsigned lane_count(struct lanes operand)
+{
+	return operand.size / element_size(operand.element);
+}
+
+/* None, if the mask is out of sight. */
+static uint64_t active_lanes(const struct lane_window *window,
+			     const struct instruction *instruction, struct lanes operand)
+{
+	const struct vector_registers *registers = window->capture->registers;
+	unsigned size = element_size(operand.element), per_bit = instruction->bytes_per_bit;
+	uint64_t active = 0;
+
+	if (!per_bit)
+		return BIT(lane_count(operand)) - 1;
+	if (instruction->mask >= registers->mask_count ||
+	    (window->stale_masks & BIT(instruction->mask)))
+		return 0;
+	for (unsigned i = 0; i < lane_count(operand); i++)
+		if (registers->masks[instruction->mask] &
+		    BIT((operand.first_byte + i * size) / per_bit))
+			active |= BIT(i);
+	return active;
+}
+
 static struct reading read_operand(const struct lane_window *window,
 				   const struct instruction *instruction, struct lanes operand,
-				   uint32_t hidden)
+				   bool hidden)
 {
-	const struct vector_registers *registers = window->registers;
-	struct reading reading = { .operand = operand };
-	unsigned size = element_size(operand.element), per_bit = instruction->bytes_per_bit;
-	unsigned end = MIN(operand.first_byte + operand.size,
-			   MIN(registers->vector_bytes, CAPTURE_VECTOR_BYTES));
+	const struct content *content = &window->contents[operand.vector];
+	struct reading reading = { .operand = operand,
+				   .active = active_lanes(window, instruction, operand) };
+	bool widened = operand.element == ELEMENT_F80 && content->element != ELEMENT_NONE;
+	enum element element = widened ? content->element : operand.element;
+	unsigned size = element_size(element);
 
-	if (operand.element == ELEMENT_NONE || operand.vector >= registers->vector_count ||
-	    (hidden & BIT(operand.vector)))
+	if (hidden)
 		return reading;
-	if (per_bit && (instruction->mask >= registers->mask_count ||
-			(window->stale_masks & BIT(instruction->mask))))
-		return reading;
+	for (unsigned i = 0, byte = operand.first_byte;
+	     i < lane_count(operand) && byte + size <= content->size; i++, byte += size) {
+		unsigned from = content->repeat ? byte % content->repeat : byte;
 
-	for (unsigned lane = 0, byte = operand.first_byte; byte + size <= end; lane++, byte += size)
-		if (!per_bit || (registers->masks[instruction->mask] & BIT(byte / per_bit)))
-			classify(&reading, BIT(lane), registers->vectors[operand.vector] + byte);
+		if (!(reading.active & BIT(i)) || content->repeat % size != 0)
+			continue;
+		reading.seen |= BIT(i);
+		value_classify(element, content->bytes + from, BIT(i), &reading.is);
+	}
+	reading.nan = reading.is.nan;
+	reading.inf = reading.is.inf;
+	if (content->element == element) {
+		reading.nan |= (content->nan >> operand.first_byte / size) & reading.active;
+		reading.inf |= (content->inf >> operand.first_byte / size) & reading.active;
+	}
 	return reading;
+}
+
+/* The lanes of the result that these lanes of a source go into. One element can go into all of
+ * them, and a dot product takes two for each. */
+static uint64_t reach(const struct operation *operation, const struct reading *source,
+		      uint64_t lanes)
+{
+	unsigned from = lane_count(source->operand), to = lane_count(operation->result.operand);
+	uint64_t reached = 0;
+
+	if (from == to)
+		return lanes;
+	for (unsigned i = 0; i < to; i++)
+		if (lanes & (from < to ? 1 : (BIT(from / to) - 1) << (i * (from / to))))
+			reached |= BIT(i);
+	return reached & operation->result.active;
+}
+
+static void work_out_result(struct operation *operation)
+{
+	const struct reading *result = &operation->result;
+	uint64_t known = result->active, not_zero = 0;
+
+	operation->seen = result->seen;
+	operation->nan = result->nan;
+	operation->inf = result->inf;
+	for (const struct reading *source = operation->sources; source < operation->end; source++) {
+		operation->seen |= reach(operation, source, source->seen);
+		operation->nan |= reach(operation, source, source->nan);
+		operation->inf |= reach(operation, source, source->inf);
+		known &= ~reach(operation, source, ~source->seen);
+		not_zero |= reach(operation, source, source->seen & ~source->is.zero);
+	}
+	operation->finite = result->seen ? result->seen & ~result->is.zero : known & not_zero;
+	operation->finite &= ~(operation->nan | operation->inf);
 }
 
 static void add_hits(struct lane_hits *hits, uint64_t lanes, enum element element, int at)
@@ -77,142 +142,229 @@ static void add_hits(struct lane_hits *hits, uint64_t lanes, enum element elemen
 		hits->element = element;
 		hits->at = (int16_t)at;
 	}
-	hits->lanes += __builtin_popcountll(lanes);
+	hits->lanes += COUNT(lanes);
 }
 
-static void add_origins(struct observation *observation, const struct reading *reading)
+static bool is_all_special(const struct reading *reading)
 {
-	uint64_t bare = reading->nan & ~reading->tagged;
+	uint64_t lanes = reading->seen ? reading->seen : reading->active;
 
-	observation->nan_origins[NAN_INVALID] += __builtin_popcountll(bare & reading->negative);
-	observation->nan_origins[NAN_PLAIN] += __builtin_popcountll(bare & ~reading->negative);
-	observation->nan_origins[NAN_TAGGED] += __builtin_popcountll(reading->tagged);
-	observation->negative_inf += __builtin_popcountll(reading->inf & reading->negative);
+	return lanes && (reading->nan | reading->inf) == lanes;
 }
 
 /* Clean operands of an operation that can only give NaN or Inf, such as a and b in x = a * x + b,
- * are no sign of health, and would hide that the loop computes nothing else. They are left out.
- * Returns whether the operation is such a one. */
-static bool count(struct lane_window *window, const struct reading readings[], size_t length,
-		  int at)
+ * are no sign of health, and would hide that the loop computes nothing else. They are left out. */
+static void count_lanes(struct lane_window *window, const struct reading *reading, bool spoiled,
+			int at)
 {
 	struct observation *observation = window->observation;
-	bool spoiled = false;
+	const struct lane_classes *is = &reading->is;
 
-	for (const struct reading *r = readings; r < readings + length; r++)
-		if (r->active)
-			spoiled |= (r->nan | r->inf) == r->active;
-		else if (r->operand.element != ELEMENT_NONE)
-			spoiled |= (window->spoiled & BIT(r->operand.vector)) != 0;
+	if (!reading->seen || TAKE(window->contents[reading->operand.vector].counted, true))
+		return;
+	observation->lanes += COUNT(spoiled ? is->nan | is->inf : reading->seen);
+	add_hits(&observation->nan, is->nan, reading->operand.element, at);
+	add_hits(&observation->inf, is->inf, reading->operand.element, at);
+}
 
-	for (const struct reading *r = readings; r < readings + length; r++) {
-		if (!r->active || (window->counted & BIT(r->operand.vector)))
-			continue;
-		window->counted |= BIT(r->operand.vector);
-		observation->lanes += __builtin_popcountll(spoiled ? r->nan | r->inf : r->active);
-		add_hits(&observation->nan, r->nan, r->operand.element, at);
-		add_hits(&observation->inf, r->inf, r->operand.element, at);
-		add_origins(observation, r);
+/* use has the traits that any hit in this operand earns. */
+static void note_traits(struct lane_window *window, const struct reading *reading, unsigned use)
+{
+	struct observation *observation = window->observation;
+	const struct lane_classes *is = &reading->is;
+	uint64_t generated = window->capture->isa == ISA_ARM64 ? 0 : is->bare & is->negative;
+
+	observation->nan.traits |=
+		(reading->nan ? use : 0) | (reading->nan & 1 ? TRAIT_FIRST_LANE : 0) |
+		(generated ? TRAIT_GENERATED : 0) | (is->nan & ~generated ? TRAIT_MARKED : 0);
+	observation->inf.traits |= (reading->inf ? use : 0) |
+				   (reading->inf & 1 ? TRAIT_FIRST_LANE : 0) |
+				   (is->inf & ~is->negative ? TRAIT_POSITIVE : 0);
+}
+
+static void count_results(struct lane_hits *hits, const struct operation *operation, uint64_t lanes)
+{
+	hits->results += COUNT(lanes & operation->seen);
+	if (lanes && operation->finite)
+		hits->traits |= TRAIT_PARTIAL;
+}
+
+static bool multiplies(const struct instruction *instruction)
+{
+	return instruction->class == CLASS_FP_MUL || instruction->class == CLASS_FP_FMA ||
+	       instruction->class == CLASS_FP_DIV;
+}
+
+static void count(struct lane_window *window, struct operation *operation)
+{
+	struct observation *observation = window->observation;
+	unsigned use = TRAIT_FED | (multiplies(operation->instruction) ? TRAIT_MULTIPLIED : 0);
+	bool spoiled = is_all_special(&operation->result);
+
+	for (const struct reading *source = operation->sources; source < operation->end; source++)
+		spoiled |= is_all_special(source);
+	count_lanes(window, &operation->result, spoiled, operation->at);
+	note_traits(window, &operation->result, 0);
+	for (const struct reading *source = operation->sources; source < operation->end; source++) {
+		count_lanes(window, source, spoiled, operation->at);
+		note_traits(window, source, use);
 	}
-	return spoiled;
+
+	work_out_result(operation);
+	observation->results += COUNT(operation->seen);
+	observation->finite |= operation->finite != 0;
+	count_results(&observation->nan, operation, operation->nan);
+	count_results(&observation->inf, operation, operation->inf);
 }
 
 static bool can_be_slowed(const struct instruction *instruction)
 {
 	enum element element = instruction->result.element;
 
-	return (instruction->class == CLASS_FP_MUL || instruction->class == CLASS_FP_FMA ||
-		instruction->class == CLASS_FP_DIV) &&
-	       (element == ELEMENT_F32 || element == ELEMENT_F64) &&
+	return multiplies(instruction) && (element == ELEMENT_F32 || element == ELEMENT_F64) &&
 	       !instruction->ignores_denormals;
 }
 
 /* The lanes of the operation that took or gave a subnormal. Multiplying one by zero is fast. */
-static uint64_t slow_lanes(const struct reading *result, const struct reading sources[],
-			   unsigned mode)
+static uint64_t slow_lanes(const struct operation *operation, unsigned mode)
 {
 	uint64_t subnormal = 0, zero = 0;
 
-	for (size_t i = 0; i < INSTRUCTION_SOURCES_MAX; i++) {
-		subnormal |= sources[i].subnormal;
-		zero |= sources[i].zero;
+	for (const struct reading *source = operation->sources; source < operation->end; source++) {
+		subnormal |= source->is.subnormal;
+		zero |= source->is.zero;
 	}
 	return (mode & FP_MODE_DENORMALS_ARE_ZERO ? 0 : subnormal & ~zero) |
-	       (mode & FP_MODE_FLUSH_TO_ZERO ? 0 : result->subnormal);
+	       (mode & FP_MODE_FLUSH_TO_ZERO ? 0 : operation->result.is.subnormal);
 }
 
-/* What the result holds and the sources did not. It takes all of them, lane for lane. */
-static unsigned what_was_made(const struct instruction *instruction, const struct reading *result,
-			      const struct reading sources[])
+static void read_sources(const struct lane_window *window, struct operation *operation,
+			 uint64_t hidden)
 {
-	uint64_t nan = result->nan & ~result->tagged, inf = result->inf, zero = 0;
+	const struct instruction *instruction = operation->instruction;
 
-	for (const struct reading *r = sources; r < sources + INSTRUCTION_SOURCES_MAX; r++) {
-		if (r->operand.element == ELEMENT_NONE)
-			continue;
-		if (r->active != result->active || r->operand.element != result->operand.element)
-			return 0;
-		nan &= ~r->nan;
-		inf &= ~(r->nan | r->inf);
-		zero |= instruction->class == CLASS_FP_DIV ? r->zero : 0;
-	}
-	return (nan ? EVENT_NAN_MADE : 0) | (inf & ~zero ? EVENT_OVERFLOW : 0) |
-	       (inf & zero ? EVENT_DIVISION_BY_ZERO : 0);
-}
-
-static unsigned what_is_used(const struct instruction *instruction, const struct reading sources[])
-{
-	bool scales = instruction->class == CLASS_FP_MUL || instruction->class == CLASS_FP_DIV;
-	unsigned events = 0;
-
-	for (const struct reading *r = sources; r < sources + INSTRUCTION_SOURCES_MAX; r++) {
-		bool replaced = r->operand.vector == instruction->result.vector;
-
-		events |= (r->nan && replaced ? EVENT_NAN_FED_BACK : 0) |
-			  (r->inf && replaced ? EVENT_INF_FED_BACK : 0) |
-			  (r->inf && scales ? EVENT_INF_SCALED : 0);
-	}
-	return events;
+	operation->end = operation->sources;
+	for (size_t i = 0; i < INSTRUCTION_SOURCES_MAX; i++)
+		if (instruction->sources[i].element != ELEMENT_NONE)
+			*operation->end++ =
+				read_operand(window, instruction, instruction->sources[i],
+					     hidden & BIT(instruction->sources[i].vector));
 }
 
 void lanes_judge_previous(struct lane_window *window, const struct instruction *instruction, int at,
 			  bool surely_ran)
 {
-	struct reading readings[1 + INSTRUCTION_SOURCES_MAX];
-	struct reading *result = readings, *sources = readings + 1;
-	uint32_t hidden = surely_ran ? instruction->vectors_written : UINT32_MAX;
+	struct operation operation = { .instruction = instruction, .at = at };
+	struct lanes result = instruction->result;
 
-	*result = read_operand(window, instruction, instruction->result, 0);
-	for (size_t i = 0; i < INSTRUCTION_SOURCES_MAX; i++) {
-		sources[i] = read_operand(window, instruction, instruction->sources[i], hidden);
-		/* NaN in gives NaN out. So it did not run: a distant branch led here. */
-		if (sources[i].nan && result->active && !result->nan)
+	if (result.element == ELEMENT_NONE || (instruction->pops && result.vector == VECTOR_X87))
+		return;
+	result.vector -= instruction->pops;
+	operation.result = read_operand(window, instruction, result, false);
+	read_sources(window, &operation,
+		     surely_ran && !instruction->pops ? instruction->vectors_written : UINT64_MAX);
+
+	/* NaN in gives NaN out. So it did not run: a distant branch led here. */
+	for (const struct reading *source = operation.sources; source < operation.end; source++)
+		if (source->nan && operation.result.seen && !operation.result.nan)
 			return;
-	}
 
-	count(window, readings, ARRAY_LEN(readings), at);
-	window->observation->events |= what_is_used(instruction, sources);
-	if (surely_ran && !instruction->reads_memory)
-		window->observation->events |= what_was_made(instruction, result, sources);
+	count(window, &operation);
 	if (can_be_slowed(instruction))
 		add_hits(&window->observation->denormal,
-			 slow_lanes(result, sources, window->observation->mode),
-			 instruction->result.element, at);
+			 slow_lanes(&operation, window->observation->mode), result.element, at);
+}
+
+static struct content memory_content(const struct capture *capture,
+				     const struct instruction *instruction, int at)
+{
+	for (size_t i = 0; i < MIN(capture->memory.count, MEMORY_OPERANDS_MAX); i++) {
+		const struct memory_operand *operand = &capture->memory.each[i];
+		uint8_t size = MIN(operand->size, sizeof(operand->bytes));
+
+		if (operand->at != at || size == 0)
+			continue;
+		if (instruction->broadcasts)
+			return (struct content){ .bytes = operand->bytes,
+						 .size = CAPTURE_VECTOR_BYTES,
+						 .repeat = size };
+		return (struct content){ .bytes = operand->bytes, .size = size };
+	}
+	return (struct content){ 0 };
+}
+
+/* Returns what its result will hold. */
+static struct content judge_operation(struct lane_window *window,
+				      const struct instruction *instruction, int at)
+{
+	struct operation operation = {
+		.instruction = instruction,
+		.at = at,
+		.result = read_operand(window, instruction, instruction->result, true),
+	};
+
+	read_sources(window, &operation, 0);
+	count(window, &operation);
+	/* Dividing by Inf gives 0. */
+	return (struct content){ .element = instruction->result.element,
+				 .nan = operation.nan,
+				 .inf = instruction->class == CLASS_FP_DIV ? 0 : operation.inf };
+}
+
+static struct content copy_of(const struct lane_window *window,
+			      const struct instruction *instruction)
+{
+	struct lanes copied = instruction->copied;
+	struct content copy = window->contents[copied.vector];
+	uint64_t kept = BIT(copied.size / element_size(copy.element)) - 1;
+
+	if (copied.element == ELEMENT_NONE)
+		return (struct content){ 0 };
+	if (instruction->pushes && copied.vector == VECTOR_MEMORY)
+		copy.element = copied.element;
+	copy.size = MIN(copy.size, copied.size);
+	copy.nan &= kept;
+	copy.inf &= kept;
+	return copy;
+}
+
+/* MMX code leaves every register in use until emms. A load then overflows, and gives NaN. */
+static void move_x87_stack(struct content stack[CAPTURE_X87], const struct instruction *instruction,
+			   struct content pushed)
+{
+	static const uint8_t indefinite[CAPTURE_X87_BYTES] = { [7] = 0xc0, 0xff, 0xff };
+
+	if (instruction->pushes) {
+		if (stack[CAPTURE_X87 - 1].size > 0)
+			pushed =
+				(struct content){ .bytes = indefinite, .size = sizeof(indefinite) };
+		memmove(stack + 1, stack, (CAPTURE_X87 - 1) * sizeof(*stack));
+		stack[0] = pushed;
+	}
+	for (unsigned i = 0; i < instruction->pops; i++) {
+		memmove(stack, stack + 1, (CAPTURE_X87 - 1) * sizeof(*stack));
+		stack[CAPTURE_X87 - 1] = (struct content){ 0 };
+	}
+	if (instruction->exchanged)
+		stack[0] = TAKE(stack[instruction->exchanged], stack[0]);
 }
 
 void lanes_judge_next(struct lane_window *window, const struct instruction *instruction, int at)
 {
-	struct reading sources[INSTRUCTION_SOURCES_MAX];
+	struct content *contents = window->contents;
+	bool computes = instruction->result.element != ELEMENT_NONE;
 
-	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
-		sources[i] =
-			read_operand(window, instruction, instruction->sources[i], window->stale);
+	contents[VECTOR_MEMORY] = memory_content(window->capture, instruction, at);
 
-	window->observation->events |= what_is_used(instruction, sources);
-	if (count(window, sources, ARRAY_LEN(sources), at))
-		window->spoiled |= instruction->vectors_written;
-	else
-		window->spoiled &= ~instruction->vectors_written;
-	window->stale |= instruction->vectors_written;
+	struct content written =
+		computes ? judge_operation(window, instruction, at) : copy_of(window, instruction);
+
+	for (uint64_t rest = instruction->vectors_written; rest; rest &= rest - 1)
+		contents[__builtin_ctzll(rest)] = (struct content){ 0 };
+	if (computes)
+		contents[instruction->result.vector] = written;
+	else if (instruction->copied.element != ELEMENT_NONE && !instruction->pushes)
+		contents[instruction->copy_to] = written;
+	move_x87_stack(contents + VECTOR_X87, instruction, written);
 	window->stale_masks |= instruction->masks_written;
 }

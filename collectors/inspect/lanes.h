@@ -1,20 +1,31 @@
-/* Classifies the lanes that the instructions of a window use, into an observation's counts.
+/* Follows the values through the instructions of a window, into an observation's counts.
  *
- * Each register is counted once, in the type of the first instruction that uses it. Instructions
+ * Each value is counted once, in the type of the first instruction that uses it. Instructions
  * must be given in the order in which they run. */
 #pragma once
 
 #include "collectors/inspect/instruction.h"
 
-/* Set the first two fields and leave the rest zero. Sets of registers have a bit for each. */
-struct lane_window {
-	const struct vector_registers *registers;
-	struct observation *observation;
-	uint32_t counted;
-	uint32_t stale; /* Overwritten inside the window: the capture has an older value. */
-	uint16_t stale_masks;
-	uint32_t spoiled; /* Stale, and computed from nothing but NaN or Inf. */
+/* What is known of an operand at one point of the window. */
+struct content {
+	const uint8_t *bytes;
+	uint8_t size;	/* How many of its bytes are in sight. None, once it is overwritten. */
+	uint8_t repeat; /* They repeat after this many, or else it is 0. */
+	enum element element; /* Of the two sets below, and of what x87 has loaded. */
+	uint64_t nan;	      /* The lanes that the window has computed from NaN, */
+	uint64_t inf;	      /* and from Inf. */
+	bool counted;
 };
+
+struct lane_window {
+	const struct capture *capture;
+	struct observation *observation;
+	struct content contents[VECTOR_COUNT];
+	uint16_t stale_masks; /* A bit for each that the window has overwritten. */
+};
+
+/* The capture must have registers. */
+void lanes_begin(struct lane_window *window);
 
 /* Judges the instruction before the pointer by its result and by the sources that survive it.
  * If it may have been skipped, only the result has the same meaning on every path.

@@ -5,12 +5,14 @@ libvecmond_a_SOURCES += \
 	collectors/inspect/inspect.c \
 	collectors/inspect/instruction.h \
 	collectors/inspect/lanes.c collectors/inspect/lanes.h \
-	collectors/inspect/penalties.c
+	collectors/inspect/penalties.c \
+	collectors/inspect/values.c collectors/inspect/values.h
 
 if X86_64
 libvecmond_a_SOURCES += \
 	collectors/inspect/x86/classes.c collectors/inspect/x86/classes.h \
-	collectors/inspect/x86/decoder.c
+	collectors/inspect/x86/decoder.c \
+	collectors/inspect/x86/x87.c collectors/inspect/x86/x87.h
 endif
 
 tests_unit_tests_SOURCES += \

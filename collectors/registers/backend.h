@@ -43,6 +43,9 @@ struct register_backend {
 	/* May be called from within the sink. */
 	int (*set_period)(void *state, unsigned cpu, uint64_t period_ns);
 
+	/* As sampler_watch_stacks(). May be NULL. */
+	void (*watch_stacks)(void *state, const struct stack_watch watches[], size_t count);
+
 	/* After an error the back end is closed, and the next one takes over. */
 	int (*drain)(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		     struct problem *problem);

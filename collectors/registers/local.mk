@@ -32,6 +32,7 @@ bpf_sources = \
 EXTRA_DIST += $(bpf_sources)
 
 if REGISTERS
+include collectors/registers/ptrace/local.mk
 libvecmond_a_SOURCES += \
 	collectors/registers/backends.c \
 	collectors/registers/bpf/bpf_backend.c \
@@ -49,12 +50,6 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/ring.h \
 	collectors/registers/perf/support.c \
 	collectors/registers/perf/support.h \
-	collectors/registers/ptrace/thread_list.c \
-	collectors/registers/ptrace/thread_list.h \
-	collectors/registers/ptrace/ptrace_backend.c \
-	collectors/registers/ptrace/ptrace_backend.h \
-	collectors/registers/ptrace/stop.c \
-	collectors/registers/ptrace/stop.h \
 	collectors/registers/task/tasks.c \
 	collectors/registers/task/tasks.h \
 	collectors/registers/worker.c \

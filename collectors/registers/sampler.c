@@ -18,6 +18,8 @@ struct sampler {
 	struct scope *scope; /* NULL while sampling is off. */
 	enum backend_choice wanted_backend;
 	struct choice choice;
+	struct stack_watch watches[STACK_WATCHES_MAX];
+	size_t watch_count;
 	uint64_t retry_at_ns;
 	uint64_t retry_delay_ns;
 };
@@ -62,6 +64,14 @@ static void close_backend(struct sampler *sampler)
 	sampler->cpus.backend = NULL;
 }
 
+static void pass_watches_on(struct sampler *sampler)
+{
+	const struct register_backend *backend = sampler->cpus.backend;
+
+	if (backend && backend->watch_stacks)
+		backend->watch_stacks(sampler->cpus.state, sampler->watches, sampler->watch_count);
+}
+
 static int open_backend(struct sampler *sampler, const struct register_backend *backend,
 			uint64_t now_ns, struct problem *problem)
 {
@@ -77,6 +87,7 @@ static int open_backend(struct sampler *sampler, const struct register_backend *
 		close_backend(sampler);
 		return -ENODEV;
 	}
+	pass_watches_on(sampler);
 	return 0;
 }
 
@@ -231,6 +242,14 @@ void sampler_follow(struct sampler *sampler, const struct capture *capture, enum
 {
 	(void)reach;
 	sampled_cpus_burst(&sampler->cpus, capture->cpu, now_ns);
+}
+
+void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watches[], size_t count)
+{
+	sampler->watch_count = MIN(count, STACK_WATCHES_MAX);
+	for (size_t i = 0; i < sampler->watch_count; i++)
+		sampler->watches[i] = watches[i];
+	pass_watches_on(sampler);
 }
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu)

@@ -1,16 +1,23 @@
 /* One task at one moment, in a layout that no back end shows through.
  *
- * A capture holds other people's secrets. Its registers, code bytes and address never leave the
+ * A capture holds other people's secrets. Its registers, memory, code and address never leave the
  * collector; inspect() reduces it to an observation. Its names are raw bytes, NUL-terminated. */
 #pragma once
 
 #include <vecmond/base.h>
+#include <vecmond/memory_operands.h>
+#include <vecmond/python_chain.h>
 
 #define CAPTURE_CODE_BEFORE 96
 #define CAPTURE_CODE_AFTER 64
 #define CAPTURE_VECTORS 32
 #define CAPTURE_VECTOR_BYTES 64 /* Of a longer SVE register, the low 512 bits. */
 #define CAPTURE_MASKS 16
+#define CAPTURE_X87 8
+#define CAPTURE_X87_BYTES 10
+#define CAPTURE_GENERAL 32
+#define CAPTURE_STACK_BYTES (64 << 10)
+#define STACK_WATCHES_MAX 4
 
 enum isa { ISA_UNKNOWN, ISA_X86_64, ISA_X86_32, ISA_ARM64 };
 
@@ -57,9 +64,27 @@ struct vector_registers {
 	uint16_t sve_bytes; /* The task's SVE vector length, or 0. */
 	enum upper_state
 		upper; /* x86: whether the upper halves of YMM0-15 or ZMM0-15 are in use. */
+	uint8_t x87[CAPTURE_X87][CAPTURE_X87_BYTES]; /* From the top of its stack. */
+	uint8_t x87_in_use;			     /* A bit for each of them. */
 	bool has_control;
 	uint32_t control; /* MXCSR, or FPCR. */
 	uint32_t status;  /* FPSR. */
+};
+
+/* What it takes to unwind a thread, all of one moment. */
+struct captured_stack {
+	/* In DWARF's order. x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15. arm64: x0-x30, sp. */
+	uint64_t general[CAPTURE_GENERAL];
+	uint64_t start; /* The address of bytes[0]: SP, less x86-64's red zone. */
+	uint32_t size;	/* Up to the last page that could be read. Others read as zeros. */
+	const uint8_t *bytes;
+	struct python_chain python;
+};
+
+/* A process whose captures carry stacks. */
+struct stack_watch {
+	uint32_t pid;
+	struct python_layout python;
 };
 
 struct capture {
@@ -71,5 +96,7 @@ struct capture {
 	enum isa isa;
 	struct code_location location;
 	struct code_window code;
+	struct memory_operands memory;
 	const struct vector_registers *registers; /* NULL if they were missed. */
+	const struct captured_stack *stack;	  /* NULL unless the process is watched. */
 };

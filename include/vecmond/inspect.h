@@ -9,31 +9,26 @@
 #include <vecmond/capture.h>
 #include <vecmond/vocabulary.h>
 
+/* What is true of at least one NaN lane, or one Inf lane, in a window. An operation is one of its
+ * arithmetic instructions. */
+enum lane_trait {
+	TRAIT_FED = 1 << 0,	   /* It is a source of an operation, and not only a result. */
+	TRAIT_MULTIPLIED = 1 << 1, /* That operation is a multiply, a divide or an FMA. */
+	/* Arithmetic hands on a NaN's sign and payload. x86 gives an invalid operation the sign and
+	 * no payload, and programs write other bits for a missing value. arm64 has no such tell. */
+	TRAIT_GENERATED = 1 << 2,
+	TRAIT_MARKED = 1 << 3,	   /* Any other NaN. */
+	TRAIT_POSITIVE = 1 << 4,   /* +Inf. */
+	TRAIT_FIRST_LANE = 1 << 5, /* It is lane 0, which is never padding. */
+	TRAIT_PARTIAL = 1 << 6,	   /* Another lane of its operation gives an ordinary number. */
+};
+
 struct lane_hits {
 	uint16_t lanes;	      /* 0 if there was no hit. */
 	enum element element; /* Of the first instruction that had one. */
 	int16_t at;
-};
-
-/* What a NaN's bits say of where it came from. Arithmetic hands them on unchanged. */
-enum nan_origin {
-	/* The sign and no payload: what x86 gives for an invalid operation. Or NAN, negated. */
-	NAN_INVALID,
-	/* Neither: what programs write for a missing value. On arm64, invalid operations too. */
-	NAN_PLAIN,
-	NAN_TAGGED, /* A payload, which no arithmetic invents: R's NA, or a fill pattern. */
-	NAN_ORIGIN_COUNT
-};
-
-/* What the window's arithmetic does with NaN and Inf. The first three need every operand and the
- * result of the charged instruction, so they are rare, but they are proof. */
-enum lane_event {
-	EVENT_NAN_MADE = 1 << 0,	 /* From operands that are not NaN. */
-	EVENT_OVERFLOW = 1 << 1,	 /* Inf from finite operands, ... */
-	EVENT_DIVISION_BY_ZERO = 1 << 2, /* ... unless it is by this. */
-	EVENT_NAN_FED_BACK = 1 << 3,	 /* The result replaces an operand that holds it. */
-	EVENT_INF_FED_BACK = 1 << 4,
-	EVENT_INF_SCALED = 1 << 5, /* It is multiplied or divided. Masks are mostly added. */
+	uint16_t results; /* For NaN and Inf: how many of the observation's results they reach. */
+	unsigned traits;  /* For NaN and Inf: enum lane_trait. */
 };
 
 /* How a thread's floating-point mode departs from the default, which is 0. */
@@ -55,23 +50,24 @@ struct observation {
 	uint16_t lanes; /* Checked in the window. The sample is eligible if there are any. */
 	struct lane_hits nan;
 	struct lane_hits inf;
-	uint16_t nan_origins[NAN_ORIGIN_COUNT]; /* They add up to nan.lanes. */
-	uint16_t negative_inf;			/* Of inf.lanes. */
-	unsigned events;			/* enum lane_event */
+	uint16_t results; /* The lanes of all operations that have an operand in sight. */
+	bool finite;	  /* One of them is known to be an ordinary number, and not 0. */
 	/* Only where they can cost time: in a multiply, divide or FMA at the charged instruction,
 	 * and not where the thread's mode flushes them. */
 	struct lane_hits denormal;
+
+	/* Hints from all the registers, whatever they are used for. They prove nothing. */
+	bool resting_nan;  /* One begins with the NaN that this CPU gives an invalid operation. */
+	bool resting_hole; /* One holds the NaN of a missing value beside a normal number. */
 
 	bool dirty_upper; /* x86: legacy SSE runs at dirty_at while upper halves are in use. */
 	int16_t dirty_at;
 	bool dirties_upper; /* x86: the charged instruction writes YMM0-15 or ZMM0-15. */
 
 	bool has_mode;
-	unsigned mode;	    /* enum fp_mode_flag */
-	uint32_t control;   /* The control bits of MXCSR or FPCR, as the manual writes them. */
-	bool overflowed;    /* The sticky flag for overflow or division by zero is set. */
-	bool overflow_flag; /* The one for overflow is, which log(0) leaves alone. */
-	bool invalid_flag;  /* The one for an invalid operation is. A quiet NaN leaves it alone. */
+	unsigned mode;	  /* enum fp_mode_flag */
+	uint32_t control; /* The control bits of MXCSR or FPCR, as the manual writes them. */
+	bool overflowed;  /* The sticky flag for overflow or division by zero is set. */
 };
 
 void inspect(const struct capture *capture, struct observation *ret);

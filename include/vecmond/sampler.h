@@ -74,6 +74,12 @@ enum reach {
 void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
 		    uint64_t now_ns);
 
+/* Replaces the set of watched processes, which starts empty and holds up to STACK_WATCHES_MAX.
+ * They are followed, and their 64-bit captures carry a stack as far as there is room. An empty set
+ * takes no memory. Not for the handler to call. */
+void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watches[],
+			  size_t count);
+
 /* NULL for a CPU that has never been online. */
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu);
 

@@ -16,7 +16,6 @@
 #define FPCR_ROUNDING_SHIFT 22
 #define FPCR_FZ (1U << 24)
 #define FPCR_DN (1U << 25)
-#define FPSR_INVALID (1U << 0)
 #define FPSR_DIVIDE_BY_ZERO (1U << 1)
 #define FPSR_OVERFLOW (1U << 2)
 
@@ -299,8 +298,6 @@ static void read_mode(const struct vector_registers *registers, struct observati
 
 	observation->control = fpcr;
 	observation->overflowed = registers->status & (FPSR_OVERFLOW | FPSR_DIVIDE_BY_ZERO);
-	observation->overflow_flag = registers->status & FPSR_OVERFLOW;
-	observation->invalid_flag = registers->status & FPSR_INVALID;
 	observation->mode = rounding[(fpcr >> FPCR_ROUNDING_SHIFT) & 3] |
 			    (fpcr & FPCR_FZ ? FP_MODE_FLUSH_TO_ZERO : 0) |
 			    (flushes_inputs ? FP_MODE_DENORMALS_ARE_ZERO : 0) |

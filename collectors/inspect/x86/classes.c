@@ -26,21 +26,18 @@ static const struct stem arithmetic[] = {
 	{ "hsub", CLASS_FP_ADD, X86_NOT_JUDGED },
 };
 
+static const struct stem copies[] = {
+	{ "movap", CLASS_VECTOR_MOVE, X86_COPY },
+	{ "movup", CLASS_VECTOR_MOVE, X86_COPY },
+	{ "movss", CLASS_VECTOR_MOVE, X86_COPY },
+	{ "movsd", CLASS_VECTOR_MOVE, X86_COPY },
+	{ "broadcasts", CLASS_VECTOR_MOVE, X86_BROADCAST },
+};
+
 /* Each of these may also follow the p of an integer form. */
 static const char *const moves[] = {
 	"mov",	   "broadcast", "shuf",	 "unpck", "perm",     "blend",	"ins",	 "extr",  "gather",
 	"scatter", "maskmov",	"align", "pack",  "compress", "expand", "lddqu", "slldq", "srldq",
-};
-
-static const struct stem x87[] = {
-	{ .prefix = "add", .class = CLASS_FP_ADD },
-	{ .prefix = "sub", .class = CLASS_FP_ADD },
-	{ .prefix = "mul", .class = CLASS_FP_MUL },
-	{ .prefix = "div", .class = CLASS_FP_DIV },
-	{ .prefix = "sqrt", .class = CLASS_FP_DIV },
-	{ .prefix = "ld", .class = CLASS_VECTOR_MOVE },
-	{ .prefix = "st", .class = CLASS_VECTOR_MOVE },
-	{ .prefix = "xch", .class = CLASS_VECTOR_MOVE },
 };
 
 static bool starts_with(const char *name, const char *prefix)
@@ -117,6 +114,8 @@ struct x86_kind x86_vector_kind(const ZydisDecodedInstruction *decoded)
 	const struct stem *stem = find_stem(arithmetic, ARRAY_LEN(arithmetic), name);
 	struct x86_kind kind = { .element = element_of(suffix), .scalar = is_scalar(name, suffix) };
 
+	if (!stem)
+		stem = find_stem(copies, ARRAY_LEN(copies), name);
 	if (stem) {
 		kind.class = stem->class;
 		kind.form = stem->form;
@@ -130,14 +129,4 @@ struct x86_kind x86_vector_kind(const ZydisDecodedInstruction *decoded)
 		kind.class = CLASS_VECTOR_INT;
 	}
 	return kind;
-}
-
-enum instruction_class x86_x87_class(const ZydisDecodedInstruction *decoded)
-{
-	const char *mnemonic = ZydisMnemonicGetString(decoded->mnemonic);
-	/* Past the f, and the i of a form with an integer operand. */
-	const struct stem *stem =
-		find_stem(x87, ARRAY_LEN(x87), mnemonic + (mnemonic[1] == 'i' ? 2 : 1));
-
-	return stem ? stem->class : CLASS_FP_OTHER;
 }

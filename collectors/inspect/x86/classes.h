@@ -8,10 +8,12 @@
 /* Which operands of an instruction are floating-point numbers in every active lane. */
 enum x86_form {
 	X86_NOT_JUDGED,
-	X86_UNARY,    /* The last operand and the result. */
-	X86_BINARY,   /* The last two operands and the result. */
-	X86_FUSED,    /* The last three operands and the result. */
-	X86_BF16_DOT, /* The same, but the last two are BF16. */
+	X86_UNARY,     /* The last operand and the result. */
+	X86_BINARY,    /* The last two operands and the result. */
+	X86_FUSED,     /* The last three operands and the result. */
+	X86_BF16_DOT,  /* The same, but the last two are BF16. */
+	X86_COPY,      /* None, but the first takes the lanes of the last unchanged. */
+	X86_BROADCAST, /* The same, if the last is one element in memory. */
 };
 
 struct x86_kind {
@@ -23,5 +25,3 @@ struct x86_kind {
 
 /* For an instruction that has a vector register among its operands. */
 struct x86_kind x86_vector_kind(const ZydisDecodedInstruction *decoded);
-
-enum instruction_class x86_x87_class(const ZydisDecodedInstruction *decoded);

@@ -1,12 +1,12 @@
 /* The decoder for x86-64 and 32-bit x86, on Zydis. Operands are what costs time to decode, so they
  * are decoded only for instructions outside the base instruction set. */
 #include "collectors/inspect/x86/classes.h"
+#include "collectors/inspect/x86/x87.h"
 
 #include <vecmond/text.h>
 
 #include <string.h>
 
-#define MXCSR_INVALID 0x0001
 #define MXCSR_DIVIDE_BY_ZERO 0x0004
 #define MXCSR_OVERFLOW 0x0008
 #define MXCSR_DAZ 0x0040
@@ -93,6 +93,8 @@ static bool ends_window(const ZydisDecodedInstruction *decoded)
 		/* These write registers that they do not name. */
 		return decoded->meta.isa_set == ZYDIS_ISA_SET_FXSAVE ||
 		       decoded->meta.isa_set == ZYDIS_ISA_SET_FXSAVE64 ||
+		       decoded->mnemonic == ZYDIS_MNEMONIC_EMMS ||
+		       decoded->mnemonic == ZYDIS_MNEMONIC_FEMMS ||
 		       decoded->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
 		       decoded->mnemonic == ZYDIS_MNEMONIC_VZEROALL ||
 		       !falls_through(decoded->mnemonic);
@@ -131,10 +133,12 @@ static unsigned scan_registers(const struct decoding *d, struct instruction *ins
 		unsigned id = (uint8_t)ZydisRegisterGetId(operand->reg.value);
 
 		widest = MAX(widest, class == ZYDIS_REGCLASS_MMX ? 8 : bytes);
+		if (class == ZYDIS_REGCLASS_MMX)
+			instruction->vectors_written |= X87_REGISTERS;
 		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			continue;
 		if (bytes)
-			instruction->vectors_written |= 1U << id;
+			instruction->vectors_written |= UINT64_C(1) << id;
 		if (class == ZYDIS_REGCLASS_MASK)
 			instruction->masks_written |= 1U << id;
 		instruction->dirties_upper |= bytes > 16 && id < 16;
@@ -142,15 +146,42 @@ static unsigned scan_registers(const struct decoding *d, struct instruction *ins
 	return widest;
 }
 
-static struct lanes lanes_of(const ZydisDecodedOperand *operand, enum element element, bool scalar)
+/* An operand in memory is as wide as the result. */
+static struct lanes lanes_of(const struct decoding *d, size_t index, enum element element,
+			     bool scalar)
 {
-	unsigned bytes = vector_bytes(operand);
+	const ZydisDecodedOperand *operand = &d->operands[index];
+	bool in_memory = operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
+	unsigned bytes = vector_bytes(in_memory ? &d->operands[0] : operand);
 
-	if (bytes == 0)
+	if (bytes == 0 || element == ELEMENT_NONE)
 		return (struct lanes){ .element = ELEMENT_NONE };
 	return (struct lanes){ .element = element,
-			       .vector = (uint8_t)ZydisRegisterGetId(operand->reg.value),
+			       .vector = in_memory
+						 ? VECTOR_MEMORY
+						 : (uint8_t)ZydisRegisterGetId(operand->reg.value),
 			       .size = scalar ? element_size(element) : bytes };
+}
+
+static bool is_masked(const ZydisDecodedInstruction *decoded)
+{
+	return decoded->avx.mask.reg >= ZYDIS_REGISTER_K1 &&
+	       decoded->avx.mask.reg <= ZYDIS_REGISTER_K7;
+}
+
+static void find_copy(const struct decoding *d, struct x86_kind kind,
+		      struct instruction *instruction)
+{
+	struct lanes to = lanes_of(d, 0, kind.element, kind.scalar);
+	struct lanes from =
+		lanes_of(d, d->decoded.operand_count_visible - 1U, kind.element, kind.scalar);
+
+	instruction->broadcasts = kind.form == X86_BROADCAST;
+	if (to.element == ELEMENT_NONE || is_masked(&d->decoded) ||
+	    (instruction->broadcasts && from.vector != VECTOR_MEMORY))
+		return;
+	instruction->copied = from;
+	instruction->copy_to = to.vector;
 }
 
 /* Zydis also calls an operand read when it only supplies the lanes above a scalar, or those that
@@ -159,21 +190,20 @@ static void find_lanes(const struct decoding *d, struct x86_kind kind,
 		       struct instruction *instruction)
 {
 	size_t wanted = kind.form == X86_UNARY ? 1 : kind.form == X86_BINARY ? 2 : 3, found = 0;
-	ZydisRegister mask = d->decoded.avx.mask.reg;
 
 	for (size_t i = d->decoded.operand_count_visible; i-- > 0 && found < wanted;) {
 		if (d->operands[i].encoding == ZYDIS_OPERAND_ENCODING_MASK)
 			continue;
 		enum element element =
 			kind.form == X86_BF16_DOT && i > 0 ? ELEMENT_BF16 : kind.element;
-		instruction->reads_memory |= d->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY;
-		instruction->sources[found++] = lanes_of(&d->operands[i], element, kind.scalar);
+		instruction->sources[found++] = lanes_of(d, i, element, kind.scalar);
 	}
-	instruction->result = lanes_of(&d->operands[0], kind.element, kind.scalar);
+	instruction->result = lanes_of(d, 0, kind.element, kind.scalar);
 	instruction->ignores_denormals = kind.form == X86_BF16_DOT;
+	instruction->broadcasts = d->decoded.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID;
 
-	if (mask >= ZYDIS_REGISTER_K1 && mask <= ZYDIS_REGISTER_K7) {
-		instruction->mask = mask - ZYDIS_REGISTER_K0;
+	if (is_masked(&d->decoded)) {
+		instruction->mask = d->decoded.avx.mask.reg - ZYDIS_REGISTER_K0;
 		instruction->bytes_per_bit = element_size(kind.element);
 	}
 }
@@ -205,7 +235,9 @@ static void describe_extension(const struct decoding *d, struct instruction *ins
 				: width_of_bytes(MAX(bytes, decoded->avx.vector_length / 8U));
 		instruction->legacy_sse =
 			bytes == 16 && decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-		if (kind.form != X86_NOT_JUDGED)
+		if (kind.form == X86_COPY || kind.form == X86_BROADCAST)
+			find_copy(d, kind, instruction);
+		else if (kind.form != X86_NOT_JUDGED)
 			find_lanes(d, kind, instruction);
 	}
 }
@@ -223,8 +255,7 @@ static bool decode(const struct capture *capture, int at, struct instruction *re
 					   .ends_window = ends_window(&d.decoded) };
 
 	if (extension == ZYDIS_ISA_EXT_X87 || d.decoded.meta.category == ZYDIS_CATEGORY_X87_ALU) {
-		instruction.class = x86_x87_class(&d.decoded);
-		instruction.width = WIDTH_SCALAR;
+		x87_describe(&d.decoded, &instruction);
 	} else if (extension != ZYDIS_ISA_EXT_BASE && extension != ZYDIS_ISA_EXT_LONGMODE) {
 		if (!decode_operands(&d))
 			return false;
@@ -273,8 +304,6 @@ static void read_mode(const struct vector_registers *registers, struct observati
 
 	observation->control = mxcsr & MXCSR_CONTROL;
 	observation->overflowed = mxcsr & (MXCSR_OVERFLOW | MXCSR_DIVIDE_BY_ZERO);
-	observation->overflow_flag = mxcsr & MXCSR_OVERFLOW;
-	observation->invalid_flag = mxcsr & MXCSR_INVALID;
 	observation->mode = rounding[(mxcsr >> MXCSR_ROUNDING_SHIFT) & 3] |
 			    (mxcsr & MXCSR_FTZ ? FP_MODE_FLUSH_TO_ZERO : 0) |
 			    (mxcsr & MXCSR_DAZ ? FP_MODE_DENORMALS_ARE_ZERO : 0) |

@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <string.h>
 
+#define X87_STATUS_AT 2
+#define X87_TAGS_AT 4
 #define MXCSR_AT 24
+#define X87_AT 32
 #define XMM_AT 160
 #define XSTATE_BV_AT 512
 #define XCOMP_BV_AT 520
@@ -108,6 +111,19 @@ static int read_masks(const struct area *area, struct vector_registers *register
 	return 0;
 }
 
+/* The registers are stored from the top of their stack, but their tags by physical number. */
+static void read_x87(const struct area *area, struct vector_registers *registers)
+{
+	unsigned top = area->bytes[X87_STATUS_AT + 1] >> 3 & 7;
+
+	for (unsigned i = 0; (area->in_use & BIT(XSAVE_X87)) && i < CAPTURE_X87; i++) {
+		if (!(area->bytes[X87_TAGS_AT] & BIT((top + i) % CAPTURE_X87)))
+			continue;
+		registers->x87_in_use |= BIT(i);
+		memcpy(registers->x87[i], area->bytes + X87_AT + 16 * i, CAPTURE_X87_BYTES);
+	}
+}
+
 /* Only the compacted format leaves MXCSR unwritten while the XMM and YMM state is unused. */
 static uint32_t read_mxcsr(const struct area *area)
 {
@@ -127,7 +143,7 @@ static enum upper_state read_upper_state(const struct area *area)
 int xsave_read(const struct xsave_layout *layout, const void *bytes, size_t size,
 	       struct vector_registers *ret)
 {
-	struct area area = { layout, bytes, size, .in_use = BIT(XSAVE_SSE) };
+	struct area area = { layout, bytes, size, .in_use = BIT(XSAVE_X87) | BIT(XSAVE_SSE) };
 	bool avx = layout->features & BIT(XSAVE_YMM_UPPER);
 	bool avx512 = layout->features & BIT(XSAVE_ZMM_UPPER);
 
@@ -149,6 +165,7 @@ int xsave_read(const struct xsave_layout *layout, const void *bytes, size_t size
 
 	if (read_vectors(&area, &registers) < 0 || read_masks(&area, &registers) < 0)
 		return -EBADMSG;
+	read_x87(&area, &registers);
 	*ret = registers;
 	return 0;
 }

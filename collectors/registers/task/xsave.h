@@ -7,6 +7,7 @@
 #define XSAVE_LEGACY_BYTES 512 /* All that a CPU without XSAVE has. */
 
 enum xsave_component {
+	XSAVE_X87 = 0,
 	XSAVE_SSE = 1,
 	XSAVE_YMM_UPPER = 2,
 	XSAVE_OPMASK = 5,

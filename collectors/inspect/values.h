@@ -1,0 +1,21 @@
+/* Sorts floating-point lanes into classes by their bits. */
+#pragma once
+
+#include <vecmond/inspect.h>
+
+/* Each set has a bit for a lane. */
+struct lane_classes {
+	uint64_t nan;
+	uint64_t inf;
+	uint64_t subnormal;
+	uint64_t zero;
+	uint64_t negative;
+	uint64_t bare; /* A quiet NaN with no payload. */
+};
+
+/* Adds the value at bytes, as `lane`, to the sets that it belongs to. */
+void value_classify(enum element element, const uint8_t *bytes, uint64_t lane,
+		    struct lane_classes *classes);
+
+/* Sets the observation's resting_nan and resting_hole. */
+void values_find_resting(const struct capture *capture, struct observation *observation);
