@@ -82,10 +82,10 @@ static void inspect_ahead(const struct decoder *decoder, const struct capture *c
 	}
 }
 
-void inspect(const struct capture *capture, struct observation *ret)
+static void observe(const struct capture *capture, struct nan_marks *marks, struct observation *ret)
 {
 	const struct decoder *decoder = decoder_for(capture->isa);
-	struct lane_window window = { .capture = capture, .observation = ret };
+	struct lane_window window = { .capture = capture, .observation = ret, .marks = marks };
 
 	*ret = (struct observation){ .class =
 					     capture->in_kernel ? CLASS_KERNEL : CLASS_UNOBSERVED };
@@ -103,6 +103,19 @@ void inspect(const struct capture *capture, struct observation *ret)
 	inspect_previous(decoder, capture, &window);
 	if (capture->registers)
 		inspect_ahead(decoder, capture, &window);
+}
+
+void inspect(const struct capture *capture, struct observation *ret)
+{
+	observe(capture, NULL, ret);
+}
+
+void inspect_marks(const struct capture *capture, struct nan_marks *ret)
+{
+	struct observation observation;
+
+	*ret = (struct nan_marks){ 0 };
+	observe(capture, ret, &observation);
 }
 
 void inspect_format(const struct capture *capture, int at, char *buffer, size_t size)

@@ -15,6 +15,8 @@ struct reading {
 	struct lane_classes is;
 	uint64_t nan; /* Seen to be, or computed from one. */
 	uint64_t inf;
+	enum element element;				/* In which its lanes are stored, */
+	const uint8_t *lanes[CAPTURE_VECTOR_BYTES / 2]; /* and where, if they are seen. */
 };
 
 /* One arithmetic instruction. Its sets have a bit for a lane of its result. */
@@ -90,8 +92,10 @@ static struct reading read_operand(const struct lane_window *window,
 		if (!(reading.active & BIT(i)) || content->repeat % size != 0)
 			continue;
 		reading.seen |= BIT(i);
-		value_classify(element, content->bytes + from, BIT(i), &reading.is);
+		reading.lanes[i] = content->bytes + from;
+		value_classify(element, reading.lanes[i], BIT(i), &reading.is);
 	}
+	reading.element = element;
 	reading.nan = reading.is.nan;
 	reading.inf = reading.is.inf;
 	if (content->element == element) {
@@ -165,6 +169,9 @@ static void count_lanes(struct lane_window *window, const struct reading *readin
 	observation->lanes += COUNT(spoiled ? is->nan | is->inf : reading->seen);
 	add_hits(&observation->nan, is->nan, reading->operand.element, at);
 	add_hits(&observation->inf, is->inf, reading->operand.element, at);
+	for (uint64_t rest = window->marks ? is->nan : 0; rest; rest &= rest - 1)
+		value_add_mark(reading->element, reading->lanes[__builtin_ctzll(rest)],
+			       window->marks);
 }
 
 /* use has the traits that any hit in this operand earns. */

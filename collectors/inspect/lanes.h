@@ -20,6 +20,7 @@ struct content {
 struct lane_window {
 	const struct capture *capture;
 	struct observation *observation;
+	struct nan_marks *marks; /* May be NULL. */
 	struct content contents[VECTOR_COUNT];
 	uint16_t stale_masks; /* A bit for each that the window has overwritten. */
 };

@@ -43,6 +43,23 @@ void value_classify(enum element element, const uint8_t *bytes, uint64_t lane,
 		classes->bare |= lane;
 }
 
+/* A conversion keeps the top of the fraction in place. */
+void value_add_mark(enum element element, const uint8_t *bytes, struct nan_marks *marks)
+{
+	int shift = formats[element].fraction_bits - formats[ELEMENT_F32].fraction_bits;
+	uint32_t mark =
+		shift < 0 ? 0 : (load(bytes, element_size(element)) >> shift) % BIT(NAN_MARK_BITS);
+	size_t i = 0;
+
+	while (i < marks->count && marks->each[i].mark != mark)
+		i++;
+	if (i == NAN_MARKS_MAX)
+		return;
+	marks->count = MAX(marks->count, i + 1);
+	marks->each[i].mark = mark;
+	marks->each[i].lanes++;
+}
+
 static void find_resting(const struct capture *capture, const uint8_t *vector, enum element element,
 			 struct observation *observation)
 {

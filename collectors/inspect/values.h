@@ -17,5 +17,8 @@ struct lane_classes {
 void value_classify(enum element element, const uint8_t *bytes, uint64_t lane,
 		    struct lane_classes *classes);
 
+/* Counts the NaN at bytes. */
+void value_add_mark(enum element element, const uint8_t *bytes, struct nan_marks *marks);
+
 /* Sets the observation's resting_nan and resting_hole. */
 void values_find_resting(const struct capture *capture, struct observation *observation);

@@ -4,12 +4,14 @@
  * into captures. The sampler decides everything else. All calls come from the sampler's thread. */
 #pragma once
 
+#include "collectors/registers/stack_wishes.h"
 #include "collectors/registers/task/scope.h"
 
 #include <vecmond/sampler.h>
 
 /* All of it outlives the back end. */
 struct backend_setup {
+	const struct register_backend *backend; /* The one that is being opened. */
 	const struct host *host;
 	const struct scope *scope;
 	unsigned rate_hz; /* Outside bursts, for sizing buffers. */
@@ -43,8 +45,8 @@ struct register_backend {
 	/* May be called from within the sink. */
 	int (*set_period)(void *state, unsigned cpu, uint64_t period_ns);
 
-	/* As sampler_watch_stacks(). May be NULL. */
-	void (*watch_stacks)(void *state, const struct stack_watch watches[], size_t count);
+	/* Copies what it needs. May be NULL. */
+	void (*want_stacks)(void *state, const struct stack_wishes *wishes);
 
 	/* After an error the back end is closed, and the next one takes over. */
 	int (*drain)(void *state, uint64_t now_ns, capture_sink *sink, void *context,

@@ -17,8 +17,12 @@ libvecmond_a_SOURCES += \
 	collectors/registers/sampled_cpus.c \
 	collectors/registers/sampled_cpus.h \
 	collectors/registers/sampler.c \
+	collectors/registers/stack_wishes.c \
+	collectors/registers/stack_wishes.h \
 	collectors/registers/task/scope.c \
 	collectors/registers/task/scope.h \
+	collectors/registers/task/stack_extent.h \
+	collectors/registers/task/x86_operands.h \
 	collectors/registers/task/xsave.c \
 	collectors/registers/task/xsave.h
 
@@ -50,6 +54,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/perf/ring.h \
 	collectors/registers/perf/support.c \
 	collectors/registers/perf/support.h \
+	collectors/registers/task/stopped.c \
+	collectors/registers/task/stopped.h \
 	collectors/registers/task/tasks.c \
 	collectors/registers/task/tasks.h \
 	collectors/registers/worker.c \

@@ -18,8 +18,7 @@ struct sampler {
 	struct scope *scope; /* NULL while sampling is off. */
 	enum backend_choice wanted_backend;
 	struct choice choice;
-	struct stack_watch watches[STACK_WATCHES_MAX];
-	size_t watch_count;
+	struct stack_wishes wishes;
 	uint64_t retry_at_ns;
 	uint64_t retry_delay_ns;
 };
@@ -64,17 +63,19 @@ static void close_backend(struct sampler *sampler)
 	sampler->cpus.backend = NULL;
 }
 
-static void pass_watches_on(struct sampler *sampler)
+static void pass_wishes_on(struct sampler *sampler)
 {
 	const struct register_backend *backend = sampler->cpus.backend;
 
-	if (backend && backend->watch_stacks)
-		backend->watch_stacks(sampler->cpus.state, sampler->watches, sampler->watch_count);
+	if (backend && backend->want_stacks)
+		backend->want_stacks(sampler->cpus.state, &sampler->wishes);
 }
 
 static int open_backend(struct sampler *sampler, const struct register_backend *backend,
 			uint64_t now_ns, struct problem *problem)
 {
+	sampler->setup.backend = backend;
+
 	int r = backend->open(&sampler->setup, problem, &sampler->cpus.state);
 	if (r < 0)
 		return r;
@@ -87,7 +88,7 @@ static int open_backend(struct sampler *sampler, const struct register_backend *
 		close_backend(sampler);
 		return -ENODEV;
 	}
-	pass_watches_on(sampler);
+	pass_wishes_on(sampler);
 	return 0;
 }
 
@@ -244,12 +245,23 @@ void sampler_follow(struct sampler *sampler, const struct capture *capture, enum
 	sampled_cpus_burst(&sampler->cpus, capture->cpu, now_ns);
 }
 
+void sampler_follow_arithmetic(struct sampler *sampler, const struct capture *capture,
+			       enum reach reach, uint64_t now_ns)
+{
+	sampler_follow(sampler, capture, reach, now_ns);
+}
+
 void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watches[], size_t count)
 {
-	sampler->watch_count = MIN(count, STACK_WATCHES_MAX);
-	for (size_t i = 0; i < sampler->watch_count; i++)
-		sampler->watches[i] = watches[i];
-	pass_watches_on(sampler);
+	stack_wishes_watch(&sampler->wishes, watches, count);
+	pass_wishes_on(sampler);
+}
+
+void sampler_profile(struct sampler *sampler, bool everyone, const struct stack_watch listed[],
+		     size_t count)
+{
+	stack_wishes_profile(&sampler->wishes, everyone, listed, count);
+	pass_wishes_on(sampler);
 }
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu)
@@ -302,6 +314,7 @@ void sampler_free(struct sampler *sampler)
 		return;
 	set_scope(sampler, NULL);
 	closep(&sampler->setup.wake_fd);
+	stack_wishes_clear(&sampler->wishes);
 	sampled_cpus_clear(&sampler->cpus);
 	free(sampler);
 }

@@ -11,6 +11,7 @@
 
 #define QUEUE_MIN 64
 #define QUEUE_MAX 4096
+#define QUEUED_STACKS_MAX 128
 #define STOP_PATIENCE_S 1
 
 struct queued {
@@ -29,17 +30,50 @@ struct worker {
 	int wake_fd;
 	atomic_uint overruns[CPUS_MAX];
 
+	pthread_mutex_t wishes_lock;
+	struct stack_wishes wishes;
+	atomic_uint stacks; /* In the queue. */
+
 	atomic_size_t produced;
 	atomic_size_t consumed;
 	size_t capacity;
 	struct queued queue[];
 };
 
+static const struct captured_stack *keep_stack(struct worker *worker,
+					       const struct captured_stack *stack)
+{
+	if (!stack || worker->stacks >= QUEUED_STACKS_MAX)
+		return NULL;
+
+	struct captured_stack *copy = malloc(sizeof(*copy) + stack->size);
+	if (!copy)
+		return NULL;
+
+	*copy = *stack;
+	copy->bytes = memcpy(copy + 1, stack->bytes, stack->size);
+	worker->stacks++;
+	return copy;
+}
+
+static void drop_oldest(struct worker *worker)
+{
+	const struct capture *capture = &worker->queue[worker->consumed % worker->capacity].capture;
+
+	worker->stacks -= (capture->stack != NULL) + (capture->waiting_stack != NULL);
+	free((void *)capture->stack);
+	free((void *)capture->waiting_stack);
+	worker->consumed++;
+}
+
 static void worker_unref(struct worker *worker)
 {
 	if (--worker->users > 0)
 		return;
 	worker->job->release(worker->state);
+	while (worker->consumed != worker->produced)
+		drop_oldest(worker);
+	stack_wishes_clear(&worker->wishes);
 	scope_free(worker->scope);
 	closep(&worker->stop_fd);
 	closep(&worker->wake_fd);
@@ -96,6 +130,7 @@ int worker_start(const struct backend_setup *setup, const struct worker_job *job
 	worker->job = job;
 	worker->state = state;
 	worker->users = 1;
+	pthread_mutex_init(&worker->wishes_lock, NULL);
 	worker->capacity = capacity;
 	*ret = worker;
 
@@ -109,7 +144,7 @@ int worker_start(const struct backend_setup *setup, const struct worker_job *job
 
 void worker_drain(struct worker *worker, capture_sink *sink, void *context)
 {
-	for (size_t end = worker->produced; worker->consumed != end; worker->consumed++) {
+	for (size_t end = worker->produced; worker->consumed != end; drop_oldest(worker)) {
 		const struct queued *queued = &worker->queue[worker->consumed % worker->capacity];
 
 		sink(context, &queued->capture, queued->miss);
@@ -119,6 +154,13 @@ void worker_drain(struct worker *worker, capture_sink *sink, void *context)
 uint64_t worker_take_overruns(struct worker *worker, unsigned cpu)
 {
 	return atomic_exchange(&worker->overruns[cpu], 0);
+}
+
+void worker_want_stacks(struct worker *worker, const struct stack_wishes *wishes)
+{
+	pthread_mutex_lock(&worker->wishes_lock);
+	stack_wishes_copy(wishes, &worker->wishes);
+	pthread_mutex_unlock(&worker->wishes_lock);
 }
 
 void worker_stop(struct worker *worker)
@@ -150,6 +192,14 @@ bool worker_sleep(struct worker *worker, uint64_t time_ns)
 	return ppoll(&(struct pollfd){ worker->stop_fd, POLLIN, 0 }, 1, &time, NULL) <= 0;
 }
 
+struct stack_wish worker_stack_wish(struct worker *worker, uint32_t pid)
+{
+	pthread_mutex_lock(&worker->wishes_lock);
+	struct stack_wish wish = stack_wishes_find(&worker->wishes, pid);
+	pthread_mutex_unlock(&worker->wishes_lock);
+	return wish;
+}
+
 void worker_put(struct worker *worker, const struct capture *capture, enum miss miss)
 {
 	struct queued *queued = &worker->queue[worker->produced % worker->capacity];
@@ -161,13 +211,15 @@ void worker_put(struct worker *worker, const struct capture *capture, enum miss 
 	}
 
 	queued->capture = *capture;
+	queued->capture.stack = keep_stack(worker, capture->stack);
+	queued->capture.waiting_stack = keep_stack(worker, capture->waiting_stack);
 	queued->miss = miss;
 	if (capture->registers) {
 		queued->registers = *capture->registers;
 		queued->capture.registers = &queued->registers;
 	}
 	worker->produced++;
-	if (waiting >= worker->capacity / 2)
+	if (waiting >= worker->capacity / 2 || worker->stacks >= QUEUED_STACKS_MAX / 2)
 		eventfd_write(worker->wake_fd, 1);
 }
 

@@ -22,6 +22,8 @@ void worker_drain(struct worker *worker, capture_sink *sink, void *context);
 
 uint64_t worker_take_overruns(struct worker *worker, unsigned cpu);
 
+void worker_want_stacks(struct worker *worker, const struct stack_wishes *wishes);
+
 void worker_stop(struct worker *worker);
 
 /* The rest is for the job. */
@@ -34,7 +36,9 @@ int worker_stop_fd(const struct worker *worker);
 /* Returns false, and early, if it is time to stop. */
 bool worker_sleep(struct worker *worker, uint64_t time_ns);
 
-/* Queues a copy, or counts an overrun. */
+struct stack_wish worker_stack_wish(struct worker *worker, uint32_t pid);
+
+/* Queues a copy, or counts an overrun. Stacks are copied as far as there is room. */
 void worker_put(struct worker *worker, const struct capture *capture, enum miss miss);
 
 void worker_count_overruns(struct worker *worker, unsigned cpu, uint64_t count);

@@ -18,6 +18,7 @@
 #define CAPTURE_GENERAL 32
 #define CAPTURE_STACK_BYTES (64 << 10)
 #define STACK_WATCHES_MAX 4
+#define PROFILED_MAX 1024
 
 enum isa { ISA_UNKNOWN, ISA_X86_64, ISA_X86_32, ISA_ARM64 };
 
@@ -75,8 +76,9 @@ struct vector_registers {
 struct captured_stack {
 	/* In DWARF's order. x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15. arm64: x0-x30, sp. */
 	uint64_t general[CAPTURE_GENERAL];
-	uint64_t start; /* The address of bytes[0]: SP, less x86-64's red zone. */
-	uint32_t size;	/* Up to the last page that could be read. Others read as zeros. */
+	uint64_t address; /* The instruction pointer: in user mode, whatever the capture's mode. */
+	uint64_t start;	  /* The address of bytes[0]: SP, less x86-64's red zone. */
+	uint32_t size;	  /* Up to the last page that could be read. Others read as zeros. */
 	const uint8_t *bytes;
 	struct python_chain python;
 };
@@ -89,14 +91,18 @@ struct stack_watch {
 
 struct capture {
 	struct task_identity task;
+	uint64_t task_handle; /* The back end's own. */
 	uint32_t cpu;
 	uint64_t time_ns;   /* CLOCK_MONOTONIC. */
 	uint64_t weight_ns; /* The CPU time that it stands for: less during a burst. */
-	bool in_kernel;	    /* If so, nothing below is set. */
+	bool in_kernel;	    /* If so, nothing below is set but a stack. */
 	enum isa isa;
 	struct code_location location;
 	struct code_window code;
 	struct memory_operands memory;
 	const struct vector_registers *registers; /* NULL if they were missed. */
-	const struct captured_stack *stack;	  /* NULL unless the process is watched. */
+	const struct captured_stack *stack;	  /* NULL unless it was asked for. */
+	/* Of the process's first thread, if the process is watched and that thread is off the CPU.
+	 * It may be waiting for a pool in which this task works. */
+	const struct captured_stack *waiting_stack;
 };

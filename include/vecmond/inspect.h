@@ -72,6 +72,22 @@ struct observation {
 
 void inspect(const struct capture *capture, struct observation *ret);
 
+#define NAN_MARK_BITS 18
+#define NAN_MARKS_MAX 8
+
+/* The part of a NaN's payload that survives conversion between float and double: bits 0 to 17 of
+ * the one, and 29 to 46 of the other. Being register contents, it must stay in the collector. */
+struct nan_marks {
+	size_t count;
+	struct nan_mark {
+		uint32_t mark; /* 0 also for a type that is too narrow for one. */
+		unsigned lanes;
+	} each[NAN_MARKS_MAX];
+};
+
+/* Lists the first few distinct marks among the NaN lanes that inspect() counts. */
+void inspect_marks(const struct capture *capture, struct nan_marks *ret);
+
 /* Writes the instruction at `at` in assembly syntax, with no absolute address or wide immediate. */
 void inspect_format(const struct capture *capture, int at, char *buffer, size_t size);
 

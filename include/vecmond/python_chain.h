@@ -2,7 +2,7 @@
  * read together with its stack. What the frames mean is worked out later.
  *
  * BPF programs include this too. Whoever wants python_read_chain() first defines
- * PYTHON_READ(source, target, size, address), which reads the task's memory and gives 0 on success.
+ * PYTHON_READ(source, target, size, address), which reads the task's memory or leaves zeros.
  */
 #pragma once
 
@@ -52,7 +52,8 @@ static inline __attribute__((always_inline)) __u64 python_word(void *source, __u
 {
 	__u64 word = 0;
 
-	return PYTHON_READ(source, &word, sizeof(word), address) == 0 ? word : 0;
+	PYTHON_READ(source, &word, sizeof(word), address);
+	return word;
 }
 
 static inline __attribute__((always_inline)) __u64

@@ -74,11 +74,23 @@ enum reach {
 void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
 		    uint64_t now_ns);
 
+/* The same, but where the back end can tell, only ticks in or near floating-point arithmetic become
+ * extra captures. They then cost a tenth for a task that seldom computes. The captures' weights
+ * still give the true mix, but their numbers do not. */
+void sampler_follow_arithmetic(struct sampler *sampler, const struct capture *capture,
+			       enum reach reach, uint64_t now_ns);
+
 /* Replaces the set of watched processes, which starts empty and holds up to STACK_WATCHES_MAX.
  * They are followed, and their 64-bit captures carry a stack as far as there is room. An empty set
  * takes no memory. Not for the handler to call. */
 void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watches[],
 			  size_t count);
+
+/* Asks for stacks with the captures that are taken anyway: with those of up to PROFILED_MAX listed
+ * processes, which replace the last list, and with everyone's if so wished. As above, it takes no
+ * memory when nothing is wished, and is not for the handler to call. */
+void sampler_profile(struct sampler *sampler, bool everyone, const struct stack_watch listed[],
+		     size_t count);
 
 /* NULL for a CPU that has never been online. */
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu);

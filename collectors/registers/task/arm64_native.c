@@ -4,6 +4,7 @@
 
 #include <asm/ptrace.h>
 #include <elf.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #define SVC_0 0xd4000001
@@ -114,4 +115,19 @@ int native_read_stopped(const struct native *native, struct capture *capture,
 	capture->isa = ISA_ARM64;
 	capture->location.address = general.pc;
 	return read_vectors(native, tid, registers);
+}
+
+int native_read_general(pid_t tid, struct general_registers *ret)
+{
+	struct user_pt_regs general;
+
+	ssize_t size = read_register_set(tid, NT_PRSTATUS, &general, sizeof(general));
+	if (size != sizeof(general))
+		return size < 0 ? (int)size : -ENOEXEC;
+
+	*ret = (struct general_registers){ .address = general.pc, .stack_pointer = general.sp };
+	memcpy(ret->dwarf, general.regs, sizeof(general.regs));
+	ret->dwarf[ARRAY_LEN(general.regs)] = general.sp;
+	read_register_set(tid, NT_ARM_TLS, &ret->thread_pointer, sizeof(ret->thread_pointer));
+	return 0;
 }

@@ -25,6 +25,16 @@ int native_read_saved(const struct native *native, const void *saved, struct vec
 int native_read_stopped(const struct native *native, struct capture *capture,
 			struct vector_registers *registers);
 
+struct general_registers {
+	uint64_t dwarf[CAPTURE_GENERAL]; /* As in a captured stack. */
+	uint64_t address;
+	uint64_t stack_pointer;
+	uint64_t thread_pointer;
+};
+
+/* Of a stopped task too. Returns -ENOEXEC for a 32-bit one. */
+int native_read_general(pid_t tid, struct general_registers *ret);
+
 static inline ssize_t read_register_set(pid_t tid, uintptr_t type, void *buffer, size_t size)
 {
 	struct iovec vector = { buffer, size };

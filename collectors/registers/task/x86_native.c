@@ -71,3 +71,21 @@ int native_read_stopped(const struct native *native, struct capture *capture,
 					 area, MIN(native->saved_bytes, sizeof(area)));
 	return size < 0 ? (int)size : xsave_read(&native->xsave, area, size, registers);
 }
+
+int native_read_general(pid_t tid, struct general_registers *ret)
+{
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0)
+		return -errno;
+	if (r.cs == USER32_CS)
+		return -ENOEXEC;
+	*ret = (struct general_registers){
+		.dwarf = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+		.address = r.rip,
+		.stack_pointer = r.rsp,
+		.thread_pointer = r.fs_base,
+	};
+	return 0;
+}
