@@ -173,6 +173,14 @@ void sampler_configure(struct sampler *sampler, const struct sampler_settings *s
 		/* The old scope may hold tasks that the new one leaves out. */
 		set_scope(sampler, NULL);
 		problem_set_remedy(&sampler->choice.story, 0, "reload vecmond", "out of memory");
+	} else if (scope_filters_cgroups(scope) && !cgroups_are_the_hosts()) {
+		/* A filter that can match nothing would let through what it is to keep out. */
+		set_scope(sampler, NULL);
+		problem_set_remedy(&sampler->choice.story, 0,
+				   "give the container SYS_PTRACE and no AppArmor profile, or the "
+				   "host's cgroup namespace",
+				   "the cgroup filters cannot be applied, because this cgroup "
+				   "namespace hides the host's paths");
 	} else {
 		if (!sampler->scope || !scope_equal(sampler->scope, scope))
 			set_scope(sampler, MOVE(scope));

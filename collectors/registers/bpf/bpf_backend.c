@@ -111,11 +111,11 @@ static void read_location(const struct record *record, struct code_location *loc
 /* If the task has gone, the next tick in its cgroup asks again. */
 static void judge_cgroup(struct bpf_state *state, const struct record_head *head)
 {
-	CLEANUP(freep) char *membership = NULL;
+	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 
-	if (task_read_cgroups((pid_t)head->tid, &membership) >= 0)
+	if (task_cgroups_read((pid_t)head->tid, &cgroups) >= 0)
 		programs_judge_cgroup(state->programs, head,
-				      scope_allows_cgroups(state->setup->scope, membership));
+				      scope_allows_cgroups(state->setup->scope, &cgroups));
 }
 
 static void take_record(void *opaque, const struct record *record)

@@ -1,11 +1,9 @@
 #include "collectors/registers/task/scope.h"
 
-#include <vecmond/file.h>
+#include <vecmond/text.h>
 
 #include <errno.h>
 #include <string.h>
-
-#define MEMBERSHIP_MAX (128 * 1024)
 
 /* The settings drop a path's final slashes. Here the root loses its only one too, so that it is a
  * prefix of every path. */
@@ -51,38 +49,26 @@ bool scope_filters_cgroups(const struct scope *scope)
 	return scope->cgroups.count > 0 || scope->exclude_cgroups.count > 0;
 }
 
-/* Each line is ID:CONTROLLERS:PATH, and only the path can hold a slash. */
-static bool at_or_below(const char *membership, const char *folder)
+static bool at_or_below(const char *path, const char *folder)
 {
-	size_t length = strlen(folder);
+	const char *rest = text_after(path, folder);
 
-	for (const char *path = strchr(membership, '/'); path;
-	     path = strchr(strchrnul(path, '\n'), '/'))
-		if (strncmp(path, folder, length) == 0 && strchr("/\n", path[length]))
-			return true;
-	return false;
+	return rest && (*rest == '/' || *rest == '\0');
 }
 
-static bool matches_any(const char *membership, const struct string_list *folders)
+static bool matches_any(const struct task_cgroups *cgroups, const struct string_list *folders)
 {
 	for (size_t i = 0; i < folders->count; i++)
-		if (at_or_below(membership, folders->items[i]))
-			return true;
+		for (size_t j = 0; j < cgroups->count; j++)
+			if (at_or_below(cgroups->in[j].path, folders->items[i]))
+				return true;
 	return false;
 }
 
-bool scope_allows_cgroups(const struct scope *scope, const char *membership)
+bool scope_allows_cgroups(const struct scope *scope, const struct task_cgroups *cgroups)
 {
-	return (scope->cgroups.count == 0 || matches_any(membership, &scope->cgroups)) &&
-	       !matches_any(membership, &scope->exclude_cgroups);
-}
-
-int task_read_cgroups(pid_t tid, char **ret)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/cgroup", tid);
-	return file_read(path, MEMBERSHIP_MAX, ret, NULL);
+	return (scope->cgroups.count == 0 || matches_any(cgroups, &scope->cgroups)) &&
+	       !matches_any(cgroups, &scope->exclude_cgroups);
 }
 
 void scope_free(struct scope *scope)

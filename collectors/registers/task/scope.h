@@ -1,6 +1,7 @@
 /* Which tasks of vecmond's PID namespace may be sampled. */
 #pragma once
 
+#include <vecmond/cgroups.h>
 #include <vecmond/settings.h>
 
 #include <sys/types.h>
@@ -20,11 +21,8 @@ bool scope_equal(const struct scope *a, const struct scope *b);
 
 bool scope_filters_cgroups(const struct scope *scope);
 
-/* membership is the text of /proc/PID/cgroup. A path in any of its hierarchies can match. */
-bool scope_allows_cgroups(const struct scope *scope, const char *membership);
-
-/* Reads /proc/TID/cgroup. */
-int task_read_cgroups(pid_t tid, char **ret);
+/* A path in any of the task's hierarchies can match. */
+bool scope_allows_cgroups(const struct scope *scope, const struct task_cgroups *cgroups);
 
 void scope_free(struct scope *scope); /* Accepts NULL. */
 DEFINE_CLEANUP(struct scope *, scope_free)

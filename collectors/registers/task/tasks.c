@@ -2,11 +2,11 @@
 
 #include "collectors/registers/task/code_window.h"
 
-#include <vecmond/hash.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -69,7 +69,7 @@ static int read_real_uid(pid_t tid, uint32_t *ret)
 int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct task_status *status,
 		  struct task_identity *ret)
 {
-	CLEANUP(freep) char *membership = NULL;
+	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 	struct task_status leader = *status;
 	uint32_t uid = 0;
 
@@ -78,14 +78,14 @@ int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct 
 	    (status->realtime && !scope->realtime_tasks))
 		return -EPERM;
 
-	int r = task_read_cgroups(tid, &membership);
+	int r = task_cgroups_read(tid, &cgroups);
 	if (r == 0)
 		r = read_real_uid(tid, &uid);
 	if (r == 0 && tid != pid)
 		r = task_read_status(pid, pid, &leader);
 	if (r < 0)
 		return r;
-	if (!scope_allows_cgroups(scope, membership))
+	if (!scope_allows_cgroups(scope, &cgroups))
 		return -EPERM;
 
 	*ret = (struct task_identity){
@@ -94,7 +94,7 @@ int task_identify(const struct scope *scope, pid_t pid, pid_t tid, const struct 
 		.uid = uid,
 		.start_ns = leader.start_ns,
 		.exec_id = status->exec_id,
-		.cgroup_id = hash_string(HASH_START, membership),
+		.cgroup_id = task_cgroups_hash(&cgroups),
 	};
 	memcpy(ret->command, leader.name, sizeof(ret->command));
 	memcpy(ret->thread, status->name, sizeof(ret->thread));

@@ -77,6 +77,14 @@ START_TEST(other_architectures_say_that_they_cannot_sample)
 }
 END_TEST
 
+static bool allows(const struct scope *scope, const char *text)
+{
+	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
+
+	ck_assert_int_eq(task_cgroups_parse(text, &cgroups), 0);
+	return scope_allows_cgroups(scope, &cgroups);
+}
+
 START_TEST(cgroup_filters_match_whole_components_in_any_hierarchy)
 {
 	struct sampler_settings settings = {
@@ -86,12 +94,12 @@ START_TEST(cgroup_filters_match_whole_components_in_any_hierarchy)
 	CLEANUP(scope_freep) struct scope *scope = NULL;
 
 	ck_assert_int_eq(scope_new(0, &settings, &scope), 0);
-	ck_assert(scope_allows_cgroups(scope, "0::/jobs\n"));
-	ck_assert(scope_allows_cgroups(scope, "0::/jobs/secretary/x\n"));
-	ck_assert(scope_allows_cgroups(scope, "2:cpu:/\n1:name=systemd:/batch/7\n0::/\n"));
-	ck_assert(!scope_allows_cgroups(scope, "0::/jobs2\n"));
-	ck_assert(!scope_allows_cgroups(scope, "0::/other/jobs\n"));
-	ck_assert(!scope_allows_cgroups(scope, "1:cpu:/batch\n0::/jobs/secret/deep\n"));
+	ck_assert(allows(scope, "0::/jobs\n"));
+	ck_assert(allows(scope, "0::/jobs/secretary/x\n"));
+	ck_assert(allows(scope, "2:cpu:/\n1:name=systemd:/batch/7\n0::/\n"));
+	ck_assert(!allows(scope, "0::/jobs2\n"));
+	ck_assert(!allows(scope, "0::/other/jobs\n"));
+	ck_assert(!allows(scope, "1:cpu:/batch\n0::/jobs/secret/deep\n"));
 }
 END_TEST
 
