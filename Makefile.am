@@ -17,7 +17,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CONTRIBUTING.md build.sh build-aux/apt-install.sh build-aux/libperf.sh \
-	build-aux/lint.sh include
+	build-aux/includes build-aux/lint-includes.py build-aux/lint.sh include
 dist_doc_DATA = README.md
 
 if BUILD_LIBPERF

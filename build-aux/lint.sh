@@ -45,6 +45,7 @@ FLAGS=$(make -s -C build print-flags)
 export FLAGS
 
 lint '\.[ch]$' clang-format-19 --dry-run -Werror
+lint '\.[ch]$' build-aux/lint-includes.py build-aux/includes
 lint '\.sh$|^\.ci/run$|\.(bash|postinst|postrm|prerm)$' shellcheck -x
 lint '\.py$' /usr/bin/python3 -m flake8
 lint '^(build-aux|packaging)/.*\.py$' /usr/bin/python3 -m mypy --strict --cache-dir=/dev/null
