@@ -28,8 +28,7 @@ build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-
 	libncurses-dev libseccomp-dev libsystemd-dev libunistring-dev libzydis-dev linux-source-6.12
 	check make pkgconf xz-utils zlib1g-dev)
 arm64_packages=(binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
-lint_packages=(clang-format-19 clang-tidy clang-tidy-19 eslint flake8 git mypy node-typescript
-	shellcheck)
+lint_packages=(clang-format-19 clang-tidy-19 eslint flake8 git mypy node-typescript shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)
 

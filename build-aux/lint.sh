@@ -27,10 +27,10 @@ tidy() {
 	*x86*) [[ $(uname -m) = x86_64 ]] || return 0 ;;
 	esac
 	sources=$(clang -M -MT '' "${flags[@]}" "$1") || return 1
-	passed=$PASSED/$(tr -d '\\:' <<<"$sources" | xargs cat "$PASSED/tool" .clang-tidy \
-		build-aux/lint.sh | sha256sum | cut -d' ' -f1)
+	passed=$PASSED/$(tr -d '\\:' <<<"$sources" | xargs cat | cat - <(echo "$TOOL") |
+		sha256sum | cut -d' ' -f1)
 	[[ ! -e $passed ]] || return 0
-	output=$(clang-tidy --quiet "$1" -- "${flags[@]}" 2>&1) || {
+	output=$(clang-tidy-19 --quiet "$1" -- "${flags[@]}" 2>&1) || {
 		echo "$output"
 		return 1
 	}
@@ -40,9 +40,9 @@ export -f tidy
 PASSED=${VECMOND_CACHE:-build}/clang-tidy-passed/$(clang -dumpversion)
 export PASSED
 mkdir -p "$PASSED"
-clang-tidy --version | grep version >"$PASSED/tool"
+TOOL=$(clang-tidy-19 --version | grep version; declare -f tidy; cat .clang-tidy)
 FLAGS=$(make -s -C build print-flags)
-export FLAGS
+export TOOL FLAGS
 
 lint '\.[ch]$' clang-format-19 --dry-run -Werror
 lint '\.[ch]$' build-aux/lint-includes.py build-aux/includes
