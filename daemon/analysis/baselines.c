@@ -1,15 +1,19 @@
 #include "daemon/analysis/baselines.h"
 
+#include "daemon/analysis/shares.h"
+
+#include <vecmond/array.h>
+
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #define LAPSE_S (14 * 24 * 3600)
-#define GROWTH 16
 
 static bool same_program(const struct program_key *a, const struct program_key *b)
 {
-	return a->script_hash == b->script_hash && strcmp(a->executable, b->executable) == 0 &&
-	       strcmp(a->workload, b->workload) == 0;
+	return a->uid == b->uid && a->script_hash == b->script_hash &&
+	       strcmp(a->executable, b->executable) == 0 && strcmp(a->workload, b->workload) == 0;
 }
 
 static struct baseline *find(const struct baselines *baselines, const struct program_key *key)
@@ -29,10 +33,20 @@ static struct baseline *find(const struct baselines *baselines, const struct pro
 	return latest;
 }
 
+/* One that was stored without its user serves only where no other user can have left it. */
+static const struct baseline *find_unowned(const struct baselines *baselines,
+					   struct program_key key)
+{
+	if (key.uid != 0 && fnmatch("*.service", key.workload, 0) != 0)
+		return NULL;
+	key.uid = UID_UNKNOWN;
+	return find(baselines, &key);
+}
+
 struct baseline_match baselines_find(const struct baselines *baselines,
 				     const struct program_key *key)
 {
-	const struct baseline *found = find(baselines, key);
+	const struct baseline *found = find(baselines, key) ?: find_unowned(baselines, *key);
 
 	if (!found)
 		return (struct baseline_match){ .looked_up = true };
@@ -45,22 +59,23 @@ struct baseline_match baselines_find(const struct baselines *baselines,
 
 static struct baseline *make_room(struct baselines *baselines)
 {
-	if (baselines->count == BASELINES_MAX) {
-		struct baseline *oldest = baselines->items;
+	struct baseline *spare = baselines->items;
+	struct shares shares = { 0 };
 
-		for (size_t i = 1; i < baselines->count; i++)
-			if (baselines->items[i].confirmed_s < oldest->confirmed_s)
-				oldest = &baselines->items[i];
-		return oldest;
+	if (baselines->count < BASELINES_MAX)
+		return ARRAY_APPEND(baselines->items, baselines->count);
+	for (struct baseline *each = baselines->items; each < baselines->items + BASELINES_MAX;
+	     each++)
+		shares_take(&shares, holder_of(each->key.uid, ""));
+	for (struct baseline *each = baselines->items; each < baselines->items + BASELINES_MAX;
+	     each++) {
+		int lead = shares_lead(&shares, holder_of(each->key.uid, ""),
+				       holder_of(spare->key.uid, ""));
+
+		if (lead > 0 || (lead == 0 && each->confirmed_s < spare->confirmed_s))
+			spare = each;
 	}
-	if (baselines->count % GROWTH == 0) {
-		struct baseline *grown =
-			reallocarray(baselines->items, baselines->count + GROWTH, sizeof(*grown));
-		if (!grown)
-			return NULL;
-		baselines->items = grown;
-	}
-	return &baselines->items[baselines->count++];
+	return spare;
 }
 
 int baselines_put(struct baselines *baselines, const struct baseline *baseline)

@@ -1,5 +1,5 @@
 /* The vector use of each program's last good run, for the fallback and avx512 rules.
- * Bounded: the one confirmed longest ago makes room, and an old one lapses. */
+ * Bounded: the user with the most gives up the one confirmed longest ago, and an old one lapses. */
 #pragma once
 
 #include "daemon/rules/process_rules.h"
@@ -8,6 +8,7 @@
 
 /* Which program this is. A base name is used, since a release folder changes with each deploy. */
 struct program_key {
+	uint32_t uid; /* UID_UNKNOWN in a report, and in a state file of format 1. */
 	char workload[WORKLOAD_SIZE];
 	char executable[64];
 	uint64_t script_hash;
@@ -27,7 +28,7 @@ struct baselines {
 	bool grown; /* Set when a program is added. The owner clears it. */
 };
 
-/* Prefers a run with the same arguments, then the latest one. */
+/* Prefers a run with the same arguments, then the latest one. Never gives another user's. */
 struct baseline_match baselines_find(const struct baselines *baselines,
 				     const struct program_key *key);
 

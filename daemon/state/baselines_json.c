@@ -14,6 +14,8 @@ static void write_baseline(struct json_builder *json, const struct baseline *bas
 
 	snprintf(script, sizeof(script), "0x%" PRIx64, baseline->key.script_hash);
 	json_open_object(json, NULL);
+	if (baseline->key.uid != UID_UNKNOWN)
+		json_put_integer(json, "uid", baseline->key.uid);
 	json_put_known_text(json, "workload", baseline->key.workload);
 	json_put_text(json, "executable", baseline->key.executable);
 	json_put_text(json, "script_hash", script);
@@ -44,6 +46,9 @@ static bool read_baseline(const cJSON *object, struct baseline *ret)
 	struct vector_use *use = &ret->use;
 	const cJSON *shares = json_get_object(&in, object, "feature_share");
 
+	ret->key.uid = json_has(object, "uid")
+			       ? (uint32_t)json_get_known_number(&in, object, "uid", UID_UNKNOWN)
+			       : UID_UNKNOWN;
 	JSON_GET_TEXT(&in, object, "workload", ret->key.workload);
 	JSON_GET_TEXT(&in, object, "executable", ret->key.executable);
 	ret->key.script_hash = json_get_bits(&in, object, "script_hash");
