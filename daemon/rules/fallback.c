@@ -16,6 +16,10 @@
 /* From this share of floating-point arithmetic on, that is what a program's work is. */
 #define ARITHMETIC_SHARE 0.15
 
+/* With arithmetic close by in this share of its time, a program runs floating-point loops. An
+ * interpreter does not reach it. */
+#define LOOP_SHARE 0.4
+
 const char *const feature_names[FEATURE_COUNT] = {
 	[FEATURE_CRYPTO] = "crypto",
 	[FEATURE_PACKED] = "packed",
@@ -83,6 +87,8 @@ void vector_use_sums_add(struct vector_use_sums *sums, const struct capture *cap
 		object->vector_ns += weight;
 	if (observation->class <= CLASS_FP_DIV)
 		sums->arithmetic_ns += weight;
+	if (observation->class <= CLASS_FP_DIV || observation->lanes > 0)
+		sums->near_arithmetic_ns += weight;
 
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (shows(observation, feature)) {
@@ -143,8 +149,11 @@ enum feature vector_use_lost_feature(const struct vector_use *baseline,
 static bool does_same_work(const struct vector_use *baseline, const struct vector_use_sums *sums,
 			   enum feature lost, double leniency)
 {
+	/* Slow code spends most of its time waiting for loads, and little in the arithmetic itself.
+	 */
 	if (lost != FEATURE_CRYPTO && baseline->arithmetic >= ARITHMETIC_SHARE)
-		return share_of(sums, sums->arithmetic_ns) >= baseline->arithmetic / 2 * leniency;
+		return share_of(sums, sums->arithmetic_ns) >= baseline->arithmetic / 2 * leniency ||
+		       share_of(sums, sums->near_arithmetic_ns) >= LOOP_SHARE * leniency;
 
 	for (size_t i = 0; i < ARRAY_LEN(sums->objects); i++)
 		if (strcmp(sums->objects[i].stem, baseline->object) == 0)
@@ -153,18 +162,52 @@ static bool does_same_work(const struct vector_use *baseline, const struct vecto
 	return false;
 }
 
+static enum feature fallen_feature(const struct vector_use *baseline,
+				   const struct vector_use_sums *sums,
+				   const struct thresholds *thresholds, double leniency)
+{
+	enum feature lost = vector_use_lost_feature(baseline, sums, thresholds, leniency);
+
+	if (lost == FEATURE_COUNT || ns_to_seconds(sums->ns) < 2 * baseline->warm_up_seconds ||
+	    !does_same_work(baseline, sums, lost, leniency))
+		return FEATURE_COUNT;
+	return lost;
+}
+
+static bool has_enough(const struct vector_use *baseline, const struct vector_use_sums *sums,
+		       const struct thresholds *thresholds, enum feature lost)
+{
+	return sums->samples >= thresholds->min_samples &&
+	       (double)sums->samples * baseline->shares[lost] >= EXPECTED_SAMPLES;
+}
+
+bool fallback_undecided(const struct vector_use *baseline, const struct vector_use_sums *sums,
+			const struct thresholds *thresholds)
+{
+	enum feature lost = fallen_feature(baseline, sums, thresholds, 1);
+
+	return lost != FEATURE_COUNT && 2 * sums->samples >= thresholds->min_samples &&
+	       !has_enough(baseline, sums, thresholds, lost);
+}
+
+static const char *busiest_object(const struct vector_use_sums *sums)
+{
+	const struct object_time *busiest = sums->objects;
+
+	for (size_t i = 1; i < ARRAY_LEN(sums->objects); i++)
+		if (sums->objects[i].ns > busiest->ns)
+			busiest = &sums->objects[i];
+	return busiest->stem;
+}
+
 void fallback_diagnose(const struct vector_use *baseline, bool same_arguments, bool raised,
 		       const struct vector_use_sums *sums, const struct thresholds *thresholds,
 		       struct diagnosis *ret)
 {
-	double leniency = raised ? 0.5 : 1;
-	enum feature lost = vector_use_lost_feature(baseline, sums, thresholds, leniency);
+	enum feature lost = fallen_feature(baseline, sums, thresholds, raised ? 0.5 : 1);
 
 	*ret = (struct diagnosis){ .level = LEVEL_NONE };
-	if (lost == FEATURE_COUNT || sums->samples < thresholds->min_samples ||
-	    (double)sums->samples * baseline->shares[lost] < EXPECTED_SAMPLES ||
-	    ns_to_seconds(sums->ns) < 2 * baseline->warm_up_seconds ||
-	    !does_same_work(baseline, sums, lost, leniency))
+	if (lost == FEATURE_COUNT || !has_enough(baseline, sums, thresholds, lost))
 		return;
 
 	/* Other arguments may well ask for other work: one cipher has instructions, the
@@ -179,8 +222,8 @@ void fallback_diagnose(const struct vector_use *baseline, bool same_arguments, b
 		.time_share = share_of(sums, sums->feature_ns[lost]),
 	};
 	TEXT_COPY(ret->evidence.rule, same_arguments ? RULE_LOST : RULE_OTHER_ARGUMENTS);
-	TEXT_FORMAT(ret->evidence.before, "%.0f%% of its time in %s", 100 * baseline->shares[lost],
-		    feature_phrases[lost]);
-	TEXT_FORMAT(ret->evidence.after, "%.0f%% of its time in %s", 100 * ret->evidence.time_share,
-		    feature_phrases[lost]);
+	TEXT_FORMAT(ret->evidence.before, "%.0f%% of its time in %s, mostly in %s",
+		    100 * baseline->shares[lost], feature_phrases[lost], baseline->object);
+	TEXT_FORMAT(ret->evidence.after, "%.0f%% of its time in %s, and most in %s",
+		    100 * ret->evidence.time_share, feature_phrases[lost], busiest_object(sums));
 }

@@ -1,8 +1,8 @@
 /* Compares what a program runs now with what it ran before, for the fallback finding.
  *
  * Healthy programs are scalar too, and one program does many jobs. So a lost feature counts only
- * while the process is plainly doing the same work: as much floating-point arithmetic as before or,
- * for integer and crypto code, as much time in the same library. */
+ * while the process is plainly doing the same work: floating-point loops as before or, for integer
+ * and crypto code, as much time in the same library. */
 #pragma once
 
 #include "daemon/rules/diagnosis.h"
@@ -39,6 +39,7 @@ struct vector_use_sums {
 	uint64_t first_ns; /* The times of the first and last samples. */
 	uint64_t last_ns;
 	uint64_t arithmetic_ns;
+	uint64_t near_arithmetic_ns; /* In it, or in the loads and stores around it. */
 	uint64_t feature_samples[FEATURE_COUNT];
 	uint64_t feature_ns[FEATURE_COUNT];
 	uint64_t absent_until_ns[FEATURE_COUNT];
@@ -59,6 +60,10 @@ bool vector_use_has_feature(const struct vector_use *use, const struct threshold
 enum feature vector_use_lost_feature(const struct vector_use *baseline,
 				     const struct vector_use_sums *sums,
 				     const struct thresholds *thresholds, double leniency);
+
+/* Whether the run looks like a fallback, and only lacks the samples to prove it. */
+bool fallback_undecided(const struct vector_use *baseline, const struct vector_use_sums *sums,
+			const struct thresholds *thresholds);
 
 /* raised makes it slower to clear than to raise. */
 void fallback_diagnose(const struct vector_use *baseline, bool same_arguments, bool raised,

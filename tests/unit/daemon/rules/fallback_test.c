@@ -39,7 +39,7 @@ START_TEST(narrower_arithmetic_is_a_fallback_whichever_library_does_it)
 	struct diagnosis diagnosis = compare(&before, &now, true);
 	ck_assert_int_eq(diagnosis.level, LEVEL_WARNING);
 	ck_assert_str_eq(diagnosis.evidence.before,
-			 "50% of its time in vectors of 256 bits or more");
+			 "50% of its time in vectors of 256 bits or more, mostly in libopenblasp");
 	ck_assert_int_eq(compare(&before, &now, false).level, LEVEL_INFO);
 }
 END_TEST
