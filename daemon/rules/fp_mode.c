@@ -14,6 +14,7 @@
 #define SETTLED_NS NS_PER_S
 
 #define DEFAULT_MXCSR 0x1f80
+#define ROUNDING (FP_MODE_ROUND_DOWN | FP_MODE_ROUND_UP | FP_MODE_ROUND_TO_ZERO)
 
 static bool settled(const struct mode_run *run)
 {
@@ -44,7 +45,9 @@ static struct thread_mode *find_thread(struct mode_watch *watch, const struct ca
 static void note_departure(struct mode_watch *watch, const struct thread_mode *thread,
 			   const struct capture *capture)
 {
-	bool changed = settled(&thread->earlier) && settled(&thread->run);
+	/* Programs turn on flushing or traps when they come to need them. Rounding is borrowed. */
+	bool changed = settled(&thread->earlier) && settled(&thread->run) &&
+		       (thread->earlier.mode ^ thread->run.mode) & ROUNDING;
 
 	if (watch->departed && (watch->changed || !changed))
 		return;

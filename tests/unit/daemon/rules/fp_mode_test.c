@@ -34,18 +34,22 @@ static struct diagnosis diagnose(const struct mode_watch *watch)
 	return diagnosis;
 }
 
-START_TEST(change_in_a_running_thread_warns_with_both_modes)
+START_TEST(late_rounding_warns_with_both_modes_and_late_flushing_does_not)
 {
 	struct mode_watch watch = { .fast_math = FAST_MATH_NONE };
 
 	sample(&watch, 7, &usual, 50);
 	sample(&watch, 8, &usual, 50);
-	sample(&watch, 7, &flushing, 20);
+	sample(&watch, 8, &flushing, 20);
+	ck_assert_int_eq(diagnose(&watch).level, LEVEL_INFO);
+	ck_assert_str_eq(diagnose(&watch).evidence.after, "0x9fc0 (FTZ, DAZ)");
+
+	sample(&watch, 7, &rounding_up, 20);
 	struct diagnosis diagnosis = diagnose(&watch);
 	ck_assert_int_eq(diagnosis.level, LEVEL_WARNING);
 	ck_assert_uint_eq(diagnosis.raw->tid, 7);
 	ck_assert_str_eq(diagnosis.evidence.before, "0x1f80 (default)");
-	ck_assert_str_eq(diagnosis.evidence.after, "0x9fc0 (FTZ, DAZ)");
+	ck_assert_str_eq(diagnosis.evidence.after, "0x5f80 (round up)");
 }
 END_TEST
 
@@ -88,7 +92,7 @@ START_TEST(one_thread_is_noticed_among_more_than_there_are_places_for)
 }
 END_TEST
 
-UNIT_SUITE("fp_mode", change_in_a_running_thread_warns_with_both_modes,
+UNIT_SUITE("fp_mode", late_rounding_warns_with_both_modes_and_late_flushing_does_not,
 	   mode_set_while_starting_is_info_unless_a_library_did_it,
 	   program_that_restores_its_mode_is_info_at_most,
 	   one_thread_is_noticed_among_more_than_there_are_places_for)
