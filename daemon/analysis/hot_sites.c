@@ -10,8 +10,12 @@
 #define PLACES 12
 #define SITE_BYTES 1024
 
+/* A site with this share of the vector time is listed before it has a name, and asks for one. */
+#define NOTABLE_PARTS 10
+
 struct place {
 	struct raw_site raw;
+	uint64_t first, last; /* Addresses. They grow as more of its function is named. */
 	enum instruction_class class;
 	enum width width;
 	uint64_t ns;
@@ -24,6 +28,8 @@ struct place {
 struct hot_sites {
 	struct place places[PLACES];
 	struct raw_site wide[SUSPECTS_MAX]; /* The latest first. */
+	uint64_t ns;
+	bool has_symbols; /* For some place. */
 };
 
 void site_take_names(struct site *site, const struct site_names *names,
@@ -62,13 +68,21 @@ static void note_wide(struct hot_sites *sites, const struct capture *capture, in
 	sites->wide[0] = raw;
 }
 
+static bool holds(const struct place *place, const struct code_location *location)
+{
+	return place->ns &&
+	       (same_site(&place->raw.location, location) ||
+		(location->address >= place->first && location->address <= place->last &&
+		 location_same_object(&place->raw.location, location)));
+}
+
 /* A newcomer takes over the weakest place (the Space-Saving algorithm). */
 static struct place *find_place(struct hot_sites *sites, const struct code_location *location)
 {
 	struct place *least = sites->places;
 
 	for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
-		if (each->ns && same_site(&each->raw.location, location))
+		if (holds(each, location))
 			return each;
 		if (each->ns + each->inherited_ns < least->ns + least->inherited_ns)
 			least = each;
@@ -89,11 +103,13 @@ void hot_sites_add(struct hot_sites *sites, const struct capture *capture,
 	if (place->ns == 0 || (place->class == CLASS_VECTOR_MOVE && !place->has_symbols &&
 			       observation->class != CLASS_VECTOR_MOVE)) {
 		raw_site_from_capture(capture, observation->at, &place->raw);
+		place->first = place->last = location.address;
 		place->class = observation->class;
 		place->width = observation->width;
 		place->named = (struct site){ 0 };
 	}
 	place->ns += capture->weight_ns;
+	sites->ns += capture->weight_ns;
 	if (observation->dirties_upper)
 		note_wide(sites, capture, observation->at);
 }
@@ -117,41 +133,68 @@ static size_t rank(const struct hot_sites *sites, const struct place *ranked[PLA
 	return count;
 }
 
+static bool is_notable(const struct hot_sites *sites, const struct place *place)
+{
+	return place->ns * NOTABLE_PARTS > sites->ns;
+}
+
+bool hot_sites_lack_a_name(const struct hot_sites *sites)
+{
+	for (const struct place *each = sites->places; each < sites->places + PLACES; each++)
+		if (!each->named.object && is_notable(sites, each))
+			return true;
+	return false;
+}
+
 void hot_sites_ask(const struct hot_sites *sites, struct question *question)
 {
 	const struct place *ranked[PLACES];
 	size_t count = rank(sites, ranked);
 
-	for (size_t i = 0; i < MIN(count, QUESTION_SITES_MAX); i++)
+	for (size_t i = 0; i < count && question->site_count < QUESTION_SITES_MAX; i++)
 		if (!ranked[i]->named.object || (question->symbols && !ranked[i]->has_symbols))
 			question->sites[question->site_count++] = ranked[i]->raw.location;
+}
+
+static bool same_function(const struct place *a, const struct place *b)
+{
+	return a != b && a->named.symbol && a->named.symbol == b->named.symbol &&
+	       a->named.object == b->named.object;
+}
+
+/* The hotter of the two takes in the other, and the code between them. */
+static void join(struct place *a, struct place *b)
+{
+	struct place *kept = a->ns >= b->ns ? a : b;
+	struct place other = TAKE(*(kept == a ? b : a), (struct place){ 0 });
+
+	kept->ns += other.ns;
+	kept->first = MIN(kept->first, other.first);
+	kept->last = MAX(kept->last, other.last);
+}
+
+static void name_place(struct hot_sites *sites, struct place *place, const struct site_names *names,
+		       bool symbols, struct string_table *strings)
+{
+	if (!place->named.object)
+		place->named = raw_site_to_site(&place->raw, strings);
+	site_take_names(&place->named, names, strings);
+	place->has_symbols = symbols;
+	sites->has_symbols |= symbols;
+	for (struct place *each = sites->places; each < sites->places + PLACES; each++)
+		if (same_function(each, place))
+			return join(each, place);
 }
 
 void hot_sites_learn(struct hot_sites *sites, const struct answer *answer,
 		     struct string_table *strings)
 {
 	for (unsigned i = 0; i < answer->site_count; i++)
-		for (struct place *each = sites->places; each < sites->places + PLACES; each++) {
-			if (!each->ns || each->has_symbols ||
-			    each->raw.location.address != answer->question.sites[i].address)
-				continue;
-			each->named.instruction = string_intern(strings, each->raw.instruction);
-			site_take_names(&each->named, &answer->sites[i], strings);
-			each->has_symbols = answer->question.symbols;
-		}
-}
-
-static bool same_function(const struct site *a, const struct site *b)
-{
-	return a->symbol && a->symbol == b->symbol && a->object == b->object;
-}
-
-static int larger_share_first(const void *a, const void *b)
-{
-	double x = ((const struct hot_site_record *)a)->share;
-	double y = ((const struct hot_site_record *)b)->share;
-
-	return (x < y) - (x > y);
+		for (struct place *each = sites->places; each < sites->places + PLACES; each++)
+			if (each->ns && !each->has_symbols &&
+			    each->raw.location.address == answer->question.sites[i].address)
+				name_place(sites, each, &answer->sites[i], answer->question.symbols,
+					   strings);
 }
 
 unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
@@ -161,23 +204,19 @@ unsigned hot_sites_report(const struct hot_sites *sites, uint64_t total_ns,
 	size_t count = rank(sites, ranked);
 	unsigned written = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		struct hot_site_record record = { .class = ranked[i]->class,
-						  .width = ranked[i]->width,
-						  .share = (double)ranked[i]->ns /
-							   (double)total_ns };
-		unsigned twin = 0;
+	for (size_t i = 0; i < count && written < HOT_SITES_REPORTED; i++) {
+		const struct place *place = ranked[i];
 
-		record.site = ranked[i]->named.object ? ranked[i]->named
-						      : raw_site_to_site(&ranked[i]->raw, strings);
-		while (twin < written && !same_function(&records[twin].site, &record.site))
-			twin++;
-		if (twin < written)
-			records[twin].share += record.share;
-		else if (written < HOT_SITES_REPORTED)
-			records[written++] = record;
+		if (place->has_symbols || !sites->has_symbols || is_notable(sites, place))
+			records[written++] = (struct hot_site_record){
+				.site = place->named.object
+						? place->named
+						: raw_site_to_site(&place->raw, strings),
+				.class = place->class,
+				.width = place->width,
+				.share = (double)place->ns / (double)total_ns,
+			};
 	}
-	qsort(records, written, sizeof(*records), larger_share_first);
 	return written;
 }
 

@@ -1,5 +1,5 @@
 /* Where one process spends its vector time, in fixed space. Nearby instructions, such as those of
- * one loop, count as one site. */
+ * one loop, count as one site, and so do all those of a function once they have been named. */
 #pragma once
 
 #include "daemon/rules/raw_site.h"
@@ -22,6 +22,9 @@ struct hot_sites *hot_sites_new(void); /* NULL without memory. Release with free
 /* For a sample in the vector unit. */
 void hot_sites_add(struct hot_sites *sites, const struct capture *capture,
 		   const struct observation *observation);
+
+/* Whether a site with a good part of the time has yet to be named. */
+bool hot_sites_lack_a_name(const struct hot_sites *sites);
 
 /* Puts the hottest sites that still lack their names into the question. */
 void hot_sites_ask(const struct hot_sites *sites, struct question *question);
