@@ -1,7 +1,9 @@
 #include "daemon/analysis/analysis.h"
 
+#include "daemon/analysis/comparison.h"
 #include "daemon/analysis/finding_updates.h"
 #include "daemon/analysis/snapshot_records.h"
+#include "daemon/os/log.h"
 #include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
@@ -27,8 +29,6 @@
 /* By this age a busy process should have its verdict, even if it shares its CPU. */
 #define VERDICT_DUE_NS (20 * NS_PER_S)
 
-#define LEARN_PAUSE_SAMPLES 1000
-
 /* The string table may double, and grow by this much more, before it sheds what nothing holds. */
 #define STRINGS_SLACK 16384
 
@@ -43,6 +43,7 @@ struct analysis {
 	struct mix *cpu_mixes;
 	size_t cpu_count;
 	struct process_table processes;
+	struct program_list programs;
 	struct label_sets labels;
 	struct baselines baselines;
 	struct finding_table findings;
@@ -80,6 +81,16 @@ static void choose_thresholds(const struct analysis *analysis, struct process *p
 		if (process_matches(&findings->overrides[i].match, &analysis->strings,
 				    &process->owner))
 			process->thresholds = &findings->overrides[i].thresholds;
+}
+
+static struct program_id id_of(const struct analysis *analysis, const struct process *process)
+{
+	return program_id_of(process, &analysis->strings, &analysis->settings->findings);
+}
+
+static int place(struct analysis *analysis, struct process *process)
+{
+	return program_place(&analysis->programs, process, id_of(analysis, process));
 }
 
 static void name_user(struct analysis *analysis, struct process *process)
@@ -125,14 +136,21 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 	analysis->settings = settings;
 	analysis->lookups.symbols = settings->workloads.symbols;
 	analysis->updates.settings = findings;
+	analysis->updates.sampling = settings->sampler.enabled;
 	analysis->updates.penalties = (struct penalties){
 		.denormal = findings->denormal_penalty ?: measured.denormal,
 		.dirty_upper = findings->dirty_upper_penalty ?: measured.dirty_upper,
 	};
 	analysis->findings.limit = settings->limits.findings;
 	label_sets_configure(&analysis->labels, settings->limits.label_sets);
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
 		name_process(analysis, process);
+		/* New settings may call the whole program something else. It keeps its evidence. */
+		if (id_of(analysis, process).content)
+			process->program->id = id_of(analysis, process);
+	}
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
+		place(analysis, process);
 }
 
 /* Makes room for one more process. */
@@ -145,6 +163,8 @@ static bool make_room(struct analysis *analysis)
 			analysis->overflows[LIMIT_PROCESSES]++;
 		if (!spare)
 			return false;
+		log_debug("No room for more processes: dropping %s (pid %u)", spare->owner.command,
+			  spare->owner.pid);
 		process_remove(&analysis->processes, spare);
 	}
 	return true;
@@ -167,8 +187,12 @@ static struct process *process_of(struct analysis *analysis, const struct captur
 	}
 	process->identity = *task;
 	process->named_ns = capture->time_ns;
+	process->awaits_end = analysis->options.saved_run;
 	name_process(analysis, process);
-	return process;
+	if (place(analysis, process) >= 0)
+		return process;
+	process_remove(&analysis->processes, process);
+	return NULL;
 }
 
 static struct mix *cpu_mix(struct analysis *analysis, unsigned cpu)
@@ -193,15 +217,12 @@ static void charge(struct mix *mix, const struct capture *capture, const struct 
 
 static bool verdict_is_overdue(const struct process *process)
 {
-	uint64_t samples = process->rules.past.samples;
-	uint64_t needed = process->thresholds->min_samples;
-
-	return samples < needed && samples >= needed / 5 &&
-	       process->last_ns > process->first_ns + VERDICT_DUE_NS &&
-	       process->load.busy_ns > process->load.span_ns / 10;
+	return process->last_ns > process->first_ns + VERDICT_DUE_NS &&
+	       process->load.busy_ns > process->load.span_ns / 10 &&
+	       process_rules_lack_samples(&process->rules, process->thresholds);
 }
 
-bool analysis_take(struct analysis *analysis, const struct capture *capture)
+bool analysis_take(struct analysis *analysis, const struct capture *capture, enum reach *ret_reach)
 {
 	struct observation seen = { .class = CLASS_KERNEL };
 
@@ -218,50 +239,14 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture)
 			      &seen) &&
 	    !TAKE(process->overflowed_labels, true))
 		analysis->overflows[LIMIT_LABEL_SETS]++;
-	if (capture->in_kernel || process->concluded)
+	if (seen.class >= CLASS_KERNEL || process->concluded)
 		return false;
 
-	bool wants_burst = process_rules_add(&process->rules, process->thresholds, capture, &seen);
+	bool undecided = program_add(process, &(struct sample){ capture, &seen }, ret_reach);
 	look_up_process(&analysis->lookups, process);
-	return wants_burst || verdict_is_overdue(process) ||
+	return undecided || verdict_is_overdue(process) ||
 	       (analysis->options.hurry &&
-		process->rules.past.samples < process->thresholds->min_samples);
-}
-
-static void find_baseline(struct analysis *analysis, struct process *process)
-{
-	const struct baselines *saved_run = analysis->options.saved_run;
-	struct baseline_match *match = &process->rules.match;
-
-	if (saved_run)
-		process->key.workload[0] = '\0';
-	if (process->has_key)
-		*match = baselines_find(saved_run ?: &analysis->baselines, &process->key);
-	match->looked_up = true;
-	match->same_arguments |= saved_run != NULL;
-}
-
-static void renew_baseline(struct analysis *analysis, struct process *process, struct moment now)
-{
-	const struct process_rules *rules = &process->rules;
-	const struct thresholds *thresholds = process->thresholds;
-	uint64_t samples = rules->use.samples;
-
-	if (!process->has_key || samples < thresholds->min_samples ||
-	    (samples < process->learn_at && !process->concluded))
-		return;
-	process->learn_at = samples + MIN(samples / 8 + 1, LEARN_PAUSE_SAMPLES);
-
-	struct baseline baseline = { .key = process->key,
-				     .use = vector_use_take(&rules->use, thresholds),
-				     .confirmed_s = now.wall_ns / NS_PER_S };
-	bool has_lost = rules->match.exists && rules->match.same_arguments &&
-			vector_use_lost_feature(&rules->match.use, &rules->use, thresholds, 0.5) !=
-				FEATURE_COUNT;
-
-	if (analysis->options.learn_all ||
-	    (!has_lost && vector_use_has_feature(&baseline.use, thresholds)))
-		baselines_put(&analysis->baselines, &baseline);
+		process->rules.symptoms.past.samples < process->thresholds->min_samples);
 }
 
 void analysis_learn(struct analysis *analysis, const struct answer *answer)
@@ -273,37 +258,59 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		process_learn(process, answer, &analysis->strings);
 	if (process && answer->question.type == QUESTION_PROGRAM) {
 		choose_thresholds(analysis, process);
-		find_baseline(analysis, process);
+		comparison_begin(process, &analysis->baselines, analysis->options.saved_run);
+		place(analysis, process);
 	}
 	if (answer->question.ticket)
 		finding_learn(&analysis->updates, answer);
 }
 
-static void judge_process(struct analysis *analysis, struct process *process, struct moment now)
+/* Returns whether this is the first that the rules hear of its end. */
+static bool notice_end(const struct analysis *analysis, struct process *process, struct moment now)
 {
 	bool suspect = process_rules_has_symptoms(&process->rules) || process_has_findings(process);
 
 	process_check_gone(process, analysis->options.has_ended,
 			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now.monotonic_ns);
-	if (process->concluded)
-		return;
-
 	/* Its last diagnosis may rest on an answer that is still to come. */
-	process->concluded = process->gone && process->questions_open == 0;
-	if (process->concluded)
-		process_rules_conclude(&process->rules, process->thresholds);
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (!kinds[kind].compares_runs || !analysis->options.saved_run ||
-		    process->concluded)
-			finding_update(&analysis->updates, process, kind);
-	renew_baseline(analysis, process, now);
-	if (!process->concluded || analysis->options.keep_ended)
+	if (process->concluded || !process->gone || process->questions_open > 0)
+		return false;
+	process->concluded = true;
+	process_rules_conclude(&process->rules, process->thresholds, analysis->options.keep_ended);
+	return true;
+}
+
+static void update_findings(const struct analysis *analysis, struct program *program)
+{
+	if (!program_is_quiet(program))
+		for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
+			finding_update(&analysis->updates, program, kind);
+}
+
+static void judge_program(struct analysis *analysis, struct program *program, struct moment now)
+{
+	struct process *process;
+	bool some_end = false, all_ended = true;
+
+	LIST_FOREACH(process, &program->processes, in_program) {
+		bool ends = notice_end(analysis, process, now);
+
+		if (ends || !process->concluded)
+			comparison_learn(process, &analysis->baselines, analysis->options.learn_all,
+					 now.wall_ns / NS_PER_S);
+		some_end |= ends;
+		all_ended &= process->concluded;
+	}
+	if (some_end && all_ended)
+		symptoms_conclude(&program->pool, LIST_FIRST(&program->processes)->thresholds,
+				  analysis->options.keep_ended);
+	update_findings(analysis, program);
+	if (!some_end || analysis->options.keep_ended)
 		return;
 
-	/* Its findings speak for it. Listed without them, it would look healthy. */
-	process->ended_sick = process_is_sick(process);
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		finding_resolve(&analysis->updates, process, kind, OUTCOME_ENDED);
+	LIST_FOREACH(process, &program->processes, in_program)
+		process->closed = process->concluded;
+	update_findings(analysis, program);
 }
 
 /* gone counts those that were kept although they have ended, the latest first. */
@@ -317,7 +324,8 @@ static bool is_forgettable(const struct analysis *analysis, const struct process
 		return process->concluded && process->rules.use.samples == 0;
 	if (!process->concluded)
 		return now_ns > process->last_ns + IDLE_NS;
-	return process->ended_sick || process->samples < ESTABLISHED_SAMPLES ||
+	/* A brief one with a symptom keeps its program's evidence for the next. */
+	return (process->samples < ESTABLISHED_SAMPLES && !process->contributed_kinds) ||
 	       now_ns > process->last_ns + GONE_NS || ++*gone > GONE_MAX;
 }
 
@@ -351,11 +359,15 @@ static void tidy(struct analysis *analysis, struct moment now)
 
 		next = TAILQ_NEXT(process, by_age);
 		process_fade_load(process, elapsed_ns, now_ns);
-		if (process->provisional && !process->gone)
+		if (process->provisional && !process->gone) {
 			name_process(analysis, process);
-		else if (isdigit((unsigned char)*string_get(&analysis->strings,
-							    process->owner.user)))
+			place(analysis, process);
+		} else if (isdigit((unsigned char)*string_get(&analysis->strings,
+							      process->owner.user))) {
 			name_user(analysis, process);
+		}
+		if (process_has_findings(process))
+			look_up_image(&analysis->lookups, process, now_ns);
 		if (is_forgettable(analysis, process, now_ns, &gone))
 			process_remove(&analysis->processes, process);
 	}
@@ -369,11 +381,11 @@ static void tidy(struct analysis *analysis, struct moment now)
 
 void analysis_judge(struct analysis *analysis, struct moment now)
 {
-	struct process *process;
+	struct program *program;
 
 	analysis->updates.now = now;
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
-		judge_process(analysis, process, now);
+	LIST_FOREACH(program, &analysis->programs, link)
+		judge_program(analysis, program, now);
 	if (analysis->ending)
 		look_up_last_hot_sites(&analysis->lookups, &analysis->processes);
 	else
@@ -407,7 +419,7 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 	label_sets_report(&analysis->labels, snapshot);
 
 	int r = snapshot_records_fill(&analysis->records, &analysis->processes, &analysis->findings,
-				      snapshot);
+				      analysis->updates.now.monotonic_ns, snapshot);
 	snapshot->strings = analysis->strings;
 	return r;
 }

@@ -51,8 +51,8 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret);
 void analysis_configure(struct analysis *analysis, const struct settings *settings,
 			struct workload_names *names);
 
-/* Returns whether a burst of samples on the capture's CPU would help to decide a finding. */
-bool analysis_take(struct analysis *analysis, const struct capture *capture);
+/* Returns whether following the capture's task, as far as *ret_reach, would help to decide. */
+bool analysis_take(struct analysis *analysis, const struct capture *capture, enum reach *ret_reach);
 
 void analysis_learn(struct analysis *analysis, const struct answer *answer);
 

@@ -60,10 +60,18 @@ static bool apply_silences(const struct finding_updates *updates, struct finding
 	return TAKE(finding->state, state) != state;
 }
 
+static void word(struct finding *finding)
+{
+	kinds[finding->kind].word(finding);
+	if (finding->processes > 1)
+		TEXT_FORMAT(finding->summary, "%s (in %u processes)", finding->summary,
+			    finding->processes);
+}
+
 static void commit(const struct finding_updates *updates, struct finding_entry *entry)
 {
 	apply_silences(updates, &entry->finding);
-	kinds[entry->finding.kind].word(&entry->finding);
+	word(&entry->finding);
 	finding_table_commit(updates->table, entry);
 }
 
@@ -109,7 +117,7 @@ static void locate(const struct finding_updates *updates, struct process *proces
 		entry->ticket = look_up_finding(updates->lookups, process, raw_sites, 1 + suspects);
 }
 
-/* The same for as long as the process lives, across restarts of vecmond. */
+/* From the process that showed it first, so that it is the same across restarts of vecmond. */
 static uint64_t finding_id(const struct finding_updates *updates, const struct task_identity *task,
 			   enum finding_kind kind)
 {
@@ -151,8 +159,10 @@ static void open_finding(const struct finding_updates *updates, struct process *
 static void remember_change(const struct evidence *earlier, struct diagnosis *diagnosis)
 {
 	struct evidence *now = &diagnosis->evidence;
+	bool still_failed = strcmp(earlier->origin, now->origin) == 0;
 
-	if ((strcmp(earlier->rule, RULE_ONSET) == 0 && strcmp(now->rule, RULE_PRESENT) == 0) ||
+	if ((strcmp(earlier->rule, RULE_ONSET) == 0 && strcmp(now->rule, RULE_PRESENT) == 0 &&
+	     still_failed) ||
 	    (strcmp(earlier->rule, RULE_CHANGED) == 0 && strcmp(now->rule, RULE_SET) == 0)) {
 		diagnosis->level = LEVEL_WARNING;
 		TEXT_COPY(now->rule, earlier->rule);
@@ -178,7 +188,10 @@ static void update_finding(const struct finding_updates *updates, struct process
 
 	finding->evidence = diagnosis->evidence;
 	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
-	finding->owner = process->owner;
+	if (TAKE(finding->owner, process->owner).pid != process->owner.pid && diagnosis->raw) {
+		finding->tid = diagnosis->raw->tid;
+		TEXT_COPY(finding->thread, diagnosis->raw->thread);
+	}
 
 	/* Otherwise the site stays, since a change of its label would restart the alert. */
 	if (is_new || finding->severity > before)
@@ -186,28 +199,94 @@ static void update_finding(const struct finding_updates *updates, struct process
 	if (apply_silences(updates, finding) || is_new || finding->severity != before)
 		commit(updates, entry);
 	else if (new_evidence)
-		kinds[kind].word(finding);
+		word(finding);
 }
 
-void finding_resolve(const struct finding_updates *updates, struct process *process,
-		     enum finding_kind kind, enum outcome outcome)
+static void resolve(const struct finding_updates *updates, struct process *holder,
+		    enum finding_kind kind, enum outcome outcome)
 {
-	if (process->findings[kind])
-		finding_table_resolve(updates->table, process->findings[kind], outcome,
-				      updates->now.wall_ns);
+	struct process *process;
+
+	finding_table_resolve(updates->table, holder->findings[kind], outcome,
+			      updates->now.wall_ns);
+	LIST_FOREACH(process, &holder->program->processes, in_program)
+		process->counted_kinds &= ~(1u << kind);
+	holder->program->counted[kind] = 0;
+	if (outcome == OUTCOME_ENDED)
+		program_forget(holder->program, kind);
 }
 
-void finding_update(const struct finding_updates *updates, struct process *process,
+/* Ends the finding if its fault has, and else gives it to the process that now speaks for it. */
+static void pass_on(const struct finding_updates *updates, const struct program_diagnosis *found,
 		    enum finding_kind kind)
 {
-	struct diagnosis diagnosis;
+	struct process *holder = found->holder;
+	struct finding_entry *entry = holder->findings[kind];
+	enum level level = found->diagnosis.level;
 
-	process_rules_diagnose(&process->rules, kind, process->thresholds,
-			       updates->now.monotonic_ns, &diagnosis);
-	if (diagnosis.level == LEVEL_NONE)
-		return finding_resolve(updates, process, kind, OUTCOME_RECOVERED);
-	weigh_penalty(updates, kind, &diagnosis);
-	update_finding(updates, process, kind, &diagnosis);
+	if (holder->closed && holder != found->speaker &&
+	    (level == LEVEL_NONE || level_severity(level) < entry->finding.severity))
+		return resolve(updates, holder, kind, OUTCOME_ENDED);
+	if (!updates->sampling || (level == LEVEL_NONE && found->diagnosis.unobserved))
+		return resolve(updates, holder, kind, OUTCOME_UNOBSERVED);
+	if (level == LEVEL_NONE)
+		return resolve(updates, holder, kind, OUTCOME_RECOVERED);
+
+	/* A process that has moved here may have brought a finding of its own. */
+	if (found->speaker != holder && found->speaker->findings[kind])
+		return resolve(updates, holder, kind, OUTCOME_UNOBSERVED);
+	holder->findings[kind] = NULL;
+	*(entry->keeper = &found->speaker->findings[kind]) = entry;
+}
+
+static void set_bit(unsigned *kinds_set, enum finding_kind kind, bool value)
+{
+	*kinds_set = (*kinds_set & ~(1u << kind)) | (unsigned)value << kind;
+}
+
+/* Tells each process its part in the finding, and the finding how many have one. */
+static void share_finding(struct program *program, const struct program_diagnosis *found,
+			  enum finding_kind kind)
+{
+	struct finding_entry *entry = found->speaker ? found->speaker->findings[kind] : NULL;
+	bool alerts = found->diagnosis.level > LEVEL_INFO;
+	bool active = entry && entry->finding.state == STATE_ACTIVE;
+	struct process *process;
+
+	LIST_FOREACH(process, &program->processes, in_program) {
+		bool has_part = process == found->speaker ||
+				process->levels[kind] > (alerts ? LEVEL_INFO : LEVEL_NONE);
+
+		if (process->closed)
+			continue;
+		set_bit(&process->faulty_kinds, kind, has_part && alerts);
+		set_bit(&process->sick_kinds, kind, has_part && alerts && active);
+		if (entry && has_part && !(process->counted_kinds >> kind & 1)) {
+			set_bit(&process->counted_kinds, kind, true);
+			program->counted[kind]++;
+		}
+	}
+
+	unsigned count = MAX(program->counted[kind], found->processes);
+	if (entry && count > entry->finding.processes) {
+		entry->finding.processes = count;
+		word(&entry->finding);
+	}
+}
+
+void finding_update(const struct finding_updates *updates, struct program *program,
+		    enum finding_kind kind)
+{
+	struct program_diagnosis found;
+
+	program_diagnose(program, kind, updates->now.monotonic_ns, &found);
+	if (found.speaker)
+		weigh_penalty(updates, kind, &found.diagnosis);
+	if (found.holder)
+		pass_on(updates, &found, kind);
+	if (found.speaker && updates->sampling)
+		update_finding(updates, found.speaker, kind, &found.diagnosis);
+	share_finding(program, &found, kind);
 }
 
 void finding_learn(const struct finding_updates *updates, const struct answer *answer)
@@ -222,8 +301,6 @@ void finding_learn(const struct finding_updates *updates, const struct answer *a
 	for (unsigned i = 0; i < MIN(answer->site_count, 1 + finding->suspect_count); i++)
 		site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
 				&answer->sites[i], strings);
-	if (answer->executable[0])
-		finding->owner.executable = string_intern(strings, answer->executable);
 	entry->ticket = 0;
 	commit(updates, entry);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/analysis/lookup_schedule.h"
+#include "daemon/analysis/programs.h"
 
 /* What an update works with. The pointers are borrowed. */
 struct finding_updates {
@@ -11,15 +12,13 @@ struct finding_updates {
 	const struct finding_settings *settings;
 	struct penalties penalties;
 	uint64_t boot_hash;
+	bool sampling; /* If not, nothing is observed. */
 	struct moment now;
 };
 
-/* Brings one kind of a process's findings into line with its rules. */
-void finding_update(const struct finding_updates *updates, struct process *process,
+/* Brings one kind of a program's findings into line with its rules. */
+void finding_update(const struct finding_updates *updates, struct program *program,
 		    enum finding_kind kind);
-
-void finding_resolve(const struct finding_updates *updates, struct process *process,
-		     enum finding_kind kind, enum outcome outcome);
 
 /* Takes the answer about a finding's sites, for which its announcement has waited. */
 void finding_learn(const struct finding_updates *updates, const struct answer *answer);

@@ -1,12 +1,14 @@
 libvecmond_a_SOURCES += \
 	daemon/analysis/analysis.c daemon/analysis/analysis.h \
 	daemon/analysis/baselines.c daemon/analysis/baselines.h \
+	daemon/analysis/comparison.c daemon/analysis/comparison.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
 	daemon/analysis/hot_sites.c daemon/analysis/hot_sites.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
+	daemon/analysis/programs.c daemon/analysis/programs.h \
 	daemon/analysis/shares.c daemon/analysis/shares.h \
 	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h
 

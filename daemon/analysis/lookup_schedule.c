@@ -4,6 +4,7 @@
 
 #define PROGRAM_SAMPLES 10
 #define PATH_HITS 3
+#define IMAGE_PATIENCE_NS (2 * NS_PER_S)
 
 /* Hot sites are named in batches, so that one symbolizer serves many processes. The pause between
  * batches grows for as long as they keep coming. */
@@ -27,7 +28,7 @@ static bool ask(struct lookup_schedule *schedule, struct process *process,
 static void ask_for_paths(struct lookup_schedule *schedule, struct process *process)
 {
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		const struct episode *episode = process->rules.episodes[kind];
+		const struct episode *episode = symptoms_episode(&process->rules.symptoms, kind);
 
 		if (!episode || episode->total.hits < PATH_HITS || process->paths_asked >> kind & 1)
 			continue;
@@ -54,7 +55,8 @@ void look_up_process(struct lookup_schedule *schedule, struct process *process)
 {
 	bool has_symptoms = process_rules_has_symptoms(&process->rules);
 
-	if (!process->asked_program && (process->samples >= PROGRAM_SAMPLES || has_symptoms))
+	if (!process->asked_program &&
+	    (process->samples >= PROGRAM_SAMPLES || has_symptoms || schedule->name_sites_last))
 		process->asked_program =
 			ask(schedule, process, &(struct question){ .type = QUESTION_PROGRAM });
 	if (!process->asked_fast_math && mode_watch_needs_files(&process->rules.modes))
@@ -65,6 +67,18 @@ void look_up_process(struct lookup_schedule *schedule, struct process *process)
 	if (schedule->name_sites_last && process->sites &&
 	    process->samples >= MAX(process->ask_sites_at, HOT_SITES_SAMPLES))
 		ask_for_hot_sites(schedule, process, false);
+}
+
+void look_up_image(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns)
+{
+	uint64_t asked_ns = MAX(process->asked_image_ns, process->last_ns);
+
+	/* The longer it has slept, the less often. */
+	if (process->gone ||
+	    now_ns < asked_ns + IMAGE_PATIENCE_NS + (asked_ns - process->last_ns) / 4)
+		return;
+	process->asked_image_ns = now_ns;
+	ask(schedule, process, &(struct question){ .type = QUESTION_SITES });
 }
 
 static bool has_sites_to_name(const struct process *process)
@@ -82,7 +96,8 @@ void look_up_hot_sites(struct lookup_schedule *schedule, struct process_table *t
 		return;
 	TAILQ_FOREACH(process, &table->by_age, by_age)
 		if (asked < HOT_SITES_BATCH && has_sites_to_name(process) && !process->gone &&
-		    process->samples >= process->ask_sites_at)
+		    (process->samples >= process->ask_sites_at ||
+		     hot_sites_lack_a_name(process->sites)))
 			asked += ask_for_hot_sites(schedule, process, true);
 	if (asked == 0)
 		return;

@@ -20,6 +20,9 @@ struct lookup_schedule {
 /* After a sample: asks what has become worth knowing about the process. */
 void look_up_process(struct lookup_schedule *schedule, struct process *process);
 
+/* Asks whether a process that gives no samples still runs the same program, if that is due. */
+void look_up_image(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns);
+
 /* Asks for the names of the busiest processes' hot sites, if that is due. */
 void look_up_hot_sites(struct lookup_schedule *schedule, struct process_table *table,
 		       uint64_t now_ns);

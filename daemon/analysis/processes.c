@@ -1,6 +1,7 @@
 #include "daemon/analysis/processes.h"
 
 #include "daemon/analysis/hot_sites.h"
+#include "daemon/analysis/programs.h"
 #include "daemon/resolver/resolver.h"
 
 #include <vecmond/record.h>
@@ -115,10 +116,14 @@ bool process_matches(const struct process_match *match, const struct string_tabl
 		matches(match->user, text_decimal(uid, owner->uid, 0)));
 }
 
-static void learn_program(struct process *process, const struct answer *answer)
+static void learn_program(struct process *process, const struct answer *answer,
+			  struct string_table *strings)
 {
+	process->owner.script = string_intern(strings, answer->script);
+	process->knows_program = true;
 	process->has_key = answer->executable[0] && !answer->script_unknown;
-	process->key = (struct program_key){ .script_hash = answer->script_hash,
+	process->key = (struct program_key){ .uid = process->owner.uid,
+					     .script_hash = answer->script_hash,
 					     .arguments_hash = answer->arguments_hash };
 	TEXT_COPY(process->key.executable, text_base_name(answer->executable));
 	TEXT_COPY(process->key.workload, process->owner.workload);
@@ -144,13 +149,18 @@ void process_learn(struct process *process, const struct answer *answer,
 		   struct string_table *strings)
 {
 	process->questions_open -= process->questions_open > 0;
+	process->image_id = process->image_id ?: answer->image_id;
+	if (answer->image_id && answer->image_id != process->image_id) {
+		process->gone = true;
+		return;
+	}
 	if (answer->executable[0])
 		process->owner.executable = string_intern(strings, answer->executable);
 	if (answer->build_id[0])
 		process->build_id = string_intern(strings, answer->build_id);
 
 	if (answer->question.type == QUESTION_PROGRAM)
-		learn_program(process, answer);
+		learn_program(process, answer, strings);
 	else if (answer->question.type == QUESTION_FAST_MATH)
 		learn_fast_math(process, answer, strings);
 	else if (process->sites)
@@ -185,16 +195,35 @@ bool process_has_findings(const struct process *process)
 	return false;
 }
 
+bool process_is_known(const struct process *process)
+{
+	return process->knows_program || process->concluded;
+}
+
+bool process_diagnose(struct process *process, enum finding_kind kind, uint64_t now_ns,
+		      struct diagnosis *ret)
+{
+	if (process->closed || !process_is_known(process) ||
+	    (kinds[kind].compares_runs && process->awaits_end && !process->concluded))
+		return false;
+	process_rules_diagnose(&process->rules, kind, process->thresholds,
+			       process->concluded ? process->last_ns : now_ns, ret);
+	return true;
+}
+
 bool process_is_sick(const struct process *process)
 {
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		const struct finding_entry *entry = process->findings[kind];
+	return process->sick_kinds != 0;
+}
 
-		if (entry && entry->finding.state == STATE_ACTIVE &&
-		    entry->finding.severity > SEVERITY_INFO)
-			return true;
-	}
-	return false;
+enum verdict process_verdict(const struct process *process, uint64_t now_ns)
+{
+	if (process_is_sick(process))
+		return VERDICT_SICK;
+	return !process->faulty_kinds &&
+			       process_rules_vouch(&process->rules, process->thresholds, now_ns)
+		       ? VERDICT_HEALTHY
+		       : VERDICT_UNKNOWN;
 }
 
 struct process *process_table_spare(const struct process_table *table)
@@ -224,7 +253,8 @@ void process_remove(struct process_table *table, struct process *process)
 	LIST_REMOVE(process, by_pid);
 	table->count--;
 	shares_give_back(&table->shares, process->holder);
-	process_rules_done(&process->rules);
+	program_leave(process);
+	symptoms_done(&process->rules.symptoms);
 	free(process->sites);
 	free(process);
 }

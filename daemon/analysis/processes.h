@@ -26,8 +26,8 @@ struct process {
 	uint64_t checked_ns; /* When it was last known to exist. */
 	bool provisional;    /* That has to be done again. */
 	bool gone;	     /* It has exited or replaced its program. */
-	bool concluded;	     /* Its findings have been closed since. */
-	bool ended_sick;
+	bool concluded;	     /* Its rules have had their last word since, ... */
+	bool closed;	     /* ... and that has gone into the findings. */
 	bool overflowed_labels;
 
 	uint64_t samples; /* Of any sort. */
@@ -36,14 +36,19 @@ struct process {
 	struct label_hint label;
 	struct hot_sites *sites;
 	struct process_rules rules;
+	struct program *program;
+	bool awaits_end; /* Its run is compared with another only as a whole. */
 
 	/* What the resolver has been asked, and has told. */
 	unsigned questions_open;
 	bool asked_program;
+	bool knows_program;
 	bool asked_fast_math;
 	bool asked_last_sites;
 	bool has_key;
 	string_id build_id;
+	uint64_t image_id; /* As in the first answer. It changes with an exec. */
+	uint64_t asked_image_ns;
 	unsigned paths_asked;  /* Bits of enum finding_kind. */
 	uint64_t ask_sites_at; /* A number of samples. */
 	struct program_key key;
@@ -51,9 +56,17 @@ struct process {
 	unsigned fast_math_count;
 
 	uint64_t learn_at; /* The number of samples at which its baseline is next renewed. */
-	struct finding_entry *findings[KIND_COUNT];
-	unsigned refused_kinds; /* Bits of enum finding_kind that found the finding table full. */
 
+	/* Its part in its program's findings. Each set of kinds has a bit for each. */
+	struct finding_entry *findings[KIND_COUNT]; /* Those that it stands for. */
+	enum level levels[KIND_COUNT];
+	unsigned faulty_kinds;	    /* Above info, ... */
+	unsigned sick_kinds;	    /* ... and in a finding that is not silenced. */
+	unsigned counted_kinds;	    /* It is among the finding's processes. */
+	unsigned contributed_kinds; /* It has hits in the pool. */
+	unsigned refused_kinds;	    /* The finding table was full. */
+
+	LIST_ENTRY(process) in_program;
 	TAILQ_ENTRY(process) by_age;
 	LIST_ENTRY(process) by_pid;
 };
@@ -94,10 +107,19 @@ void process_move_strings(struct process *process, const struct string_table *fr
 void process_check_gone(struct process *process, bool (*has_ended)(uint32_t pid),
 			uint64_t patience_ns, uint64_t now_ns);
 
+/* Whether its program has been looked up, or no longer can be. Silences and names wait for that. */
+bool process_is_known(const struct process *process);
+
+/* Returns false if it has nothing to say: not yet, or no more. */
+bool process_diagnose(struct process *process, enum finding_kind kind, uint64_t now_ns,
+		      struct diagnosis *ret);
+
 bool process_has_findings(const struct process *process);
 
-/* Whether it has an active finding above info. */
+/* Whether it has a part in an active finding above info, or had when it ended. */
 bool process_is_sick(const struct process *process);
+
+enum verdict process_verdict(const struct process *process, uint64_t now_ns);
 
 /* The process that is missed least, of the holder that has most. NULL if all have findings. */
 struct process *process_table_spare(const struct process_table *table);

@@ -30,26 +30,14 @@ static int more_vector_time_first(const void *left, const void *right)
 	       (a->process->samples > b->process->samples);
 }
 
-static enum verdict verdict_of(const struct process *process)
-{
-	const struct process_rules *rules = &process->rules;
-
-	if (process_is_sick(process))
-		return VERDICT_SICK;
-	if (rules->past.samples < process->thresholds->min_samples || process->ended_sick ||
-	    process->refused_kinds != 0 ||
-	    (!process->concluded && process_rules_undecided(rules, process->thresholds)))
-		return VERDICT_UNKNOWN;
-	return VERDICT_HEALTHY;
-}
-
-static void describe_process(const struct process *process, struct process_record *ret)
+static void describe_process(const struct process *process, uint64_t now_ns,
+			     struct process_record *ret)
 {
 	*ret = (struct process_record){
 		.owner = process->owner,
 		.build_id = process->build_id,
-		.samples = process->rules.past.samples,
-		.verdict = verdict_of(process),
+		.samples = process->rules.symptoms.past.samples,
+		.verdict = process_verdict(process, now_ns),
 		.exited = process->gone,
 		.cpus = cpus_of(process, process->load.busy_ns),
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
@@ -68,7 +56,8 @@ static bool resize(void *array, size_t count, size_t size)
 }
 
 int snapshot_records_fill(struct snapshot_records *records, const struct process_table *processes,
-			  const struct finding_table *findings, struct snapshot *snapshot)
+			  const struct finding_table *findings, uint64_t now_ns,
+			  struct snapshot *snapshot)
 {
 	size_t count = processes->count, sites = 0, i = 0;
 	size_t with_sites = MIN(count, PROCESSES_WITH_SITES);
@@ -90,7 +79,7 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 		struct process_record *record = &records->processes[i];
 
 		process = ranked[i].process;
-		describe_process(process, record);
+		describe_process(process, now_ns, record);
 		record->first_site = (uint32_t)sites;
 		if (i < with_sites && process->sites)
 			record->site_count =

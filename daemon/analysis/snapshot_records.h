@@ -11,6 +11,7 @@ struct snapshot_records {
 };
 
 int snapshot_records_fill(struct snapshot_records *records, const struct process_table *processes,
-			  const struct finding_table *findings, struct snapshot *snapshot);
+			  const struct finding_table *findings, uint64_t now_ns,
+			  struct snapshot *snapshot);
 
 void snapshot_records_done(struct snapshot_records *records);

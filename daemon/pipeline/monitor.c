@@ -34,9 +34,10 @@ DEFINE_CLEANUP(struct monitor *, monitor_free)
 static void take_capture(void *context, const struct capture *capture)
 {
 	struct monitor *monitor = context;
+	enum reach reach;
 
-	if (analysis_take(monitor->analysis, capture))
-		sampler_burst(monitor->sampler, capture->cpu, monitor->now_ns);
+	if (analysis_take(monitor->analysis, capture, &reach))
+		sampler_follow(monitor->sampler, capture, reach, monitor->now_ns);
 }
 
 /* A pidfd also tells a zombie, and unlike /proc/PID/stat it never waits for the process. */

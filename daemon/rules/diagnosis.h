@@ -1,8 +1,27 @@
-/* What a rule concludes about one process. The rules in this folder are pure: observations and
- * time go in, and diagnoses come out. Times are CLOCK_MONOTONIC. */
+/* What goes into a rule, and what comes out. The rules in this folder are pure: they read no clock
+ * and no file. Times are CLOCK_MONOTONIC. */
 #pragma once
 
 #include "daemon/rules/raw_site.h"
+#include "daemon/rules/tally.h"
+
+#include <vecmond/inspect.h>
+
+struct sample {
+	const struct capture *capture;
+	const struct observation *seen;
+};
+
+/* What one sample shows of one kind of fault. */
+struct symptom {
+	uint64_t time_ns;
+	uint32_t tid; /* 0 if threads are not told apart. */
+	const struct code_location *location;
+	struct tally tally;
+	bool clean; /* It shows the work going right: in full, or in lanes beside the hits. */
+	enum element element;
+	const struct raw_site *raw; /* NULL, or the site of a hit. */
+};
 
 /* A severity, or none. */
 enum level { LEVEL_NONE, LEVEL_INFO, LEVEL_WARNING, LEVEL_CRITICAL };
@@ -10,6 +29,7 @@ enum level { LEVEL_NONE, LEVEL_INFO, LEVEL_WARNING, LEVEL_CRITICAL };
 /* The values of evidence.rule. */
 #define RULE_PRESENT "present"
 #define RULE_ONSET "onset"
+#define RULE_COMPUTED "computed"
 #define RULE_SATURATED "saturated"
 #define RULE_SHARE "share"
 #define RULE_FORBIDDEN "forbidden"
@@ -21,6 +41,7 @@ enum level { LEVEL_NONE, LEVEL_INFO, LEVEL_WARNING, LEVEL_CRITICAL };
 
 struct diagnosis {
 	enum level level;
+	bool unobserved; /* With no level: the fault was not seen to end. */
 	uint64_t first_ns;
 	uint64_t last_ns;
 	struct evidence evidence;

@@ -36,32 +36,42 @@ static struct lane_hits avx512_hits(const struct sample *sample)
 				   .at = sample->seen->at };
 }
 
-static enum level grade_nan(const struct tally *t, const struct thresholds *limits, enum bar bar)
+static bool is_saturated(const struct tally *t, const struct thresholds *limits, enum bar bar)
 {
-	return tally_saturated(t, limits, bar) ? LEVEL_CRITICAL : LEVEL_NONE;
+	return tally_fills_eligible(t, limits->saturated_samples, bar) &&
+	       tally_fills_lanes(t, limits->saturated_lanes, bar);
 }
 
-/* Inf is a usual mask or distance. The flag shows that this one was computed. */
+/* No share of missing values is a fault. Only a takeover is, which has its own test. */
+static enum level grade_nan(const struct tally *t, const struct thresholds *limits, enum bar bar)
+{
+	if (nan_nature(t) != NATURE_COMPUTED)
+		return LEVEL_NONE;
+	if (is_saturated(t, limits, bar))
+		return LEVEL_CRITICAL;
+	return tally_fills_lanes(t, limits->saturated_lanes / 3, bar) ? LEVEL_WARNING : LEVEL_NONE;
+}
+
 static enum level grade_inf(const struct tally *t, const struct thresholds *limits, enum bar bar)
 {
-	return tally_saturated(t, limits, bar) && t->overflowed * 2 >= t->samples ? LEVEL_WARNING
-										  : LEVEL_NONE;
+	return inf_nature(t) == NATURE_OVERFLOW && is_saturated(t, limits, bar) ? LEVEL_WARNING
+										: LEVEL_NONE;
 }
 
 static enum level grade_denormal(const struct tally *t, const struct thresholds *limits,
 				 enum bar bar)
 {
-	if (tally_takes_share(t, limits->denormal_critical, bar))
+	if (tally_fills_time(t, limits->denormal_critical, bar))
 		return LEVEL_CRITICAL;
-	if (tally_takes_share(t, limits->denormal_warning, bar))
+	if (tally_fills_time(t, limits->denormal_warning, bar))
 		return LEVEL_WARNING;
-	return tally_takes_share(t, DENORMAL_PRESENT, bar) ? LEVEL_INFO : LEVEL_NONE;
+	return tally_fills_time(t, DENORMAL_PRESENT, bar) ? LEVEL_INFO : LEVEL_NONE;
 }
 
 static enum level grade_dirty_upper(const struct tally *t, const struct thresholds *limits,
 				    enum bar bar)
 {
-	return tally_takes_share(t, limits->dirty_upper_warning, bar) ? LEVEL_WARNING : LEVEL_NONE;
+	return tally_fills_time(t, limits->dirty_upper_warning, bar) ? LEVEL_WARNING : LEVEL_NONE;
 }
 
 static void diagnose_mode(struct process_rules *rules, const struct thresholds *limits,
@@ -99,15 +109,35 @@ static double dirty_upper_penalty(const struct penalties *penalties)
 }
 
 const struct kind kinds[KIND_COUNT] = {
-	[KIND_NAN] = { word_nan, nan_hits, grade_nan, .has_lanes = true, .is_value = true },
-	[KIND_INF] = { word_inf, inf_hits, grade_inf, .has_lanes = true, .is_value = true,
-		       .is_mask = true },
-	[KIND_DENORMAL] = { word_denormal, denormal_hits, grade_denormal,
-			    .penalty = denormal_penalty, .has_lanes = true },
-	[KIND_DIRTY_UPPER] = { word_dirty_upper, dirty_upper_hits, grade_dirty_upper,
-			       .penalty = dirty_upper_penalty, .place = PLACE_AFTER_WIDE_CODE },
-	[KIND_FP_MODE] = { word_mode, .diagnose = diagnose_mode, .place = PLACE_MODE },
-	[KIND_FALLBACK] = { word_fallback, .diagnose = diagnose_fallback, .compares_runs = true },
-	[KIND_AVX512] = { word_avx512, avx512_hits, .diagnose = diagnose_avx512,
-			  .is_policy = true },
+	[KIND_NAN] = { .word = word_nan,
+		       .hits = nan_hits,
+		       .has_lanes = true,
+		       .grade = grade_nan,
+		       .worst = LEVEL_CRITICAL,
+		       .nature = nan_nature,
+		       .onset_lanes = 0.005 },
+	[KIND_INF] = { .word = word_inf,
+		       .hits = inf_hits,
+		       .has_lanes = true,
+		       .grade = grade_inf,
+		       .worst = LEVEL_WARNING,
+		       .nature = inf_nature,
+		       .onset_lanes = 0.15 },
+	[KIND_DENORMAL] = { .word = word_denormal,
+			    .hits = denormal_hits,
+			    .has_lanes = true,
+			    .grade = grade_denormal,
+			    .worst = LEVEL_CRITICAL,
+			    .penalty = denormal_penalty },
+	[KIND_DIRTY_UPPER] = { .word = word_dirty_upper,
+			       .place = PLACE_AFTER_WIDE_CODE,
+			       .hits = dirty_upper_hits,
+			       .grade = grade_dirty_upper,
+			       .worst = LEVEL_WARNING,
+			       .penalty = dirty_upper_penalty },
+	[KIND_FP_MODE] = { .word = word_mode, .place = PLACE_MODE, .diagnose = diagnose_mode },
+	[KIND_FALLBACK] = { .word = word_fallback,
+			    .diagnose = diagnose_fallback,
+			    .compares_runs = true },
+	[KIND_AVX512] = { .word = word_avx512, .hits = avx512_hits, .diagnose = diagnose_avx512 },
 };

@@ -5,13 +5,17 @@ libvecmond_a_SOURCES += \
 	daemon/rules/fallback.c daemon/rules/fallback.h \
 	daemon/rules/fp_mode.c daemon/rules/fp_mode.h \
 	daemon/rules/kinds.c daemon/rules/kinds.h \
+	daemon/rules/nature.c daemon/rules/nature.h \
 	daemon/rules/process_rules.c daemon/rules/process_rules.h \
 	daemon/rules/raw_site.c daemon/rules/raw_site.h \
+	daemon/rules/symptoms.c daemon/rules/symptoms.h \
+	daemon/rules/takeover.c daemon/rules/takeover.h \
+	daemon/rules/tally.c daemon/rules/tally.h \
 	daemon/rules/threshold_test.c daemon/rules/threshold_test.h \
 	daemon/rules/wording.c daemon/rules/wording.h
 
 tests_unit_tests_SOURCES += \
-	tests/unit/daemon/rules/episode_test.c \
+	tests/unit/daemon/rules/process_rules_test.c \
 	tests/unit/daemon/rules/fallback_test.c \
 	tests/unit/daemon/rules/fp_mode_test.c \
 	tests/unit/daemon/rules/thresholds.h

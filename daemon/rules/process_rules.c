@@ -1,109 +1,127 @@
 #include "daemon/rules/process_rules.h"
 
-static void add_symptom(struct process_rules *rules, enum finding_kind kind,
-			const struct thresholds *thresholds, const struct capture *capture,
-			const struct observation *seen)
+#include <vecmond/settings.h>
+
+/* Clean samples vouch for a process for this long, and a state that was seen holds for longer. */
+#define RECENT_NS (60 * NS_PER_S)
+#define OBSERVED_NS (600 * NS_PER_S)
+
+/* With this many samples for each thread that was seen, one in twenty is still unseen. */
+#define SAMPLES_PER_THREAD 3
+
+/* A search finds arithmetic that fills 0.2% of the time, 19 times in 20. */
+#define SEARCH_SAMPLES 1500
+#define SEARCH_NUMBERS 5
+#define SEARCH_PAUSE_NS (1800 * NS_PER_S)
+
+static void search_add(struct search *search, const struct sample *sample)
 {
-	struct lane_hits hits = kinds[kind].hits(&(struct sample){ capture, seen });
-	struct episode **episode = &rules->episodes[kind];
-	bool has_lanes = kinds[kind].has_lanes;
-	struct raw_site raw;
+	const struct observation *seen = sample->seen;
 
-	if (!*episode) {
-		if (!hits.lanes || !(*episode = calloc(1, sizeof(**episode))))
-			return;
-		(*episode)->kind = &kinds[kind];
+	search->samples_since_number = seen->finite ? 0 : search->samples_since_number + 1;
+	if (search->samples_left > 0) {
+		search->numbers_wanted -= seen->finite;
+		search->samples_left = search->numbers_wanted ? search->samples_left - 1 : 0;
+	} else if (seen->resting_nan && search->samples_since_number >= SEARCH_NUMBERS &&
+		   sample->capture->time_ns >= search->allowed_ns) {
+		search->samples_left = SEARCH_SAMPLES;
+		search->numbers_wanted = SEARCH_NUMBERS;
+		search->allowed_ns = sample->capture->time_ns + SEARCH_PAUSE_NS;
 	}
-
-	struct symptom symptom = {
-		.time_ns = capture->time_ns,
-		.tid = capture->task.tid,
-		.tally = { .samples = 1,
-			   .eligible = !has_lanes || seen->lanes > 0,
-			   .hits = hits.lanes > 0,
-			   .overflowed = seen->overflowed,
-			   .lanes = has_lanes ? seen->lanes : 0,
-			   .hit_lanes = has_lanes ? MIN(hits.lanes, seen->lanes) : 0 },
-		.element = hits.element,
-	};
-	if (hits.lanes) {
-		raw_site_from_capture(capture, hits.at, &raw);
-		symptom.raw = &raw;
-	}
-	episode_add(*episode, thresholds, &rules->past, &symptom);
 }
 
-static bool wants_samples(const struct process_rules *rules, const struct thresholds *thresholds,
-			  uint32_t tid)
+void process_rules_add(struct process_rules *rules, const struct thresholds *thresholds,
+		       const struct sample *sample)
 {
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (rules->episodes[kind] &&
-		    episode_wants_samples(rules->episodes[kind], thresholds, tid))
-			return true;
-	return false;
-}
+	const struct capture *capture = sample->capture;
+	uint32_t tid = capture->task.tid;
 
-bool process_rules_add(struct process_rules *rules, const struct thresholds *thresholds,
-		       const struct capture *capture, const struct observation *observation)
-{
-	if (observation->class == CLASS_UNOBSERVED)
-		return false;
-	vector_use_sums_add(&rules->use, capture, observation);
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (kinds[kind].hits && (capture->registers || kinds[kind].is_policy))
-			add_symptom(rules, kind, thresholds, capture, observation);
+	rules->last_ns = MAX(rules->last_ns, capture->time_ns);
+	vector_use_sums_add(&rules->use, capture, sample->seen);
+	rules->hit_kinds = symptoms_add(&rules->symptoms, thresholds, sample);
 	if (!capture->registers)
-		return false;
-	if (observation->has_mode)
-		mode_watch_add(&rules->modes, capture, observation);
-	rules->past.samples++;
-	rules->past.eligible += observation->lanes > 0;
-	rules->past.ns += capture->weight_ns;
-	return wants_samples(rules, thresholds, capture->task.tid);
+		return;
+
+	rules->threads[tid / 64 % ARRAY_LEN(rules->threads)] |= UINT64_C(1) << tid % 64;
+	search_add(&rules->search, sample);
+	if (sample->seen->has_mode)
+		mode_watch_add(&rules->modes, capture, sample->seen);
 }
 
-bool process_rules_undecided(const struct process_rules *rules, const struct thresholds *thresholds)
+static bool may_have_fallen_back(const struct process_rules *rules,
+				 const struct thresholds *thresholds)
 {
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		const struct episode *episode = rules->episodes[kind];
-
-		if (episode && episode->level == LEVEL_NONE && episode->total.hits > 1 &&
-		    episode_wants_samples(episode, thresholds, 0))
-			return true;
-	}
-	return false;
+	return rules->match.exists && rules->match.same_arguments &&
+	       fallback_undecided(&rules->match.use, &rules->use, thresholds);
 }
 
-void process_rules_conclude(struct process_rules *rules, const struct thresholds *thresholds)
+/* A search has done its job once the hits that it found have been judged. */
+static bool is_searching(const struct process_rules *rules)
 {
+	const struct episode *found = symptoms_episode(&rules->symptoms, KIND_NAN);
+
+	return rules->search.samples_left > 0 && !(found && found->level > LEVEL_INFO);
+}
+
+enum interest process_rules_interest(const struct process_rules *rules, const struct symptoms *pool,
+				     const struct thresholds *thresholds, uint32_t tid)
+{
+	const struct episode *pooled = symptoms_episode(pool, KIND_NAN);
+
+	if ((is_searching(rules) && !(pooled && pooled->level > LEVEL_INFO)) ||
+	    may_have_fallen_back(rules, thresholds))
+		return INTEREST_ALL;
+	return symptoms_interest(&rules->symptoms, pool, thresholds, tid);
+}
+
+bool process_rules_lack_samples(const struct process_rules *rules,
+				const struct thresholds *thresholds)
+{
+	const struct past *past = &rules->symptoms.past;
+
+	if (past->samples < thresholds->min_samples)
+		return past->samples >= thresholds->min_samples / 5;
+	return past->eligible < thresholds->onset_clean_samples &&
+	       4 * past->eligible >= past->samples;
+}
+
+bool process_rules_vouch(const struct process_rules *rules, const struct thresholds *thresholds,
+			 uint64_t now_ns)
+{
+	const struct symptoms *symptoms = &rules->symptoms;
+	unsigned threads = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(rules->threads); i++)
+		threads += (unsigned)__builtin_popcountll(rules->threads[i]);
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (rules->episodes[kind])
-			episode_conclude(rules->episodes[kind], thresholds, &rules->past);
+		if (symptoms->episodes[kind] &&
+		    !episode_is_harmless(symptoms->episodes[kind], thresholds))
+			return false;
+	return symptoms->past.samples >=
+		       MAX(thresholds->min_samples, SAMPLES_PER_THREAD * threads) &&
+	       (rules->concluded || (now_ns < rules->last_ns + RECENT_NS && !is_searching(rules) &&
+				     !may_have_fallen_back(rules, thresholds)));
+}
+
+void process_rules_conclude(struct process_rules *rules, const struct thresholds *thresholds,
+			    bool unbroken)
+{
+	rules->concluded = true;
+	symptoms_conclude(&rules->symptoms, thresholds, unbroken);
 }
 
 void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 			    const struct thresholds *thresholds, uint64_t now_ns,
 			    struct diagnosis *ret)
 {
-	ret->level = LEVEL_NONE;
-	if (rules->episodes[kind]) {
-		episode_expire(rules->episodes[kind], thresholds, now_ns);
-		episode_diagnose(rules->episodes[kind], ret);
-	}
-	if (kinds[kind].diagnose)
+	symptoms_diagnose(&rules->symptoms, kind, thresholds, now_ns, ret);
+	if (!kinds[kind].hits && now_ns >= rules->last_ns + OBSERVED_NS)
+		ret->unobserved = true;
+	else if (kinds[kind].diagnose)
 		kinds[kind].diagnose(rules, thresholds, ret);
 }
 
 bool process_rules_has_symptoms(const struct process_rules *rules)
 {
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (rules->episodes[kind] && rules->episodes[kind]->open)
-			return true;
-	return rules->modes.departed;
-}
-
-void process_rules_done(struct process_rules *rules)
-{
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		free(rules->episodes[kind]);
+	return symptoms_any(&rules->symptoms) || rules->modes.departed;
 }

@@ -1,9 +1,10 @@
-/* Every rule's view of one process: hands each sample to them, and asks each for its diagnosis. */
+/* Every rule's view of one process: hands each sample to them, asks each for its diagnosis, and
+ * knows whether the samples so far are enough to call the process healthy. */
 #pragma once
 
-#include "daemon/rules/episode.h"
 #include "daemon/rules/fallback.h"
 #include "daemon/rules/fp_mode.h"
+#include "daemon/rules/symptoms.h"
 
 /* What the same program did in an earlier run. */
 struct baseline_match {
@@ -13,32 +14,52 @@ struct baseline_match {
 	struct vector_use use;
 };
 
+/* A search for arithmetic, in a process that shows little of it but has a NaN in a register. */
+struct search {
+	unsigned samples_left;
+	unsigned numbers_wanted;
+	uint64_t samples_since_number;
+	uint64_t allowed_ns;
+};
+
 /* Starts as all zeros. */
 struct process_rules {
-	struct past past;		      /* Of the samples that had registers. */
-	struct episode *episodes[KIND_COUNT]; /* Made at the first hit: most processes have none. */
+	struct symptoms symptoms;
+	uint64_t last_ns;    /* Of its latest sample. */
+	uint64_t threads[8]; /* A bit for each thread that was sampled, by its id. */
+	struct search search;
 	struct mode_watch modes;
 	struct vector_use_sums use;
 	struct baseline_match match; /* Filled in by the caller. */
 	bool has_fallen_back;
+	unsigned hit_kinds; /* Of its latest sample, as bits. */
+	bool concluded;
 };
 
-/* For a sample in user mode. Returns whether a burst of samples would help to decide. */
-bool process_rules_add(struct process_rules *rules, const struct thresholds *thresholds,
-		       const struct capture *capture, const struct observation *observation);
+/* For a sample in user mode. */
+void process_rules_add(struct process_rules *rules, const struct thresholds *thresholds,
+		       const struct sample *sample);
 
-/* Whether some fault is suspected and not yet decided. */
-bool process_rules_undecided(const struct process_rules *rules,
-			     const struct thresholds *thresholds);
+/* Whether more samples like those of this thread would help to decide. pool is its program's. */
+enum interest process_rules_interest(const struct process_rules *rules, const struct symptoms *pool,
+				     const struct thresholds *thresholds, uint32_t tid);
 
-/* The process has ended: judges what was counted so far. */
-void process_rules_conclude(struct process_rules *rules, const struct thresholds *thresholds);
+/* Whether a short burst would complete the samples for a verdict or, in a process that does much
+ * arithmetic, the clean past that an onset is told from. */
+bool process_rules_lack_samples(const struct process_rules *rules,
+				const struct thresholds *thresholds);
+
+/* Whether the samples could have shown a fault, are recent, and leave no suspicion open. */
+bool process_rules_vouch(const struct process_rules *rules, const struct thresholds *thresholds,
+			 uint64_t now_ns);
+
+/* The process has ended. See episode_conclude(). */
+void process_rules_conclude(struct process_rules *rules, const struct thresholds *thresholds,
+			    bool unbroken);
 
 void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 			    const struct thresholds *thresholds, uint64_t now_ns,
 			    struct diagnosis *ret);
 
-/* Whether the process has had a symptom or left the default mode. */
+/* Whether the process has a symptom or has left the default mode. */
 bool process_rules_has_symptoms(const struct process_rules *rules);
-
-void process_rules_done(struct process_rules *rules);

@@ -2,8 +2,6 @@
 
 #include <vecmond/settings.h>
 
-#include <math.h>
-
 /* A round lasts at least this long, so that a burst cannot prove a fault from one instant. */
 #define ROUND_NS (750 * NS_PER_MS)
 
@@ -13,50 +11,12 @@
 /* A symptom in 2% of the samples has shown again by now, 49 times in 50. */
 #define PATIENCE_SAMPLES 200
 
-static bool clears(uint64_t part, uint64_t whole, uint64_t samples, double threshold, enum bar bar)
-{
-	if (part == 0 || samples == 0)
-		return false;
-	if (bar == BAR_HALFWAY)
-		threshold /= 2;
-	if (bar == BAR_PROVEN)
-		threshold += 2 * sqrt(threshold * (1 - threshold) / (double)samples);
-	return (double)part >= fmin(threshold, 1) * (double)whole;
-}
-
-bool tally_saturated(const struct tally *t, const struct thresholds *thresholds, enum bar bar)
-{
-	return clears(t->hits, t->eligible, t->eligible, thresholds->saturated_samples, bar) &&
-	       clears(t->hit_lanes, t->lanes, t->eligible, thresholds->saturated_lanes, bar);
-}
-
-bool tally_takes_share(const struct tally *t, double threshold, enum bar bar)
-{
-	return clears(t->hits, t->samples, t->samples, threshold, bar);
-}
-
 /* Whether a tally has one part in `parts` of the samples that a decision needs. */
 static bool enough(const struct tally *tally, const struct kind *kind,
 		   const struct thresholds *thresholds, unsigned parts)
 {
 	return tally->samples * parts >= thresholds->min_samples &&
-	       (!kind->is_value || tally->eligible * parts >= thresholds->min_eligible);
-}
-
-void tally_add(struct tally *sum, const struct tally *term)
-{
-	sum->samples += term->samples;
-	sum->eligible += term->eligible;
-	sum->hits += term->hits;
-	sum->overflowed += term->overflowed;
-	sum->lanes += term->lanes;
-	sum->hit_lanes += term->hit_lanes;
-}
-
-static struct tally halved(const struct tally *t)
-{
-	return (struct tally){ t->samples / 2,	  t->eligible / 2, t->hits / 2,
-			       t->overflowed / 2, t->lanes / 2,	   t->hit_lanes / 2 };
+	       (!kind->nature || tally->eligible * parts >= thresholds->min_eligible);
 }
 
 static void close_round(struct threshold_test *test, const struct kind *kind,
@@ -72,7 +32,7 @@ static void close_round(struct threshold_test *test, const struct kind *kind,
 	}
 	if (now != LEVEL_NONE) {
 		if (test->streak_rounds % STREAK_ROUNDS == 0)
-			test->streak = halved(&test->streak);
+			tally_halve(&test->streak);
 		tally_add(&test->streak, &test->round);
 		test->streak_rounds++;
 	}

@@ -7,15 +7,6 @@
 
 #include "daemon/rules/kinds.h"
 
-struct tally {
-	uint64_t samples;
-	uint64_t eligible;
-	uint64_t hits;
-	uint64_t overflowed; /* Samples with the sticky overflow flag. */
-	uint64_t lanes;
-	uint64_t hit_lanes;
-};
-
 struct threshold_test {
 	struct tally round; /* The open one. */
 	struct tally last;
@@ -25,8 +16,6 @@ struct threshold_test {
 	unsigned streak_rounds;
 	unsigned samples_since_hit;
 };
-
-void tally_add(struct tally *sum, const struct tally *term);
 
 /* Adds one sample. Returns true if that closed a round. */
 bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
@@ -47,6 +36,3 @@ bool threshold_test_promising(const struct threshold_test *test, const struct ki
 /* The level that a finished count proves, such as all the samples of a process that has ended. */
 enum level tally_proven(const struct tally *tally, const struct kind *kind,
 			const struct thresholds *thresholds);
-
-bool tally_saturated(const struct tally *tally, const struct thresholds *thresholds, enum bar bar);
-bool tally_takes_share(const struct tally *tally, double threshold, enum bar bar);

@@ -1,6 +1,7 @@
 #include "daemon/rules/wording.h"
 
 #include "daemon/rules/diagnosis.h"
+#include "daemon/rules/nature.h"
 
 #include <vecmond/text.h>
 
@@ -11,15 +12,29 @@ static bool by_rule(const struct finding *finding, const char *rule)
 	return strcmp(finding->evidence.rule, rule) == 0;
 }
 
+static bool by_nature(const struct finding *finding, enum nature nature)
+{
+	return strcmp(finding->evidence.origin, nature_names[nature]) == 0;
+}
+
 static void word_special_values(struct finding *finding, const char *values)
 {
+	static const char *const looks[NATURE_COUNT] = {
+		[NATURE_MISSING] = " that look like missing values",
+		[NATURE_DISCARDED] = " that arithmetic keeps making anew",
+		[NATURE_COMPUTED] = " that come from an invalid operation",
+		[NATURE_MASK] = " that look like masks or distances",
+		[NATURE_OVERFLOW] = " that look like an overflow",
+	};
 	const struct evidence *evidence = &finding->evidence;
-	const char *verb = by_rule(finding, RULE_SATURATED) ? "is computing"
-			   : by_rule(finding, RULE_ONSET)   ? "has started to compute"
-							    : "computes with some";
+	const char *verb = by_rule(finding, RULE_PRESENT) ? "computes with some"
+			   : by_rule(finding, RULE_ONSET) ? "has started to compute"
+							  : "is computing";
+	int nature = TEXT_LOOKUP(nature_names, evidence->origin);
 
-	TEXT_FORMAT(finding->summary, "%s %s: they fill %.3g%% of the %s lanes that were checked",
-		    verb, values, 100 * evidence->lane_share, element_names[evidence->element]);
+	TEXT_FORMAT(finding->summary, "%s %s%s: they fill %.3g%% of the %s lanes that were checked",
+		    verb, values, nature > NATURE_UNKNOWN ? looks[nature] : "",
+		    100 * evidence->lane_share, element_names[evidence->element]);
 }
 
 static void word_slowdown(struct finding *finding, const char *activity)
@@ -35,26 +50,49 @@ static void word_slowdown(struct finding *finding, const char *activity)
 		    activity, cost);
 }
 
+static const char *nan_advice(const struct finding *finding)
+{
+	bool computed = by_nature(finding, NATURE_COMPUTED);
+
+	if (by_rule(finding, RULE_SATURATED) && computed)
+		return "Its results are probably worthless. Check the inputs and the step size or "
+		       "learning rate, and restart from a checkpoint older than the finding.";
+	if (by_rule(finding, RULE_SATURATED))
+		return "Most of its arithmetic has stopped giving numbers. Unless all of its data "
+		       "is missing, a NaN has spread through its state: check the inputs for "
+		       "holes, and restart from a checkpoint older than the finding.";
+	if (!by_rule(finding, RULE_PRESENT))
+		return "Part of its results is NaN, unless it discards them later. Look for 0/0, "
+		       "Inf - Inf, the root of a negative number, or a row that is masked in full.";
+	if (by_nature(finding, NATURE_MISSING))
+		return "Nothing, if its data has holes. Otherwise check the inputs.";
+	if (computed || by_nature(finding, NATURE_DISCARDED))
+		return "Nothing, if it discards them or lets them stand for missing data. "
+		       "Otherwise look for 0/0 or the root of a negative number.";
+	return "Nothing, if NaN stands for missing data here. Otherwise check the inputs.";
+}
+
+static void advise_with_rerun(struct finding *finding, const char *advice)
+{
+	TEXT_FORMAT(finding->advice,
+		    "%s To find where they begin, run: vecmond stat --origin -- COMMAND", advice);
+}
+
 void word_nan(struct finding *finding)
 {
 	word_special_values(finding, "NaNs");
-	TEXT_COPY(finding->advice, by_rule(finding, RULE_PRESENT)
-					   ? "Nothing, if NaN stands for missing data here. "
-					     "Otherwise check the inputs."
-					   : "Its results are probably worthless. Check the inputs "
-					     "and the step size or learning rate, and restart from "
-					     "a checkpoint older than the finding.");
+	advise_with_rerun(finding, nan_advice(finding));
 }
 
 void word_inf(struct finding *finding)
 {
 	word_special_values(finding, "infinities");
-	TEXT_COPY(finding->advice,
-		  by_rule(finding, RULE_PRESENT)
-			  ? "Nothing, if Inf is a mask or a distance here. Otherwise look for an "
-			    "overflow."
-			  : "Look for an overflow or a division by zero: check the inputs, their "
-			    "scaling and the step size. NaNs usually follow.");
+	advise_with_rerun(
+		finding, by_rule(finding, RULE_PRESENT)
+				 ? "Nothing, if Inf is a mask or a distance here. Otherwise "
+				   "look for an overflow."
+				 : "Look for an overflow or a division by zero: check the "
+				   "inputs, their scaling and the step size. NaNs usually follow.");
 }
 
 void word_denormal(struct finding *finding)

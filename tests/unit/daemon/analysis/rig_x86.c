@@ -120,7 +120,7 @@ void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activi
 	for (size_t i = 0; i < sizeof(capture.code.bytes); i++)
 		capture.code.bytes[i] = instructions[activity][i % CODE_BYTES];
 	for (int i = 0; i < count; i++)
-		analysis_take(rig->analysis, &capture);
+		analysis_take(rig->analysis, &capture, &(enum reach){ 0 });
 }
 
 static const struct snapshot *pass_time(struct analysis_rig *rig, uint64_t ns)

@@ -1,0 +1,167 @@
+#include "daemon/rules/takeover.h"
+
+#include <vecmond/hash.h>
+#include <vecmond/settings.h>
+
+/* Values that look like a failure need only outlast a moment. Others could be a stretch of missing
+ * data, the more so in a program that has been seen to compute with numbers. */
+#define FAILURE_HITS 6
+#define FAILURE_NS (1500 * NS_PER_MS)
+#define DOUBTFUL_NS (5 * NS_PER_S)
+#define STRETCH_NS (15 * NS_PER_S)
+
+/* By now a program that gives few eligible samples is judged on fewer. */
+#define SPARSE_NS (20 * NS_PER_S)
+
+/* Following gives up on a program with fewer hits than one in this many samples. */
+#define PATIENCE_SAMPLES 1000
+
+/* Processes that map a file at different addresses agree on this. */
+static uint64_t place_hash(const struct code_location *location)
+{
+	bool in_file = location->mapping == MAPPING_FILE;
+	uint64_t place[] = { in_file ? location->inode : 0,
+			     in_file ? location->offset : location->address };
+
+	return hash_bytes(HASH_START, place, sizeof(place));
+}
+
+static uint64_t file_of(const struct code_location *location)
+{
+	return location->mapping == MAPPING_FILE ? location->inode : 0;
+}
+
+static bool shows_recovery(struct takeover *takeover, const struct symptom *symptom)
+{
+	uint64_t hash = place_hash(symptom->location);
+	uint16_t *site = &takeover->sites[(hash >> 16) % ARRAY_LEN(takeover->sites)];
+	uint16_t fingerprint = (uint16_t)(hash >> 32) | 1;
+
+	if (symptom->tally.hits)
+		*site = fingerprint;
+	if (!symptom->clean || *site != fingerprint)
+		return false;
+	/* A general routine serves clean inputs as well as spoiled weights. That says nothing of a
+	 * kernel in another file, which does most of the arithmetic. */
+	return file_of(symptom->location) == takeover->file ||
+	       2 * takeover->lead <= takeover->run.eligible;
+}
+
+static uint64_t length_ns(const struct takeover *takeover)
+{
+	return takeover->last_hit_ns - takeover->began_ns;
+}
+
+void takeover_restart(struct takeover *takeover)
+{
+	takeover->run = (struct tally){ 0 };
+	takeover->began_ns = takeover->last_hit_ns = takeover->lead = 0;
+	takeover->proven = false;
+}
+
+static void end_run(struct takeover *takeover, bool recovered)
+{
+	if (!takeover->proven) {
+		takeover->ended_hits = MAX(takeover->ended_hits, takeover->run.hits);
+		if (recovered)
+			takeover->ended_ns = MAX(takeover->ended_ns, length_ns(takeover));
+	}
+	takeover->has_recovered |= recovered;
+	takeover_restart(takeover);
+}
+
+static bool fills(const struct takeover *takeover, const struct thresholds *thresholds,
+		  enum bar bar)
+{
+	return tally_fills_eligible(&takeover->run, thresholds->saturated_samples, bar);
+}
+
+static bool is_diluted(const struct takeover *takeover, const struct thresholds *thresholds)
+{
+	uint64_t eligible = takeover->run.eligible;
+	bool is_long = eligible >= 4 * (uint64_t)thresholds->min_samples && !takeover->proven;
+
+	return eligible >= thresholds->min_eligible &&
+	       !fills(takeover, thresholds, is_long ? BAR_REACHED : BAR_HALFWAY);
+}
+
+static bool is_long_enough(const struct takeover *takeover, enum nature nature,
+			   const struct thresholds *thresholds, bool was_clean)
+{
+	const struct tally *run = &takeover->run;
+	bool many_samples = run->samples >= 4 * (uint64_t)thresholds->min_samples;
+	uint64_t ns = length_ns(takeover), many_hits = 5 * (uint64_t)thresholds->min_eligible;
+
+	if (run->hits < 5 * takeover->ended_hits || ns < 3 * takeover->ended_ns)
+		return false;
+	if (nature_is_failure(nature))
+		return many_samples && run->hits >= FAILURE_HITS && ns >= FAILURE_NS;
+	if (ns >= SPARSE_NS)
+		return run->samples >= thresholds->min_samples && run->hits >= many_hits / 2;
+	return many_samples && run->hits >= many_hits &&
+	       ns >= (was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS);
+}
+
+static void add_hit(struct takeover *takeover, const struct symptom *symptom)
+{
+	if (!takeover->began_ns)
+		takeover->began_ns = symptom->time_ns;
+	takeover->last_hit_ns = MAX(takeover->last_hit_ns, symptom->time_ns);
+
+	/* A majority vote, after Boyer and Moore. */
+	if (takeover->lead == 0)
+		takeover->file = file_of(symptom->location);
+	if (takeover->file == file_of(symptom->location))
+		takeover->lead++;
+	else
+		takeover->lead--;
+}
+
+void takeover_add(struct takeover *takeover, const struct kind *kind,
+		  const struct thresholds *thresholds, const struct symptom *symptom,
+		  bool was_clean)
+{
+	struct tally *run = &takeover->run;
+
+	if (shows_recovery(takeover, symptom))
+		return end_run(takeover, true);
+	if (!symptom->tally.hits && !run->hits)
+		return;
+	tally_add(run, &symptom->tally);
+	if (is_diluted(takeover, thresholds))
+		return end_run(takeover, false);
+	if (!symptom->tally.hits)
+		return;
+
+	add_hit(takeover, symptom);
+	enum nature nature = kind->nature(run);
+	if (nature == NATURE_MASK || !fills(takeover, thresholds, BAR_REACHED))
+		return;
+	if (run->hits > takeover->longest.hits)
+		takeover->longest = *run;
+	takeover->proven |= is_long_enough(takeover, nature, thresholds, was_clean);
+
+	/* A long past must not outweigh what the program does now. */
+	if (takeover->proven && run->eligible >= 16 * (uint64_t)thresholds->min_samples) {
+		tally_halve(run);
+		takeover->lead /= 2;
+	}
+}
+
+bool takeover_sustained(const struct takeover *takeover, const struct thresholds *thresholds)
+{
+	return takeover->proven || (takeover->run.hits >= 2 * (uint64_t)thresholds->min_eligible &&
+				    fills(takeover, thresholds, BAR_REACHED));
+}
+
+bool takeover_promising(const struct takeover *takeover, const struct kind *kind,
+			const struct thresholds *thresholds)
+{
+	const struct tally *run = &takeover->run;
+
+	if (takeover->proven || run->hits <= 2 * takeover->ended_hits ||
+	    run->samples > run->hits * PATIENCE_SAMPLES ||
+	    (run->hits >= FAILURE_HITS && kind->nature(run) == NATURE_MASK))
+		return false;
+	return fills(takeover, thresholds, takeover->ended_hits ? BAR_REACHED : BAR_HALFWAY);
+}
