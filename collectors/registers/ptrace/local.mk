@@ -1,4 +1,22 @@
 libvecmond_a_SOURCES += \
-	collectors/registers/ptrace/ptrace_backend.c collectors/registers/ptrace/ptrace_backend.h \
-	collectors/registers/ptrace/stop.c collectors/registers/ptrace/stop.h \
-	collectors/registers/ptrace/thread_list.c collectors/registers/ptrace/thread_list.h
+	collectors/registers/ptrace/call.h \
+	collectors/registers/ptrace/privileged_exec.c \
+	collectors/registers/ptrace/privileged_exec.h \
+	collectors/registers/ptrace/ptrace_backend.c \
+	collectors/registers/ptrace/ptrace_backend.h \
+	collectors/registers/ptrace/stop.c \
+	collectors/registers/ptrace/stop.h \
+	collectors/registers/ptrace/thread_list.c \
+	collectors/registers/ptrace/thread_list.h \
+	collectors/registers/ptrace/transfer.c \
+	collectors/registers/ptrace/transfer.h
+
+if X86_64
+libvecmond_a_SOURCES += collectors/registers/ptrace/x86_call.c
+endif
+if ARM64
+libvecmond_a_SOURCES += collectors/registers/ptrace/arm64_call_native.c
+endif
+
+check_PROGRAMS += tests/workloads/calls
+tests_workloads_calls_LDADD =

@@ -2,26 +2,48 @@
 
 #include "collectors/registers/ptrace/stop.h"
 #include "collectors/registers/ptrace/thread_list.h"
+#include "collectors/registers/task/native.h"
 #include "collectors/registers/task/tasks.h"
 #include "collectors/registers/worker.h"
 
-#include <vecmond/thread.h>
-
 #include <errno.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 
 #define ROUND_MAX_NS (100 * NS_PER_MS) /* So that a burst begins soon. */
-#define ROUNDS_PER_LISTING 10
+#define LISTING_PERIOD_NS (10 * NS_PER_MS)
 /* Between two listings lies this many times as long as one takes. */
-#define LISTING_REST_FOR_TARGET 20
+#define LISTING_REST_IN_BURST 20
+#define LISTING_REST_FOR_TARGET 100
 #define LISTING_REST_FOR_HOST 200
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
+#define YOUNG_NS (4 * NS_PER_MS) /* Of CPU time. */
+
+#define SAMPLES_MAX 64
+#define SPIN_NS (50 * NS_PER_US)
+#define PROMPT_NS (300 * NS_PER_US)
+#define SHORTEST_NAP_NS (10 * NS_PER_US)
+#define LONGEST_NAP_NS (10 * NS_PER_MS)
+/* How long closing waits for a transfer to finish, and then for any thread to stop. */
+#define TRANSFER_PATIENCE_NS (5 * NS_PER_S)
+#define STOP_PATIENCE_NS (500 * NS_PER_MS)
+
+/* One that is under way. */
+struct sample {
+	struct stop stop;
+	struct capture capture;
+	struct task_status status; /* From before the stop. */
+	uint64_t period_ns;
+};
 
 struct ptrace_state {
 	struct worker *worker;
 	struct native native;
 	uint64_t base_period_ns;
+	bool has_cpu_times;
+	atomic_bool finished;
 	atomic_uint cpu_count;
 	_Atomic uint64_t periods_ns[CPUS_MAX]; /* 0 for a CPU that is not sampled. */
 
@@ -31,6 +53,8 @@ struct ptrace_state {
 	uint64_t list_due_ns;
 	size_t turn;
 	struct mapping_cache mappings;
+	struct sample samples[SAMPLES_MAX];
+	size_t sample_count;
 };
 
 /* A capture stands for the CPU time that its thread has used since the one before. A thread that
@@ -58,39 +82,130 @@ static bool is_unchanged(const struct watched *thread, const struct task_status 
 	       after.start_ns == before->start_ns && after.exec_id == before->exec_id;
 }
 
-static enum stop_result sample(struct ptrace_state *self, struct watched *thread,
-			       const struct task_status *status, uint64_t period_ns)
+/* Reads the thread while it is stopped, and leaves all else until it runs again. */
+static enum stop_state take_capture(struct ptrace_state *self, struct sample *sample)
 {
-	struct capture capture = { .cpu = status->cpu, .time_ns = clock_ns(CLOCK_MONOTONIC) };
-	enum stop_result result = STOP_NOTHING;
+	struct capture *capture = &sample->capture;
 	struct vector_registers registers;
+	enum miss miss = MISS_COUNT;
 
-	if (task_identify(worker_scope(self->worker), thread->pid, thread->tid, status,
-			  &capture.task) == 0)
-		result = stop_and_capture(&self->native, &capture, &registers);
-	if (result == STOP_STILL_ATTACHED || !weigh(thread, period_ns, &capture) ||
-	    result == STOP_NOTHING)
-		return result;
+	bool was_read = sample->stop.tid == (pid_t)capture->task.tid &&
+			native_read_stopped(&self->native, capture, &registers) == 0;
+	if (was_read && !capture->in_kernel) {
+		if (task_read_code(capture) < 0)
+			miss = MISS_NO_CODE;
+		else
+			capture->registers = &registers;
+	}
 
-	if (!capture.in_kernel)
-		task_locate(&self->mappings, &capture);
-	if (is_unchanged(thread, status))
-		worker_put(self->worker, &capture,
-			   result == STOP_NO_CODE ? MISS_NO_CODE : MISS_COUNT);
-	return result;
+	enum stop_state state = stop_end(&sample->stop);
+	struct watched *thread = thread_list_find(&self->list, sample->stop.pid, sample->stop.tid);
+
+	if (was_read && thread && weigh(thread, sample->period_ns, capture)) {
+		if (!capture->in_kernel)
+			task_locate(&self->mappings, capture);
+		if (is_unchanged(thread, &sample->status))
+			worker_put(self->worker, capture, miss);
+	}
+	capture->registers = NULL;
+	return state;
 }
 
-/* Samples one runnable thread on each CPU that is due. Threads that share a CPU take turns. Returns
- * false if a thread is still attached. */
-static bool run_round(struct ptrace_state *self, uint64_t now_ns)
+/* Takes each sample as far as it goes. Returns how soon to come back: the longer a thread has
+ * taken, the longer it is likely to take yet. */
+static uint64_t advance_samples(struct ptrace_state *self)
+{
+	uint64_t nap_ns = UINT64_MAX;
+
+	for (size_t i = self->sample_count; i-- > 0;) {
+		struct sample *sample = &self->samples[i];
+		enum stop_state state = stop_advance(&sample->stop);
+
+		if (state == STOP_READY)
+			state = take_capture(self, sample);
+		if (state == STOP_OVER) {
+			*sample = self->samples[--self->sample_count];
+			continue;
+		}
+
+		uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - sample->stop.changed_ns;
+
+		nap_ns = MIN(nap_ns, MIN(SHORTEST_NAP_NS + waited_ns / 4, LONGEST_NAP_NS));
+	}
+	return nap_ns;
+}
+
+static void nap(uint64_t time_ns)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = (long)time_ns }, NULL);
+}
+
+/* Most threads stop at once, and should not wait for the rest of the round. For one on another CPU
+ * this spins: after a nap, a busy CPU may not come back for milliseconds. */
+static void attend_to_last(struct ptrace_state *self)
+{
+	size_t count = self->sample_count;
+	const struct sample *last = &self->samples[count - 1];
+	uint64_t began_ns = last->stop.changed_ns;
+	uint64_t spin_ns = (int)last->status.cpu == sched_getcpu() ? 0 : SPIN_NS;
+
+	for (;;) {
+		uint64_t nap_ns = advance_samples(self);
+		uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
+
+		if (self->sample_count < count || waited_ns > PROMPT_NS)
+			return;
+		if (waited_ns > spin_ns)
+			nap(MIN(nap_ns, PROMPT_NS));
+	}
+}
+
+/* Attaching waits for an execve() in the same process, which in turn waits until its other threads,
+ * but for the first, have been reaped by their tracer. */
+static bool would_deadlock(const struct ptrace_state *self, pid_t pid)
+{
+	for (size_t i = 0; i < self->sample_count; i++)
+		if (self->samples[i].stop.pid == pid && self->samples[i].stop.tid != pid)
+			return true;
+	return false;
+}
+
+/* A new process is likely to execute a program, or to ask for a tracer of its own. */
+static bool is_young(const struct ptrace_state *self, const struct watched *thread)
+{
+	return self->has_cpu_times && thread->tid == thread->pid && thread->counted_ns < YOUNG_NS &&
+	       watched_cpu_time_ns(thread) < YOUNG_NS;
+}
+
+static void begin_sample(struct ptrace_state *self, const struct watched *thread,
+			 const struct task_status *status, uint64_t period_ns)
+{
+	struct sample *sample = &self->samples[self->sample_count];
+
+	*sample = (struct sample){
+		.capture = { .cpu = status->cpu, .time_ns = clock_ns(CLOCK_MONOTONIC) },
+		.status = *status,
+		.period_ns = period_ns,
+	};
+	if (task_identify(worker_scope(self->worker), thread->pid, thread->tid, status,
+			  &sample->capture.task) < 0 ||
+	    stop_begin(thread->pid, thread->tid, &sample->stop) < 0)
+		return;
+	self->sample_count++;
+	attend_to_last(self);
+}
+
+/* Samples one runnable thread on each CPU that is due. Threads that share a CPU take turns. */
+static void run_round(struct ptrace_state *self, uint64_t now_ns)
 {
 	size_t first = self->turn, count = self->list.count;
 
-	for (size_t i = first; i < first + count; i++) {
+	for (size_t i = first; i < first + count && self->sample_count < SAMPLES_MAX; i++) {
 		struct watched *thread = &self->list.threads[i % count];
 		struct task_status status;
 
 		if (!thread->active || thread->pid == getpid() ||
+		    would_deadlock(self, thread->pid) || is_young(self, thread) ||
 		    task_read_status(thread->pid, thread->tid, &status) < 0 || !status.runnable ||
 		    status.cpu >= CPUS_MAX || now_ns < self->due_ns[status.cpu])
 			continue;
@@ -105,10 +220,8 @@ static bool run_round(struct ptrace_state *self, uint64_t now_ns)
 		self->due_ns[status.cpu] = now_ns + period_ns - period_ns / 8;
 		if (self->turn == first)
 			self->turn = (i + 1) % count;
-		if (sample(self, thread, &status, period_ns) == STOP_STILL_ATTACHED)
-			return false;
+		begin_sample(self, thread, &status, period_ns);
 	}
-	return true;
 }
 
 static uint64_t round_length_ns(const struct ptrace_state *self)
@@ -127,48 +240,69 @@ static uint64_t round_length_ns(const struct ptrace_state *self)
 static void update_list(struct ptrace_state *self, uint64_t round_ns)
 {
 	const struct scope *scope = worker_scope(self->worker);
-	bool first = self->list.count == 0;
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t rest = !scope->target		       ? LISTING_REST_FOR_HOST
+			: round_ns < LISTING_PERIOD_NS ? LISTING_REST_IN_BURST
+						       : LISTING_REST_FOR_TARGET;
 
+	if (self->list.count == 0) /* Until the second, every thread counts as active. */
+		rest = 0;
 	thread_list_update(&self->list, scope);
 
-	uint64_t rest_ns = (scope->target ? LISTING_REST_FOR_TARGET : LISTING_REST_FOR_HOST) *
-			   (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+	uint64_t rest_ns = rest * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
-	if (first) /* Every thread counts as active until the second, which makes rounds slow. */
-		rest_ns = 0;
-	self->list_due_ns = clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, ROUNDS_PER_LISTING * round_ns);
+	self->list_due_ns = clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, LISTING_PERIOD_NS);
 }
 
-static void *trace(void *argument)
+static bool any_is_transferring(const struct ptrace_state *self)
 {
-	struct ptrace_state *self = argument;
-	uint64_t wait_ns = 0;
+	for (size_t i = 0; i < self->sample_count; i++)
+		if (self->samples[i].stop.transferring)
+			return true;
+	return false;
+}
+
+static void finish_samples(struct ptrace_state *self)
+{
+	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	bool abandoned = false;
+
+	for (uint64_t nap_ns; (nap_ns = advance_samples(self)) != UINT64_MAX; nap(nap_ns)) {
+		uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
+
+		if (waited_ns > STOP_PATIENCE_NS && !any_is_transferring(self))
+			return;
+		if (waited_ns > TRANSFER_PATIENCE_NS && !TAKE(abandoned, true))
+			for (size_t i = 0; i < self->sample_count; i++)
+				stop_abandon(&self->samples[i].stop);
+	}
+}
+
+static void trace(struct worker *worker, void *state)
+{
+	struct ptrace_state *self = state;
+	uint64_t wait_ns = 0, round_due_ns = 0;
 
 	prctl(PR_SET_TIMERSLACK, 1); /* A stopped thread waits for this one's naps. */
-	while (worker_sleep(self->worker, wait_ns)) {
-		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), round_ns = round_length_ns(self);
+	while (worker_sleep(worker, wait_ns)) {
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-		if (now_ns >= self->list_due_ns)
-			update_list(self, round_ns);
-		if (!run_round(self, now_ns))
-			break;
-		wait_ns = round_ns - MIN(clock_ns(CLOCK_MONOTONIC) - now_ns, round_ns / 2);
+		if (now_ns >= round_due_ns) {
+			uint64_t round_ns = round_length_ns(self);
+
+			if (now_ns >= self->list_due_ns)
+				update_list(self, round_ns);
+			run_round(self, now_ns);
+			round_due_ns =
+				MAX(now_ns + round_ns, clock_ns(CLOCK_MONOTONIC) + round_ns / 2);
+		}
+
+		uint64_t nap_ns = advance_samples(self);
+
+		wait_ns = MIN(nap_ns, round_due_ns - MIN(round_due_ns, clock_ns(CLOCK_MONOTONIC)));
 	}
-	return NULL;
-}
-
-/* Tracing runs in a thread of its own, which ends whenever it has to let go of a tracee. */
-static void supervise(struct worker *worker, void *state)
-{
-	struct thread_options options = { .name = "vecmond-trace", .cpu = ANY_CPU };
-	struct ptrace_state *self = state;
-	pthread_t thread;
-
-	do {
-		if (thread_start(&options, trace, self, &thread) == 0)
-			pthread_join(thread, NULL);
-	} while (worker_sleep(worker, round_length_ns(self)));
+	finish_samples(self);
+	self->finished = true;
 }
 
 static void release(void *state)
@@ -181,7 +315,7 @@ static void release(void *state)
 
 static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
 {
-	static const struct worker_job job = { "vecmond-ptrace", supervise, release };
+	static const struct worker_job job = { "vecmond-ptrace", trace, release };
 
 	int r = tasks_check_proc(problem);
 	if (r == 0 && setup->scope->target)
@@ -194,6 +328,7 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 		return problem_set(problem, -ENOMEM, "out of memory");
 
 	self->base_period_ns = NS_PER_S / setup->rate_hz;
+	self->has_cpu_times = access("/proc/self/schedstat", F_OK) == 0;
 	native_detect(&self->native);
 	r = worker_start(setup, &job, self, problem, &self->worker);
 	if (r < 0)
@@ -245,7 +380,12 @@ static bool check_cpu(void *state, unsigned cpu, struct tick_losses *ret)
 static void close_backend(void *state)
 {
 	struct ptrace_state *self = state;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + TRANSFER_PATIENCE_NS + 2 * STOP_PATIENCE_NS;
 
+	/* worker_stop() would not wait that long. */
+	eventfd_write(worker_stop_fd(self->worker), 1);
+	while (!self->finished && clock_ns(CLOCK_MONOTONIC) < end_ns)
+		nap(NS_PER_MS);
 	worker_stop(self->worker);
 }
 

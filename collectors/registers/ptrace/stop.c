@@ -1,94 +1,192 @@
 #include "collectors/registers/ptrace/stop.h"
 
-#include "collectors/registers/task/tasks.h"
+#include "collectors/registers/ptrace/privileged_exec.h"
+#include "collectors/registers/ptrace/thread_list.h"
 
-#include <vecmond/thread.h>
+#include <vecmond/proc.h>
 
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
-#define FIRST_NAP_NS (10 * NS_PER_US)
-#define LONGEST_NAP_NS NS_PER_MS
-#define PATIENCE_NS (100 * NS_PER_MS)
+/* The si_code of a stop. */
+#define INTERRUPTED (SIGTRAP | PTRACE_EVENT_STOP << 8)
+#define EXECUTED (SIGTRAP | PTRACE_EVENT_EXEC << 8)
+#define AT_CALL (SIGTRAP | 0x80)
 
-static bool has_ended(pid_t tid)
+#define OPTIONS (PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
+
+static long request(const struct stop *stop, enum __ptrace_request what, uintptr_t data)
 {
+	return ptrace(what, stop->tid, NULL, (void *)data);
+}
+
+int stop_begin(pid_t pid, pid_t tid, struct stop *ret)
+{
+	*ret = (struct stop){ .pid = pid, .tid = tid, .changed_ns = clock_ns(CLOCK_MONOTONIC) };
+	if (request(ret, PTRACE_SEIZE, OPTIONS) < 0)
+		return -errno;
+	/* A thread that has just executed a program may have a new id, and stops by itself. */
+	request(ret, PTRACE_INTERRUPT, 0);
+	return 0;
+}
+
+static bool is_own_child(const struct stop *stop)
+{
+	struct task_status status;
+
+	return stop->tid == stop->pid && task_read_status(stop->pid, stop->tid, &status) == 0 &&
+	       status.parent == getpid();
+}
+
+/* For a thread that is not stopped. One that has died must be reaped by its tracer before its
+ * parent hears of it. If the parent is this process, that would take the exit status away. */
+static enum stop_state check_alive(struct stop *stop)
+{
+	const int flags = WEXITED | WNOHANG | __WALL | __WNOTHREAD;
 	siginfo_t info = { 0 };
 
-	return waitid(P_PID, tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 ||
-	       (info.si_pid != 0 && info.si_code != CLD_TRAPPED);
-}
-
-/* Polls, because a wait has no time limit, and the parent's wait can take a stop's report away
- * when the parent is this very process. Asking for the signal works only on a stopped thread. */
-static bool await_stop(pid_t tid, siginfo_t *ret)
-{
-	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-
-	for (uint64_t nap_ns = FIRST_NAP_NS; ptrace(PTRACE_GETSIGINFO, tid, NULL, ret) < 0;
-	     nap_ns = MIN(nap_ns + nap_ns / 2, LONGEST_NAP_NS)) {
-		if (has_ended(tid) || clock_ns(CLOCK_MONOTONIC) > deadline_ns)
-			return false;
-		nanosleep(&(struct timespec){ .tv_nsec = (long)nap_ns }, NULL);
+	if (waitid(P_PID, stop->tid, &info, flags | WNOWAIT) < 0) {
+		/* execve() gives a thread the id of its process. */
+		stop->transferring = false;
+		return TAKE(stop->tid, stop->pid) == stop->pid ? STOP_OVER : STOP_PENDING;
 	}
-	return true;
+	if (info.si_pid == 0 || info.si_code == CLD_TRAPPED)
+		return STOP_PENDING;
+	if (!is_own_child(stop))
+		waitid(P_PID, stop->tid, &info, flags);
+	return STOP_OVER;
 }
 
-static enum stop_result read_stopped(const struct native *native, struct capture *capture,
-				     struct vector_registers *registers)
+/* A job-control stop takes hold again by itself. Only a thread that was killed refuses. */
+static enum stop_state detach(struct stop *stop, int signal)
 {
-	if (native_read_stopped(native, capture, registers) < 0)
-		return STOP_NOTHING;
-	if (capture->in_kernel)
-		return STOP_CAPTURED;
-	if (task_read_code(capture) < 0)
-		return STOP_NO_CODE;
-	capture->registers = registers;
-	return STOP_CAPTURED;
+	if (TAKE(stop->transferring, false))
+		call_return(stop->tid, &stop->transfer.call);
+	return request(stop, PTRACE_DETACH, signal) < 0 ? STOP_PENDING : STOP_OVER;
 }
 
-enum stop_result stop_and_capture(const struct native *native, struct capture *capture,
-				  struct vector_registers *registers)
+static enum stop_state resume(struct stop *stop, int signal)
 {
-	pid_t tid = (pid_t)capture->task.tid;
-	enum stop_result result = STOP_NOTHING;
-	uintptr_t signal = 0;
-	siginfo_t stop;
-
-	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) < 0)
-		return STOP_NOTHING;
-	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 || !await_stop(tid, &stop))
-		return STOP_STILL_ATTACHED;
-
-	/* A signal that came first is handed back. A job-control stop, which is an event with
-	 * another signal than SIGTRAP, takes hold again when the thread is detached. */
-	if (stop.si_code >> 8 != PTRACE_EVENT_STOP)
-		signal = stop.si_signo;
-	else if (stop.si_signo == SIGTRAP)
-		result = read_stopped(native, capture, registers);
-	return ptrace(PTRACE_DETACH, tid, NULL, (void *)signal) < 0 ? STOP_STILL_ATTACHED : result;
+	stop->changed_ns = clock_ns(CLOCK_MONOTONIC);
+	request(stop, PTRACE_SYSCALL, signal);
+	return STOP_PENDING;
 }
 
-static void *seize(void *pid)
+static enum stop_state move_next_part(struct stop *stop, int signal)
 {
-	return (void *)(intptr_t)(ptrace(PTRACE_SEIZE, *(pid_t *)pid, NULL, NULL) < 0 ? -errno : 0);
+	struct call next;
+
+	if (stop->abandoned || !transfer_next(stop->tid, &stop->transfer, &next) ||
+	    call_make(stop->tid, &next) < 0)
+		return detach(stop, signal);
+	return resume(stop, signal);
+}
+
+/* Lets the thread go on from a stop that its program is not to notice. */
+static enum stop_state mend(struct stop *stop, int signal)
+{
+	struct call call;
+
+	if (stop->transferring)
+		return move_next_part(stop, signal);
+	if (call_read(stop->tid, &call) < 0)
+		return detach(stop, signal);
+
+	/* close() has given up the descriptor even if it fails. */
+	if (call.result == -EINTR && call.number != SYS_close)
+		call_restart(stop->tid, &call);
+	if (!transfer_find(stop->tid, &call, &stop->transfer))
+		return detach(stop, signal);
+
+	/* Without its tracer, the program would take the count of one part for the whole. */
+	request(stop, PTRACE_SETOPTIONS, OPTIONS | PTRACE_O_EXITKILL);
+	stop->transferring = true;
+	return move_next_part(stop, signal);
+}
+
+/* EINTR, or one of the kernel's own codes that ask for a restart. */
+static bool was_interrupted(int64_t result)
+{
+	return result == -EINTR || (result <= -512 && result >= -516);
+}
+
+static enum stop_state follow_call(struct stop *stop)
+{
+	struct __ptrace_syscall_info info;
+
+	if (ptrace(PTRACE_GET_SYSCALL_INFO, stop->tid, (void *)sizeof(info), &info) < 0)
+		return STOP_PENDING;
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY) {
+		if (stop->abandoned)
+			request(stop, PTRACE_INTERRUPT, 0);
+		return resume(stop, 0);
+	}
+	if (info.exit.rval > 0)
+		stop->transfer.call.result += info.exit.rval;
+	else if (!was_interrupted(info.exit.rval))
+		return detach(stop, 0);
+	return move_next_part(stop, 0);
+}
+
+/* Such a signal would not have reached the thread, were it not traced. */
+static bool is_ignored(pid_t tid, int signal)
+{
+	uint64_t bit = UINT64_C(1) << (signal - 1);
+
+	if (signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH)
+		return !(thread_status_field(tid, "SigCgt", 16) & bit);
+	return thread_status_field(tid, "SigIgn", 16) & bit;
+}
+
+enum stop_state stop_advance(struct stop *stop)
+{
+	siginfo_t why;
+
+	/* This works only on a thread that is stopped. */
+	if (request(stop, PTRACE_GETSIGINFO, (uintptr_t)&why) < 0)
+		return check_alive(stop);
+
+	if (why.si_code == INTERRUPTED)
+		return stop->transferring ? mend(stop, 0) : STOP_READY;
+	if (why.si_code == AT_CALL)
+		return follow_call(stop);
+	if (why.si_code == EXECUTED) {
+		stop->transferring = false;
+		privileged_exec_repeat(stop->tid);
+		return detach(stop, 0);
+	}
+	if (why.si_code >> 8 == PTRACE_EVENT_STOP) /* For job control. */
+		return detach(stop, 0);
+	return (is_ignored(stop->tid, why.si_signo) ? mend : detach)(stop, why.si_signo);
+}
+
+enum stop_state stop_end(struct stop *stop)
+{
+	return mend(stop, 0);
+}
+
+void stop_abandon(struct stop *stop)
+{
+	stop->abandoned = true;
+	stop->changed_ns = clock_ns(CLOCK_MONOTONIC);
+	request(stop, PTRACE_INTERRUPT, 0);
 }
 
 int stop_probe(pid_t pid, struct problem *problem)
 {
-	pthread_t thread;
-	void *result;
+	char byte;
+	struct iovec local = { &byte, 1 }, nowhere = { NULL, 1 };
 
-	int r = thread_start(&(struct thread_options){ "vecmond-probe", ANY_CPU, 0 }, seize, &pid,
-			     &thread);
-	if (r < 0)
-		return problem_set(problem, r, "cannot start a thread: %s", strerror(-r));
-
-	pthread_join(thread, &result);
-	r = (int)(intptr_t)result;
+	/* Reading memory takes the same right as tracing, and leaves the process alone. */
+	int r = process_vm_readv(pid, &local, 1, &nowhere, 1, 0) < 0 && errno != EFAULT ? -errno
+											: 0;
+	if (r == 0 && thread_status_field(pid, "TracerPid", 10) != 0)
+		r = -EPERM;
 	if (r == 0)
 		return 0;
 	return problem_set_remedy(problem, r,

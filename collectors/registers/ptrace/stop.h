@@ -1,26 +1,41 @@
-/* Stops one thread for as long as it takes to read its registers.
+/* Stops one thread for as long as it takes to read its registers, and undoes what that does to it.
  *
- * The thread is traced only during the call, so debuggers and set-user-id programs work as usual.
- * No wait status is ever collected: a parent still gets its child's, and if vecmond dies the kernel
- * lets the thread go on with any signal that it had stopped for. */
+ * To a system call a stop looks like a signal, and nothing tells an ordinary user whether a running
+ * thread is in one. So the thread is put right before it returns to its program: a call that failed
+ * with EINTR is repeated, a transfer that was cut short is finished, and a set-user-id program is
+ * executed again. A signal of the program's own has its usual effect throughout.
+ *
+ * The thread is traced only from stop_begin() until STOP_OVER. Nothing here waits, and all calls
+ * come from one thread. They poll, because the wait loop of `stat` takes its children's reports. */
 #pragma once
 
-#include "collectors/registers/task/native.h"
+#include "collectors/registers/ptrace/transfer.h"
 
 #include <vecmond/problem.h>
 
-enum stop_result {
-	STOP_CAPTURED,
-	STOP_NO_CODE,
-	STOP_NOTHING, /* It is traced already, off limits or gone, or it had a signal to take. */
-	/* It did not stop, and only a stopped thread can be detached. The calling thread must end
-	 * at once: the kernel then detaches it, whether it is slow, dead or has a new id. */
-	STOP_STILL_ATTACHED,
+struct stop {
+	pid_t pid;
+	pid_t tid;
+	uint64_t changed_ns; /* When the thread was last told to do something. */
+	bool transferring;   /* It is moving the rest of `transfer`. */
+	bool abandoned;
+	struct transfer transfer;
 };
 
-/* capture's task says which thread. Fills in the code, its address and registers. */
-enum stop_result stop_and_capture(const struct native *native, struct capture *capture,
-				  struct vector_registers *registers);
+enum stop_state {
+	STOP_PENDING, /* Call stop_advance() again soon. */
+	STOP_READY,   /* The registers can be read. Then call stop_end(). */
+	STOP_OVER,
+};
+
+/* Fails if the thread is traced already, off limits or gone. */
+int stop_begin(pid_t pid, pid_t tid, struct stop *ret);
+
+enum stop_state stop_advance(struct stop *stop);
+enum stop_state stop_end(struct stop *stop);
+
+/* Brings a pending stop to its end soon, even if a transfer then stays short. */
+void stop_abandon(struct stop *stop);
 
 /* Whether vecmond may trace a process. Does not stop it. */
 int stop_probe(pid_t pid, struct problem *problem);

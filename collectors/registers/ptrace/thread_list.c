@@ -2,9 +2,13 @@
 
 #include "collectors/registers/task/tasks.h"
 
+#include <vecmond/array.h>
 #include <vecmond/file.h>
 
 #include <errno.h>
+#include <string.h>
+
+#define STATUS_MAX (1 << 20) /* It lists the groups, of which there can be 65,536. */
 
 uint64_t watched_cpu_time_ns(const struct watched *thread)
 {
@@ -16,6 +20,21 @@ uint64_t watched_cpu_time_ns(const struct watched *thread)
 	return strtoull(text, NULL, 10);
 }
 
+uint64_t thread_status_field(pid_t tid, const char *name, int base)
+{
+	CLEANUP(freep) char *status = NULL;
+	char path[32], label[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	snprintf(label, sizeof(label), "\n%s:", name);
+	if (file_read(path, STATUS_MAX, &status, NULL) < 0)
+		return 0;
+
+	const char *line = strstr(status, label);
+
+	return line ? strtoull(line + strlen(label), NULL, base) : 0;
+}
+
 static int compare(const void *left, const void *right)
 {
 	const struct watched *a = left, *b = right;
@@ -23,23 +42,19 @@ static int compare(const void *left, const void *right)
 	return a->pid != b->pid ? a->pid - b->pid : a->tid - b->tid;
 }
 
-static const struct watched *find(const struct thread_list *list, const struct watched *key)
+struct watched *thread_list_find(const struct thread_list *list, pid_t pid, pid_t tid)
 {
-	return list->count ? bsearch(key, list->threads, list->count, sizeof(*key), compare) : NULL;
+	struct watched key = { .pid = pid, .tid = tid };
+
+	return list->count ? bsearch(&key, list->threads, list->count, sizeof(key), compare) : NULL;
 }
 
 static int append(struct thread_list *list, const struct watched *thread)
 {
-	if (list->count == list->capacity) {
-		size_t capacity = MAX(2 * list->capacity, 64);
-		struct watched *threads = reallocarray(list->threads, capacity, sizeof(*thread));
-		if (!threads)
-			return -ENOMEM;
-
-		list->threads = threads;
-		list->capacity = capacity;
-	}
-	list->threads[list->count++] = *thread;
+	struct watched *added = ARRAY_APPEND(list->threads, list->count);
+	if (!added)
+		return -ENOMEM;
+	*added = *thread;
 	return 0;
 }
 
@@ -50,7 +65,7 @@ static int add_threads(struct thread_list *fresh, const struct thread_list *last
 
 	for (pid_t tid; r == 0 && (tid = proc_next_id(folder));) {
 		struct watched thread = { .pid = pid, .tid = tid };
-		const struct watched *known = find(last, &thread);
+		const struct watched *known = thread_list_find(last, pid, tid);
 
 		thread.counted_ns = watched_cpu_time_ns(&thread);
 		thread.active =
@@ -65,10 +80,9 @@ static int add_threads(struct thread_list *fresh, const struct thread_list *last
 static int add_process(struct thread_list *fresh, const struct thread_list *last,
 		       const struct scope *scope, pid_t pid)
 {
-	struct watched stranger = { .pid = pid }, leader = { .pid = pid, .tid = pid };
-
-	if (find(last, &stranger) || (!find(last, &leader) && !process_in_family(scope, pid)))
-		return append(fresh, &stranger);
+	if (thread_list_find(last, pid, 0) ||
+	    (!thread_list_find(last, pid, pid) && !process_in_family(scope, pid)))
+		return append(fresh, &(struct watched){ .pid = pid });
 	return add_threads(fresh, last, pid);
 }
 

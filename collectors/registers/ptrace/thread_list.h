@@ -14,13 +14,18 @@ struct watched {
 struct thread_list {
 	struct watched *threads; /* In order of pid and tid. */
 	size_t count;
-	size_t capacity;
 };
 
 /* Keeps the last result if it fails. */
 int thread_list_update(struct thread_list *list, const struct scope *scope);
 
+/* Valid until the next update. NULL if it is not listed. */
+struct watched *thread_list_find(const struct thread_list *list, pid_t pid, pid_t tid);
+
 /* Exact only for a thread that is off its CPU. Returns 0 if it is unknown. */
 uint64_t watched_cpu_time_ns(const struct watched *thread);
+
+/* A number from /proc/TID/status, such as "SigCgt", or 0. */
+uint64_t thread_status_field(pid_t tid, const char *name, int base);
 
 void thread_list_clear(struct thread_list *list);
