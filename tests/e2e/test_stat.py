@@ -3,17 +3,20 @@
 import json
 import os
 import pty
+import resource
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 
 import pytest
 
 from corpus import AVX, NUMERIC, ONE_THREAD
-from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, wait_for
+from harness import PYTHON, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 
 FPLOOP = WORKLOADS / "fploop"
+STORED = SOURCE / "tests/e2e/stored"
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
 
 
@@ -57,7 +60,7 @@ def test_running_process_is_watched_and_left_running(sandbox):
 
 
 @pytest.mark.parametrize("arguments, status, message", [
-    (["--", "sh", "-c", "kill -9 $$"], 137, "Verdict"),
+    (["--", "sh", "-c", "kill -9 $$"], -signal.SIGKILL, "Verdict"),
     (["--duration", "300ms", "--", "sleep", "60"], 0, "Verdict"),
     (["--fail-on", "warning", "--", "true"], 125, "too few"),
     (["--", "/dev/null"], 126, "cannot run"),
@@ -67,6 +70,8 @@ def test_running_process_is_watched_and_left_running(sandbox):
     (["--baseline", "/dev/zero", "--", "true"], 125, "larger than"),
     (["--baseline", "/etc/passwd", "--", "true"], 125, "not valid JSON"),
     (["--output", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
+    (["--output", "/dev/full", "--", "true"], 125, "No space left"),
+    (["--output", "%r.json", "--", "true"], 125, "given this process a rank"),
     (["-p", "99999"], 125, "No such process"),
     ([], 125, "a command or -p"),
 ])
@@ -88,13 +93,83 @@ def test_signal_reaches_the_command_and_the_report_still_comes(sandbox):
     process.stdout.readline()
     process.terminate()
     assert "Verdict" in process.communicate(timeout=60)[1]
-    assert process.returncode == 128 + signal.SIGTERM
+    assert process.returncode == -signal.SIGTERM
 
 
 def test_run_that_fails_to_start_leaves_the_saved_report(sandbox):
     (sandbox.folder / "report.json").write_text("precious")
     assert stat(sandbox, "-o", "report.json", "--", "no-such-program").returncode == 127
     assert (sandbox.folder / "report.json").read_text() == "precious"
+
+
+def test_baseline_is_replaced_only_whole_and_by_a_report_that_can_serve(sandbox):
+    disk = sandbox.folder / "disk"
+    disk.mkdir()
+    assert sandbox.run("mount", "-t", "tmpfs", "-o", "size=64k", "none", disk).returncode == 0
+    sandbox.run("cp", STORED / "report-1.json", "disk/good.json")
+
+    def save(*command):
+        result = stat(sandbox, "--json", "-o", "disk/good.json", "--", *command)
+        kept = sandbox.run("cmp", STORED / "report-1.json", "disk/good.json").returncode == 0
+        return result.returncode, kept, result.stderr
+
+    for command, status in (("false", 1), ("true", 125)):
+        *outcome, errors = save(command)
+        assert outcome == [status, True] and "left as it was" in errors and "Verdict" in errors
+    sandbox.run("cp", "/dev/zero", "disk/filler")
+    *outcome, errors = save(FPLOOP, "healthy", 2)
+    assert outcome == [125, True] and "No space left" in errors
+    assert sandbox.run("ls", "-A", "disk").stdout == "filler\ngood.json\n"
+    sandbox.run("rm", "disk/filler")
+    assert save(FPLOOP, "healthy", 2) == (0, False, "")
+
+
+def test_file_name_holds_the_rank_pid_and_host(sandbox):
+    rank = {"OMPI_COMM_WORLD_RANK": "3", "SLURM_PROCID": "0"}
+    result = stat(sandbox, "-o", "%r-%p-%h-%%r-5%.txt", "--", "sh", "-c", "echo $$", env=rank)
+    name = f"3-{result.stdout.strip()}-{socket.gethostname()}-%r-5%.txt"
+    assert "Verdict" in (sandbox.folder / name).read_text() and result.stderr == ""
+    assert "put %r in its name" in stat(sandbox, "-o", "r.txt", "--", "true", env=rank).stderr
+
+
+def test_report_can_go_to_a_stream(sandbox):
+    for output in ("-", "/dev/stdout", ">(cat)"):
+        result = sandbox.run("bash", "-c", f"{VECMOND} stat --json -o {output} -- true")
+        assert (json.loads(result.stdout)["left_running"], result.stderr) == (0, "")
+
+
+def test_gate_does_not_pass_while_a_child_still_runs(sandbox):
+    def leave(child):
+        return stat(sandbox, "--fail-on", "warning", "--", "sh", "-c",
+                    f"{FPLOOP} healthy 2; setsid {child} >/dev/null 2>&1 &")
+
+    result = leave("sleep 300")
+    assert result.returncode == 125 and "Verdict: healthy" in result.stderr
+    assert "has left sleep (pid" in result.stderr
+    assert leave(f"{FPLOOP} nan").returncode in (123, 125)
+
+
+def test_baseline_of_many_small_values_is_refused_in_little_memory(sandbox):
+    (sandbox.folder / "big.json").write_text(
+        '{"format_version":1,"baselines":[' + "0," * (15 << 20) + "0]}")
+    process = sandbox.start(VECMOND, "stat", "--baseline", "big.json", "--", "true",
+                            stderr=subprocess.PIPE, text=True, preexec_fn=lambda: resource.setrlimit(
+                                resource.RLIMIT_DATA, (64 << 20, 64 << 20)))
+    assert "holds over" in process.communicate(timeout=60)[1] and process.returncode == 125
+
+
+@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+def test_sampling_is_fast_only_until_a_process_has_its_verdict(sandbox, backend):
+    def run(script):
+        report = report_of(sandbox, "--set", f"sampler.backend={backend}", "--", "sh", "-c",
+                           script)[1]
+        return report["verdict"], sum(each["samples"] for each in report["processes"])
+
+    # A busy host can keep the command from its CPU for much of so short a run.
+    wait_for(lambda: run(f"{FPLOOP} healthy 0.33")[0] == "healthy", "a verdict on a short run")
+    wait_for(lambda: run(f"sleep 0.6; {FPLOOP} nan 0.33")[0] == "sick", "one on a late process")
+    verdict, samples = run(f"{FPLOOP} healthy 4")
+    assert verdict == "healthy" and samples < 1500
 
 
 @pytest.mark.parametrize("mode, status", [("nan", 123), ("healthy", 0)])
@@ -133,4 +208,4 @@ def test_progress_shows_on_a_terminal(sandbox):
         os.set_blocking(ours, False)
         wait_for(lambda: b"samples, critical nan" in (terminal.read(4096) or b""), "progress")
         os.write(ours, b"\x03")
-        assert process.wait(60) == 128 + signal.SIGINT
+        assert process.wait(60) == -signal.SIGINT

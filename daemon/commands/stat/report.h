@@ -11,6 +11,7 @@
 struct stat_report {
 	const char *subject; /* The command's base name, or "pid N". Never its arguments. */
 	uint64_t elapsed_ns;
+	size_t left_running; /* Processes that outlived the command, not counting their children. */
 	const struct task_count *counts;
 	size_t count_count;
 	const struct snapshot *snapshot;
@@ -29,7 +30,3 @@ bool report_reaches(const struct snapshot *snapshot, enum severity severity);
 
 void report_print_text(const struct stat_report *report, FILE *stream);
 int report_print_json(const struct stat_report *report, FILE *stream);
-
-/* Reads the baselines of a saved JSON report. */
-int report_read_baselines(const char *text, size_t size, struct problem *problem,
-			  struct baselines *baselines);

@@ -71,6 +71,7 @@ static cJSON *build_own_part(const struct stat_report *report)
 	json_put_text(&json, "version", PACKAGE_VERSION);
 	json_put_text(&json, "verdict", verdict_names[report_verdict(snapshot)]);
 	json_put_seconds(&json, "elapsed_seconds", report->elapsed_ns);
+	json_put_integer(&json, "left_running", report->left_running);
 	json_put_known_text(&json, "backend", snapshot->status.sources[SOURCE_REGISTERS].backend);
 	json_put_mix_shares(&json, &mix);
 	json_open_array(&json, "events");
@@ -99,24 +100,4 @@ int report_print_json(const struct stat_report *report, FILE *stream)
 	    !add_member_of(root, "findings", json_findings(snapshot)))
 		return -ENOMEM;
 	return json_print(MOVE(root), stream);
-}
-
-int report_read_baselines(const char *text, size_t size, struct problem *problem,
-			  struct baselines *baselines)
-{
-	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_ParseWithLengthOpts(text, size + 1, NULL, true);
-	double version = cJSON_GetNumberValue(cJSON_GetObjectItem(root, "format_version"));
-
-	if (version > REPORT_FORMAT_VERSION)
-		return problem_set_remedy(problem, -EPROTONOSUPPORT, "upgrade vecmond",
-					  "it has format version %g, from a later release",
-					  version);
-
-	int r = version >= 1 ? baselines_from_json(baselines, root) : -EBADMSG;
-	if (r < 0)
-		return problem_set_remedy(problem, r,
-					  "save one with vecmond stat --json --output FILE",
-					  root ? "it is not a report of vecmond stat"
-					       : "it is not valid JSON in UTF-8");
-	return 0;
 }

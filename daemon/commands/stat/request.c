@@ -17,13 +17,14 @@ static const char usage[] =
 	"  -p, --pid PID             watch a running process until it ends or you interrupt\n"
 	"  --duration TIME           stop after this long, such as 30s, and end the command\n"
 	"  --json                    write the report as JSON\n"
-	"  -o, --output FILE         write it there, not to standard error; - is stdout\n"
+	"  -o, --output FILE         write it there, not to standard error; - is stdout;\n"
+	"                            %r is the MPI rank, %p the pid and %h the host\n"
 	"  --baseline FILE           report a fallback from the run in this saved JSON report\n"
 	"  --fail-on SEVERITY        exit 123 after a finding of info, warning or critical\n"
 	"  --config FILE, --set SECTION.KEY=VALUE   as for the daemon\n"
 	"\n"
-	"Exit status: the command's; 123 if --fail-on was reached; 125 if vecmond failed, or had\n"
-	"too few samples for --fail-on; 126 or 127 if the command could not be run.\n";
+	"Exit status: the command's; 123 if --fail-on was reached; 125 if vecmond failed, or\n"
+	"could not decide --fail-on; 126 or 127 if the command could not be run.\n";
 
 enum { OPTION_DURATION = 256, OPTION_JSON, OPTION_BASELINE, OPTION_FAIL_ON };
 
@@ -38,9 +39,11 @@ static const struct option options[] = {
 	{ 0 },
 };
 
-/* These come before the user's own --set. A run of two seconds must give enough samples, and the
- * daemon's choice of back end may need privileges that this user lacks. */
-static const char *const presets[] = { "sampler.rate=997", "sampler.backend=auto",
+/* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
+ * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
+ */
+static const char *const presets[] = { "sampler.rate=37", "sampler.burst_rate=997",
+				       "sampler.budget=2%", "sampler.backend=auto",
 				       "sampler.enabled=yes" };
 
 static bool refuse(const char *what, const char *text)

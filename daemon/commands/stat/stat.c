@@ -1,19 +1,17 @@
-#include "daemon/commands/stat/report.h"
+#include "daemon/commands/stat/report_file.h"
 #include "daemon/commands/stat/request.h"
 #include "daemon/commands/stat/watch.h"
 #include "daemon/os/descriptors.h"
 #include "daemon/os/log.h"
 #include "daemon/os/privileges.h"
+#include "daemon/os/replace_file.h"
 #include "daemon/pipeline/loaded_settings.h"
 
-#include <vecmond/file.h>
 #include <vecmond/host.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* As timeout(1) and env(1) have them. */
 #define EXIT_FINDING 123
@@ -21,7 +19,10 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-#define BASELINE_LIMIT_MIB 32
+/* Helpers such as Python's resource tracker end just after the command. A gate must not trip on
+ * them, even on a busy host. */
+#define LINGER_NS (100 * NS_PER_MS)
+#define GATE_LINGER_NS NS_PER_S
 
 struct stat_run {
 	struct stat_request request;
@@ -30,11 +31,12 @@ struct stat_run {
 	struct loaded_settings loaded;
 	struct baselines saved_run;
 	struct task_counters *counters;
-	/* Opened early and emptied late, so that a run that fails destroys nothing. */
-	FILE *output;
+	const char *output; /* As report_file_write() takes it. */
+	char output_name[PATH_MAX];
 	struct subject subject;
 	sd_event *loop;
 	struct monitor *monitor;
+	int fatal_signal; /* That the command died of, unless `stat` sent it. */
 };
 
 static void run_done(struct stat_run *run)
@@ -42,7 +44,6 @@ static void run_done(struct stat_run *run)
 	monitor_free(run->monitor);
 	sd_event_unref(run->loop);
 	subject_done(&run->subject);
-	fclosep(&run->output);
 	task_counters_free(run->counters);
 	baselines_done(&run->saved_run);
 	loaded_settings_done(&run->loaded);
@@ -50,36 +51,27 @@ static void run_done(struct stat_run *run)
 	command_line_done(&run->request.line);
 }
 
-static int load_baseline(struct stat_run *run, const char *path, struct problem *problem)
+static int load_baseline(struct stat_run *run, struct problem *problem)
 {
-	CLEANUP(freep) char *text = NULL;
-	size_t size;
+	char path[PATH_MAX];
 
-	int r = file_read(path, BASELINE_LIMIT_MIB << 20, &text, &size);
-	if (r == -EFBIG)
-		problem_set(problem, r, "it is larger than %d MiB", BASELINE_LIMIT_MIB);
-	else if (r < 0)
-		problem_set(problem, r, "%s", strerror(-r));
-	else
-		r = report_read_baselines(text, size, problem, &run->saved_run);
-	if (r == 0 && run->saved_run.count == 0)
-		r = problem_set_remedy(problem, -ENODATA, "save a longer run",
-				       "its run had too few samples to compare with");
-	return r < 0 ? problem_set_remedy(problem, r, problem->remedy,
-					  "cannot use the baseline %s: %s", path, problem->reason)
-		     : 0;
+	int r = report_file_name(run->request.baseline, run->request.pid, problem, path);
+	return r < 0 ? r : report_file_read_baselines(path, problem, &run->saved_run);
 }
 
-static int open_output(struct stat_run *run, const char *path, struct problem *problem)
+static int choose_output(struct stat_run *run, struct problem *problem)
 {
-	int fd = path && strcmp(path, "-") != 0
-			 ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
-			 : fcntl(path ? STDOUT_FILENO : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	const char *pattern = run->request.output;
 
-	run->output = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!run->output)
-		return problem_set(problem, -errno, "cannot write %s: %m",
-				   path ? path : "the report");
+	int r = report_file_name(pattern, run->subject.pid, problem, run->output_name);
+	if (r < 0)
+		return r;
+	run->output = run->output_name;
+	r = strcmp(run->output, "-") == 0 ? 0 : replace_file_check(run->output);
+	if (r < 0)
+		return problem_set(problem, r, "cannot write %s: %s", run->output, strerror(-r));
+	if (report_file_is_shared(pattern))
+		log_warning("every rank will replace %s; put %%r in its name", run->output);
 	return 0;
 }
 
@@ -97,7 +89,7 @@ static int prepare(struct stat_run *run, struct problem *problem)
 				      &run->loaded.settings->counters, request->events,
 				      request->event_count, problem, &run->counters);
 	if (r >= 0 && request->baseline)
-		r = load_baseline(run, request->baseline, problem);
+		r = load_baseline(run, problem);
 	if (r < 0)
 		return r;
 
@@ -107,7 +99,7 @@ static int prepare(struct stat_run *run, struct problem *problem)
 		return request->command ? problem_set(problem, r, "cannot fork: %s", strerror(-r))
 					: problem_set(problem, r, "cannot watch pid %d: %s",
 						      request->pid, strerror(-r));
-	return open_output(run, request->output, problem);
+	return request->output ? choose_output(run, problem) : 0;
 }
 
 /* The daemon's choice of CPUs and cgroups is no concern of one command's. */
@@ -127,6 +119,7 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 		.target = run->subject.pid,
 		.backend = run->platform->registers,
 		.analysis = { .penalties = penalties_measure(),
+			      .hurry = true,
 			      .keep_ended = true,
 			      .learn_all = true,
 			      .name_sites_last = true,
@@ -134,7 +127,6 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 	};
 
 	/* After the fork, so that the command inherits none of this. */
-	watch_block_signals();
 	descriptors_raise_limit();
 	int r = privileges_hide_memory();
 	if (r >= 0)
@@ -144,36 +136,8 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 	if (r < 0)
 		return r;
 	monitor_configure(run->monitor, settings, MOVE(run->loaded.names));
-	task_counters_attach(run->counters, run->subject.pid, run->subject.is_child);
+	task_counters_attach(run->counters, run->subject.pid, run->subject.is_command);
 	return 0;
-}
-
-static int write_report(struct stat_run *run, const struct stat_report *report)
-{
-	const char *path = run->request.output;
-	struct stat file;
-	int r = 0;
-
-	if (path && strcmp(path, "-") != 0 && fstat(fileno(run->output), &file) == 0 &&
-	    S_ISREG(file.st_mode) && ftruncate(fileno(run->output), 0) < 0)
-		return -errno;
-	if (run->request.json)
-		r = report_print_json(report, run->output);
-	else
-		report_print_text(report, run->output);
-	return r == 0 && (fflush(run->output) != 0 || ferror(run->output)) ? -errno : r;
-}
-
-static int exit_status(const struct stat_request *request, const struct snapshot *snapshot,
-		       int command_status)
-{
-	if (request->fail_on < 0)
-		return command_status;
-	if (report_reaches(snapshot, (enum severity)request->fail_on))
-		return EXIT_FINDING;
-	if (command_status == 0 && report_verdict(snapshot) == VERDICT_UNKNOWN)
-		return EXIT_OURS;
-	return command_status;
 }
 
 static int fail(const char *what, int error)
@@ -182,22 +146,65 @@ static int fail(const char *what, int error)
 	return EXIT_OURS;
 }
 
+/* Returns how many there are. */
+static size_t tell_of_leftovers(const struct subject *subject)
+{
+	struct task_status status = { 0 };
+	pid_t pid = 0;
+
+	size_t count = subject_count_running(subject, &pid);
+	if (count == 0)
+		return 0;
+	task_read_status(pid, pid, &status);
+	log_warning(
+		"the command has left %s (pid %d)%s running, which the report covers only so far",
+		status.name, pid, count > 1 ? " and others" : "");
+	return count;
+}
+
+/* Returns the exit status, which is not 0 unless the report is where the user wants it. */
+static int deliver(const struct stat_run *run, const struct stat_report *report, int command_status)
+{
+	if (report_file_is_better(run->output, report, command_status != 0)) {
+		report_file_write(NULL, report, false);
+		log_warning("%s is left as it was, since this run gave too few samples",
+			    run->output);
+		return command_status ? command_status : EXIT_OURS;
+	}
+
+	int r = report_file_write(run->output, report, run->request.json);
+	return r < 0 ? fail("cannot write the report", r) : command_status;
+}
+
+static int apply_gate(const struct stat_report *report, enum severity severity, int status)
+{
+	if (report_reaches(report->snapshot, severity))
+		return EXIT_FINDING;
+	if (status == 0 &&
+	    (report->left_running > 0 || report_verdict(report->snapshot) == VERDICT_UNKNOWN))
+		return EXIT_OURS;
+	return status;
+}
+
 static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 {
 	const struct stat_request *request = &run->request;
-	struct analysis *analysis = monitor_analysis(run->monitor);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct snapshot snapshot = { 0 };
 	char subject[96];
-	struct stat_report report = { .subject = subject,
-				      .elapsed_ns = now_ns - began_ns,
-				      .snapshot = &snapshot,
-				      .baselines = analysis_baselines(analysis) };
+	struct stat_report report = {
+		.subject = subject,
+		.elapsed_ns = (run->subject.ended ? run->subject.ended_ns : now_ns) - began_ns,
+		.snapshot = &snapshot,
+		.baselines = analysis_baselines(monitor_analysis(run->monitor)),
+	};
 
 	if (request->command)
 		TEXT_COPY(subject, text_base_name(request->command[0]));
 	else
 		TEXT_FORMAT(subject, "pid %d", request->pid);
+	if (end == WATCH_SUBJECT_ENDED)
+		report.left_running = tell_of_leftovers(&run->subject);
 	report.count_count = task_counters_read(run->counters, &report.counts);
 	monitor_advance(run->monitor, now_ns);
 	monitor_finish(run->monitor);
@@ -205,31 +212,43 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 
 	if (end == WATCH_TIME_UP)
 		subject_terminate(&run->subject);
-	int command_status = subject_reap(&run->subject);
-
-	if (r >= 0)
-		r = write_report(run, &report);
+	else
+		run->fatal_signal = run->subject.signal;
 	if (r < 0)
 		return fail("cannot write the report", r);
-	return exit_status(request, &snapshot, end == WATCH_TIME_UP ? 0 : command_status);
+
+	int status = deliver(run, &report, end == WATCH_TIME_UP ? 0 : run->subject.exit_code);
+	return request->fail_on < 0 ? status
+				    : apply_gate(&report, (enum severity)request->fail_on, status);
 }
 
 static int measure(struct stat_run *run)
 {
+	const struct stat_request *request = &run->request;
 	const struct settings settings = settings_for_command(run);
+	struct watch_limits limits = { request->duration_ns,
+				       request->fail_on < 0 ? LINGER_NS : GATE_LINGER_NS };
 
+	if (request->command)
+		subject_hand_over_descriptors(run->output && strcmp(run->output, "-") == 0
+						      ? "/proc/self/fd/1"
+						      : run->output);
 	int r = start_watching(run, &settings);
 	if (r < 0)
 		return fail("cannot start sampling", r);
 
+	/* A short run would be over before the analysis could ask for this. */
 	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	CPU_LIST_FOREACH(cpu, host_online(run->host))
+		sampler_burst(monitor_sampler(run->monitor), cpu, began_ns);
+
 	r = subject_release(&run->subject);
 	if (r < 0) {
-		log_error("cannot run %s: %s", run->request.command[0], strerror(-r));
+		log_error("cannot run %s: %s", request->command[0], strerror(-r));
 		return r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 
-	r = watch_subject(run->loop, run->monitor, &run->subject, run->request.duration_ns);
+	r = watch_subject(run->loop, run->monitor, &run->subject, limits);
 	if (r < 0) {
 		subject_terminate(&run->subject);
 		return fail("cannot watch the command", r);
@@ -237,18 +256,29 @@ static int measure(struct stat_run *run)
 	return conclude(run, (enum watch_end)r, began_ns);
 }
 
-int command_stat(int argc, char *argv[], const struct platform *platform)
+static int run_request(struct stat_run *run, int argc, char *argv[])
 {
-	CLEANUP(run_done)
-	struct stat_run run = { .platform = platform, .subject = { .pidfd = -1, .gate = -1 } };
 	struct problem problem = { 0 };
 
-	int r = stat_request_parse(&run.request, argc, argv);
+	int r = stat_request_parse(&run->request, argc, argv);
 	if (r != COMMAND_LINE_END)
 		return r == COMMAND_LINE_DONE ? EXIT_SUCCESS : EXIT_OURS;
-	if (prepare(&run, &problem) < 0) {
+	if (prepare(run, &problem) < 0) {
 		log_problem(LOG_ERR, NULL, &problem);
 		return EXIT_OURS;
 	}
-	return measure(&run);
+	return measure(run);
+}
+
+int command_stat(int argc, char *argv[], const struct platform *platform)
+{
+	struct stat_run run = { .platform = platform, .subject = SUBJECT_NONE };
+	int status = run_request(&run, argc, argv);
+
+	run_done(&run);
+	/* A shell stops its script after Ctrl-C only if its child has died of it. No core is
+	 * dumped, since this process has hidden its memory. */
+	if (run.fatal_signal && (status == run.subject.exit_code || run.fatal_signal == SIGINT))
+		signal_take_default(run.fatal_signal);
+	return status;
 }

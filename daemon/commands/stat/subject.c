@@ -1,23 +1,28 @@
 #include "daemon/commands/stat/subject.h"
 
-#include <vecmond/proc.h>
-
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define GRACE_NS (3 * NS_PER_S)
 #define GRACE_STEP_MS 10
 
-static void run_command(int gate, char *const command[])
+/* The children of other threads are theirs: the symbolizer, and whatever ptrace has stopped. */
+#define OWN_CHILDREN (WNOHANG | __WNOTHREAD)
+
+static void run_command(int gate, char *const command[], const sigset_t *mask)
 {
 	char go;
 
+	/* SIGKILL is the one deadly signal that cannot be passed on. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (read(gate, &go, 1) == 1) {
+		sigprocmask(SIG_SETMASK, mask, NULL);
 		execvp(command[0], command);
 		int error = errno;
 		send(gate, &error, sizeof(error), MSG_NOSIGNAL);
@@ -25,43 +30,65 @@ static void run_command(int gate, char *const command[])
 	_exit(EXIT_FAILURE);
 }
 
-int subject_attach(pid_t pid, struct subject *ret)
+int subject_prepare(char *const command[], struct subject *subject)
 {
-	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-
-	if (pidfd < 0)
-		return -errno;
-	*ret = (struct subject){ .pid = pid, .pidfd = pidfd, .gate = -1 };
-	return 0;
-}
-
-int subject_prepare(char *const command[], struct subject *ret)
-{
+	sigset_t all, inherited_mask;
 	int pair[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+	subject->inherited = family_find(getpid());
+	if (!subject->inherited || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
 		return -errno;
-	CLEANUP(closep) int ours = pair[0];
+	subject->gate = pair[0];
 	CLEANUP(closep) int theirs = pair[1];
 
 	/* Orphans stay our descendants, and an ignored SIGCHLD would lose the exit status. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-	pid_t pid = fork();
-	if (pid < 0)
-		return -errno;
-	if (pid == 0) {
-		signal(SIGCHLD, inherited);
-		close(ours);
-		run_command(theirs, command);
-	}
+	sighandler_t inherited_handler = signal(SIGCHLD, SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &inherited_mask);
 
-	int r = subject_attach(pid, ret);
-	if (r < 0)
-		return r;
-	ret->gate = MOVE_FD(ours);
-	ret->is_child = true;
-	return 0;
+	subject->pid = fork();
+	if (subject->pid < 0)
+		return -errno;
+	if (subject->pid == 0) {
+		signal(SIGCHLD, inherited_handler);
+		close(subject->gate);
+		run_command(theirs, command, &inherited_mask);
+	}
+	subject->is_command = true;
+	return signal_relay_start(subject->pid, &subject->relay);
+}
+
+int subject_attach(pid_t pid, struct subject *subject)
+{
+	static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_LEN(ending_signals); i++)
+		sigaddset(&signals, ending_signals[i]);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+
+	subject->pid = pid;
+	subject->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	return subject->pidfd < 0 ? -errno : 0;
+}
+
+void subject_hand_over_descriptors(const char *kept)
+{
+	CLEANUP(closedirp) DIR *folder = opendir("/proc/self/fd");
+	CLEANUP(closep) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	struct stat wanted = { 0 }, file;
+
+	if (kept)
+		stat(kept, &wanted);
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fstat(fd, &file) == 0 &&
+		    (file.st_dev != wanted.st_dev || file.st_ino != wanted.st_ino))
+			dup2(null, fd);
+	}
 }
 
 int subject_release(struct subject *subject)
@@ -69,61 +96,118 @@ int subject_release(struct subject *subject)
 	CLEANUP(closep) int gate = MOVE_FD(subject->gate);
 	int error = 0;
 
-	if (gate < 0)
-		return 0;
-	if (send(gate, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(read(gate, &error, sizeof(error))) < 0)
-		return -errno;
+	/* If the child is dead already, its status will tell. */
+	if (gate >= 0 && send(gate, "", 1, MSG_NOSIGNAL) > 0)
+		TEMP_FAILURE_RETRY(recv(gate, &error, sizeof(error), 0));
 	return -error;
 }
 
-/* The command shares our process group, for the sake of job control, so no group signal will do.
- * Returns whether any of them still runs. */
-static bool signal_descendants(const struct subject *subject, int signal)
+/* Returns the signal that has stopped the command, or 0. */
+static int reap(struct subject *subject)
 {
-	CLEANUP(freep) struct family *family = family_find(getpid());
-	bool running = poll(&(struct pollfd){ .fd = subject->pidfd, .events = POLLIN }, 1, 0) == 0;
+	int stop_signal = 0;
 
-	kill(subject->pid, signal); /* Also where the kernel lists no children. */
-	for (size_t i = 0; family && i < family->count; i++) {
-		struct relative each = family->threads[i];
-		struct task_status status;
-
-		if (each.pid == getpid() || each.pid == subject->pid)
+	for (siginfo_t news = { 0 };
+	     waitid(P_ALL, 0, &news, WEXITED | WSTOPPED | OWN_CHILDREN) == 0 && news.si_pid != 0;) {
+		/* A trap is the ptrace back end's, which needs no report of it. */
+		if (news.si_code == CLD_TRAPPED)
 			continue;
-		running |= task_read_status(each.pid, each.tid, &status) == 0 && !status.ended;
-		if (each.tid == each.pid)
-			kill(each.pid, signal);
+		if (news.si_pid == subject->relay.witness.pid && news.si_code != CLD_STOPPED) {
+			subject->relay.witness.pid = 0;
+		} else if (news.si_pid == subject->pid && news.si_code == CLD_STOPPED) {
+			stop_signal = news.si_status;
+		} else if (news.si_pid == subject->pid && !TAKE(subject->ended, true)) {
+			subject->ended_ns = clock_ns(CLOCK_MONOTONIC);
+			subject->signal = news.si_code == CLD_EXITED ? 0 : news.si_status;
+			subject->exit_code = news.si_status + (subject->signal ? 128 : 0);
+		}
 	}
-	return running;
+	return subject->ended ? 0 : stop_signal;
 }
 
-void subject_terminate(const struct subject *subject)
+void subject_collect(struct subject *subject)
+{
+	int stop_signal = subject->is_command ? reap(subject) : 0;
+
+	if (stop_signal)
+		signal_relay_follow_stop(&subject->relay, stop_signal);
+}
+
+/* Whether a relative of `stat` is the command, or an orphan of the command's. */
+static bool heads_a_family(const struct subject *subject, struct relative relative)
+{
+	siginfo_t news;
+
+	for (size_t i = 0; i < subject->inherited->count; i++)
+		if (subject->inherited->threads[i].pid == relative.pid)
+			return false;
+	return relative.tid == relative.pid && relative.pid != subject->relay.witness.pid &&
+	       waitid(P_PID, relative.pid, &news, WEXITED | WNOWAIT | OWN_CHILDREN) == 0;
+}
+
+size_t subject_count_running(const struct subject *subject, pid_t *ret_first)
+{
+	CLEANUP(freep) struct family *family = subject->is_command ? family_find(getpid()) : NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; family && i < family->count; i++)
+		if (heads_a_family(subject, family->threads[i]) && count++ == 0 && ret_first)
+			*ret_first = family->threads[i].pid;
+	return count;
+}
+
+static void signal_family(pid_t head, int signal)
+{
+	CLEANUP(freep) struct family *family = family_find(head);
+
+	kill(head, signal);
+	for (size_t i = 0; family && i < family->count; i++)
+		if (family->threads[i].tid == family->threads[i].pid &&
+		    family->threads[i].pid != head)
+			kill(family->threads[i].pid, signal);
+}
+
+/* The command shares our process group, for the sake of job control, so no group signal will do. */
+static void signal_descendants(const struct subject *subject, int signal)
+{
+	CLEANUP(freep) struct family *family = family_find(getpid());
+
+	if (!subject->ended) /* Also where the kernel lists no children. */
+		signal_family(subject->pid, signal);
+	for (size_t i = 0; family && i < family->count; i++)
+		if (family->threads[i].pid != subject->pid &&
+		    heads_a_family(subject, family->threads[i]))
+			signal_family(family->threads[i].pid, signal);
+}
+
+static bool await_end(struct subject *subject)
 {
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + GRACE_NS;
 
-	if (!subject->is_child)
-		return;
-	signal_descendants(subject, SIGTERM);
-	while (signal_descendants(subject, 0) && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+	for (reap(subject); !subject->ended || subject_count_running(subject, NULL) > 0;
+	     reap(subject)) {
+		if (clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+			return false;
 		poll(NULL, 0, GRACE_STEP_MS);
-	signal_descendants(subject, SIGKILL);
+	}
+	return true;
 }
 
-int subject_reap(struct subject *subject)
+void subject_terminate(struct subject *subject)
 {
-	int status = 0;
-
-	if (!TAKE(subject->is_child, false))
-		return 0;
-	/* The ptrace back end is a thread of this process, so its stops can show here too. */
-	while (TEMP_FAILURE_RETRY(waitpid(subject->pid, &status, 0)) > 0 && WIFSTOPPED(status))
-		;
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	if (!subject->is_command)
+		return;
+	signal_descendants(subject, SIGTERM);
+	if (await_end(subject))
+		return;
+	signal_descendants(subject, SIGKILL);
+	await_end(subject);
 }
 
 void subject_done(struct subject *subject)
 {
 	closep(&subject->gate);
 	closep(&subject->pidfd);
+	signal_relay_done(&subject->relay);
+	free(subject->inherited);
 }

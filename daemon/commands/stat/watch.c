@@ -1,32 +1,21 @@
 #include "daemon/commands/stat/watch.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 
-#define TICK_NS (250 * NS_PER_MS)
+#define TICK_NS (100 * NS_PER_MS) /* How late a new process gets its burst. */
 #define PROGRESS_AFTER_NS (2 * NS_PER_S)
 #define ERASE_LINE "\033[K"
-
-static const int ending_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
 struct watch {
 	sd_event *loop;
 	struct monitor *monitor;
-	const struct subject *subject;
+	struct subject *subject;
 	uint64_t began_ns;
 	uint64_t end_ns;
+	uint64_t linger_ns;
 	bool shows_progress;
 };
-
-void watch_block_signals(void)
-{
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_LEN(ending_signals); i++)
-		sigaddset(&signals, ending_signals[i]);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-}
 
 /* Leaves the cursor at the start of the line, so that the command's own output starts there. */
 static void show_progress(struct watch *watch, uint64_t now_ns)
@@ -48,6 +37,17 @@ static void show_progress(struct watch *watch, uint64_t now_ns)
 	watch->shows_progress = true;
 }
 
+static int follow_children(struct watch *watch)
+{
+	subject_collect(watch->subject);
+	if (!watch->subject->ended)
+		return 0;
+	if (clock_ns(CLOCK_MONOTONIC) < watch->subject->ended_ns + watch->linger_ns &&
+	    subject_count_running(watch->subject, NULL) > 0)
+		return 0;
+	return sd_event_exit(watch->loop, WATCH_SUBJECT_ENDED);
+}
+
 static int on_tick(sd_event_source *source, uint64_t usec, void *context)
 {
 	struct watch *watch = context;
@@ -55,41 +55,62 @@ static int on_tick(sd_event_source *source, uint64_t usec, void *context)
 
 	(void)usec;
 	if (now_ns >= watch->end_ns)
-		return sd_event_exit(watch->loop, WATCH_TIME_UP);
+		return sd_event_exit(watch->loop,
+				     watch->subject->ended ? WATCH_SUBJECT_ENDED : WATCH_TIME_UP);
 	monitor_advance(watch->monitor, now_ns);
 	show_progress(watch, now_ns);
 	timer_set(source, MIN(now_ns + TICK_NS, watch->end_ns));
-	return 0;
+	/* No SIGCHLD comes for a job-control stop that began while the command was traced. */
+	return follow_children(watch);
 }
 
-static int on_signal(sd_event_source *source, const struct signalfd_siginfo *info, void *context)
+static int on_signal(sd_event_source *source, int fd, uint32_t events, void *context)
 {
-	const struct watch *watch = context;
+	struct watch *watch = context;
+	struct signalfd_siginfo received;
 
-	(void)source;
-	if (!watch->subject->is_child)
+	(void)source, (void)events;
+	if (read(fd, &received, sizeof(received)) != sizeof(received))
+		return 0;
+	if (!watch->subject->is_command)
 		return sd_event_exit(watch->loop, WATCH_TIME_UP);
-	/* What the terminal sends has reached the command already. */
-	if (info->ssi_code != SI_KERNEL)
-		kill(watch->subject->pid, (int)info->ssi_signo);
+	if (received.ssi_signo == SIGCHLD && received.ssi_code > 0) /* The kernel's. */
+		return follow_children(watch);
+	if (!watch->subject->ended)
+		signal_relay_pass(&watch->subject->relay, &received);
 	return 0;
 }
 
-int watch_subject(sd_event *loop, struct monitor *monitor, const struct subject *subject,
-		  uint64_t duration_ns)
+static int open_blocked_signals(void)
 {
+	sigset_t blocked;
+
+	sigprocmask(SIG_BLOCK, NULL, &blocked);
+	return signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int watch_subject(sd_event *loop, struct monitor *monitor, struct subject *subject,
+		  struct watch_limits limits)
+{
+	CLEANUP(closep) int signal_fd = open_blocked_signals();
+	CLEANUP(sd_event_source_unrefp) sd_event_source *signals = NULL;
 	CLEANUP(sd_event_source_unrefp) sd_event_source *timer = NULL;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct watch watch = {
-		loop, monitor, subject, clock_ns(CLOCK_MONOTONIC), UINT64_MAX, false
+		.loop = loop,
+		.monitor = monitor,
+		.subject = subject,
+		.began_ns = now_ns,
+		.end_ns = limits.duration_ns ? now_ns + limits.duration_ns : UINT64_MAX,
+		.linger_ns = limits.linger_ns,
 	};
 
-	if (duration_ns > 0)
-		watch.end_ns = watch.began_ns + duration_ns;
-
+	int r = signal_fd < 0
+			? -errno
+			: sd_event_add_io(loop, &signals, signal_fd, EPOLLIN, on_signal, &watch);
 	/* With no handler, the event ends the loop with the code in its context: 0. */
-	int r = sd_event_add_io(loop, NULL, subject->pidfd, EPOLLIN, NULL, NULL);
-	for (size_t i = 0; r >= 0 && i < ARRAY_LEN(ending_signals); i++)
-		r = sd_event_add_signal(loop, NULL, ending_signals[i], on_signal, &watch);
+	if (r >= 0 && !subject->is_command)
+		r = sd_event_add_io(loop, NULL, subject->pidfd, EPOLLIN, NULL, NULL);
 	if (r >= 0)
 		r = timer_add(loop, on_tick, &watch, &timer);
 	if (r < 0)

@@ -1,4 +1,5 @@
-/* Runs the monitor on `stat`'s subject until that ends, showing progress on a terminal. */
+/* The one loop of `stat`: runs the monitor until the subject ends, reaps children, passes signals
+ * on and shows progress on a terminal. */
 #pragma once
 
 #include "daemon/commands/stat/subject.h"
@@ -9,9 +10,11 @@ enum watch_end {
 	WATCH_TIME_UP, /* Or interrupted, while watching a process that is not our command. */
 };
 
-/* Call after the fork and before any thread starts. */
-void watch_block_signals(void);
+struct watch_limits {
+	uint64_t duration_ns; /* 0 for no limit. */
+	uint64_t linger_ns; /* How long to wait for the processes that the command leaves behind. */
+};
 
-/* duration_ns may be 0 for no limit. Returns an enum watch_end, or a negative errno. */
-int watch_subject(sd_event *loop, struct monitor *monitor, const struct subject *subject,
-		  uint64_t duration_ns);
+/* Returns an enum watch_end, or a negative errno. */
+int watch_subject(sd_event *loop, struct monitor *monitor, struct subject *subject,
+		  struct watch_limits limits);

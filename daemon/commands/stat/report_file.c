@@ -1,0 +1,142 @@
+#include "daemon/commands/stat/report_file.h"
+
+#include "daemon/formats/json/json.h"
+#include "daemon/os/replace_file.h"
+#include "daemon/state/baselines_json.h"
+#include "daemon/state/document.h"
+
+#include <vecmond/file.h>
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct document_format format = {
+	.version_max = REPORT_FORMAT_VERSION,
+	.member = "baselines",
+	.mib_max = 8,
+	.values_max = 200000,
+};
+
+/* Slurm comes last: under mpirun, its number is that of the launcher's helper on each node. */
+static const char *const rank_variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+					      "RANK", "SLURM_PROCID" };
+
+static const char *find_rank(void)
+{
+	for (size_t i = 0; i < ARRAY_LEN(rank_variables); i++) {
+		const char *rank = getenv(rank_variables[i]);
+
+		if (rank && *rank && !rank[strspn(rank, "0123456789")])
+			return rank;
+	}
+	return NULL;
+}
+
+int report_file_name(const char *pattern, pid_t pid, struct problem *problem,
+		     char ret[static PATH_MAX])
+{
+	static const char letters[] = "prh%";
+	char number[16], host[HOST_NAME_MAX + 1] = "";
+	const char *values[] = { number, find_rank(), host, "%" };
+	size_t used = 0;
+
+	snprintf(number, sizeof(number), "%d", pid);
+	gethostname(host, sizeof(host) - 1);
+	ret[0] = '\0';
+	for (const char *c = pattern; *c && used < PATH_MAX; c++) {
+		const char *letter = c[0] == '%' && c[1] ? strchr(letters, c[1]) : NULL;
+		const char *text = letter ? values[letter - letters] : (char[]){ *c, '\0' };
+
+		if (!text)
+			return problem_set_remedy(problem, -ENOENT, "use %p, the pid",
+						  "%s: no launcher has given this process a rank",
+						  pattern);
+		used += snprintf(ret + used, PATH_MAX - used, "%s", text);
+		c += letter != NULL;
+	}
+	return used < PATH_MAX ? 0 : problem_set(problem, -ENAMETOOLONG, "a file name is too long");
+}
+
+bool report_file_is_shared(const char *pattern)
+{
+	const char *rank = find_rank();
+	struct stat file;
+
+	return rank && strcmp(rank, "0") != 0 && strcmp(pattern, "-") != 0 &&
+	       !strstr(pattern, rank) && !strstr(pattern, "%r") && !strstr(pattern, "%p") &&
+	       (stat(pattern, &file) < 0 || S_ISREG(file.st_mode));
+}
+
+static int read_baselines(const char *path, struct problem *problem, struct baselines *baselines)
+{
+	static const char remedy[] = "save one with vecmond stat --json --output FILE";
+	CLEANUP(cJSON_Deletep) cJSON *root = NULL;
+
+	CLEANUP(fclosep) FILE *stream = fopen(path, "re");
+	if (!stream)
+		return problem_set(problem, -errno, "%m");
+
+	int r = document_read(stream, &format, problem, &root);
+	if (r < 0)
+		return problem_set_remedy(problem, r,
+					  r == -EPROTONOSUPPORT ? "upgrade vecmond" : remedy, "%s",
+					  problem->reason);
+	r = baselines_from_json(baselines, root);
+	if (r < 0)
+		return problem_set_remedy(problem, r, remedy, "it is not a report of vecmond stat");
+	if (baselines->count == 0)
+		return problem_set_remedy(problem, -ENODATA, "save a longer run",
+					  "its run had too few samples to compare with");
+	return 0;
+}
+
+int report_file_read_baselines(const char *path, struct problem *problem,
+			       struct baselines *baselines)
+{
+	int r = read_baselines(path, problem, baselines);
+
+	return r < 0 ? problem_set_remedy(problem, r, problem->remedy,
+					  "cannot use the baseline %s: %s", path, problem->reason)
+		     : 0;
+}
+
+bool report_file_is_better(const char *path, const struct stat_report *report, bool failed)
+{
+	CLEANUP(baselines_done) struct baselines saved = { 0 };
+	struct problem problem = { 0 };
+	struct stat file;
+
+	if (report_verdict(report->snapshot) != VERDICT_UNKNOWN ||
+	    report->snapshot->finding_count > 0 || report->baselines->count > 0)
+		return false;
+	/* Names under /dev stand for streams, which lose nothing by one more report. */
+	if (!path || strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 ||
+	    strncmp(path, "/dev/fd/", 8) == 0)
+		return false;
+	return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
+	       (failed || read_baselines(path, &problem, &saved) == 0);
+}
+
+int report_file_write(const char *path, const struct stat_report *report, bool as_json)
+{
+	CLEANUP(freep) char *text = NULL;
+	size_t size;
+	int r = 0;
+
+	FILE *stream = open_memstream(&text, &size);
+	if (!stream)
+		return -errno;
+	if (as_json)
+		r = report_print_json(report, stream);
+	else
+		report_print_text(report, stream);
+
+	bool is_cut = ferror(stream);
+
+	if (fclose(stream) != 0 || is_cut || !text || r < 0)
+		return -ENOMEM;
+	if (path && strcmp(path, "-") != 0)
+		return replace_file(path, text, size, 0666);
+	return file_write_fd(path ? STDOUT_FILENO : STDERR_FILENO, text, size);
+}

@@ -1,0 +1,219 @@
+"""A command does the same under `vecmond stat` as without it, whichever back end samples it."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status, wait_for
+from sampler_driver import FAST, NOBODY
+
+X86 = os.uname().machine == "x86_64"
+OTHER_USER = 54321
+USERS = {"bpf": (), "ptrace": NOBODY}
+
+
+@pytest.fixture
+def shared():
+    """A sandbox whose folder and programs an ordinary user can use."""
+    with tempfile.TemporaryDirectory() as folder, Sandbox(folder) as sandbox:
+        os.chown(folder, 65534, 65534)
+        for program in (VECMOND, *(WORKLOADS / name for name in ("calls", "unruly", "fploop"))):
+            shutil.copy(program, folder)
+        yield sandbox
+
+
+def stat(backend="ptrace", *options):
+    """Samples far faster than by default, so that a second gives many chances to do harm."""
+    settings = [word for each in FAST for word in ("--set", each)]
+    return [*USERS[backend], "./vecmond", "stat", *settings, "--json", "-o", "report.json",
+            *options, "--"]
+
+
+def report(sandbox):
+    return json.loads((sandbox.folder / "report.json").read_text())
+
+
+def python(program):
+    return [PYTHON, "-u", "-c", program]
+
+
+def shell(script):
+    return ["bash", "-c", script]
+
+
+COMMANDS = {
+    "calls": ["./calls", 0.2],
+    "one-long-print": shell(f"""{PYTHON} -u -c 'print("x" * 50_000_000)' | wc -c"""),
+    "dd": shell("dd if=/dev/urandom bs=4M count=10 status=none | wc -c"),
+    "pipeline": shell("seq 500000 | gzip | gzip -d | sort -r | cksum; echo ${PIPESTATUS[*]}"),
+    "queued-signals": ["./unruly", "signals", 1],
+    "forks": shell("for i in {1..60}; do (for j in {1..2000}; do :; done; exit $i); echo $?; done"),
+    "orphan": shell("p=$(sleep 0.2 >/dev/null & echo $!); "
+                    "while kill -0 $p 2>/dev/null; do sleep 0.05; done"),
+    "exec-from-a-thread": python("""if True:
+        import os, sys, threading, time
+        def spin(seconds):
+            end = time.time() + seconds
+            while time.time() < end: os.urandom(1 << 16)
+        def execute():
+            spin(0.03)
+            left = int(os.environ.get("LEFT", 8)) - 1
+            print(left)
+            os.execve(sys.executable, sys.orig_argv, {"LEFT": str(left)}) if left else os._exit(3)
+        threading.Thread(target=execute).start()
+        spin(60)"""),
+    "stopped-and-continued-by-its-child": shell(
+        "(until grep -q 'State:.T' /proc/$$/status; do sleep 0.01; done; sleep 0.2; "
+        "kill -CONT $$) & kill -STOP $$; wait; echo on"),
+    "crash": shell("ulimit -c 0; echo before; kill -SEGV $$"),
+    "inheritance": shell("grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -a; "
+                         "env | grep -v ^_=; nice"),
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_output_and_status_are_those_of_the_bare_command(shared, name):
+    def outcome(*wrapper):
+        result = shared.run("env", "--ignore-signal=HUP,CHLD", "--block-signal=USR2", *wrapper,
+                            *COMMANDS[name])
+        return result.returncode, result.stdout, result.stderr
+
+    bare = outcome(*NOBODY)
+    assert "WRONG" not in bare[1]
+    for backend in ("ptrace", "bpf"):
+        assert outcome(*stat(backend)) == bare, backend
+        assert report(shared)["backend"] == backend
+        (shared.folder / "report.json").unlink()
+
+
+def test_calls_of_a_running_process_stay_whole(shared):
+    yama = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if yama.exists() and yama.read_text() != "0\n":
+        pytest.skip("Yama lets only an ancestor trace")
+    calls = shared.start(*NOBODY, "./calls", 0.5, "write", "urandom", "waits")
+    wait_for(lambda: proc_status(calls.pid)["Name"] == "calls", step=0.01)
+    # Each run ends in the middle of something.
+    while calls.poll() is None:
+        shared.run(*stat("ptrace", "--duration", "100ms", "-p", calls.inner_pid))
+    assert calls.returncode == 0 and report(shared)["backend"] == "ptrace"
+
+
+@pytest.mark.skipif(not X86, reason="needs x86-64")
+def test_calls_of_a_32_bit_program_stay_whole(shared):
+    source = """.globl _start; .lcomm buffer, 4 << 20
+        _start: mov $30, %esi
+        again: mov $3, %eax; xor %ebx, %ebx; mov $buffer, %ecx; mov $4 << 20, %edx; int $0x80
+        sub %edx, %eax; jnz done; sub $buffer, %ecx; mov %ecx, %eax; jnz done; dec %esi; jnz again
+        done: test %eax, %eax; setnz %bl; mov $1, %eax; int $0x80\n"""
+    subprocess.run(["gcc", "-m32", "-nostdlib", "-static", "-o", shared.folder / "read32", "-x",
+                    "assembler", "-"], input=source, text=True, check=True)
+    with open("/dev/urandom") as endless:
+        if shared.run("./read32", stdin=endless).returncode != 0:
+            pytest.skip("this kernel runs no 32-bit program")
+        assert shared.run(*stat(), "./read32", stdin=endless).returncode == 0
+    assert report(shared)["class_share"]["kernel"] > 0
+
+
+@pytest.mark.parametrize("mode", [0o4755, 0o4711], ids=["readable", "unreadable"])
+def test_set_user_id_program_keeps_its_privilege_or_the_user_is_told(shared, mode):
+    program = shutil.copy("/usr/bin/id", shared.folder)
+    os.chown(program, OTHER_USER, OTHER_USER)
+    os.chmod(program, mode)
+    if shared.run(*NOBODY, "./id", "-u").stdout != f"{OTHER_USER}\n":
+        pytest.skip("set-user-id bits have no effect here")
+    result = shared.run(*stat(), "./calls", 2, "exec", "./id", "-u")
+    assert result.returncode == 0 and f"{OTHER_USER}\n" in result.stdout
+    assert result.stdout.count("65534") == result.stderr.count("without its privileges")
+    assert mode == 0o4711 or result.stderr == ""
+
+
+def test_pipe_ends_when_the_command_closes_it(shared):
+    process = shared.start(*stat(), *shell("exec >&-; read -r"), stdin=subprocess.PIPE,
+                           stdout=subprocess.PIPE)
+    os.set_blocking(process.stdout.fileno(), False)
+    wait_for(lambda: process.stdout.read() == b"", "the end of the output")
+    assert process.poll() is None
+
+
+ECHO_SIGNALS = python("""if True:
+    import signal
+    signals = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+    signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+    print(0)
+    while True: print(signal.sigwaitinfo(signals).si_signo)""")
+
+
+def command_of(process):
+    return next(pid for pid in children(process.pid)
+                if proc_status(pid)["Name"] not in ("stat-witness", "exe", "vecmond"))
+
+
+@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+def test_each_signal_arrives_once_however_it_is_sent(shared, backend):
+    process = shared.start(*stat(backend), *ECHO_SIGNALS, stdout=subprocess.PIPE, process_group=0)
+    assert process.stdout.readline() == b"0\n"
+
+    def to_each(pid, number):
+        for each in [*children(pid), pid]:
+            os.kill(each, number)
+
+    for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGINT, signal.SIGHUP, signal.SIGALRM,
+                   signal.SIGWINCH, signal.SIGTSTP, signal.SIGCONT, signal.SIGRTMIN):
+        for send in (os.kill, os.killpg, to_each):
+            send(process.pid, number)
+            assert int(process.stdout.readline()) == number, send
+            # Whatever stat passes on comes before this one.
+            process.send_signal(signal.SIGRTMAX)
+            assert int(process.stdout.readline()) == signal.SIGRTMAX, (send, number)
+
+
+def test_signal_for_the_commands_parent_reaches_the_caller(shared):
+    inner = " ".join(stat("bpf")) + " sh -c 'kill -USR1 $PPID; exec sleep 20' >/dev/null"
+    assert shared.run(*shell(f"trap 'echo told' USR1; {inner} 2>&1 & wait")).stdout == "told\n"
+
+
+@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+def test_caller_sees_stops_and_can_continue(shared, backend):
+    process = shared.start(*stat(backend), "./fploop", "healthy", stdout=subprocess.PIPE,
+                           process_group=0)
+    process.stdout.readline()
+    command = command_of(process)
+    for stop, number in [(os.kill, signal.SIGTSTP), (os.killpg, signal.SIGTSTP),
+                         (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
+        for resume in (os.kill, os.killpg):
+            stop(process.pid, number)
+            assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == number
+            wait_for(lambda: proc_status(command)["State"][0] in "Tt", step=0.005)
+            resume(process.pid, signal.SIGCONT)
+            wait_for(lambda: proc_status(command)["State"][0] == "R", step=0.005)
+    process.terminate()
+    assert process.wait(60) == -signal.SIGTERM
+
+
+def test_killing_stat_kills_the_command(shared):
+    process = shared.start(*stat(), "./fploop", "healthy", stdout=subprocess.PIPE)
+    process.stdout.readline()
+    process.kill()
+    assert process.communicate(timeout=60)[0] == b""
+
+
+@pytest.mark.parametrize("job", ["./fploop nan", "timeout 300 ./fploop nan"])
+def test_ctrl_c_stops_the_script_and_the_report_still_comes(shared, job):
+    # timeout makes a process group of its own, unless it leads one already.
+    script = f"{' '.join(stat('ptrace', '--fail-on', 'warning'))} {job}"
+    ours, theirs = pty.openpty()
+    process = shared.start("setsid", "--ctty",
+                           *shell(script if "timeout" in job else f"{script}; echo NEXT"),
+                           stdin=theirs, stdout=subprocess.PIPE)
+    with open(ours, "wb", buffering=0) as terminal, open(theirs):
+        process.stdout.readline()
+        terminal.write(b"\x03")
+        assert process.communicate(timeout=60)[0] == b""
+    assert process.returncode == -signal.SIGINT and report(shared)
