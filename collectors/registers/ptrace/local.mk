@@ -4,6 +4,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/ptrace/privileged_exec.h \
 	collectors/registers/ptrace/ptrace_backend.c \
 	collectors/registers/ptrace/ptrace_backend.h \
+	collectors/registers/ptrace/reading.c \
+	collectors/registers/ptrace/reading.h \
 	collectors/registers/ptrace/stop.c \
 	collectors/registers/ptrace/stop.h \
 	collectors/registers/ptrace/thread_list.c \

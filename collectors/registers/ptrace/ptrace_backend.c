@@ -1,8 +1,8 @@
 #include "collectors/registers/ptrace/ptrace_backend.h"
 
+#include "collectors/registers/ptrace/reading.h"
 #include "collectors/registers/ptrace/stop.h"
 #include "collectors/registers/ptrace/thread_list.h"
-#include "collectors/registers/task/native.h"
 #include "collectors/registers/task/tasks.h"
 #include "collectors/registers/worker.h"
 
@@ -53,6 +53,7 @@ struct ptrace_state {
 	uint64_t list_due_ns;
 	size_t turn;
 	struct mapping_cache mappings;
+	struct reading reading;
 	struct sample samples[SAMPLES_MAX];
 	size_t sample_count;
 };
@@ -85,19 +86,12 @@ static bool is_unchanged(const struct watched *thread, const struct task_status 
 /* Reads the thread while it is stopped, and leaves all else until it runs again. */
 static enum stop_state take_capture(struct ptrace_state *self, struct sample *sample)
 {
-	struct capture *capture = &sample->capture;
-	struct vector_registers registers;
-	enum miss miss = MISS_COUNT;
+	struct capture *capture = &self->reading.capture;
+	struct stack_wish wish = worker_stack_wish(self->worker, sample->capture.task.pid);
 
+	*capture = sample->capture;
 	bool was_read = sample->stop.tid == (pid_t)capture->task.tid &&
-			native_read_stopped(&self->native, capture, &registers) == 0;
-	if (was_read && !capture->in_kernel) {
-		if (task_read_code(capture) < 0)
-			miss = MISS_NO_CODE;
-		else
-			capture->registers = &registers;
-	}
-
+			reading_take(&self->native, &wish, &self->reading) == 0;
 	enum stop_state state = stop_end(&sample->stop);
 	struct watched *thread = thread_list_find(&self->list, sample->stop.pid, sample->stop.tid);
 
@@ -105,9 +99,8 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 		if (!capture->in_kernel)
 			task_locate(&self->mappings, capture);
 		if (is_unchanged(thread, &sample->status))
-			worker_put(self->worker, capture, miss);
+			worker_put(self->worker, capture, self->reading.miss);
 	}
-	capture->registers = NULL;
 	return state;
 }
 
@@ -358,6 +351,13 @@ static void remove_cpu(void *state, unsigned cpu)
 	set_period(state, cpu, 0);
 }
 
+static void want_stacks(void *state, const struct stack_wishes *wishes)
+{
+	struct ptrace_state *self = state;
+
+	worker_want_stacks(self->worker, wishes);
+}
+
 static int drain(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		 struct problem *problem)
 {
@@ -397,6 +397,7 @@ const struct register_backend ptrace_backend = {
 	.add_cpu = add_cpu,
 	.remove_cpu = remove_cpu,
 	.set_period = set_period,
+	.want_stacks = want_stacks,
 	.drain = drain,
 	.check_cpu = check_cpu,
 	.close = close_backend,

@@ -42,7 +42,7 @@ static const struct option options[] = {
 /* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
  * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
  */
-static const char *const presets[] = { "sampler.rate=37", "sampler.burst_rate=997",
+static const char *const presets[] = { "sampler.rate=997", "sampler.burst_rate=997",
 				       "sampler.budget=2%", "sampler.backend=auto",
 				       "sampler.enabled=yes" };
 
