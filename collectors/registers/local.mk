@@ -37,7 +37,6 @@ EXTRA_DIST += $(bpf_sources)
 
 if REGISTERS
 include collectors/registers/ptrace/local.mk
-include collectors/registers/ptrace/local.mk
 libvecmond_a_SOURCES += \
 	collectors/registers/backends.c \
 	collectors/registers/bpf/bpf_backend.c \
