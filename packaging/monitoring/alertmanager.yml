@@ -38,6 +38,7 @@ receivers:
         text: |
           {{ range .Alerts.Firing -}}
           {{ .Annotations.summary }}, in {{ .Labels.command }}.
+          {{ .Annotations.page }}
           {{ end }}
           For the place in the code and what to do about it, run this on that host:
 

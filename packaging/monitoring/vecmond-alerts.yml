@@ -16,6 +16,14 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} is computing NaNs
           runbook: runbook.md#vecmondnan
+          # For all seven. Change the start of the link if your hosts use TLS, or if `instance` is
+          # not an address that a browser can reach.
+          page: &page >-
+            http://{{ $labels.instance }}/#
+            {{- with $labels.job_id }}job={{ urlquery . }}
+            {{- else }}kind={{ $labels.kind }}&workload={{ urlquery $labels.workload }}
+            {{- with $labels.user }}&user={{ urlquery . }}{{ end }}
+            {{- end }}
 
       - alert: VecmondInf
         expr: |
@@ -27,6 +35,7 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} is computing infinities
           runbook: runbook.md#vecmondinf
+          page: *page
 
       - alert: VecmondDenormal
         expr: |
@@ -38,6 +47,7 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} is slowed by subnormals
           runbook: runbook.md#vecmonddenormal
+          page: *page
 
       - alert: VecmondDirtyUpper
         expr: |
@@ -49,6 +59,7 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} runs SSE code with dirty upper halves
           runbook: runbook.md#vecmonddirtyupper
+          page: *page
 
       - alert: VecmondFpMode
         expr: |
@@ -60,6 +71,7 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} has had its floating-point mode changed
           runbook: runbook.md#vecmondfpmode
+          page: *page
 
       - alert: VecmondFallback
         expr: |
@@ -69,8 +81,9 @@ groups:
           summary: >-
             {{ with $labels.job_id }}Job {{ . }}{{ else }}{{ $labels.workload }}{{ end }}
             {{- with $labels.user }} of {{ . }}{{ end }}
-            on {{ $labels.instance }} has lost vector or crypto instructions
+            on {{ $labels.instance }} runs slower code than its CPU allows
           runbook: runbook.md#vecmondfallback
+          page: *page
 
       - alert: VecmondAvx512
         expr: |
@@ -82,6 +95,7 @@ groups:
             {{- with $labels.user }} of {{ . }}{{ end }}
             on {{ $labels.instance }} uses AVX-512 against policy
           runbook: runbook.md#vecmondavx512
+          page: *page
 
   - name: vecmond-performance
     rules:

@@ -118,6 +118,22 @@ groups:
           sum without (cpu, core, socket) (rate(vecmond_licence_throttle_cycles_total[5m]))
           / (instance:vecmond_core_cycles:rate5m > 0)
 
+  # Time in code that has a known faster form. It is time spent, not time that a fix would save.
+  # All of a scheduler's jobs are one workload, so `command` is kept where Prometheus is given it.
+  - name: vecmond-improvable
+    rules:
+      - record: job_workload_command_reason:vecmond_improvable_seconds:rate5m
+        expr: |
+          sum by (job, workload, command, reason) (
+            rate(vecmond_workload_improvable_seconds_total[5m]))
+
+      # Five-minute rates laid end to end, each worth a twelfth of an hour. A day of every host's
+      # own samples would cost far more, and an average would overrate what ran only briefly.
+      - record: job_workload:vecmond_improvable_core_hours:sum1d
+        expr: |
+          sum by (job, workload) (
+            sum_over_time(job_workload_command_reason:vecmond_improvable_seconds:rate5m[1d:5m])) / 12
+
   # Each workload's use of the vector unit on each host, beside that on its peers.
   - name: vecmond-peers
     rules:

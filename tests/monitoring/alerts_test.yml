@@ -44,6 +44,7 @@ tests:
             exp_annotations:
               summary: w on bad is computing NaNs
               runbook: runbook.md#vecmondnan
+              page: http://bad/#kind=nan&workload=w
       - {alertname: VecmondNaN, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondInf
         eval_time: 4m
@@ -52,6 +53,7 @@ tests:
             exp_annotations:
               summary: w on bad is computing infinities
               runbook: runbook.md#vecmondinf
+              page: http://bad/#kind=inf&workload=w
       - {alertname: VecmondInf, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondDenormal
         eval_time: 4m
@@ -60,6 +62,7 @@ tests:
             exp_annotations:
               summary: w on bad is slowed by subnormals
               runbook: runbook.md#vecmonddenormal
+              page: http://bad/#kind=denormal&workload=w
       - {alertname: VecmondDenormal, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondDirtyUpper
         eval_time: 4m
@@ -68,6 +71,7 @@ tests:
             exp_annotations:
               summary: w on bad runs SSE code with dirty upper halves
               runbook: runbook.md#vecmonddirtyupper
+              page: http://bad/#kind=dirty-upper&workload=w
       - {alertname: VecmondDirtyUpper, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondFpMode
         eval_time: 4m
@@ -76,14 +80,16 @@ tests:
             exp_annotations:
               summary: w on bad has had its floating-point mode changed
               runbook: runbook.md#vecmondfpmode
+              page: http://bad/#kind=fp-mode&workload=w
       - {alertname: VecmondFpMode, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondFallback
         eval_time: 4m
         exp_alerts:
           - exp_labels: {instance: bad, workload: w, kind: fallback, severity: warning}
             exp_annotations:
-              summary: w on bad has lost vector or crypto instructions
+              summary: w on bad runs slower code than its CPU allows
               runbook: runbook.md#vecmondfallback
+              page: http://bad/#kind=fallback&workload=w
       - {alertname: VecmondFallback, eval_time: 9m, exp_alerts: []}
       - alertname: VecmondAvx512
         eval_time: 4m
@@ -92,16 +98,17 @@ tests:
             exp_annotations:
               summary: w on bad uses AVX-512 against policy
               runbook: runbook.md#vecmondavx512
+              page: http://bad/#kind=avx512&workload=w
       - {alertname: VecmondAvx512, eval_time: 9m, exp_alerts: []}
 
-  - name: a finding names its job, and its user where the scraper may see that
+  - name: a finding names its job and links to it, and names its user where the scraper may see that
     interval: 1m
     input_series:
       - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="a",workload="slurm",job_id="81",user="ann",kind="nan",severity="critical"}'
         values: 1x3
-      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="b",workload="slurm",job_id="82",kind="nan",severity="critical"}'
+      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="b",workload="prod/web",job_id="prod/web-0",kind="nan",severity="critical"}'
         values: 1x3
-      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="c",workload="w",user="ann",kind="nan",severity="critical"}'
+      - series: 'vecmond_finding_last_seen_timestamp_seconds{instance="c",workload="r&d #1",user="ann",kind="nan",severity="critical"}'
         values: 1x3
     alert_rule_test:
       - alertname: VecmondNaN
@@ -111,14 +118,17 @@ tests:
             exp_annotations:
               summary: Job 81 of ann on a is computing NaNs
               runbook: runbook.md#vecmondnan
-          - exp_labels: {instance: b, workload: slurm, job_id: "82", kind: nan, severity: critical}
+              page: http://a/#job=81
+          - exp_labels: {instance: b, workload: prod/web, job_id: prod/web-0, kind: nan, severity: critical}
             exp_annotations:
-              summary: Job 82 on b is computing NaNs
+              summary: Job prod/web-0 on b is computing NaNs
               runbook: runbook.md#vecmondnan
-          - exp_labels: {instance: c, workload: w, user: ann, kind: nan, severity: critical}
+              page: http://b/#job=prod%2Fweb-0
+          - exp_labels: {instance: c, workload: "r&d #1", user: ann, kind: nan, severity: critical}
             exp_annotations:
-              summary: w of ann on c is computing NaNs
+              summary: "r&d #1 of ann on c is computing NaNs"
               runbook: runbook.md#vecmondnan
+              page: http://c/#kind=nan&workload=r%26d+%231&user=ann
 
   - name: a dropped finding alerts, and another full table does not
     interval: 1m

@@ -82,3 +82,29 @@ tests:
       - expr: job:vecmond_observed:ratio_rate5m + 0
         eval_time: 10m
         exp_samples: [{labels: '{job="v"}', value: 0.5}]
+
+  # "sim" keeps two CPUs in improvable code for an hour on a, and one for two hours on b, where
+  # vecmond restarts and commands are not named. "burst" keeps six there for ten minutes.
+  - name: core-hours add up over hosts, commands and reasons, and outlast the work
+    interval: 1m
+    input_series:
+      - series: 'vecmond_workload_improvable_seconds_total{job="v",instance="a",workload="sim",command="x",reason="scalar"}'
+        values: 0x10 60+60x59 3600x10 stale
+      - series: 'vecmond_workload_improvable_seconds_total{job="v",instance="a",workload="sim",command="y",reason="x87"}'
+        values: 0x10 60+60x59 3600x10 stale
+      - series: 'vecmond_workload_improvable_seconds_total{job="v",instance="b",workload="sim",reason="scalar"}'
+        values: 0x10 60+60x61 60+60x57 3480x10 stale
+      - series: 'vecmond_workload_improvable_seconds_total{job="v",instance="a",workload="burst",command="x",reason="spin"}'
+        values: 0x10 360+360x9 3600x10 stale
+    promql_expr_test:
+      - expr: job_workload_command_reason:vecmond_improvable_seconds:rate5m + 0
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{job="v",workload="sim",command="x",reason="scalar"}', value: 1}
+          - {labels: '{job="v",workload="sim",command="y",reason="x87"}', value: 1}
+          - {labels: '{job="v",workload="sim",reason="scalar"}', value: 1}
+      - expr: round(job_workload:vecmond_improvable_core_hours:sum1d, 0.001)
+        eval_time: 3h
+        exp_samples:
+          - {labels: '{job="v",workload="sim"}', value: 4}
+          - {labels: '{job="v",workload="burst"}', value: 1}
