@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 import urllib.parse
 
 from harness import fetch, wait_for
@@ -21,10 +22,10 @@ def job(name, *addresses, **options):
 
 class Prometheus:
     """A server that scrapes and evaluates every second, and ends with its sandbox. Each keyword is
-    a section of prometheus.yml, such as rule_files or alerting. It finds its targets some five
-    seconds after it is ready."""
+    a section of prometheus.yml, such as rule_files or alerting, and prefix is a command to run it
+    under. It finds its targets some five seconds after it is ready."""
 
-    def __init__(self, sandbox, jobs, **sections):
+    def __init__(self, sandbox, jobs, prefix=(), **sections):
         folder = sandbox.folder / f"prometheus-{len(sandbox.started)}"
         folder.mkdir()
         # JSON is YAML.
@@ -34,7 +35,7 @@ class Prometheus:
         self.log_path = folder / "log"
         with open(self.log_path, "wb") as log:
             self.process = sandbox.start(
-                "prometheus", f"--config.file={folder}/prometheus.yml",
+                *prefix, "prometheus", f"--config.file={folder}/prometheus.yml",
                 f"--storage.tsdb.path={folder}/data", "--web.listen-address=127.0.0.1:0",
                 stderr=log)
         self.url = "http://" + wait_for(self._address, "Prometheus to listen")
@@ -52,9 +53,11 @@ class Prometheus:
         return json.loads(body)["data"]
 
     def query(self, expression):
-        """An instant vector, as pairs of labels and value."""
+        """An instant vector, as pairs of labels and value. A subquery's steps fall on whole
+        multiples of five minutes, so it is asked about a time by which the next has come."""
+        when = {"time": time.time() + 299} if ":5m]" in expression else {}
         return [(each["metric"], float(each["value"][1]))
-                for each in self.api("query", query=expression)["result"]]
+                for each in self.api("query", query=expression, **when)["result"]]
 
     def wait_for(self, expression, **options):
         """Returns the first result that is not empty."""
