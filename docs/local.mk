@@ -3,7 +3,6 @@ dist_man_MANS = docs/vecmond.8 docs/vecmond.conf.5
 dist_doc_DATA += \
 	docs/api.md \
 	docs/architecture.md \
-	docs/attribution.md \
 	docs/counters.md \
 	docs/events.md \
 	docs/findings.md \
