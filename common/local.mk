@@ -8,6 +8,7 @@ libvecmond_a_SOURCES += \
 	common/record.c \
 	common/record_fields.c \
 	common/site.c \
+	common/stack.c \
 	common/string_list.c \
 	common/string_table.c \
 	common/text.c \
@@ -18,5 +19,6 @@ tests_unit_tests_SOURCES += \
 	tests/unit/common/cpu_list_test.c \
 	tests/unit/common/file_test.c \
 	tests/unit/common/proc_test.c \
+	tests/unit/common/stack_test.c \
 	tests/unit/common/string_table_test.c \
 	tests/unit/common/text_test.c

@@ -1,5 +1,6 @@
 #include <vecmond/record.h>
 
+#include <vecmond/stack.h>
 #include <vecmond/text.h>
 
 #include <string.h>
@@ -87,6 +88,16 @@ struct move {
 	struct string_table *to;
 };
 
+static stack_id move_stack(const struct move *move, stack_id id)
+{
+	struct frame frames[STACK_FRAMES_MAX];
+	size_t count = stack_get(move->from, id, frames);
+
+	for (size_t i = 0; i < count; i++)
+		record_move_strings(frame_fields, &frames[i], move->from, move->to);
+	return stack_intern(move->to, frames, count);
+}
+
 static bool move_string(const struct field *field, void *value, void *context)
 {
 	const struct move *move = context;
@@ -94,6 +105,8 @@ static bool move_string(const struct field *field, void *value, void *context)
 
 	if (field->type == FIELD_STRING)
 		*id = string_intern(move->to, string_get(move->from, *id));
+	if (field->type == FIELD_STACK)
+		*id = move_stack(move, *id);
 	return true;
 }
 

@@ -41,7 +41,34 @@ const struct field site_fields[] = {
 	FIELD(offset, MAYBE(HEX)),
 	FIELD(build_id, MAYBE(STRING)),
 	FIELD(symbol, MAYBE(STRING)),
+	FIELD(function, MAYBE(STRING)),
+	FIELD(file, MAYBE(STRING)),
+	FIELD(line, MAYBE(COUNT)),
 	FIELD(instruction, MAYBE(STRING)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct frame
+const struct field frame_fields[] = {
+	FIELD(function, MAYBE(STRING)),
+	FIELD(file, MAYBE(STRING)),
+	FIELD(line, MAYBE(COUNT)),
+	FIELD(object, MAYBE(STRING)),
+	FIELD(offset, MAYBE(HEX)),
+	FIELD(language, ONE_OF(language_names)),
+	FIELD(guessed, A(FLAG)),
+	FIELD(library, A(FLAG)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct call_stack
+const struct field call_stack_fields[] = {
+	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
+	FIELD_AS("stack", frames, A(STACK)),
+	FIELD_AS("stack_complete", complete, A(FLAG)),
+	FIELD_AS("stack_note", note, MAYBE(STRING)),
 	END,
 };
 #undef RECORD
@@ -82,10 +109,66 @@ const struct field finding_fields[] = {
 	FIELD(tid, MAYBE(COUNT)),
 	FIELD(thread, MAYBE(TEXT)),
 	FIELD(site, RECORD_OF(site_fields)),
+	UNNAMED(stack, RECORD_OF(call_stack_fields)),
 	FIELD(suspects, LIST_OF(site_fields, SUSPECTS_MAX)),
 	FIELD(evidence, RECORD_OF(evidence_fields)),
 	FIELD(summary, A(TEXT)),
 	FIELD(advice, A(TEXT)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct opportunity
+const struct field opportunity_fields[] = {
+	FIELD(reason, ONE_OF(reason_names), PUBLIC),
+	FIELD(function, MAYBE(STRING)),
+	FIELD(object, MAYBE(STRING)),
+	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
+	FIELD(time_share, A(ESTIMATE), PUBLIC),
+	FIELD(gain_at_most, A(ESTIMATE), PUBLIC),
+	FIELD(advice, MAYBE(STRING)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct opportunities
+const struct field opportunities_fields[] = {
+	FIELD_AS("opportunities", items, LIST_OF(opportunity_fields, OPPORTUNITIES_MAX)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct job_finding
+const struct field job_finding_fields[] = {
+	FIELD(id, MAYBE(TEXT)),
+	FIELD(kind, ONE_OF(kind_names), PUBLIC),
+	FIELD(severity, ONE_OF(severity_names), PUBLIC),
+	FIELD(outcome, ONE_OF(outcome_names), .blank = BLANK_IS_NULL, PUBLIC),
+	FIELD_AS("first_seen", first_seen_ns, MAYBE(TIME), PUBLIC),
+	FIELD(uid, A(ID)),
+	FIELD(command, MAYBE(STRING)),
+	FIELD(script, MAYBE(STRING)),
+	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
+	FIELD(summary, MAYBE(STRING)),
+	FIELD(advice, MAYBE(STRING)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct job_record
+const struct field job_fields[] = {
+	FIELD(job, A(STRING), PUBLIC),
+	FIELD(uid, A(ID)),
+	FIELD(user, MAYBE(STRING)),
+	FIELD(workload, A(STRING), PUBLIC),
+	FIELD_AS("started", started_ns, A(TIME), PUBLIC),
+	FIELD_AS("ended", ended_ns, MAYBE(TIME), PUBLIC),
+	FIELD(verdict, ONE_OF(verdict_names), PUBLIC),
+	FIELD_AS("cpu_seconds", cpu_ns, A(SECONDS), PUBLIC),
+	FIELD_AS("sick_cpu_seconds", sick_ns, A(SECONDS), PUBLIC),
+	FIELD_AS("healthy_cpu_seconds", healthy_ns, A(SECONDS), PUBLIC),
+	FIELD(findings, LIST_OF(job_finding_fields, JOB_FINDINGS_MAX)),
+	UNNAMED(opportunities, RECORD_OF(opportunities_fields)),
 	END,
 };
 #undef RECORD
@@ -109,6 +192,7 @@ const struct field process_fields[] = {
 	FIELD(exited, A(FLAG), PUBLIC),
 	FIELD(cpus, A(ESTIMATE)),
 	FIELD(vector_cpus, A(ESTIMATE)),
+	UNNAMED(opportunities, RECORD_OF(opportunities_fields)),
 	END,
 };
 #undef RECORD
@@ -217,6 +301,11 @@ const struct field status_fields[] = {
 	FIELD(detail, ONE_OF(detail_names)),
 	FIELD(server_restarts, A(COUNT)),
 	FIELD(budget, A(REAL)),
+	FIELD(findings_silenced, A(COUNT)),
+	FIELD(findings_dropped, A(COUNT)),
+	FIELD(healthy_cpus, A(ESTIMATE)),
+	FIELD(sees_all, A(FLAG)),
+	FIELD(login, A(FLAG)),
 	UNNAMED(process_labels, A(FLAG)),
 	UNNAMED(labels_are_public, A(FLAG)),
 	UNNAMED(reload_failed, A(FLAG)),

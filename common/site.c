@@ -12,7 +12,7 @@ void site_describe(const struct string_table *strings, const struct site *site,
 
 	if (site->offset)
 		TEXT_FORMAT(offset, "+0x%" PRIx64, site->offset);
-	text_format(text, size, "%s%s%s%s", string_get(strings, site->symbol),
-		    site->symbol ? " in " : "",
+	text_format(text, size, "%s%s%s%s", string_get(strings, site->function ?: site->symbol),
+		    site->function || site->symbol ? " in " : "",
 		    style == BASE_NAMES ? text_base_name(object) : object, offset);
 }

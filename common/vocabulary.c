@@ -58,6 +58,16 @@ const char *const verdict_names[VERDICT_COUNT] = {
 	[VERDICT_SICK] = "sick",
 };
 
+const char *const reason_names[REASON_COUNT] = {
+	[REASON_SLOW_LIBRARY] = "slow-library",
+	[REASON_SCALAR] = "scalar",
+	[REASON_NARROW] = "narrow",
+	[REASON_SCALAR_LIBM] = "scalar-libm",
+	[REASON_X87] = "x87",
+	[REASON_UNOPTIMISED] = "unoptimised",
+	[REASON_SPIN] = "spin",
+};
+
 const char *const source_names[SOURCE_COUNT] = {
 	[SOURCE_COUNTERS] = "counters",
 	[SOURCE_PRECISE_CYCLES] = "precise_cycles",

@@ -54,6 +54,7 @@ static const struct key http_keys[] = {
 	{ "tls_key", &string_type, IN(http.tls_key) },
 	{ "tls_client_ca", &string_type, IN(http.tls_client_ca) },
 	{ "password_file", &string_type, IN(http.password_file) },
+	{ "login_required", &switch_type, IN(http.login_required), "yes" },
 };
 
 static const struct key counter_keys[] = {

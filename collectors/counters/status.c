@@ -146,8 +146,9 @@ static void describe_source(const struct event_plan *plan, const struct counted_
 
 	*status = (struct source_status){ .up = health.any_counting, .backend = "libperf" };
 	if (!health.any_planned)
-		problem_set(&status->problem, 0, "turned off by the setting counters.%s",
-			    plan->hardware ? "precise_cycles" : "enabled");
+		problem_set_remedy(&status->problem, 0, "set it to yes",
+				   "turned off by the setting counters.%s",
+				   plan->hardware ? "precise_cycles" : "enabled");
 	else if (!status->up && !health.cause_count)
 		problem_set_remedy(&status->problem, 0, "change counters.cpus",
 				   "the settings select no online CPU");

@@ -7,6 +7,13 @@
 #define OTHER "other"
 #define IDLE_NS (900 * NS_PER_S)
 
+struct label_user {
+	const struct owner *owner;
+	struct label_hint *hint;
+	bool established;
+	uint64_t time_ns; /* Of its latest sample. */
+};
+
 static uint64_t hash_pair(const char *workload, const char *command)
 {
 	return hash_string(hash_string(HASH_START, workload), command);
@@ -74,31 +81,57 @@ static void find_place(const struct label_table *table, const char *workload, co
 		place->index = index_of(table, place->hash);
 }
 
+/* NULL without memory. */
+static struct workload_record *use(struct label_sets *sets, enum label_depth depth,
+				   const struct label_user *user, bool *overflow)
+{
+	struct label_table *table = &sets->tables[depth];
+	struct label_place *place = &user->hint->places[depth];
+	const char *workload = user->owner->workload;
+	const char *command = depth == BY_COMMAND ? user->owner->command : "";
+
+	find_place(table, workload, command, place);
+	size_t index = place->index;
+	if (index == table->count && !has_room(table, user->owner, user->established)) {
+		*overflow = true;
+		workload = OTHER;
+		command = depth == BY_COMMAND ? OTHER : "";
+		index = index_of(table, hash_pair(workload, command));
+	}
+	if (index == table->count && !append(table, user->owner->uid, workload, command))
+		return NULL;
+	table->uses[index].last_ns = MAX(table->uses[index].last_ns, user->time_ns);
+	return &table->records[index];
+}
+
 bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool established,
 		       struct label_hint *hint, const struct capture *capture,
 		       const struct observation *seen)
 {
+	const struct label_user user = { owner, hint, established, capture->time_ns };
 	bool overflow = false;
 
 	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
-		struct label_table *table = &sets->tables[depth];
-		const char *workload = owner->workload;
-		const char *command = depth == BY_COMMAND ? owner->command : "";
+		struct workload_record *record = use(sets, depth, &user, &overflow);
 
-		find_place(table, workload, command, &hint->places[depth]);
-		size_t index = hint->places[depth].index;
-		if (index == table->count && !has_room(table, owner, established)) {
-			overflow = true;
-			workload = OTHER;
-			command = depth == BY_COMMAND ? OTHER : "";
-			index = index_of(table, hash_pair(workload, command));
-		}
-		if (index == table->count && !append(table, owner->uid, workload, command))
-			continue;
-		table->uses[index].last_ns = MAX(table->uses[index].last_ns, capture->time_ns);
-		table->records[index].mix.ns[seen->class][seen->width] += capture->weight_ns;
+		if (record)
+			record->mix.ns[seen->class][seen->width] += capture->weight_ns;
 	}
 	return overflow;
+}
+
+void label_sets_improve(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+			enum reason reason, uint64_t ns, uint64_t sampled_ns)
+{
+	const struct label_user user = { owner, hint, true, sampled_ns };
+	bool overflow;
+
+	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
+		struct workload_record *record = use(sets, depth, &user, &overflow);
+
+		if (record)
+			record->improvable_ns[reason] += ns;
+	}
 }
 
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns)

@@ -44,6 +44,10 @@ bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool 
 		       struct label_hint *hint, const struct capture *capture,
 		       const struct observation *seen);
 
+/* Adds time that has turned out to be improvable, for a process last sampled at sampled_ns. */
+void label_sets_improve(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+			enum reason reason, uint64_t ns, uint64_t sampled_ns);
+
 /* Frees the places of sets that have not run for a while. Their series go stale. */
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns);
 

@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	daemon/formats/json/builder.c daemon/formats/json/builder.h \
 	daemon/formats/json/cpus.c \
 	daemon/formats/json/findings.c \
+	daemon/formats/json/jobs.c \
 	daemon/formats/json/json.h \
 	daemon/formats/json/parts.c daemon/formats/json/parts.h \
 	daemon/formats/json/processes.c \

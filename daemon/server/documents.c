@@ -8,11 +8,19 @@
 
 #define LARGE_JSON_BYTES (64 << 10)
 
+static cJSON *tree_of(const struct document *document, const struct document_input *input)
+{
+	if (input->history)
+		return json_history(input->history);
+	if (document->argument)
+		return document->json_matching(input->snapshot, input->argument);
+	return document->json(input->snapshot);
+}
+
 static int render_json(const struct document *document, const struct document_input *input,
 		       char **ret, size_t *ret_size)
 {
-	cJSON *tree =
-		input->history ? json_history(input->history) : document->json(input->snapshot);
+	cJSON *tree = tree_of(document, input);
 	char *text = tree ? cJSON_PrintUnformatted(tree) : NULL;
 
 	cJSON_Delete(tree);
@@ -58,8 +66,10 @@ const struct document documents[] = {
 	{ API("cpus"), .json = json_cpus },
 	{ API("workloads"), .json = json_workloads },
 	{ API("history"), .from_history = true },
-	{ API("processes"), .json = json_processes, .shows = SHOWS_ONLY_DETAIL },
+	{ API("processes"), .argument = "pid", .json_matching = json_processes_with_pid,
+	  .shows = SHOWS_ONLY_DETAIL },
 	{ API("findings"), .json = json_findings, .shows = SHOWS_ONLY_DETAIL },
+	{ API("jobs"), .argument = "job", .json_matching = json_jobs, .shows = SHOWS_DETAIL },
 	{ HEALTH("/-/healthy") },
 	{ HEALTH("/-/ready") },
 };

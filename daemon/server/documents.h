@@ -35,6 +35,7 @@ struct document {
 	int (*render)(const struct document *document, const struct document_input *input,
 		      char **ret, size_t *ret_size);
 	cJSON *(*json)(const struct snapshot *snapshot);
+	cJSON *(*json_matching)(const struct snapshot *snapshot, const char *argument);
 };
 
 extern const struct document documents[];

@@ -100,6 +100,10 @@ static uint32_t local_user(const struct http *http, struct connection *connectio
 static enum MHD_Result answer(struct http *http, struct connection *connection, const char *path)
 {
 	const struct policy *policy = http->policy;
+	bool logs_in = policy->user_count > 0 &&
+		       (policy->rules.login_required ||
+			MHD_lookup_connection_value(connection->http, MHD_HEADER_KIND,
+						    MHD_HTTP_HEADER_AUTHORIZATION));
 	enum password_check password = PASSWORD_RIGHT;
 
 	/* The handshake has refused these already. This is in case it ever should not. */
@@ -107,7 +111,7 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 	    gnutls_session_get_verify_cert_status(session_of(connection)) != 0)
 		return MHD_NO;
 
-	if (policy->user_count > 0)
+	if (logs_in)
 		password = logins_look_up(&http->logins, policy, connection);
 	if (password == PASSWORD_UNCHECKED) {
 		connections_advance(&http->connections, connection, STAGE_SUSPENDED);
@@ -122,7 +126,7 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 		.http = connection->http,
 		.path = path,
 		.uid = local_user(http, connection),
-		.authenticated = policy->user_count > 0 || policy->tls[TLS_CLIENT_CA],
+		.authenticated = logs_in || policy->tls[TLS_CLIENT_CA],
 		.process_detail = policy->rules.process_detail,
 	};
 	return route_request(http->replies, &request);

@@ -44,16 +44,36 @@ static void filter_findings(struct snapshot *snapshot, struct viewer viewer)
 	snapshot->finding_count = kept;
 }
 
+static void filter_jobs(struct snapshot *snapshot, struct viewer viewer)
+{
+	struct job_record *jobs = (struct job_record *)snapshot->jobs;
+
+	for (struct job_record *job = jobs; job < jobs + snapshot->job_count; job++) {
+		if (!owns(viewer, job->uid))
+			record_conceal(job_fields, job, SHOWN_TO_ALL);
+		for (size_t i = 0; i < job->finding_count; i++)
+			if (!owns(viewer, job->findings[i].uid))
+				record_conceal(job_finding_fields, &job->findings[i], SHOWN_TO_ALL);
+	}
+}
+
 void snapshot_filter(struct snapshot *snapshot, struct viewer viewer)
 {
 	struct snapshot_status *status = &snapshot->status;
 
-	if (viewer.role != VIEWER_ADMINISTRATOR) {
+	for (size_t i = 0; i < snapshot->finding_count; i++)
+		status->findings_silenced += snapshot->findings[i].state == STATE_SILENCED;
+	for (size_t i = 0; i < snapshot->process_count; i++)
+		if (snapshot->processes[i].verdict == VERDICT_HEALTHY)
+			status->healthy_cpus += snapshot->processes[i].cpus;
+	status->sees_all = viewer.role == VIEWER_ADMINISTRATOR;
+	if (!status->sees_all) {
 		status->process_labels = status->labels_are_public;
 		conceal_problem(&status->reload_problem);
 		conceal_problem(&status->state_problem);
 		filter_processes(snapshot, viewer);
 		filter_findings(snapshot, viewer);
+		filter_jobs(snapshot, viewer);
 	}
 	if (!status->process_labels) {
 		snapshot->workloads = snapshot->plain_workloads;

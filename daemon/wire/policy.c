@@ -141,7 +141,7 @@ int policy_post(struct shared_buffer *buffer, const struct http_settings *settin
 {
 	const struct policy_rules rules = { settings->process_detail, settings->max_connections,
 					    settings->max_connections_per_client,
-					    settings->timeout_ns };
+					    settings->login_required, settings->timeout_ns };
 	CLEANUP(draft_release) struct draft draft = { .parts[PART_RULES] = PART(&rules, 1) };
 
 	int r = load_networks(&settings->allow, problem, &draft.parts[PART_NETWORKS]);

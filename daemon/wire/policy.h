@@ -13,6 +13,7 @@ struct policy_rules {
 	enum process_detail process_detail;
 	unsigned max_connections;
 	unsigned max_connections_per_client;
+	uint32_t login_required;
 	uint64_t timeout_ns;
 };
 

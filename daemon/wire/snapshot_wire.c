@@ -32,6 +32,7 @@ static const struct array {
 	ARRAY(processes, process_count, process_fields),
 	ARRAY(hot_sites, hot_site_count, hot_site_fields),
 	ARRAY(findings, finding_count, finding_fields),
+	ARRAY(jobs, job_count, job_fields),
 	ARRAY(administrators, administrator_count, NULL),
 };
 

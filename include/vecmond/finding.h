@@ -2,8 +2,7 @@
  * A new field needs a row in record_fields.c, and nothing else. */
 #pragma once
 
-#include <vecmond/string_table.h>
-#include <vecmond/vocabulary.h>
+#include <vecmond/stack.h>
 
 #define COMMAND_SIZE 48 /* 15 bytes, each of which may have become U+FFFD. */
 #define WORKLOAD_SIZE 96
@@ -36,12 +35,21 @@ struct site {
 	string_id object; /* A path, else a base name, "[anon]" or "[unknown]". */
 	string_id build_id;
 	string_id symbol;
+	string_id function; /* The symbol, demangled and shortened. */
+	string_id file;
+	uint32_t line;
 	string_id instruction;
 };
 
-enum path_style { FULL_PATHS, BASE_NAMES };
+/* How a thread came to a site. */
+struct call_stack {
+	struct frame caller; /* The innermost frame in the user's own code, if one is known. */
+	stack_id frames;
+	bool complete;
+	string_id note; /* Why frames are missing, or whose they are. */
+};
 
-/* Writes "symbol in /path/object+0x1a2b30", as far as that is known. */
+/* Writes "function in /path/object+0x1a2b30", as far as that is known. */
 void site_describe(const struct string_table *strings, const struct site *site,
 		   enum path_style style, char *text, size_t size);
 
@@ -75,11 +83,12 @@ struct finding {
 	uint32_t tid;
 	char thread[COMMAND_SIZE];
 	struct site site;
+	struct call_stack stack;
 	/* For dirty-upper, code last seen using wide registers. For fp-mode, files that carry
 	 * fast-math start-up code. */
 	struct site suspects[SUSPECTS_MAX];
 	uint32_t suspect_count;
 	struct evidence evidence;
-	char summary[256]; /* What is wrong, as a sentence that follows the command's name. */
-	char advice[320];
+	char summary[512]; /* What is wrong, as a sentence that follows the command's name. */
+	char advice[448];
 };

@@ -8,6 +8,7 @@
 enum field_type {
 	FIELD_TEXT,	/* A char array. */
 	FIELD_STRING,	/* A string_id. */
+	FIELD_STACK,	/* A stack_id, shown as a list of frames. */
 	FIELD_NAME,	/* An enumerator, shown by its name. */
 	FIELD_FLAG,	/* A bool. */
 	FIELD_COUNT,	/* An unsigned number of 32 or 64 bits. */
@@ -22,7 +23,7 @@ enum field_type {
 	FIELD_LIST,	/* An array of records, followed by the uint32_t number in use. */
 };
 
-/* How JSON shows a field that is zero or empty. */
+/* How JSON shows a field that is zero or empty, or a record that has only such. */
 enum field_blank { BLANK_AS_IS, BLANK_IS_NULL, BLANK_IS_LEFT_OUT };
 
 /* Who may see a field, beside the record's owner and administrators. Each level includes the last.
@@ -41,10 +42,11 @@ struct field {
 	const struct field *fields; /* Of a record, or of a list's. */
 };
 
-extern const struct field owner_fields[], site_fields[], finding_fields[], hot_site_fields[],
-	process_fields[], workload_fields[], cpu_fields[], event_name_fields[], event_fields[],
-	count_fields[], group_fields[], pmu_fields[], problem_fields[], source_fields[],
-	status_fields[];
+extern const struct field owner_fields[], site_fields[], frame_fields[], call_stack_fields[],
+	finding_fields[], opportunity_fields[], opportunities_fields[], job_finding_fields[],
+	job_fields[], hot_site_fields[], process_fields[], workload_fields[], cpu_fields[],
+	event_name_fields[], event_fields[], count_fields[], group_fields[], pmu_fields[],
+	problem_fields[], source_fields[], status_fields[];
 
 /* For a value of 1, 4 or 8 bytes that is no double. */
 uint64_t field_get(const struct field *field, const void *value);

@@ -28,6 +28,7 @@ struct http_settings {
 	char *tls_key;
 	char *tls_client_ca;
 	char *password_file; /* USER:BCRYPT-HASH lines. */
+	bool login_required; /* If not, a client with no password is like any other. */
 };
 
 struct counter_settings {

@@ -7,6 +7,7 @@
 #include <vecmond/counter_report.h>
 #include <vecmond/finding.h>
 #include <vecmond/inspect.h>
+#include <vecmond/job.h>
 #include <vecmond/mix.h>
 #include <vecmond/sampler.h>
 #include <vecmond/source.h>
@@ -35,6 +36,11 @@ struct snapshot_status {
 	enum detail detail;
 	bool process_labels; /* Whether commands, files and users are named outside the detail. */
 	bool labels_are_public;
+	bool sees_all; /* Whether the client is an administrator. The server sets it, ... */
+	uint32_t findings_silenced; /* ... and sums up these two before it conceals anything. */
+	double healthy_cpus;
+	uint32_t findings_dropped; /* Faults that have no place in the table now. */
+	bool login;		   /* Whether there are passwords. */
 	struct source_status sources[SOURCE_COUNT];
 	struct penalties penalties;
 	double budget;
@@ -64,6 +70,7 @@ struct workload_record {
 	char workload[WORKLOAD_SIZE];
 	char command[COMMAND_SIZE]; /* Empty in a plain one. */
 	struct mix mix;
+	uint64_t improvable_ns[REASON_COUNT];
 };
 
 struct hot_site_record {
@@ -80,11 +87,13 @@ struct process_record {
 	uint64_t samples;   /* In user mode, with registers. */
 	enum verdict verdict;
 	bool exited;
-	double cpus;	     /* How many CPUs it has kept busy lately. */
-	double vector_cpus;  /* The part of that in the vector unit. */
-	struct mix mix;	     /* Since it was first seen. */
-	uint32_t first_site; /* Its hottest vector sites, as a range of hot_sites. */
+	double cpus;			/* How many CPUs it has kept busy lately. */
+	double vector_cpus;		/* The part of that in the vector unit. */
+	double width_cpus[WIDTH_COUNT]; /* That part by width. */
+	struct mix mix;			/* Since it was first seen. */
+	uint32_t first_site;		/* Its hottest vector sites, as a range of hot_sites. */
 	uint32_t site_count;
+	struct opportunities opportunities;
 };
 
 struct snapshot {
@@ -103,6 +112,19 @@ struct snapshot {
 	size_t hot_site_count;
 	const struct finding *findings; /* Active ones first, the most severe leading. */
 	size_t finding_count;
+	const struct job_record *jobs; /* Running ones first, then the latest to end. */
+	size_t job_count;
 	const uint32_t *administrators; /* The users who may see every process. */
 	size_t administrator_count;
 };
+
+/* The number of processes with this verdict that have not exited. */
+static inline size_t snapshot_running(const struct snapshot *snapshot, enum verdict verdict)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->process_count; i++)
+		count +=
+			!snapshot->processes[i].exited && snapshot->processes[i].verdict == verdict;
+	return count;
+}

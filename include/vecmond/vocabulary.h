@@ -63,6 +63,18 @@ enum outcome { OUTCOME_NONE, OUTCOME_RECOVERED, OUTCOME_ENDED, OUTCOME_UNOBSERVE
 enum language { LANGUAGE_NATIVE, LANGUAGE_PYTHON, LANGUAGE_JIT, LANGUAGE_COUNT };
 enum verdict { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_SICK, VERDICT_COUNT };
 
+/* Why code could be faster. */
+enum reason {
+	REASON_SLOW_LIBRARY,
+	REASON_SCALAR,
+	REASON_NARROW,
+	REASON_SCALAR_LIBM,
+	REASON_X87,
+	REASON_UNOPTIMISED,
+	REASON_SPIN,
+	REASON_COUNT
+};
+
 enum source {
 	SOURCE_COUNTERS,
 	SOURCE_PRECISE_CYCLES,
@@ -96,6 +108,7 @@ extern const char *const state_names[STATE_COUNT];
 extern const char *const outcome_names[OUTCOME_COUNT];
 extern const char *const language_names[LANGUAGE_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const reason_names[REASON_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const miss_names[MISS_COUNT];
 extern const char *const detail_names[DETAIL_COUNT];

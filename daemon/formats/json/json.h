@@ -8,26 +8,30 @@
 
 struct finding;
 struct history;
+struct job_record;
 struct snapshot;
 struct string_table;
 
 DEFINE_CLEANUP(cJSON *, cJSON_Delete)
 
-/* Bodies of /api/v1/status, cpus, workloads and history. None holds a pid, path or code site of a
- * sampled process; a reason in the status may name one of vecmond's own files. */
+/* Bodies of the routes under /api/v1. Each shows all that its snapshot has. */
 cJSON *json_status(const struct snapshot *snapshot);
 cJSON *json_cpus(const struct snapshot *snapshot);
 cJSON *json_workloads(const struct snapshot *snapshot);
-cJSON *json_history(const struct history *history);
-
-/* Bodies of /api/v1/processes and findings, which process_detail guards. */
 cJSON *json_processes(const struct snapshot *snapshot);
 cJSON *json_findings(const struct snapshot *snapshot);
+cJSON *json_history(const struct history *history);
+
+/* The same for the records that match, or for all if that is NULL. */
+cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid);
+cJSON *json_jobs(const struct snapshot *snapshot, const char *id);
 
 cJSON *json_finding(const struct string_table *strings, const struct finding *finding);
+cJSON *json_job(const struct string_table *strings, const struct job_record *job);
 
-/* The reverse of json_finding(), for stored findings. Returns -EBADMSG for anything else. */
+/* The reverse of those two. They return -EBADMSG for anything else. */
 int json_read_finding(const cJSON *object, struct string_table *strings, struct finding *ret);
+int json_read_job(const cJSON *object, struct string_table *strings, struct job_record *ret);
 
 /* The reverse of json_history(), into a new history. Returns -EBADMSG and leaves it empty. */
 int json_read_history(const cJSON *object, struct history *history);

@@ -75,13 +75,23 @@ void json_put_mix_seconds(struct json_builder *json, const struct mix *mix)
 	put_seconds(json, "width_seconds", split_by_width(mix));
 }
 
+void json_put_width_shares(struct json_builder *json, const uint64_t ns[static WIDTH_COUNT])
+{
+	struct split split = { .names = width_names, .count = WIDTH_COUNT };
+	uint64_t total_ns = 0;
+
+	for (enum width width = 0; width < WIDTH_COUNT; width++)
+		total_ns += split.ns[width] = ns[width];
+	put_shares(json, "width_share", split, total_ns, COMMON_WIDTHS);
+}
+
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix)
 {
 	uint64_t total_ns = mix_total(mix);
 
 	json_put_seconds(json, "sampled_seconds", total_ns);
 	json_put_seconds(json, "vector_seconds", mix_of_vector_unit(mix));
-	put_shares(json, "width_share", split_by_width(mix), total_ns, COMMON_WIDTHS);
+	json_put_width_shares(json, split_by_width(mix).ns);
 	put_shares(json, "class_share", split_by_class(mix), total_ns, (1u << CLASS_COUNT) - 1);
 }
 

@@ -3,6 +3,8 @@
 
 #include "daemon/formats/json/records.h"
 
+#include <vecmond/vocabulary.h>
+
 struct mix;
 struct snapshot_status;
 struct source_status;
@@ -15,6 +17,9 @@ void json_put_sources(struct json_builder *json, const char *key,
 
 /* The mix as totals in seconds. */
 void json_put_mix_seconds(struct json_builder *json, const struct mix *mix);
+
+/* Time by width, as shares that sum to 1. */
+void json_put_width_shares(struct json_builder *json, const uint64_t ns[static WIDTH_COUNT]);
 
 /* The mix as shares that sum to 1. */
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix);

@@ -3,6 +3,11 @@
 #include "daemon/formats/json/parts.h"
 
 #include <vecmond/snapshot.h>
+#include <vecmond/text.h>
+
+#include <string.h>
+
+#define ROWS_WITH_SITES 64 /* The others give theirs when asked for by pid. */
 
 cJSON *json_workloads(const struct snapshot *snapshot)
 {
@@ -23,29 +28,46 @@ cJSON *json_workloads(const struct snapshot *snapshot)
 }
 
 static void put_process(struct json_builder *json, const struct snapshot *snapshot,
-			const struct process_record *process)
+			const struct process_record *process, bool with_sites)
 {
 	json_open_object(json, NULL);
 	json_put_fields(json, process_fields, process);
 	json_put_mix_shares(json, &process->mix);
 
+	json_open_object(json, "width_cpus");
+	for (enum width width = 0; width < WIDTH_COUNT; width++)
+		if (process->width_cpus[width] > 0)
+			json_put_estimate(json, width_names[width], process->width_cpus[width]);
+	json_close(json);
+
 	json_open_array(json, "sites");
-	for (uint32_t i = 0; i < process->site_count; i++)
+	for (uint32_t i = 0; with_sites && i < process->site_count; i++)
 		json_put_record(json, NULL, hot_site_fields,
 				&snapshot->hot_sites[process->first_site + i]);
 	json_close(json);
 	json_close(json);
 }
 
-cJSON *json_processes(const struct snapshot *snapshot)
+cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid)
 {
 	struct json_builder json = json_start();
+	char text[DECIMAL_SIZE];
+	size_t shown = 0;
 
 	json.strings = &snapshot->strings;
 	json_open_array(&json, "processes");
-	for (size_t i = 0; i < snapshot->process_count; i++)
-		if (!owner_is_concealed(&snapshot->processes[i].owner))
-			put_process(&json, snapshot, &snapshot->processes[i]);
+	for (size_t i = 0; i < snapshot->process_count; i++) {
+		const struct process_record *process = &snapshot->processes[i];
+
+		if (!owner_is_concealed(&process->owner) &&
+		    (!pid || strcmp(pid, text_decimal(text, process->owner.pid, 0)) == 0))
+			put_process(&json, snapshot, process, shown++ < ROWS_WITH_SITES);
+	}
 	json_close(&json);
 	return json_finish(&json);
+}
+
+cJSON *json_processes(const struct snapshot *snapshot)
+{
+	return json_processes_with_pid(snapshot, NULL);
 }

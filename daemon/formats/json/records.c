@@ -1,5 +1,6 @@
 #include "daemon/formats/json/records.h"
 
+#include <vecmond/stack.h>
 #include <vecmond/text.h>
 
 #include <float.h>
@@ -10,11 +11,28 @@
 
 static bool is_blank(const struct field *field, const void *value)
 {
+	if (field->type == FIELD_RECORD) {
+		for (field = field->fields; field->size; field++)
+			if (!is_blank(field, (const char *)value + field->offset))
+				return false;
+		return true;
+	}
 	if (field->type == FIELD_TEXT)
 		return !*(const char *)value;
 	if (field->type == FIELD_REAL || field->type == FIELD_ESTIMATE)
 		return *(const double *)value == 0;
 	return field_get(field, value) == 0;
+}
+
+static void put_stack(struct json_builder *json, const char *key, stack_id id)
+{
+	struct frame frames[STACK_FRAMES_MAX];
+	size_t count = stack_get(json->strings, id, frames);
+
+	json_open_array(json, key);
+	for (size_t i = 0; i < count; i++)
+		json_put_record(json, NULL, frame_fields, &frames[i]);
+	json_close(json);
 }
 
 static void put_value(struct json_builder *json, const struct field *field, const void *value)
@@ -27,6 +45,8 @@ static void put_value(struct json_builder *json, const struct field *field, cons
 		return json_put_text(json, key, value);
 	case FIELD_STRING:
 		return json_put_text(json, key, string_get(json->strings, field_get(field, value)));
+	case FIELD_STACK:
+		return put_stack(json, key, field_get(field, value));
 	case FIELD_NAME:
 		return json_put_text(json, key, field->names[field_get(field, value)]);
 	case FIELD_FLAG:
@@ -82,6 +102,20 @@ void json_put_record(struct json_builder *json, const char *key, const struct fi
 	json_close(json);
 }
 
+static stack_id get_stack(struct json_reader *reader, const cJSON *array)
+{
+	struct frame frames[STACK_FRAMES_MAX] = { 0 };
+	const cJSON *item;
+	size_t count = 0;
+
+	cJSON_ArrayForEach(item, array)
+		if (count < STACK_FRAMES_MAX)
+			json_get_fields(reader, item, frame_fields, &frames[count++]);
+	stack_id id = stack_intern(reader->strings, frames, count);
+	reader->out_of_memory |= count > 0 && !id;
+	return id;
+}
+
 static uint64_t get_whole(struct json_reader *reader, const cJSON *object,
 			  const struct field *field)
 {
@@ -93,6 +127,8 @@ static uint64_t get_whole(struct json_reader *reader, const cJSON *object,
 	switch (field->type) {
 	case FIELD_STRING:
 		return json_get_string(reader, object, key);
+	case FIELD_STACK:
+		return get_stack(reader, json_get_array(reader, object, key));
 	case FIELD_NAME:
 		return (uint64_t)json_get_name(reader, object, key, field->names, field->limit);
 	case FIELD_FLAG:
@@ -124,6 +160,8 @@ static void get_value(struct json_reader *reader, const cJSON *object, const str
 		*(double *)value = json_get_known_number(reader, object, key, DBL_MAX);
 		return;
 	case FIELD_RECORD:
+		if (field->blank != BLANK_AS_IS && !json_has(object, key))
+			return;
 		return json_get_fields(reader, key ? json_get_object(reader, object, key) : object,
 				       field->fields, value);
 	case FIELD_LIST:

@@ -31,6 +31,14 @@ static void put_active_findings(struct json_builder *json, const struct snapshot
 	json_close(json);
 }
 
+static void put_verdicts(struct json_builder *json, const struct snapshot *snapshot)
+{
+	json_open_object(json, "processes");
+	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		json_put_integer(json, verdict_names[verdict], snapshot_running(snapshot, verdict));
+	json_close(json);
+}
+
 static void put_findings_raised(struct json_builder *json, const struct snapshot_status *status)
 {
 	json_open_object(json, "findings_raised");
@@ -89,6 +97,7 @@ cJSON *json_status(const struct snapshot *snapshot)
 	json_put_fields(&json, status_fields, status);
 	json_put_sources(&json, "sources", status->sources);
 	json_put_clock(&json, status);
+	put_verdicts(&json, snapshot);
 	put_active_findings(&json, snapshot);
 	put_findings_raised(&json, status);
 	put_upkeep(&json, status);

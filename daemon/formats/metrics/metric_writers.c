@@ -174,6 +174,21 @@ void write_workload_mix(const struct scrape *scrape)
 		write_mix(scrape, &workloads[i].mix, label_workload_record, &workloads[i]);
 }
 
+void write_improvable(const struct scrape *scrape)
+{
+	for (size_t i = 0; i < scrape->snapshot->workload_count; i++) {
+		const struct workload_record *workload = &scrape->snapshot->workloads[i];
+
+		for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+			if (workload->improvable_ns[reason] == 0)
+				continue;
+			label_workload_record(scrape, workload);
+			write_labelled(scrape->out, "reason", reason_names[reason],
+				       ns_to_seconds(workload->improvable_ns[reason]));
+		}
+	}
+}
+
 /* A CPU that was never sampled has no series, which is not the same as a count of zero. */
 static bool ever_sampled(const struct cpu_record *cpu)
 {
@@ -214,13 +229,9 @@ void write_cpu_flag(const struct scrape *scrape)
 
 void write_processes(const struct scrape *scrape)
 {
-	double counts[VERDICT_COUNT] = { 0 };
-
-	for (size_t i = 0; i < scrape->snapshot->process_count; i++)
-		if (!scrape->snapshot->processes[i].exited)
-			counts[scrape->snapshot->processes[i].verdict]++;
-	for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		write_labelled(scrape->out, "verdict", verdict_names[verdict], counts[verdict]);
+	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		write_labelled(scrape->out, "verdict", verdict_names[verdict],
+			       (double)snapshot_running(scrape->snapshot, verdict));
 }
 
 static void write_finding(const struct scrape *scrape, const struct finding *finding, double value)

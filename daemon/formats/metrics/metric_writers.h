@@ -19,9 +19,9 @@ struct scrape {
 metric_writer write_counts, write_group_field, write_event_info, write_peak, write_pmu_field;
 
 /* From the samples. */
-metric_writer write_cpu_mix, write_workload_mix, write_sampler_field, write_misses, write_cpu_flag,
-	write_processes, write_findings_active, write_findings_last_seen, write_findings_raised,
-	write_penalties;
+metric_writer write_cpu_mix, write_workload_mix, write_improvable, write_sampler_field,
+	write_misses, write_cpu_flag, write_processes, write_findings_active,
+	write_findings_last_seen, write_findings_raised, write_penalties;
 
 /* About vecmond itself. */
 metric_writer write_status_field, write_budget, write_source_up, write_source_info, write_host_info,
