@@ -7,6 +7,7 @@ libvecmond_a_SOURCES += \
 	collectors/counters/known_loops.c collectors/counters/known_loops.h \
 	collectors/counters/libperf.c \
 	collectors/counters/perf_ops.h \
+	collectors/counters/plan/perf_request.h \
 	collectors/counters/plan/plan.c collectors/counters/plan/plan.h \
 	collectors/counters/plan/plan_builder.c \
 	collectors/counters/precise.c collectors/counters/precise.h \

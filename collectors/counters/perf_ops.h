@@ -2,24 +2,11 @@
  * Every call returns 0 or a negative errno. */
 #pragma once
 
-#include <vecmond/base.h>
+#include "collectors/counters/plan/perf_request.h"
 
-#include <linux/perf_event.h>
 #include <sys/types.h>
 
 struct perf_counter;
-
-/* What to count: the fields of perf_event_attr that vecmond uses. */
-struct perf_request {
-	uint32_t type;
-	uint64_t config[3]; /* config, config1 and config2. */
-	bool exclude_user;
-	bool exclude_kernel;
-	bool exclude_hv;
-	bool exclude_guest;
-	unsigned precise_level; /* Above 0 it needs a period. */
-	uint64_t period;
-};
 
 /* Where to count: a CPU with pid -1, or a thread with cpu -1, or a thread while it is on a CPU. */
 struct perf_target {

@@ -4,6 +4,7 @@
  * buffer, whose samples the kernel discards. */
 #pragma once
 
+#include "collectors/counters/perf_ops.h"
 #include "collectors/counters/plan/plan.h"
 
 /* What the kernel granted. */

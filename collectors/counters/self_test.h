@@ -2,6 +2,7 @@
  * core lacks, opens and runs like any other: only its count gives it away. */
 #pragma once
 
+#include "collectors/counters/perf_ops.h"
 #include "collectors/counters/plan/plan.h"
 
 /* Tries each event that has not been proven yet, and sets or lifts the vetoes on its counters.

@@ -1,5 +1,6 @@
 /* Each counter is a group of its own, as in perf stat: a run cannot be repeated with a group split,
  * so none may be too large to be scheduled. */
+#include "collectors/counters/perf_ops.h"
 #include "collectors/counters/precise.h"
 #include "collectors/counters/self_test.h"
 

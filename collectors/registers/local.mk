@@ -32,13 +32,14 @@ bpf_sources = \
 	collectors/registers/bpf/kernel.h \
 	collectors/registers/bpf/record.h \
 	collectors/registers/bpf/scope.bpf.h \
-	collectors/registers/bpf/x86.bpf.h
+	collectors/registers/bpf/x86.bpf.h \
+	collectors/registers/task/arm64_record.h
 EXTRA_DIST += $(bpf_sources)
 
 if REGISTERS
 include collectors/registers/ptrace/local.mk
 libvecmond_a_SOURCES += \
-	collectors/registers/backends.c \
+	collectors/registers/backends/backends.c \
 	collectors/registers/bpf/bpf_backend.c \
 	collectors/registers/bpf/bpf_backend.h \
 	collectors/registers/bpf/programs.c \
@@ -75,7 +76,7 @@ capture.skel.h: $(bpf_sources)
 	$(AM_V_at)$(BPFTOOL) gen object capture.bpf.o capture.debug.o
 	$(AM_V_at)$(BPFTOOL) gen skeleton capture.bpf.o name capture_bpf >$@.part && mv $@.part $@
 else
-libvecmond_a_SOURCES += collectors/registers/no_backends.c
+libvecmond_a_SOURCES += collectors/registers/backends/no_backends.c
 endif
 
 if X86_64

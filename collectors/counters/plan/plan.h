@@ -4,7 +4,7 @@
  * of counters. Both belong to a PMU, and the records refer to each other by index. */
 #pragma once
 
-#include "collectors/counters/perf_ops.h"
+#include "collectors/counters/plan/perf_request.h"
 
 #include <vecmond/counters.h>
 #include <vecmond/event_table.h>

@@ -2,7 +2,7 @@
  * context-switches, LLC-load-misses or sched:sched_switch, with the modifiers u, k and h. */
 #pragma once
 
-#include "collectors/counters/perf_ops.h"
+#include "collectors/counters/plan/perf_request.h"
 
 #include <vecmond/host.h>
 

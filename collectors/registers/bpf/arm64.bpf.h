@@ -1,6 +1,7 @@
 /* Where an arm64 kernel keeps an interrupted task's registers. */
 #pragma once
 
+#include "../task/arm64_record.h"
 #include "kernel.h"
 #include "record.h"
 

@@ -50,16 +50,6 @@ struct record {
 	__u8 code[RECORD_CODE_BYTES];
 };
 
-/* The saved state on arm64. On x86-64 it is the start of the XSAVE area. */
-struct record_arm64_state {
-	__u8 vectors[32][64]; /* Without live SVE state, 16 bytes each and packed at the start. */
-	__u8 predicates[16][8];
-	__u32 fpsr;
-	__u32 fpcr;
-	__u32 sve_bytes;
-	__u32 sve_live;
-};
-
 /* One CPU's timer and counts, in a cache line of their own. Each field has one writer. */
 struct meter {
 	/* The loader's. */

@@ -1,4 +1,4 @@
-#include "collectors/registers/bpf/record.h"
+#include "collectors/registers/task/arm64_record.h"
 #include "collectors/registers/task/arm64_state.h"
 #include "collectors/registers/task/native.h"
 
