@@ -77,7 +77,9 @@ static void add_processes(struct sample *sample, size_t count)
 	sample->processes = zeroed(count, sizeof(*sample->processes));
 
 	for (size_t i = 0; i < count; i++) {
-		sample->workloads[i] = (struct workload_record){ .command = "job", .mix = mix };
+		sample->workloads[i] = (struct workload_record){
+			.command = "job", .mix = mix, .improvable_ns[REASON_SCALAR] = NS_PER_S
+		};
 		TEXT_FORMAT(sample->workloads[i].workload, "job-%zu.service", i);
 		sample->processes[i] = (struct process_record){ finding.owner, .site_count = 1 };
 	}
