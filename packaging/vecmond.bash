@@ -23,7 +23,7 @@ _vecmond() {
 	local cur prev words cword split
 	_init_completion -s || return
 
-	local program=${words[0]} commands="check doctor list stat top" command=() i
+	local program=${words[0]} commands="check doctor job list stat top" command=() i
 	[[ $cword -gt 1 && " $commands " == *" ${words[1]} "* ]] && command=("${words[1]}")
 
 	# What follows -- is a command of its own. _command_offset counts in COMP_WORDS.

@@ -19,6 +19,7 @@ static const char usage[] =
 	"Commands:\n"
 	"  check    validate the configuration and print every effective setting\n"
 	"  doctor   say what works on this host, what does not, and the fix\n"
+	"  job      print the summary of a scheduler's job on this host\n"
 	"  list     list the events that this CPU can count\n"
 	"  stat     report on one command or process\n"
 	"  top      watch a running daemon\n";

@@ -1,6 +1,6 @@
 #include "daemon/commands/top/model.h"
 
-#include "daemon/commands/top/http.h"
+#include "daemon/commands/client/http.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/json/records.h"
 
@@ -289,23 +289,23 @@ static void attach_findings(const struct top_model *model, struct top_row *row)
 	}
 }
 
-static int read_route(struct top_client *client, const char *route,
+static int read_route(struct api_client *client, const char *route,
 		      void (*read)(struct reading *, const cJSON *), struct reading *reading,
 		      struct problem *problem)
 {
 	CLEANUP(cJSON_Deletep) cJSON *root = NULL;
 
-	int r = top_client_get(client, route, problem, &root);
+	int r = api_client_get(client, route, problem, &root);
 	if (r == 0)
 		read(reading, root);
 	return r;
 }
 
-static int read_routes(struct top_client *client, struct reading *reading, struct problem *problem)
+static int read_routes(struct api_client *client, struct reading *reading, struct problem *problem)
 {
 	CLEANUP(cJSON_Deletep) cJSON *status = NULL;
 
-	int r = top_client_get(client, "status", problem, &status);
+	int r = api_client_get(client, "status", problem, &status);
 	if (r < 0)
 		return r;
 	read_status(reading, status);
@@ -324,7 +324,7 @@ static int read_routes(struct top_client *client, struct reading *reading, struc
 	return read_route(client, "workloads", read_workloads, reading, problem);
 }
 
-int top_model_read(struct top_client *client, const struct top_model *previous,
+int top_model_read(struct api_client *client, const struct top_model *previous,
 		   struct problem *problem, struct top_model **ret)
 {
 	CLEANUP(top_model_freep) struct top_model *model = calloc(1, sizeof(*model));

@@ -4,7 +4,7 @@
 
 #include <vecmond/snapshot.h>
 
-struct top_client;
+struct api_client;
 
 #define TOP_SITES_MAX 8
 
@@ -66,7 +66,7 @@ struct top_model {
 };
 
 /* previous is the last model of the same client, or NULL. */
-int top_model_read(struct top_client *client, const struct top_model *previous,
+int top_model_read(struct api_client *client, const struct top_model *previous,
 		   struct problem *problem, struct top_model **ret);
 
 void top_model_free(struct top_model *model); /* Accepts NULL. */

@@ -1,6 +1,6 @@
 #include "daemon/commands/top/screen.h"
 
-#include "daemon/commands/top/http.h"
+#include "daemon/commands/client/http.h"
 
 #include <vecmond/record.h>
 
@@ -159,7 +159,7 @@ static void redraw(struct top_screen *screen)
 	top_draw(screen);
 }
 
-/* A top_waiter. With a negative fd it only takes keys until the deadline. */
+/* A api_waiter. With a negative fd it only takes keys until the deadline. */
 static int take_keys(void *context, int fd, short events, uint64_t deadline_ns)
 {
 	struct top_screen *screen = context;
@@ -183,7 +183,7 @@ static int take_keys(void *context, int fd, short events, uint64_t deadline_ns)
 	}
 }
 
-static void update(struct top_screen *screen, struct top_client *client)
+static void update(struct top_screen *screen, struct api_client *client)
 {
 	struct top_model *fresh;
 	struct problem problem;
@@ -201,7 +201,7 @@ static void update(struct top_screen *screen, struct top_client *client)
 	follow_subject(screen);
 }
 
-int top_screen_run(struct top_client *client, struct top_model **model, uint64_t delay_ns)
+int top_screen_run(struct api_client *client, struct top_model **model, uint64_t delay_ns)
 {
 	const char *no_colour = getenv("NO_COLOR");
 
@@ -219,10 +219,10 @@ int top_screen_run(struct top_client *client, struct top_model **model, uint64_t
 
 	struct top_screen screen = {
 		.model = MOVE(*model),
-		.url = top_client_url(client),
+		.url = api_client_url(client),
 		.coloured = !(no_colour && no_colour[0]) && top_draw_start_colours(),
 	};
-	top_client_set_waiter(client, take_keys, &screen);
+	api_client_set_waiter(client, take_keys, &screen);
 	while (!screen.quitting) {
 		/* The bars need a second reading, which should not keep the user waiting. */
 		uint64_t pause_ns =

@@ -29,7 +29,7 @@ struct top_screen {
 
 /* Runs until the user quits, taking over the model. Returns -ENOTTY, and leaves the model, if the
  * terminal is of an unknown type. */
-int top_screen_run(struct top_client *client, struct top_model **model, uint64_t delay_ns);
+int top_screen_run(struct api_client *client, struct top_model **model, uint64_t delay_ns);
 
 /* Returns whether there are colours. */
 bool top_draw_start_colours(void);

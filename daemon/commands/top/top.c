@@ -1,8 +1,6 @@
 /* vecmond top: a live view of a running daemon, or one plain table where there is no terminal. */
-#include "daemon/commands/commands.h"
-#include "daemon/commands/top/http.h"
+#include "daemon/commands/client/target.h"
 #include "daemon/commands/top/screen.h"
-#include "daemon/commands/top/url.h"
 #include "daemon/os/log.h"
 
 #include <vecmond/text.h>
@@ -12,35 +10,23 @@
 
 #define UNLIMITED_COLUMNS 1000
 
-enum { OPTION_CA = 256, OPTION_CERT, OPTION_KEY };
-
 static const char usage[] =
 	"Usage: vecmond top [OPTION]... [URL]\n"
 	"Shows a running daemon live. Prints one table if the output is not a terminal.\n"
-	"\n"
-	"URL is http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX], or just HOST[:PORT].\n"
-	"By default it is the first address in this host's settings.\n"
-	"\n"
-	"  -d, --delay SECONDS  time between updates, from 0.1 to 3600 (default 2)\n"
-	"      --ca FILE        trust these authorities, not the system's\n"
-	"      --cert FILE      present this client certificate\n"
-	"      --key FILE       its key, if that is in a file of its own\n"
-	"      --config FILE    take the default URL from this file\n"
-	"\n"
+	"\n" TARGET_URL_USAGE "\n"
+	"  -d, --delay SECONDS  time between updates, from 0.1 to 3600 (default "
+	"2)\n" TARGET_OPTIONS_USAGE "\n"
 	"Keys: q quit, s sort, r reverse, / filter, Tab findings or processes, Enter open,\n"
 	"i sources. NO_COLOR turns colours off.\n";
 
 static const struct option options[] = {
 	{ "delay", required_argument, NULL, 'd' },
-	{ "ca", required_argument, NULL, OPTION_CA },
-	{ "cert", required_argument, NULL, OPTION_CERT },
-	{ "key", required_argument, NULL, OPTION_KEY },
+	TARGET_OPTIONS,
 	{ 0 },
 };
 
 struct request {
-	char url[TOP_URL_SIZE + 1]; /* One more, so that a URL that is too long stays so. */
-	struct top_tls_files files;
+	struct target target;
 	uint64_t delay_ns;
 };
 
@@ -57,40 +43,6 @@ static bool parse_delay(const char *text, uint64_t *ret_ns)
 	return true;
 }
 
-/* An ordinary user may be unable to read the daemon's file, and then gets the usual port. */
-static bool find_local_url(const struct settings_origin *origin, struct request *request)
-{
-	CLEANUP(settings_freep) struct settings *settings = NULL;
-	struct problem problem;
-
-	TEXT_COPY(request->url, "localhost:9465");
-	if (settings_load(origin, &problem, &settings) < 0) {
-		bool named = origin->path || origin->override_count > 0;
-
-		if (named)
-			log_problem(LOG_ERR, NULL, &problem);
-		return !named;
-	}
-
-	const struct http_settings *http = &settings->http;
-	if (http->listen.count > 0)
-		TEXT_FORMAT(request->url, "http%s://%s%s", http->tls_certificate ? "s" : "",
-			    http->listen.items[0][0] == ':' ? "localhost" : "",
-			    http->listen.items[0]);
-	return true;
-}
-
-/* Takes the password out of what ps shows. */
-static void take_url(char *argument, struct request *request)
-{
-	char *at = strrchr(argument, '@'), *scheme_end = strstr(argument, "://");
-	char *start = scheme_end && scheme_end < at ? scheme_end + strlen("://") : argument;
-
-	snprintf(request->url, sizeof(request->url), "%s", argument);
-	if (at)
-		memset(start, '*', (size_t)(at - start));
-}
-
 /* Returns COMMAND_LINE_END if there is something to do. */
 static int parse_arguments(int argc, char *argv[], struct request *request)
 {
@@ -98,16 +50,10 @@ static int parse_arguments(int argc, char *argv[], struct request *request)
 	struct command_line line = { .usage = usage, .letters = "d:", .options = options };
 	int option;
 
-	while ((option = command_line_next(&line, argc, argv)) >= 0) {
-		if (option == OPTION_CA)
-			request->files.ca = optarg;
-		else if (option == OPTION_CERT)
-			request->files.certificate = optarg;
-		else if (option == OPTION_KEY)
-			request->files.key = optarg;
-		else if (!parse_delay(optarg, &request->delay_ns))
+	while ((option = command_line_next(&line, argc, argv)) >= 0)
+		if (!target_take_option(&request->target, option) &&
+		    !parse_delay(optarg, &request->delay_ns))
 			return COMMAND_LINE_WRONG;
-	}
 	if (option != COMMAND_LINE_END)
 		return option;
 
@@ -115,15 +61,13 @@ static int parse_arguments(int argc, char *argv[], struct request *request)
 		log_error("top takes one URL; see --help");
 		return COMMAND_LINE_WRONG;
 	}
-	if (optind < argc)
-		take_url(argv[optind], request);
-	else if (!find_local_url(&line.origin, request))
+	if (!target_take_url(&request->target, argv[optind], &line.origin))
 		return COMMAND_LINE_WRONG;
 	return COMMAND_LINE_END;
 }
 
 /* Workloads come as totals, so their rates need a second snapshot. */
-static int read_again(struct top_client *client, struct top_model **model, struct problem *problem)
+static int read_again(struct api_client *client, struct top_model **model, struct problem *problem)
 {
 	CLEANUP(top_model_freep) struct top_model *first = MOVE(*model);
 
@@ -131,7 +75,7 @@ static int read_again(struct top_client *client, struct top_model **model, struc
 	return top_model_read(client, first, problem, model);
 }
 
-static int print_table(struct top_client *client, struct top_model **model, struct problem *problem)
+static int print_table(struct api_client *client, struct top_model **model, struct problem *problem)
 {
 	const struct source_status *registers = &(*model)->status.sources[SOURCE_REGISTERS];
 	char line[TOP_LINE_SIZE];
@@ -157,7 +101,7 @@ static int print_table(struct top_client *client, struct top_model **model, stru
 	return fflush(stdout) == 0 ? 0 : problem_set(problem, -EIO, "cannot print the table: %m");
 }
 
-static int show(struct top_client *client, uint64_t delay_ns, struct problem *problem)
+static int show(struct api_client *client, uint64_t delay_ns, struct problem *problem)
 {
 	CLEANUP(top_model_freep) struct top_model *model = NULL;
 
@@ -172,7 +116,7 @@ static int show(struct top_client *client, uint64_t delay_ns, struct problem *pr
 
 int command_top(int argc, char *argv[], const struct platform *platform)
 {
-	CLEANUP(top_client_freep) struct top_client *client = NULL;
+	CLEANUP(api_client_freep) struct api_client *client = NULL;
 	struct request request = { .delay_ns = 2 * NS_PER_S };
 	struct problem problem;
 
@@ -181,13 +125,11 @@ int command_top(int argc, char *argv[], const struct platform *platform)
 	if (r != COMMAND_LINE_END)
 		return command_line_exit_status(r);
 
-	r = top_client_new(request.url, &request.files, &problem, &client);
-	if (r < 0) {
-		log_problem(LOG_ERR, NULL, &problem);
-		return r == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
-	}
+	r = target_open(&request.target, &client);
+	if (r != EXIT_SUCCESS)
+		return r;
 	if (show(client, request.delay_ns, &problem) < 0) {
-		log_problem(LOG_ERR, top_client_url(client), &problem);
+		log_problem(LOG_ERR, api_client_url(client), &problem);
 		return EXIT_FAILURE;
 	}
 	return EXIT_SUCCESS;

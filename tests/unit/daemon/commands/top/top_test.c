@@ -1,5 +1,5 @@
+#include "daemon/commands/client/url.h"
 #include "daemon/commands/top/text.h"
-#include "daemon/commands/top/url.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>
@@ -20,9 +20,9 @@ START_TEST(urls_are_taken_as_people_type_them)
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		struct problem problem;
-		struct top_url url;
+		struct url url;
 
-		ck_assert_int_eq(top_url_parse(cases[i].text, &problem, &url), 0);
+		ck_assert_int_eq(url_parse(cases[i].text, &problem, &url), 0);
 		ck_assert_str_eq(url.credentials, cases[i].credentials);
 		ck_assert_str_eq(url.host, cases[i].host);
 		ck_assert_str_eq(url.port, cases[i].port);
@@ -34,20 +34,20 @@ END_TEST
 
 START_TEST(a_bad_url_is_refused_without_repeating_its_password)
 {
-	char long_url[TOP_URL_SIZE + 1] = "";
+	char long_url[URL_SIZE + 1] = "";
 	const char *const urls[] = { "",
 				     "ftp://a:secret@b",
 				     "a:secret@b:65536",
 				     "a:secret@b:x",
 				     "a:secret@b/x\r\nHeader: y",
 				     "::1",
-				     memset(long_url, 'a', TOP_URL_SIZE) };
+				     memset(long_url, 'a', URL_SIZE) };
 
 	for (size_t i = 0; i < ARRAY_LEN(urls); i++) {
 		struct problem problem;
-		struct top_url url;
+		struct url url;
 
-		ck_assert_msg(top_url_parse(urls[i], &problem, &url) == -EINVAL, "%s", urls[i]);
+		ck_assert_msg(url_parse(urls[i], &problem, &url) == -EINVAL, "%s", urls[i]);
 		ck_assert_ptr_null(strstr(problem.reason, "secret"));
 	}
 }

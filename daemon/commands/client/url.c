@@ -1,4 +1,4 @@
-#include "daemon/commands/top/url.h"
+#include "daemon/commands/client/url.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -46,14 +46,14 @@ static int match(const char *text, regmatch_t parts[PART_COUNT])
 	return r == 0 ? 0 : -EINVAL;
 }
 
-int top_url_parse(const char *text, struct problem *problem, struct top_url *ret)
+int url_parse(const char *text, struct problem *problem, struct url *ret)
 {
-	struct top_url url = { .port = "9465" };
+	struct url url = { .port = "9465" };
 	regmatch_t parts[PART_COUNT];
 
-	if (strlen(text) >= TOP_URL_SIZE)
+	if (strlen(text) >= URL_SIZE)
 		return problem_set(problem, -EINVAL, "the URL is longer than %d bytes",
-				   TOP_URL_SIZE - 1);
+				   URL_SIZE - 1);
 	int r = match(text, parts);
 	if (r == -ENOMEM)
 		return problem_set(problem, r, "out of memory");

@@ -1,9 +1,10 @@
-#include "daemon/commands/top/http.h"
+#include "daemon/commands/client/http.h"
 
-#include "daemon/commands/top/url.h"
+#include "daemon/commands/client/url.h"
 
 #include <vecmond/text.h>
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <gnutls/gnutls.h>
 #include <netdb.h>
@@ -13,19 +14,19 @@
 #define TIMEOUT_NS (10 * NS_PER_S)
 #define REPLY_LIMIT_MIB 64
 
-struct top_client {
-	struct top_url url;
-	char shown_url[2 * TOP_URL_SIZE];
-	char authorization[2 * TOP_URL_SIZE]; /* A whole header line, or empty. */
+struct api_client {
+	struct url url;
+	char shown_url[2 * URL_SIZE];
+	char authorization[2 * URL_SIZE]; /* A whole header line, or empty. */
 	struct addrinfo *addresses;
 	gnutls_certificate_credentials_t trust;
-	top_waiter *wait;
+	api_waiter *wait;
 	void *context;
 };
 
 /* One request and its reply. HTTP/1.0 has neither chunks nor reuse: the reply ends at the close. */
 struct exchange {
-	const struct top_client *client;
+	const struct api_client *client;
 	struct problem *problem;
 	uint64_t deadline_ns;
 	int socket;
@@ -44,7 +45,7 @@ static int wait_plainly(void *context, int fd, short events, uint64_t deadline_n
 	return poll(&watched, 1, (int)((deadline_ns - now_ns) / NS_PER_MS)) == 0 ? -ETIMEDOUT : 0;
 }
 
-static int load_trust(struct top_client *client, const struct top_tls_files *files,
+static int load_trust(struct api_client *client, const struct tls_files *files,
 		      struct problem *problem)
 {
 	if (gnutls_certificate_allocate_credentials(&client->trust) < 0)
@@ -69,7 +70,7 @@ static int load_trust(struct top_client *client, const struct top_tls_files *fil
 	return 0;
 }
 
-static int encode_credentials(struct top_client *client, struct problem *problem)
+static int encode_credentials(struct api_client *client, struct problem *problem)
 {
 	char *credentials = client->url.credentials;
 	gnutls_datum_t plain = { (unsigned char *)credentials, strlen(credentials) }, encoded;
@@ -84,14 +85,14 @@ static int encode_credentials(struct top_client *client, struct problem *problem
 	return 0;
 }
 
-int top_client_new(const char *url, const struct top_tls_files *files, struct problem *problem,
-		   struct top_client **ret)
+int api_client_new(const char *url, const struct tls_files *files, struct problem *problem,
+		   struct api_client **ret)
 {
-	CLEANUP(top_client_freep) struct top_client *client = calloc(1, sizeof(*client));
+	CLEANUP(api_client_freep) struct api_client *client = calloc(1, sizeof(*client));
 	if (!client)
 		return problem_set(problem, -ENOMEM, "out of memory");
 
-	int r = top_url_parse(url, problem, &client->url);
+	int r = url_parse(url, problem, &client->url);
 	if (r == 0)
 		r = encode_credentials(client, problem);
 	if (r == 0 && client->url.tls)
@@ -114,18 +115,18 @@ int top_client_new(const char *url, const struct top_tls_files *files, struct pr
 	return 0;
 }
 
-void top_client_set_waiter(struct top_client *client, top_waiter *waiter, void *context)
+void api_client_set_waiter(struct api_client *client, api_waiter *waiter, void *context)
 {
 	client->wait = waiter;
 	client->context = context;
 }
 
-const char *top_client_url(const struct top_client *client)
+const char *api_client_url(const struct api_client *client)
 {
 	return client->shown_url;
 }
 
-void top_client_free(struct top_client *client)
+void api_client_free(struct api_client *client)
 {
 	if (!client)
 		return;
@@ -145,7 +146,7 @@ static void exchange_done(struct exchange *exchange)
 
 static int await(const struct exchange *exchange, short events)
 {
-	const struct top_client *client = exchange->client;
+	const struct api_client *client = exchange->client;
 
 	return client->wait(client->context, exchange->socket, events, exchange->deadline_ns);
 }
@@ -205,16 +206,23 @@ static int tls_retry(const struct exchange *exchange, int error)
 	return await(exchange, gnutls_record_get_direction(exchange->tls) ? POLLOUT : POLLIN);
 }
 
+/* RFC 6066 allows only a name in the handshake, and GnuTLS refuses an IPv6 address there. */
+static bool is_address(const char *host)
+{
+	return strchr(host, ':') || inet_aton(host, &(struct in_addr){ 0 });
+}
+
 static int shake_hands(struct exchange *exchange)
 {
-	const struct top_client *client = exchange->client;
+	const struct api_client *client = exchange->client;
 	const char *host = client->url.host;
 	int r;
 
 	if (gnutls_init(&exchange->tls, GNUTLS_CLIENT | GNUTLS_NONBLOCK | GNUTLS_NO_SIGNAL) < 0 ||
 	    gnutls_set_default_priority(exchange->tls) < 0 ||
 	    gnutls_credentials_set(exchange->tls, GNUTLS_CRD_CERTIFICATE, client->trust) < 0 ||
-	    gnutls_server_name_set(exchange->tls, GNUTLS_NAME_DNS, host, strlen(host)) < 0)
+	    (!is_address(host) &&
+	     gnutls_server_name_set(exchange->tls, GNUTLS_NAME_DNS, host, strlen(host)) < 0))
 		return -ENOMEM;
 	gnutls_session_set_verify_cert(exchange->tls, host, 0);
 	gnutls_transport_set_int(exchange->tls, exchange->socket);
@@ -228,8 +236,8 @@ static int shake_hands(struct exchange *exchange)
 /* A request is far smaller than a new socket's buffer, so it goes in one piece. */
 static int send_request(const struct exchange *exchange, const char *route)
 {
-	const struct top_client *client = exchange->client;
-	char request[5 * TOP_URL_SIZE];
+	const struct api_client *client = exchange->client;
+	char request[5 * URL_SIZE];
 	size_t size = (size_t)snprintf(
 		request, sizeof(request), "GET %s/api/v1/%s HTTP/1.0\r\nHost: %s\r\n%s\r\n",
 		client->url.prefix, route, client->url.authority, client->authorization);
@@ -319,7 +327,7 @@ static int parse_reply(const char *reply, struct problem *problem, cJSON **ret)
 	return 0;
 }
 
-int top_client_get(struct top_client *client, const char *route, struct problem *problem,
+int api_client_get(struct api_client *client, const char *route, struct problem *problem,
 		   cJSON **ret)
 {
 	CLEANUP(exchange_done)

@@ -6,14 +6,14 @@
 
 #include <cjson/cJSON.h>
 
-struct top_client;
+struct api_client;
 
 /* Waits until fd has one of the poll(2) events. Returns 0, -ETIMEDOUT after the CLOCK_MONOTONIC
  * deadline, or -ECANCELED. A screen reads its keys in here, so a slow daemon never freezes it. */
-typedef int top_waiter(void *context, int fd, short events, uint64_t deadline_ns);
+typedef int api_waiter(void *context, int fd, short events, uint64_t deadline_ns);
 
 /* PEM files; each may be NULL. Without ca the system's authorities are trusted. */
-struct top_tls_files {
+struct tls_files {
 	const char *ca;
 	const char *certificate;
 	const char *key;
@@ -21,17 +21,17 @@ struct top_tls_files {
 
 /* Takes [http[s]://][USER:PASSWORD@]HOST[:PORT][/PREFIX], and resolves the host. -EINVAL is a bad
  * URL or file. */
-int top_client_new(const char *url, const struct top_tls_files *files, struct problem *problem,
-		   struct top_client **ret);
+int api_client_new(const char *url, const struct tls_files *files, struct problem *problem,
+		   struct api_client **ret);
 
-void top_client_set_waiter(struct top_client *client, top_waiter *waiter, void *context);
+void api_client_set_waiter(struct api_client *client, api_waiter *waiter, void *context);
 
 /* The URL without its credentials. */
-const char *top_client_url(const struct top_client *client);
+const char *api_client_url(const struct api_client *client);
 
 /* Reads /api/v1/ROUTE. -EACCES is a 403, and problem then holds the daemon's words. */
-int top_client_get(struct top_client *client, const char *route, struct problem *problem,
+int api_client_get(struct api_client *client, const char *route, struct problem *problem,
 		   cJSON **ret);
 
-void top_client_free(struct top_client *client); /* Accepts NULL. */
-DEFINE_CLEANUP(struct top_client *, top_client_free)
+void api_client_free(struct api_client *client); /* Accepts NULL. */
+DEFINE_CLEANUP(struct api_client *, api_client_free)

@@ -1,0 +1,19 @@
+/* The URL of a daemon, in parts. */
+#pragma once
+
+#include <vecmond/problem.h>
+
+#define URL_SIZE 1024
+
+struct url {
+	bool tls;
+	char credentials[URL_SIZE]; /* USER:PASSWORD with %XX decoded, or empty. */
+	char authority[URL_SIZE];   /* HOST[:PORT], as typed. */
+	char host[URL_SIZE];	    /* Without the brackets of an IPv6 address. */
+	char port[8];
+	char prefix[URL_SIZE]; /* Where a proxy puts the daemon, with no final slash. */
+};
+
+/* Takes [http[s]://][USER:PASSWORD@]HOST[:PORT][/PREFIX]. The port is the scheme's, or vecmond's
+ * if there is no scheme either. Returns -EINVAL; problem never repeats the password. */
+int url_parse(const char *text, struct problem *problem, struct url *ret);
