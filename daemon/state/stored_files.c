@@ -34,7 +34,7 @@ static bool has_newer(const struct baselines *baselines, const struct baseline *
 	for (size_t i = 0; i < baselines->count; i++) {
 		const struct program_key *key = &baselines->items[i].key;
 
-		if (key->script_hash == stored->key.script_hash &&
+		if (key->uid == stored->key.uid && key->script_hash == stored->key.script_hash &&
 		    key->arguments_hash == stored->key.arguments_hash &&
 		    strcmp(key->executable, stored->key.executable) == 0 &&
 		    strcmp(key->workload, stored->key.workload) == 0)
