@@ -76,7 +76,7 @@ const struct field call_stack_fields[] = {
 #define RECORD struct evidence
 static const struct field evidence_fields[] = {
 	FIELD(rule, MAYBE(TEXT)),
-	FIELD(origin, MAYBE(TEXT)),
+	FIELD(nature, MAYBE(TEXT)),
 	FIELD(samples, MAYBE(COUNT)),
 	FIELD(eligible, MAYBE(COUNT)),
 	FIELD(hits, MAYBE(COUNT)),

@@ -1,6 +1,7 @@
 #include "daemon/analysis/finding_updates.h"
 
 #include "daemon/analysis/hot_sites.h"
+#include "daemon/rules/wording.h"
 
 #include <vecmond/hash.h>
 #include <vecmond/text.h>
@@ -60,18 +61,10 @@ static bool apply_silences(const struct finding_updates *updates, struct finding
 	return TAKE(finding->state, state) != state;
 }
 
-static void word(struct finding *finding)
-{
-	kinds[finding->kind].word(finding);
-	if (finding->processes > 1)
-		TEXT_FORMAT(finding->summary, "%s (in %u processes)", finding->summary,
-			    finding->processes);
-}
-
 static void commit(const struct finding_updates *updates, struct finding_entry *entry)
 {
 	apply_silences(updates, &entry->finding);
-	word(&entry->finding);
+	word_finding(updates->table->strings, &entry->finding);
 	finding_table_commit(updates->table, entry);
 }
 
@@ -159,7 +152,7 @@ static void open_finding(const struct finding_updates *updates, struct process *
 static void remember_change(const struct evidence *earlier, struct diagnosis *diagnosis)
 {
 	struct evidence *now = &diagnosis->evidence;
-	bool still_failed = strcmp(earlier->origin, now->origin) == 0;
+	bool still_failed = strcmp(earlier->nature, now->nature) == 0;
 
 	if ((strcmp(earlier->rule, RULE_ONSET) == 0 && strcmp(now->rule, RULE_PRESENT) == 0 &&
 	     still_failed) ||
@@ -199,7 +192,7 @@ static void update_finding(const struct finding_updates *updates, struct process
 	if (apply_silences(updates, finding) || is_new || finding->severity != before)
 		commit(updates, entry);
 	else if (new_evidence)
-		word(finding);
+		word_finding(updates->table->strings, finding);
 }
 
 static void resolve(const struct finding_updates *updates, struct process *holder,
@@ -245,8 +238,8 @@ static void set_bit(unsigned *kinds_set, enum finding_kind kind, bool value)
 }
 
 /* Tells each process its part in the finding, and the finding how many have one. */
-static void share_finding(struct program *program, const struct program_diagnosis *found,
-			  enum finding_kind kind)
+static void share_finding(const struct finding_updates *updates, struct program *program,
+			  const struct program_diagnosis *found, enum finding_kind kind)
 {
 	struct finding_entry *entry = found->speaker ? found->speaker->findings[kind] : NULL;
 	bool alerts = found->diagnosis.level > LEVEL_INFO;
@@ -270,7 +263,7 @@ static void share_finding(struct program *program, const struct program_diagnosi
 	unsigned count = MAX(program->counted[kind], found->processes);
 	if (entry && count > entry->finding.processes) {
 		entry->finding.processes = count;
-		word(&entry->finding);
+		word_finding(updates->table->strings, &entry->finding);
 	}
 }
 
@@ -286,7 +279,7 @@ void finding_update(const struct finding_updates *updates, struct program *progr
 		pass_on(updates, &found, kind);
 	if (found.speaker && updates->sampling)
 		update_finding(updates, found.speaker, kind, &found.diagnosis);
-	share_finding(program, &found, kind);
+	share_finding(updates, program, &found, kind);
 }
 
 void finding_learn(const struct finding_updates *updates, const struct answer *answer)

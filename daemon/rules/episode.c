@@ -376,5 +376,5 @@ void episode_diagnose(const struct episode *episode, struct diagnosis *ret)
 	};
 	TEXT_COPY(ret->evidence.rule, episode->rule);
 	if (episode->kind->nature)
-		TEXT_COPY(ret->evidence.origin, nature_names[episode->kind->nature(basis)]);
+		TEXT_COPY(ret->evidence.nature, nature_names[episode->kind->nature(basis)]);
 }

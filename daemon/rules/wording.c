@@ -1,7 +1,6 @@
 #include "daemon/rules/wording.h"
 
-#include "daemon/rules/diagnosis.h"
-#include "daemon/rules/nature.h"
+#include "daemon/rules/kinds.h"
 
 #include <vecmond/text.h>
 
@@ -14,7 +13,7 @@ static bool by_rule(const struct finding *finding, const char *rule)
 
 static bool by_nature(const struct finding *finding, enum nature nature)
 {
-	return strcmp(finding->evidence.origin, nature_names[nature]) == 0;
+	return strcmp(finding->evidence.nature, nature_names[nature]) == 0;
 }
 
 static void word_special_values(struct finding *finding, const char *values)
@@ -30,7 +29,7 @@ static void word_special_values(struct finding *finding, const char *values)
 	const char *verb = by_rule(finding, RULE_PRESENT) ? "computes with some"
 			   : by_rule(finding, RULE_ONSET) ? "has started to compute"
 							  : "is computing";
-	int nature = TEXT_LOOKUP(nature_names, evidence->origin);
+	int nature = TEXT_LOOKUP(nature_names, evidence->nature);
 
 	TEXT_FORMAT(finding->summary, "%s %s%s: they fill %.3g%% of the %s lanes that were checked",
 		    verb, values, nature > NATURE_UNKNOWN ? looks[nature] : "",
@@ -153,4 +152,22 @@ void word_avx512(struct finding *finding)
 			      "dispatch to AVX2."
 			    : "Nothing, unless this host should avoid AVX-512: older Xeons lower "
 			      "their clock for it. Set forbid_avx512 to make this a warning.");
+}
+
+void word_finding(const struct string_table *strings, struct finding *finding)
+{
+	const struct kind *kind = &kinds[finding->kind];
+	char caller[160];
+
+	kind->word(finding);
+	if (finding->processes > 1)
+		TEXT_FORMAT(finding->summary, "%s (in %u processes)", finding->summary,
+			    finding->processes);
+	if (!frame_is_known(&finding->stack.caller))
+		return;
+	frame_describe(strings, &finding->stack.caller, BASE_NAMES, caller, sizeof(caller));
+	TEXT_FORMAT(finding->summary, "in %s %s%s", caller, finding->summary,
+		    kind->has_lanes
+			    ? ". That is where they are used, not necessarily where they began"
+			    : "");
 }

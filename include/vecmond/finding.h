@@ -56,7 +56,7 @@ void site_describe(const struct string_table *strings, const struct site *site,
 /* Counts are of the samples that the rule judged. Numbers that do not apply are 0. */
 struct evidence {
 	char rule[16];	 /* Which of the kind's rules holds, such as "saturated" or "onset". */
-	char origin[16]; /* Where its NaNs or infinities come from, as far as their bits tell. */
+	char nature[16]; /* What its NaNs or infinities look like, by their bits and their use. */
 	uint64_t samples;
 	uint64_t eligible;
 	uint64_t hits;
