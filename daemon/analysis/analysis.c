@@ -18,6 +18,8 @@
 #define SUSPECT_PATIENCE_NS (500 * NS_PER_MS)
 #define PATIENCE_NS (3 * NS_PER_S)
 
+#define TIDY_PAUSE_NS (500 * NS_PER_MS)
+
 /* How long a process stays listed after its last sample. */
 #define IDLE_NS (600 * NS_PER_S)
 #define GONE_NS (60 * NS_PER_S)
@@ -350,15 +352,15 @@ static void shed_strings(struct analysis *analysis)
 static void tidy(struct analysis *analysis, struct moment now)
 {
 	uint64_t now_ns = now.monotonic_ns;
-	uint64_t elapsed_ns = MIN(now_ns - TAKE(analysis->tidied_ns, now_ns), PATIENCE_NS);
+	uint64_t last_ns = TAKE(analysis->tidied_ns, now_ns) ?: now_ns - TIDY_PAUSE_NS;
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 	unsigned gone = 0;
 
+	process_table_fade_loads(&analysis->processes, MIN(now_ns - last_ns, PATIENCE_NS));
 	while (next) {
 		struct process *process = next;
 
 		next = TAILQ_NEXT(process, by_age);
-		process_fade_load(process, elapsed_ns, now_ns);
 		if (process->provisional && !process->gone) {
 			name_process(analysis, process);
 			place(analysis, process);
@@ -390,7 +392,7 @@ void analysis_judge(struct analysis *analysis, struct moment now)
 		look_up_last_hot_sites(&analysis->lookups, &analysis->processes);
 	else
 		look_up_hot_sites(&analysis->lookups, &analysis->processes, now.monotonic_ns);
-	if (analysis->ending || now.monotonic_ns >= analysis->tidied_ns + NS_PER_S / 2)
+	if (analysis->ending || now.monotonic_ns >= analysis->tidied_ns + TIDY_PAUSE_NS)
 		tidy(analysis, now);
 }
 

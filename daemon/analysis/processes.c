@@ -80,22 +80,28 @@ void process_charge(struct process_table *table, struct process *process,
 		return;
 
 	process->load.vector_ns += (double)capture->weight_ns;
+	process->load.width_ns[observation->width] += (double)capture->weight_ns;
 	if (!process->sites)
 		process->sites = hot_sites_new();
 	if (process->sites)
 		hot_sites_add(process->sites, capture, observation);
 }
 
-void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t now_ns)
+void process_table_fade_loads(struct process_table *table, uint64_t elapsed_ns)
 {
-	struct load *load = &process->load;
 	double kept = exp(-(double)elapsed_ns / LOAD_MEMORY_NS);
+	struct process *process;
 
-	if (load->span_ns == 0 && now_ns > process->first_ns)
-		elapsed_ns = MAX(elapsed_ns, now_ns - process->first_ns);
-	load->span_ns = (load->span_ns + (double)elapsed_ns) * kept;
-	load->busy_ns *= kept;
-	load->vector_ns *= kept;
+	table->load_span_ns = (table->load_span_ns + (double)elapsed_ns) * kept;
+	TAILQ_FOREACH(process, &table->by_age, by_age) {
+		struct load *load = &process->load;
+
+		load->span_ns = table->load_span_ns;
+		load->busy_ns *= kept;
+		load->vector_ns *= kept;
+		for (enum width width = 0; width < WIDTH_COUNT; width++)
+			load->width_ns[width] *= kept;
+	}
 }
 
 static bool matches(const char *pattern, const char *text)

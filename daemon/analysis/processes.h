@@ -12,6 +12,7 @@
 struct load {
 	double busy_ns;
 	double vector_ns;
+	double width_ns[WIDTH_COUNT]; /* Of the vector time. */
 	double span_ns;
 };
 
@@ -76,6 +77,7 @@ struct process_table {
 	LIST_HEAD(, process) by_pid[509];
 	size_t count;
 	struct shares shares;
+	double load_span_ns;
 };
 
 void process_table_init(struct process_table *table);
@@ -91,7 +93,8 @@ void process_hand_to(struct process_table *table, struct process *process, struc
 void process_charge(struct process_table *table, struct process *process,
 		    const struct capture *capture, const struct observation *observation);
 
-void process_fade_load(struct process *process, uint64_t elapsed_ns, uint64_t now_ns);
+/* All loads cover one span. Over its own short life, a newcomer's one sample would look large. */
+void process_table_fade_loads(struct process_table *table, uint64_t elapsed_ns);
 
 bool process_matches(const struct process_match *match, const struct string_table *strings,
 		     const struct owner *owner);

@@ -4,9 +4,6 @@
 
 #include <errno.h>
 
-/* Only the processes with the most vector time list their sites. */
-#define PROCESSES_WITH_SITES 64
-
 struct ranked {
 	const struct process *process;
 	double vector_cpus;
@@ -43,6 +40,16 @@ static void describe_process(const struct process *process, uint64_t now_ns,
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
 		.mix = process->mix,
 	};
+	for (enum width width = WIDTH_SCALAR; width < WIDTH_COUNT; width++)
+		ret->width_cpus[width] = cpus_of(process, process->load.width_ns[width]);
+}
+
+/* Those that would alert, had the table of findings a place for them. */
+static uint32_t dropped_faults(const struct process *process)
+{
+	unsigned dropped = process->refused_kinds & process->faulty_kinds & ~process->sick_kinds;
+
+	return process->gone ? 0 : (uint32_t)__builtin_popcount(dropped);
 }
 
 /* Keeps the array's memory from one report to the next. */
@@ -60,14 +67,12 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 			  struct snapshot *snapshot)
 {
 	size_t count = processes->count, sites = 0, i = 0;
-	size_t with_sites = MIN(count, PROCESSES_WITH_SITES);
 	CLEANUP(freep) struct ranked *ranked = calloc(count + 1, sizeof(*ranked));
 	const struct process *process;
 
 	if (!ranked || !resize(&records->findings, findings->count, sizeof(*records->findings)) ||
 	    !resize(&records->processes, count, sizeof(*records->processes)) ||
-	    !resize(&records->hot_sites, with_sites * HOT_SITES_REPORTED,
-		    sizeof(*records->hot_sites)))
+	    !resize(&records->hot_sites, count * HOT_SITES_REPORTED, sizeof(*records->hot_sites)))
 		return -ENOMEM;
 
 	TAILQ_FOREACH(process, &processes->by_age, by_age)
@@ -75,13 +80,15 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 					       mix_of_vector_unit(&process->mix) };
 	qsort(ranked, count, sizeof(*ranked), more_vector_time_first);
 
+	snapshot->status.findings_dropped = 0;
 	for (i = 0; i < count; i++) {
 		struct process_record *record = &records->processes[i];
 
 		process = ranked[i].process;
 		describe_process(process, now_ns, record);
+		snapshot->status.findings_dropped += dropped_faults(process);
 		record->first_site = (uint32_t)sites;
-		if (i < with_sites && process->sites)
+		if (process->sites)
 			record->site_count =
 				hot_sites_report(process->sites, mix_total(&process->mix),
 						 findings->strings, records->hot_sites + sites);
