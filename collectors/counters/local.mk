@@ -26,7 +26,7 @@ else
 libvecmond_a_SOURCES += collectors/counters/known_loops_baseline.c
 endif
 
-nodist_libvecmond_a_SOURCES = collectors/counters/tables/built_in_tables.c
+nodist_libvecmond_a_SOURCES += collectors/counters/tables/built_in_tables.c
 CLEANFILES += collectors/counters/tables/built_in_tables.c
 EXTRA_DIST += build-aux/embed-events.sh build-aux/events-page.py
 

@@ -6,12 +6,14 @@ libvecmond_a_SOURCES += \
 	collectors/inspect/instruction.h \
 	collectors/inspect/lanes.c collectors/inspect/lanes.h \
 	collectors/inspect/penalties.c \
+	collectors/inspect/survey.c collectors/inspect/survey.h \
 	collectors/inspect/values.c collectors/inspect/values.h
 
 if X86_64
 libvecmond_a_SOURCES += \
 	collectors/inspect/x86/classes.c collectors/inspect/x86/classes.h \
 	collectors/inspect/x86/decoder.c \
+	collectors/inspect/x86/survey.c \
 	collectors/inspect/x86/x87.c collectors/inspect/x86/x87.h
 endif
 
