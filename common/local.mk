@@ -7,6 +7,7 @@ libvecmond_a_SOURCES += \
 	common/proc.c \
 	common/record.c \
 	common/record_fields.c \
+	common/record_set.c \
 	common/site.c \
 	common/stack.c \
 	common/string_list.c \

@@ -14,7 +14,10 @@ libvecmond_a_SOURCES += \
 	daemon/formats/metrics/metric_table.c \
 	daemon/formats/metrics/metric_writers.c daemon/formats/metrics/metric_writers.h \
 	daemon/formats/metrics/metrics.c daemon/formats/metrics/metrics.h \
-	daemon/formats/metrics/totals.h
+	daemon/formats/metrics/totals.h \
+	daemon/formats/pprof/pprof.c daemon/formats/pprof/pprof.h \
+	daemon/formats/pprof/protobuf.c daemon/formats/pprof/protobuf.h \
+	daemon/formats/pprof/thinning.c daemon/formats/pprof/thinning.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/formats/json/json_test.c \
