@@ -12,6 +12,7 @@ ARFLAGS = cr
 
 noinst_LIBRARIES = libvecmond.a
 libvecmond_a_SOURCES =
+nodist_libvecmond_a_SOURCES =
 tests_unit_tests_SOURCES =
 check_PROGRAMS =
 BUILT_SOURCES =

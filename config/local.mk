@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	config/address.c \
 	config/draft.c config/draft.h \
 	config/ini_file.c config/ini_file.h \
+	config/libraries.c \
 	config/lists.c \
 	config/lookup.c \
 	config/numbers.c \
@@ -10,7 +11,13 @@ libvecmond_a_SOURCES += \
 	config/table.c config/table.h \
 	config/values.c config/values.h
 
-EXTRA_DIST += config/vecmond.conf
+EXTRA_DIST += config/vecmond.conf build-aux/embed-libraries.awk config/libraries/known.libraries
+
+nodist_libvecmond_a_SOURCES += config/known_libraries.c
+CLEANFILES += config/known_libraries.c
+
+config/known_libraries.c: build-aux/embed-libraries.awk config/libraries/known.libraries
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $^ >$@.part && mv $@.part $@
 
 # An operator's edits outlive both an install and an uninstall.
 installed_conf = $(DESTDIR)$(sysconfdir)/vecmond/vecmond.conf

@@ -10,6 +10,7 @@ include daemon/formats/local.mk
 include daemon/history/local.mk
 include daemon/os/local.mk
 include daemon/pipeline/local.mk
+include daemon/profiles/local.mk
 include daemon/resolver/local.mk
 include daemon/rules/local.mk
 include daemon/server/local.mk

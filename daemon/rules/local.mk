@@ -8,6 +8,7 @@ libvecmond_a_SOURCES += \
 	daemon/rules/nature.c daemon/rules/nature.h \
 	daemon/rules/process_rules.c daemon/rules/process_rules.h \
 	daemon/rules/raw_site.c daemon/rules/raw_site.h \
+	daemon/rules/slow_library.c daemon/rules/slow_library.h \
 	daemon/rules/symptoms.c daemon/rules/symptoms.h \
 	daemon/rules/takeover.c daemon/rules/takeover.h \
 	daemon/rules/tally.c daemon/rules/tally.h \

@@ -1,0 +1,31 @@
+/* Finds the code of a process that has a faster form, and bounds what that form would give. Pure.
+ *
+ * A bound takes the code to speed up by all that the vector unit allows, and its share of the time
+ * to be as large as the samples leave possible. Samples cannot tell a loop that waits for memory,
+ * which gains far less. */
+#pragma once
+
+#include "daemon/profiles/function_times.h"
+#include "daemon/profiles/vector_unit.h"
+
+struct gain {
+	enum reason reason;
+	const struct library *library; /* For REASON_SLOW_LIBRARY. */
+	const struct timed_file *file;
+	const struct timed_function *function; /* The hottest. NULL if none has a name. */
+	struct code_time time;
+	double at_most; /* As a factor, for the whole process. */
+};
+
+#define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)
+
+/* The traits of code that may turn out to have a gain on this unit. */
+unsigned gains_suspect_traits(const struct vector_unit *unit);
+
+/* Writes those with enough samples and time, the largest first, and returns how many. They point
+ * into times. */
+size_t gains_find(const struct function_times *times, const struct vector_unit *unit,
+		  struct gain gains[static GAINS_MAX]);
+
+/* How many generations of vector unit a slow library leaves unused. */
+int library_lag(const struct library *library, const struct vector_unit *unit);

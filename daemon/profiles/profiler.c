@@ -1,0 +1,162 @@
+#include "daemon/profiles/profiler.h"
+
+#include "daemon/profiles/window.h"
+#include "daemon/stacks/stacks.h"
+
+#include <vecmond/array.h>
+
+/* How much longer than its window a scraper may take to come back. */
+#define LINGER_NS (30 * NS_PER_S)
+
+/* Samples wait up to a second for a drain, and then for their names. */
+#define SETTLING_NS (5 * PROFILE_TICK_NS)
+
+/* A sample whose stack is being named. Its ticket is its index. */
+struct pending {
+	struct sampled_place place;
+	struct profile_row row;
+	char workload[WORKLOAD_SIZE];
+	bool for_window;
+	bool for_caller;
+	size_t next_free; /* An index plus one. */
+};
+
+struct profiler {
+	struct stacks *stacks;
+	struct window window;
+	bool keeps_all;
+	uint64_t since_ns; /* 0 while nobody asks. */
+	uint64_t until_ns;
+	uint64_t keep_ns;	/* The longest window that was asked for, ... */
+	uint64_t keep_until_ns; /* ... until a shorter one may take its place. */
+
+	struct pending *pending;
+	size_t pending_count;
+	size_t first_free;
+	size_t in_use;
+};
+
+struct profiler *profiler_new(struct stacks *stacks)
+{
+	struct profiler *profiler = malloc(sizeof(*profiler));
+
+	if (profiler)
+		*profiler = (struct profiler){ .stacks = stacks, .window = window_empty() };
+	return profiler;
+}
+
+void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns)
+{
+	uint64_t keep_ns = MIN(seconds, PROFILE_SECONDS_MAX) * NS_PER_S;
+	uint64_t until_ns = now_ns + keep_ns + LINGER_NS;
+
+	if (keep_ns >= profiler->keep_ns || now_ns > profiler->keep_until_ns) {
+		profiler->keep_ns = keep_ns;
+		profiler->keep_until_ns = until_ns;
+	}
+	profiler->since_ns = profiler->since_ns ?: now_ns;
+	profiler->until_ns = MAX(profiler->until_ns, until_ns);
+}
+
+void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
+{
+	profiler->keeps_all = true;
+	profiler->since_ns = now_ns;
+}
+
+/* A sample with no named stack still has its time, and the name of its file. */
+static void add_to_window(struct profiler *profiler, const struct pending *sample,
+			  const struct named_stack *stack)
+{
+	const struct code_location *location = &sample->place.location;
+	struct named_stack leaf = { .count = sample->row.class != CLASS_KERNEL };
+
+	leaf.frames[0] = (struct named_frame){
+		.function = "", .file = "", .object = location_name(location), .build_id = ""
+	};
+	if (sample->for_window && profiler->since_ns)
+		window_add(&profiler->window, sample->row, sample->workload,
+			   stack && stack->count ? stack : &leaf);
+}
+
+void profiler_take(struct profiler *profiler, struct process_profile *profile,
+		   const struct owner *owner, const struct capture *capture,
+		   const struct observation *observation)
+{
+	bool tells_caller = process_profile_add(profile, capture, observation);
+
+	if (!profiler->since_ns && !process_profile_wants_stacks(profile))
+		return;
+
+	struct pending sample = {
+		.place = { capture->task, capture->location },
+		.row = { .tick = profiler->keeps_all ? 0 : capture->time_ns / PROFILE_TICK_NS,
+			 .pid = profiler->keeps_all ? 0 : owner->pid,
+			 .uid = owner->uid,
+			 .class = observation->class,
+			 .width = observation->width,
+			 .samples = 1,
+			 .ns = capture->weight_ns },
+		.for_window = profiler->since_ns,
+		.for_caller = tells_caller && capture->stack,
+	};
+	memcpy(sample.workload, owner->workload, sizeof(sample.workload));
+	add_to_window(profiler, &sample, NULL);
+}
+
+const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t ticket,
+					   const struct named_stack *stack)
+{
+	struct pending *sample = &profiler->pending[ticket];
+
+	add_to_window(profiler, sample, stack);
+	sample->next_free = TAKE(profiler->first_free, ticket + 1);
+	profiler->in_use--;
+	return stack && sample->for_caller ? &sample->place : NULL;
+}
+
+void profiler_tidy(struct profiler *profiler, uint64_t now_ns)
+{
+	uint64_t needed_ns = profiler->keep_ns + SETTLING_NS + PROFILE_TICK_NS;
+
+	if (profiler->in_use == 0) {
+		free(MOVE(profiler->pending));
+		profiler->pending_count = profiler->first_free = 0;
+	}
+	if (!profiler->since_ns || profiler->keeps_all)
+		return;
+	if (now_ns > profiler->until_ns) {
+		window_clear(&profiler->window);
+		profiler->since_ns = profiler->keep_ns = 0;
+	} else if (now_ns > profiler->since_ns + needed_ns + MAX(needed_ns / 2, 10 * NS_PER_S)) {
+		/* That copies all that stays, so it is done in large steps. */
+		profiler->since_ns = now_ns - needed_ns;
+		window_forget(&profiler->window, profiler->since_ns / PROFILE_TICK_NS);
+	}
+}
+
+void profiler_lend(const struct profiler *profiler, unsigned rate_hz, struct profile *ret)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t start_ns = profiler->since_ns, end_ns = now_ns;
+
+	if (!profiler->keeps_all) {
+		end_ns = (now_ns - SETTLING_NS) / PROFILE_TICK_NS * PROFILE_TICK_NS;
+		start_ns = roundup(start_ns ?: now_ns, PROFILE_TICK_NS);
+	}
+	window_lend(&profiler->window, ret);
+	ret->span =
+		(struct profile_span){ .start_ns = start_ns,
+				       .end_ns = end_ns,
+				       .wall_end_ns = clock_ns(CLOCK_REALTIME) - (now_ns - end_ns),
+				       .period_ns = NS_PER_S / rate_hz };
+}
+
+void profiler_free(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	window_clear(&profiler->window);
+	free(profiler->pending);
+	free(profiler);
+}

@@ -1,0 +1,43 @@
+/* Has samples' stacks named: all of them while someone asks for profiles, and otherwise the few
+ * that tell an opportunity's caller. Unasked, it holds nothing. Times are CLOCK_MONOTONIC. */
+#pragma once
+
+#include "daemon/profiles/process_profile.h"
+
+#include <vecmond/profile.h>
+
+struct profiler;
+struct stacks;
+
+/* Borrows stacks, whose tickets it takes for its own. NULL without memory. */
+struct profiler *profiler_new(struct stacks *stacks);
+
+/* Keeps the last `seconds`, from now until nobody has asked for a while. */
+void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns);
+
+/* Keeps every sample from now on. */
+void profiler_keep_all(struct profiler *profiler, uint64_t now_ns);
+
+/* Takes every sample, and adds it to its process's profile. */
+void profiler_take(struct profiler *profiler, struct process_profile *profile,
+		   const struct owner *owner, const struct capture *capture,
+		   const struct observation *observation);
+
+/* Where a sample was taken whose stack may tell a caller. */
+struct sampled_place {
+	struct task_identity task;
+	struct code_location location;
+};
+
+/* Takes what stacks has named. Returns a place, until the next call, if that process's profile
+ * should have the stack too. */
+const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t ticket,
+					   const struct named_stack *stack);
+
+/* Now and then: forgets what is too old. */
+void profiler_tidy(struct profiler *profiler, uint64_t now_ns);
+
+/* Lends what has been kept, until the loop runs again. Rows can lie outside the span. */
+void profiler_lend(const struct profiler *profiler, unsigned rate_hz, struct profile *ret);
+
+void profiler_free(struct profiler *profiler); /* Accepts NULL. */
