@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import roots
 from cache import run
 from debian_images import DEBIAN_12, DEBIAN_13
-from harness import PYTHON, SOURCE, Sandbox, fetch, libc, wait_for
+from harness import BUILD, PYTHON, SOURCE, Sandbox, fetch, libc, wait_for
 from prometheus import Prometheus, job
 
 SUITES = {"12": DEBIAN_12, "13": DEBIAN_13}
@@ -72,14 +73,32 @@ def prove(release, command):
           f"{time.monotonic() - started:.0f} s")
 
 
+def prove_all(command):
+    """Side by side, since apt uses one CPU and most tests wait."""
+    logs = {release: BUILD / f"fresh-{release}.log" for release in SUITES}
+    BUILD.mkdir(exist_ok=True)
+    proofs = {}
+    for release, path in logs.items():
+        print(f"Debian {release}: see {path}")
+        with open(path, "w") as log:
+            proofs[release] = subprocess.Popen(
+                [PYTHON, "-u", __file__, "--debian", release, *command], stdout=log, stderr=log)
+    for release, proof in proofs.items():
+        shown = 1 if proof.wait() == 0 else 40
+        print(*logs[release].read_text(errors="replace").splitlines()[-shown:], sep="\n")
+    sys.exit(any(proof.returncode for proof in proofs.values()))
+
+
 def main():
     parser = argparse.ArgumentParser(prog="./build.sh test-fresh", description=__doc__)
     parser.add_argument("--debian", choices=SUITES, help="only this release")
     parser.add_argument("command", nargs=argparse.REMAINDER,
                         help="what to run in place of ./build.sh test, such as .ci/run")
     arguments = parser.parse_args()
-    for release in [arguments.debian] if arguments.debian else SUITES:
-        prove(release, arguments.command or ["./build.sh", "test"])
+    if arguments.debian:
+        prove(arguments.debian, arguments.command or ["./build.sh", "test"])
+    else:
+        prove_all(arguments.command)
 
 
 if __name__ == "__main__":

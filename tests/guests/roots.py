@@ -21,7 +21,8 @@ SHARED_CACHES = ("clang-tidy-passed", "tests")
 def unpack(folder, suite):
     folder.mkdir(exist_ok=True)
     run("tar", "-xpf", debian_images.minimal_root(suite) / "root.tar", "-C", folder)
-    (folder / "etc/dpkg/dpkg.cfg.d/no-sync").write_text("force-unsafe-io\n")
+    (folder / "etc/dpkg/dpkg.cfg.d/quick").write_text(
+        "force-unsafe-io\npath-exclude=/usr/share/doc/*\npath-exclude=/usr/share/locale/*\n")
 
 
 class Root:
