@@ -77,6 +77,7 @@ spec:
                 # Paths and symbols of other users' programs, and the host's view of cgroups.
                 - SYS_PTRACE
                 - DAC_READ_SEARCH
+                - CHECKPOINT_RESTORE
                 # The priority of the threads that copy registers.
                 - SYS_NICE
                 # Starting and stopping the unprivileged children.

@@ -9,7 +9,8 @@ import lab
 import machines
 
 CAPABILITIES = {"DAC_READ_SEARCH": 2, "KILL": 5, "SETGID": 6, "SETUID": 7, "SYS_PTRACE": 19,
-                "SYS_ADMIN": 21, "SYS_NICE": 23, "PERFMON": 38, "BPF": 39}
+                "SYS_ADMIN": 21, "SYS_NICE": 23, "PERFMON": 38, "BPF": 39,
+                "CHECKPOINT_RESTORE": 40}
 
 
 def files():
@@ -82,6 +83,10 @@ def test_status_line_names_the_finding_and_the_sources(running):
 def test_collector_has_just_its_capabilities_and_cannot_dump_memory(running):
     assert int(fields(running["collector"], ":")["CapPrm"], 16) == capability_mask(CAPABILITIES)
     assert int(running["coredump-filter"], 16) == 0
+
+
+def test_rings_fit_beside_another_profiler(running):
+    assert fields(running["installed"])["LimitMEMLOCK"] == "infinity"
 
 
 def test_sys_admin_is_dropped_where_perf_does_not_demand_it(running):
