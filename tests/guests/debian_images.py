@@ -15,7 +15,7 @@ from cache import cached, run
 DEBIAN_11, DEBIAN_12, DEBIAN_13 = "bullseye", "bookworm", "trixie"
 APT_OPTIONS = ("Acquire::Languages=none", "Acquire::Check-Valid-Until=false")
 RUNTIME_LIBRARIES = ("libbpf1", "libcap2", "libcjson1", "libcrypt1", "libdw1", "libelf1",
-                     "libgnutls30", "libinih1", "libmicrohttpd12", "libncursesw6", "libseccomp2",
+                     "libgnutls30", "libmicrohttpd12", "libncursesw6", "libseccomp2",
                      "libunistring2", "libzydis4.0", "zlib1g")
 
 

@@ -3,6 +3,7 @@
 import platform
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -16,7 +17,10 @@ from harness import BUILD, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 UNIT = SOURCE / "systemd/vecmond.service"
 INSTALLED = {"/etc/vecmond/vecmond.conf", "/usr/bin/vecmond", "/usr/lib/sysusers.d/vecmond.conf",
              "/usr/share/bash-completion/completions/vecmond", "/usr/share/doc/vecmond/install.md",
-             "/usr/share/man/man5/vecmond.conf.5", "/usr/share/man/man8/vecmond.8"}
+             "/usr/share/man/man5/vecmond.conf.5", "/usr/share/man/man8/vecmond.8",
+             *(f"/usr/share/doc/vecmond/monitoring/{path.name}"
+               for path in SOURCE.glob("packaging/monitoring/*")),
+             *(f"/usr/share/vecmond/{path.name}" for path in SOURCE.glob("packaging/slurm/*"))}
 
 
 def pod():
@@ -144,6 +148,8 @@ def image_files(tmp_path):
 
 @pytest.mark.slow
 def test_image_finds_nan_with_the_daemon_sets_privileges(tmp_path, image_files):
+    assert [name for name in INSTALLED
+            if "/man/" not in name and not Path(image_files + name).exists()] == []
     folder = tmp_path / "run"
     enter = """
         mkdir -p "$0$PWD" && mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" &&
