@@ -108,10 +108,11 @@ pytest() {
 	as_root env PYTHONDONTWRITEBYTECODE=1 $python -m pytest -o "testpaths=$1" "${@:2}"
 }
 
+# Most of these tests wait, so several files run at once. -n 0 runs one test at a time.
 e2e() {
 	need "${e2e_packages[@]}"
 	build_tests
-	pytest tests/e2e "$@"
+	pytest tests/e2e -n auto --maxprocesses 4 --dist loadfile "$@"
 }
 
 with_guests() {
