@@ -91,4 +91,5 @@ const char *const limit_names[LIMIT_COUNT] = {
 	[LIMIT_PROCESSES] = "processes",
 	[LIMIT_LABEL_SETS] = "label_sets",
 	[LIMIT_FINDINGS] = "findings",
+	[LIMIT_JOBS] = "jobs",
 };

@@ -49,6 +49,7 @@ struct analysis {
 	struct label_sets labels;
 	struct baselines baselines;
 	struct finding_table findings;
+	struct jobs jobs;
 	struct string_table strings;
 	size_t strings_held; /* The table's size after it last shed. */
 	uint64_t overflows[LIMIT_COUNT];
@@ -70,6 +71,7 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 						      .boot_hash = options->boot_hash };
 	process_table_init(&analysis->processes);
 	finding_table_init(&analysis->findings, &analysis->strings, options->listener);
+	jobs_init(&analysis->jobs, &analysis->strings, options->on_job_end);
 	*ret = analysis;
 	return 0;
 }
@@ -119,6 +121,8 @@ static void name_process(struct analysis *analysis, struct process *process)
 		owner->workload_id = string_intern(&analysis->strings, workload.cgroup);
 		owner->job = string_intern(&analysis->strings, workload.job.id);
 		process->provisional = workload.provisional;
+		if (!process->concluded)
+			jobs_enter(&analysis->jobs, process, &workload.job);
 	}
 	process_hand_to(&analysis->processes, process, holder_of(owner->uid, owner->workload));
 	process->label = (struct label_hint){ 0 };
@@ -344,6 +348,7 @@ static void shed_strings(struct analysis *analysis)
 		process_move_strings(process, old, &held);
 	TAILQ_FOREACH(entry, &analysis->findings.entries, link)
 		record_move_strings(finding_fields, &entry->finding, old, &held);
+	jobs_move_strings(&analysis->jobs, old, &held);
 	string_table_done(old);
 	analysis->strings = held;
 	analysis->strings_held = held.size;
@@ -356,6 +361,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 	unsigned gone = 0;
 
+	jobs_update(&analysis->jobs, &analysis->processes, &analysis->findings, analysis->options.users, now);
 	process_table_fade_loads(&analysis->processes, MIN(now_ns - last_ns, PATIENCE_NS));
 	while (next) {
 		struct process *process = next;
@@ -423,7 +429,7 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 	int r = snapshot_records_fill(&analysis->records, &analysis->processes, &analysis->findings,
 				      analysis->updates.now.monotonic_ns, snapshot);
 	snapshot->strings = analysis->strings;
-	return r;
+	return r < 0 ? r : jobs_report(&analysis->jobs, snapshot);
 }
 
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu)
@@ -434,6 +440,11 @@ const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu
 struct finding_table *analysis_findings(struct analysis *analysis)
 {
 	return &analysis->findings;
+}
+
+struct jobs *analysis_jobs(struct analysis *analysis)
+{
+	return &analysis->jobs;
 }
 
 struct baselines *analysis_baselines(struct analysis *analysis)
@@ -447,6 +458,7 @@ void analysis_free(struct analysis *analysis)
 		return;
 	workload_names_free(analysis->names);
 	process_table_done(&analysis->processes);
+	jobs_done(&analysis->jobs);
 	label_sets_done(&analysis->labels);
 	baselines_done(&analysis->baselines);
 	finding_table_done(&analysis->findings);

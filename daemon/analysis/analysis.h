@@ -5,6 +5,7 @@
 
 #include "daemon/analysis/baselines.h"
 #include "daemon/analysis/finding_table.h"
+#include "daemon/analysis/jobs.h"
 
 #include <vecmond/snapshot.h>
 
@@ -31,7 +32,8 @@ struct analysis_options {
 	struct asker asker;
 	struct users *users; /* Borrowed. */
 	bool (*has_ended)(uint32_t pid);
-	finding_listener *listener; /* May be NULL. */
+	finding_listener *listener; /* These two may be NULL. */
+	job_listener *on_job_end;
 	uint64_t boot_hash; /* Makes the ids of findings differ from one boot to the next. */
 	struct penalties penalties; /* As measured. The settings may overrule them. */
 
@@ -73,6 +75,7 @@ const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu
 
 /* What outlasts a restart. */
 struct finding_table *analysis_findings(struct analysis *analysis);
+struct jobs *analysis_jobs(struct analysis *analysis);
 struct baselines *analysis_baselines(struct analysis *analysis);
 
 void analysis_free(struct analysis *analysis); /* Accepts NULL. */

@@ -5,6 +5,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
 	daemon/analysis/hot_sites.c daemon/analysis/hot_sites.h \
+	daemon/analysis/job_summary.c daemon/analysis/job_summary.h \
+	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \

@@ -259,6 +259,7 @@ void process_remove(struct process_table *table, struct process *process)
 	LIST_REMOVE(process, by_pid);
 	table->count--;
 	shares_give_back(&table->shares, process->holder);
+	job_leave(process);
 	program_leave(process);
 	symptoms_done(&process->rules.symptoms);
 	free(process->sites);

@@ -38,6 +38,7 @@ struct process {
 	struct hot_sites *sites;
 	struct process_rules rules;
 	struct program *program;
+	struct job_part job;
 	bool awaits_end; /* Its run is compared with another only as a whole. */
 
 	/* What the resolver has been asked, and has told. */

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <systemd/sd-journal.h>
 
-#define MESSAGE_SIZE 1536
+#define MESSAGE_SIZE 2048
 #define FIELDS_MAX 24
 
 static _Atomic int level = LOG_INFO;

@@ -11,6 +11,7 @@
 
 /* For `journalctl MESSAGE_ID=...`. */
 #define FINDING_MESSAGE_ID "5f0c1e7ab3d94c62a8e1f4b7096d2c35"
+#define JOB_MESSAGE_ID "b7e24d90c1a84f3e9d5a6c08f31e7b42"
 
 #define DEBUG_PAUSE_NS (10 * NS_PER_S)
 #define DEBUG_PROCESSES_MAX 10
@@ -21,32 +22,49 @@ static const int priorities[SEVERITY_COUNT] = {
 	[SEVERITY_CRITICAL] = LOG_ERR,
 };
 
+static const char *const outcome_words[OUTCOME_COUNT] = {
+	[OUTCOME_RECOVERED] = "Resolved",
+	[OUTCOME_ENDED] = "Ended sick, with a",
+	[OUTCOME_UNOBSERVED] = "No longer observing a",
+};
+
+/* "python3 train.py (pid 7, user ada, job 81, slurm)" */
+static void word_owner(const struct string_table *strings, const struct owner *owner, char *text,
+		       size_t size)
+{
+	text_format(text, size, "%s%s%s (pid %u, user %s, %s%s%s%s)", owner->command,
+		    owner->script ? " " : "", string_get(strings, owner->script), owner->pid,
+		    string_get(strings, owner->user), owner->job ? "job " : "",
+		    string_get(strings, owner->job), owner->job ? ", " : "", owner->workload);
+}
+
 static void word_event(enum finding_event event, const struct string_table *strings,
 		       const struct finding *finding, char *message, size_t size)
 {
-	const struct owner *owner = &finding->owner;
 	const char *instruction = string_get(strings, finding->site.instruction);
-	char site[512];
+	const char *kind = kind_names[finding->kind];
+	char owner[512], site[512];
 
+	word_owner(strings, &finding->owner, owner, sizeof(owner));
 	if (event == FINDING_RESOLVED)
-		return text_format(message, size, "Resolved %s finding: %s (pid %u, %s)",
-				   kind_names[finding->kind], owner->command, owner->pid,
-				   owner->workload);
+		return text_format(message, size, "%s %s finding: %s",
+				   outcome_words[finding->outcome], kind, owner);
 
 	site_describe(strings, &finding->site, FULL_PATHS, site, sizeof(site));
-	text_format(message, size, "%s %s finding (%s): %s (pid %u, %s) %s. At %s%s%s. Advice: %s",
-		    event == FINDING_RAISED ? "New" : "Worsened", kind_names[finding->kind],
-		    severity_names[finding->severity], owner->command, owner->pid, owner->workload,
-		    finding->summary, site, instruction[0] ? ": " : "", instruction,
-		    finding->advice);
+	text_format(message, size, "%s %s finding (%s): %s %s. At %s%s%s. Advice: %s",
+		    event == FINDING_RAISED ? "New" : "Worsened", kind,
+		    severity_names[finding->severity], owner, finding->summary, site,
+		    instruction[0] ? ": " : "", instruction, finding->advice);
 }
 
 void announce_finding(enum finding_event event, const struct string_table *strings,
 		      const struct finding *finding)
 {
-	char message[1400], pid[12], tid[12], offset[24] = "";
+	char message[2048], pid[12], tid[12], uid[12], offset[24] = "", caller[512];
 
 	word_event(event, strings, finding, message, sizeof(message));
+	frame_describe(strings, &finding->stack.caller, FULL_PATHS, caller, sizeof(caller));
+	TEXT_FORMAT(uid, "%u", finding->owner.uid);
 	TEXT_FORMAT(pid, "%u", finding->owner.pid);
 	TEXT_FORMAT(tid, "%u", finding->tid);
 	if (finding->site.offset)
@@ -59,9 +77,15 @@ void announce_finding(enum finding_event event, const struct string_table *strin
 		{ "VECMOND_SEVERITY", severity_names[finding->severity] },
 		{ "VECMOND_STATE",
 		  state_names[event == FINDING_RESOLVED ? STATE_RESOLVED : STATE_ACTIVE] },
+		{ "VECMOND_OUTCOME", event == FINDING_RESOLVED ? outcome_names[finding->outcome] : "" },
 		{ "VECMOND_RULE", finding->evidence.rule },
 		{ "VECMOND_WORKLOAD", finding->owner.workload },
 		{ "VECMOND_WORKLOAD_ID", string_get(strings, finding->owner.workload_id) },
+		{ "VECMOND_UID", uid },
+		{ "VECMOND_USER", string_get(strings, finding->owner.user) },
+		{ "VECMOND_JOB", string_get(strings, finding->owner.job) },
+		{ "VECMOND_SCRIPT", string_get(strings, finding->owner.script) },
+		{ "VECMOND_CALLER", caller },
 		{ "VECMOND_COMMAND", finding->owner.command },
 		{ "VECMOND_PID", pid },
 		{ "VECMOND_TID", tid },
@@ -74,6 +98,35 @@ void announce_finding(enum finding_event event, const struct string_table *strin
 	};
 	log_with_fields(event == FINDING_RESOLVED ? LOG_INFO : priorities[finding->severity],
 			message, fields, ARRAY_LEN(fields));
+}
+
+void announce_job(const struct string_table *strings, const struct job_record *job)
+{
+	const char *id = string_get(strings, job->job), *user = string_get(strings, job->user);
+	char message[1400], uid[12], cpu[24], sick[24];
+
+	TEXT_FORMAT(uid, "%u", job->uid);
+	TEXT_FORMAT(cpu, "%.0f", ns_to_seconds(job->cpu_ns));
+	TEXT_FORMAT(sick, "%.0f", ns_to_seconds(job->sick_ns));
+	TEXT_FORMAT(message, "Job %s of %s ended (%s) after about %s s of CPU time", id, user,
+		    verdict_names[job->verdict], cpu);
+	if (job->verdict == VERDICT_SICK)
+		TEXT_FORMAT(message, "%s, %s s of it sick: %s %s", message, sick,
+			    string_get(strings, job->findings[0].script ?: job->findings[0].command),
+			    string_get(strings, job->findings[0].summary));
+
+	const struct log_field fields[] = {
+		{ "MESSAGE_ID", JOB_MESSAGE_ID },
+		{ "VECMOND_JOB", id },
+		{ "VECMOND_UID", uid },
+		{ "VECMOND_USER", user },
+		{ "VECMOND_WORKLOAD", string_get(strings, job->workload) },
+		{ "VECMOND_VERDICT", verdict_names[job->verdict] },
+		{ "VECMOND_CPU_SECONDS", cpu },
+		{ "VECMOND_SICK_CPU_SECONDS", sick },
+	};
+	log_with_fields(job->verdict == VERDICT_SICK ? LOG_WARNING : LOG_INFO, message, fields,
+			ARRAY_LEN(fields));
 }
 
 static void announce_source(enum source source, const struct source_status *status)
@@ -105,6 +158,8 @@ static void word_status_line(const struct snapshot *snapshot, char *line, size_t
 		TEXT_FORMAT(findings, "%zu active %s: %s in %s%s", faults,
 			    faults == 1 ? "finding" : "findings", kind_names[worst->kind],
 			    worst->owner.workload, faults == 1 ? "" : " and more");
+	else if (snapshot->status.findings_dropped > 0)
+		TEXT_COPY(findings, "Faults found, but limits.findings leaves them no room");
 	else if (!sources[SOURCE_REGISTERS].up)
 		TEXT_COPY(findings, "Cannot look for faults");
 	if (sources[SOURCE_REGISTERS].up)
@@ -153,6 +208,9 @@ void announce_changes(struct announcer *announcer, const struct snapshot *snapsh
 		*said = *now;
 	}
 	announcer->has_spoken = true;
+	bool drops = snapshot->status.findings_dropped > 0;
+	if (!TAKE(announcer->drops_findings, drops) && drops)
+		log_warning("Some faults are not being reported. Fix: raise limits.findings");
 	if (snapshot->status.monotonic_ns >= announcer->processes_due_ns) {
 		announcer->processes_due_ns = snapshot->status.monotonic_ns + DEBUG_PAUSE_NS;
 		announce_processes(snapshot);

@@ -23,6 +23,9 @@
 #include <string.h>
 #include <systemd/sd-daemon.h>
 
+/* So that, unless the user directory is slow, the first snapshot knows them. */
+#define ADMINISTRATORS_PATIENCE_NS (200 * NS_PER_MS)
+
 struct service {
 	const struct settings_origin *origin;
 	const struct platform *platform;
@@ -201,6 +204,7 @@ static int make_sources(struct service *service)
 		.host = service->host,
 		.backend = service->platform->registers,
 		.analysis = { .listener = announce_finding,
+ .on_job_end = announce_job,
 			      .has_ended = service->platform->has_ended,
 			      .penalties = penalties_measure() },
 		.on_news = publish,
@@ -218,6 +222,7 @@ static int load_state(struct service *service, const char *directory)
 	struct analysis *analysis = monitor_analysis(service->monitor);
 	const struct memory memory = { .baselines = analysis_baselines(analysis),
 				       .findings = analysis_findings(analysis),
+				       .jobs = analysis_jobs(analysis),
 				       .history = service->history };
 
 	return persistence_new(directory, &memory, &service->store);
@@ -308,6 +313,7 @@ int service_run(const struct settings_origin *origin, const struct platform *pla
 	if (status != EXIT_SUCCESS)
 		return status;
 
+	users_wait(monitor_users(service.monitor), ADMINISTRATORS_PATIENCE_NS);
 	collect(&service, clock_ns(CLOCK_MONOTONIC));
 	footprint_shrink();
 	log_info("Listening on %s", supervisor_addresses(service.supervisor));

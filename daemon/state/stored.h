@@ -11,6 +11,7 @@
 struct memory {
 	struct baselines *baselines;
 	struct finding_table *findings;
+	struct jobs *jobs;
 	struct history *history;
 };
 

@@ -1,6 +1,7 @@
 /* The table of stored files, and how each of their lists is written and merged. */
-#include "daemon/analysis/finding_table.h"
+#include "daemon/analysis/jobs.h"
 #include "daemon/formats/json/json.h"
+#include "daemon/formats/json/parts.h"
 #include "daemon/history/history_json.h"
 #include "daemon/state/baselines_json.h"
 #include "daemon/state/stored.h"
@@ -143,6 +144,50 @@ static uint64_t history_news(const struct memory *memory)
 	return memory->history->started;
 }
 
+/* A running job has two more members, by which the next daemon tells whether it still runs. */
+static cJSON *json_stored_job(const struct string_table *strings, const struct job *job)
+{
+	struct json_builder json = json_start();
+
+	json.strings = strings;
+	json_put_job(&json, &job->record);
+	if (!job->record.ended_ns) {
+		json_put_time(&json, "seen", job->seen_ns);
+		json_put_known_text(&json, "cgroup", string_get(strings, job->folder));
+	}
+	return json_finish(&json);
+}
+
+static void write_jobs(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
+{
+	const struct job *job;
+
+	TAILQ_FOREACH(job, &memory->jobs->running, link)
+		if (job->seen_ns)
+			record_put(out, json_stored_job(memory->jobs->strings, job));
+	TAILQ_FOREACH(job, &memory->jobs->ended, link)
+		if (job->changed_ns >= since_ns)
+			record_put(out, json_stored_job(memory->jobs->strings, job));
+}
+
+static int merge_job(const struct memory *memory, const cJSON *record)
+{
+	struct json_reader reader = { .strings = memory->jobs->strings };
+	struct job job = { 0 };
+
+	int r = json_read_job(record, reader.strings, &job.record);
+	if (r < 0)
+		return r;
+	job.seen_ns = job.record.ended_ns ?: json_get_time(&reader, record, "seen");
+	job.folder = json_get_string(&reader, record, "cgroup");
+	return reader.failed ? -EBADMSG : jobs_restore(memory->jobs, &job);
+}
+
+static uint64_t jobs_news(const struct memory *memory)
+{
+	return memory->jobs->sick_ends;
+}
+
 const struct stored_file stored_files[] = {
 	{ .name = "state",
 	  .version = 1,
@@ -159,6 +204,12 @@ const struct stored_file stored_files[] = {
 	  .lists = { { "points", write_points, merge_point },
 		     { "starts", write_starts, merge_start },
 		     { "findings", write_marks, merge_mark } } },
+	{ .name = "jobs",
+	  .version = 1,
+	  .mib_max = 16,
+	  .values_max = 400000,
+	  .news = jobs_news,
+	  .lists = { { "jobs", write_jobs, merge_job } } },
 };
 
 const size_t stored_file_count = ARRAY_LEN(stored_files);

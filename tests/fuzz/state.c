@@ -26,9 +26,11 @@ static int load_and_save(const struct stored_file *file, const char *text, size_
 	CLEANUP(string_table_done) struct string_table strings = { 0 };
 	CLEANUP(finding_table_done) struct finding_table findings;
 	CLEANUP(freep) struct history *history = history_new();
-	const struct memory memory = { &baselines, &findings, history };
+	CLEANUP(jobs_done) struct jobs jobs;
+	const struct memory memory = { &baselines, &findings, &jobs, history };
 
 	finding_table_init(&findings, &strings, NULL);
+	jobs_init(&jobs, &strings, NULL);
 	stored_merge(file, &memory, root);
 	return stored_render(file, &memory, 0, ret);
 }

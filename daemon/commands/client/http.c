@@ -22,6 +22,7 @@ struct api_client {
 	gnutls_certificate_credentials_t trust;
 	api_waiter *wait;
 	void *context;
+	uint64_t date_ns;
 };
 
 /* One request and its reply. HTTP/1.0 has neither chunks nor reuse: the reply ends at the close. */
@@ -124,6 +125,11 @@ void api_client_set_waiter(struct api_client *client, api_waiter *waiter, void *
 const char *api_client_url(const struct api_client *client)
 {
 	return client->shown_url;
+}
+
+uint64_t api_client_date_ns(const struct api_client *client)
+{
+	return client->date_ns;
 }
 
 void api_client_free(struct api_client *client)
@@ -300,6 +306,18 @@ static int receive_reply(struct exchange *exchange)
 	}
 }
 
+static uint64_t parse_date(const char *reply)
+{
+	const char *header = strcasestr(reply, "\r\nDate:");
+	struct tm fields = { 0 };
+
+	if (!header || !strptime(header + strlen("\r\nDate:"), " %a, %d %b %Y %T GMT", &fields))
+		return 0;
+
+	time_t seconds = timegm(&fields);
+	return seconds > 0 ? (uint64_t)seconds * NS_PER_S : 0;
+}
+
 static int parse_reply(const char *reply, struct problem *problem, cJSON **ret)
 {
 	const char *body = strstr(reply, "\r\n\r\n");
@@ -344,8 +362,10 @@ int api_client_get(struct api_client *client, const char *route, struct problem 
 		r = send_request(&exchange, route);
 	if (r == 0)
 		r = receive_reply(&exchange);
-	if (r == 0)
+	if (r == 0) {
+ client->date_ns = parse_date(exchange.reply);
 		return parse_reply(exchange.reply, problem, ret);
+}
 
 	if (r == -ECONNREFUSED)
 		return problem_set_remedy(problem, r, "start vecmond, or give its URL", "%s",

@@ -33,5 +33,8 @@ const char *api_client_url(const struct api_client *client);
 int api_client_get(struct api_client *client, const char *route, struct problem *problem,
 		   cJSON **ret);
 
+/* When the last reply was sent, by the server's clock. 0 if it did not say. */
+uint64_t api_client_date_ns(const struct api_client *client);
+
 void api_client_free(struct api_client *client); /* Accepts NULL. */
 DEFINE_CLEANUP(struct api_client *, api_client_free)

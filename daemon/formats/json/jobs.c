@@ -7,19 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
-static void put_job(struct json_builder *json, const struct job_record *job)
+void json_put_job(struct json_builder *json, const struct job_record *job)
 {
 	json_put_fields(json, job_fields, job);
 	json_put_width_shares(json, job->width_ns);
-}
-
-cJSON *json_job(const struct string_table *strings, const struct job_record *job)
-{
-	struct json_builder json = json_start();
-
-	json.strings = strings;
-	put_job(&json, job);
-	return json_finish(&json);
 }
 
 cJSON *json_jobs(const struct snapshot *snapshot, const char *id)
@@ -32,7 +23,7 @@ cJSON *json_jobs(const struct snapshot *snapshot, const char *id)
 		if (id && strcmp(id, string_get(json.strings, snapshot->jobs[i].job)) != 0)
 			continue;
 		json_open_object(&json, NULL);
-		put_job(&json, &snapshot->jobs[i]);
+		json_put_job(&json, &snapshot->jobs[i]);
 		json_close(&json);
 	}
 	json_close(&json);

@@ -27,9 +27,8 @@ cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid)
 cJSON *json_jobs(const struct snapshot *snapshot, const char *id);
 
 cJSON *json_finding(const struct string_table *strings, const struct finding *finding);
-cJSON *json_job(const struct string_table *strings, const struct job_record *job);
 
-/* The reverse of those two. They return -EBADMSG for anything else. */
+/* Read back one record of those replies. They return -EBADMSG for anything else. */
 int json_read_finding(const cJSON *object, struct string_table *strings, struct finding *ret);
 int json_read_job(const cJSON *object, struct string_table *strings, struct job_record *ret);
 

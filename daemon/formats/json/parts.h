@@ -5,6 +5,7 @@
 
 #include <vecmond/vocabulary.h>
 
+struct job_record;
 struct mix;
 struct snapshot_status;
 struct source_status;
@@ -23,3 +24,5 @@ void json_put_width_shares(struct json_builder *json, const uint64_t ns[static W
 
 /* The mix as shares that sum to 1. */
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix);
+
+void json_put_job(struct json_builder *json, const struct job_record *job);

@@ -28,10 +28,11 @@ struct daemon {
 static struct daemon *start(void)
 {
 	struct daemon *daemon = calloc(1, sizeof(*daemon));
-	const struct memory memory = { &daemon->baselines, &daemon->findings, &daemon->history };
+	const struct memory memory = { &daemon->baselines, &daemon->findings, &daemon->jobs, &daemon->history };
 
 	log_set_level(LOG_ERR);
 	finding_table_init(&daemon->findings, &daemon->strings, NULL);
+	jobs_init(&daemon->jobs, &daemon->strings, NULL);
 	daemon->findings.limit = 100;
 	if (chdir(unit_folder()) < 0 || persistence_new(".", &memory, &daemon->store) < 0)
 		abort();
