@@ -76,7 +76,7 @@ const struct value_type choice_type = { .parse = parse_choice, .print = print_ch
 static int parse_switch_or_auto(const struct key *key, const char *text, void *field,
 				struct problem *problem)
 {
-	bool on;
+	bool on = false;
 
 	if (parse_switch(key, text, &on, problem) == 0)
 		text = key->words[on];

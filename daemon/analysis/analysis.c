@@ -361,7 +361,8 @@ static void tidy(struct analysis *analysis, struct moment now)
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 	unsigned gone = 0;
 
-	jobs_update(&analysis->jobs, &analysis->processes, &analysis->findings, analysis->options.users, now);
+	jobs_update(&analysis->jobs, &analysis->processes, &analysis->findings,
+		    analysis->options.users, now);
 	process_table_fade_loads(&analysis->processes, MIN(now_ns - last_ns, PATIENCE_NS));
 	while (next) {
 		struct process *process = next;

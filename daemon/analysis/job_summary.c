@@ -50,8 +50,8 @@ void job_take_finding(struct job_record *job, const struct finding *finding,
 		return;
 	/* The summary keeps the worst that was said. What was left of it then no longer alerts. */
 	if (finding->severity < place->severity) {
-		place->outcome = finding->severity > SEVERITY_INFO ? finding->outcome
-								   : OUTCOME_RECOVERED;
+		place->outcome =
+			finding->severity > SEVERITY_INFO ? finding->outcome : OUTCOME_RECOVERED;
 		return;
 	}
 

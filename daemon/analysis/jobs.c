@@ -137,7 +137,8 @@ static void hear_findings(struct jobs *jobs, const struct finding_table *finding
 
 	TAILQ_FOREACH(entry, &findings->entries, link) {
 		const struct finding *finding = &entry->finding;
-		struct job *job = finding->owner.job ? find(&jobs->running, finding->owner.job) : NULL;
+		struct job *job =
+			finding->owner.job ? find(&jobs->running, finding->owner.job) : NULL;
 
 		if (!job || finding->silence[0] || finding->last_seen_ns < job->record.started_ns)
 			continue;
@@ -178,8 +179,8 @@ static bool is_missed_less(const struct jobs *jobs, const struct job *a, const s
 {
 	int lead = shares_lead(&jobs->shares, a->holder, b->holder);
 
-	return lead > 0 ||
-	       (lead == 0 && a->record.verdict != VERDICT_SICK && b->record.verdict == VERDICT_SICK);
+	return lead > 0 || (lead == 0 && a->record.verdict != VERDICT_SICK &&
+			    b->record.verdict == VERDICT_SICK);
 }
 
 static void drop(struct jobs *jobs, struct job *job)
@@ -198,8 +199,8 @@ static void forget_old_jobs(struct jobs *jobs)
 	for (; jobs->ended_count > ENDED_JOBS_MAX; jobs->overflows++) {
 		least = TAILQ_LAST(&jobs->ended, job_list);
 		TAILQ_FOREACH_REVERSE(job, &jobs->ended, job_list, link)
-			if (is_missed_less(jobs, job, least))
-				least = job;
+		if (is_missed_less(jobs, job, least))
+			least = job;
 		drop(jobs, least);
 	}
 }
@@ -264,8 +265,8 @@ static struct job *find_run(const struct job_list *list, const struct job_record
 
 int jobs_restore(struct jobs *jobs, const struct job *stored)
 {
-	struct job *job =
-		find_run(&jobs->running, &stored->record) ?: find_run(&jobs->ended, &stored->record);
+	struct job *job = find_run(&jobs->running, &stored->record)
+				  ?: find_run(&jobs->ended, &stored->record);
 
 	if (job && (job->members > 0 || job->seen_ns > stored->seen_ns ||
 		    (job->seen_ns == stored->seen_ns && job->record.ended_ns)))

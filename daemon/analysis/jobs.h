@@ -19,8 +19,8 @@ typedef void job_listener(const struct string_table *strings, const struct job_r
 
 struct job {
 	struct job_record record;
-	string_id folder; /* Its cgroup, if that can be seen. */
-	uint64_t seen_ns; /* When it was last known to run. */
+	string_id folder;    /* Its cgroup, if that can be seen. */
+	uint64_t seen_ns;    /* When it was last known to run. */
 	uint64_t changed_ns; /* When it was found to have ended. */
 	bool owner_is_certain;
 	unsigned members; /* The processes that point to it. */

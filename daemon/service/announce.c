@@ -77,7 +77,8 @@ void announce_finding(enum finding_event event, const struct string_table *strin
 		{ "VECMOND_SEVERITY", severity_names[finding->severity] },
 		{ "VECMOND_STATE",
 		  state_names[event == FINDING_RESOLVED ? STATE_RESOLVED : STATE_ACTIVE] },
-		{ "VECMOND_OUTCOME", event == FINDING_RESOLVED ? outcome_names[finding->outcome] : "" },
+		{ "VECMOND_OUTCOME",
+		  event == FINDING_RESOLVED ? outcome_names[finding->outcome] : "" },
 		{ "VECMOND_RULE", finding->evidence.rule },
 		{ "VECMOND_WORKLOAD", finding->owner.workload },
 		{ "VECMOND_WORKLOAD_ID", string_get(strings, finding->owner.workload_id) },
@@ -111,9 +112,10 @@ void announce_job(const struct string_table *strings, const struct job_record *j
 	TEXT_FORMAT(message, "Job %s of %s ended (%s) after about %s s of CPU time", id, user,
 		    verdict_names[job->verdict], cpu);
 	if (job->verdict == VERDICT_SICK)
-		TEXT_FORMAT(message, "%s, %s s of it sick: %s %s", message, sick,
-			    string_get(strings, job->findings[0].script ?: job->findings[0].command),
-			    string_get(strings, job->findings[0].summary));
+		TEXT_FORMAT(
+			message, "%s, %s s of it sick: %s %s", message, sick,
+			string_get(strings, job->findings[0].script ?: job->findings[0].command),
+			string_get(strings, job->findings[0].summary));
 
 	const struct log_field fields[] = {
 		{ "MESSAGE_ID", JOB_MESSAGE_ID },

@@ -204,7 +204,7 @@ static int make_sources(struct service *service)
 		.host = service->host,
 		.backend = service->platform->registers,
 		.analysis = { .listener = announce_finding,
- .on_job_end = announce_job,
+			      .on_job_end = announce_job,
 			      .has_ended = service->platform->has_ended,
 			      .penalties = penalties_measure() },
 		.on_news = publish,

@@ -363,9 +363,9 @@ int api_client_get(struct api_client *client, const char *route, struct problem 
 	if (r == 0)
 		r = receive_reply(&exchange);
 	if (r == 0) {
- client->date_ns = parse_date(exchange.reply);
+		client->date_ns = parse_date(exchange.reply);
 		return parse_reply(exchange.reply, problem, ret);
-}
+	}
 
 	if (r == -ECONNREFUSED)
 		return problem_set_remedy(problem, r, "start vecmond, or give its URL", "%s",

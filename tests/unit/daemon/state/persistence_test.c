@@ -1,5 +1,5 @@
 #include "daemon/analysis/baselines.h"
-#include "daemon/analysis/finding_table.h"
+#include "daemon/analysis/jobs.h"
 #include "daemon/history/history_ring.h"
 #include "daemon/os/log.h"
 #include "daemon/state/persistence.h"
@@ -19,6 +19,7 @@ struct daemon {
 	struct baselines baselines;
 	struct string_table strings;
 	struct finding_table findings;
+	struct jobs jobs;
 	struct history history;
 	struct persistence *store;
 	uint64_t ahead_ns; /* Of the real clock. */
@@ -28,7 +29,8 @@ struct daemon {
 static struct daemon *start(void)
 {
 	struct daemon *daemon = calloc(1, sizeof(*daemon));
-	const struct memory memory = { &daemon->baselines, &daemon->findings, &daemon->jobs, &daemon->history };
+	const struct memory memory = { &daemon->baselines, &daemon->findings, &daemon->jobs,
+				       &daemon->history };
 
 	log_set_level(LOG_ERR);
 	finding_table_init(&daemon->findings, &daemon->strings, NULL);
@@ -43,6 +45,7 @@ static void crash(struct daemon *daemon)
 {
 	persistence_free(daemon->store);
 	finding_table_done(&daemon->findings);
+	jobs_done(&daemon->jobs);
 	string_table_done(&daemon->strings);
 	baselines_done(&daemon->baselines);
 	free(daemon);
