@@ -1,0 +1,76 @@
+"""A host's cgroups, for real: a tree below this process's own, with jobs and pods in it."""
+
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from harness import WORKLOADS, wait_for
+
+FAST = "sampler.rate=199", "sampler.budget=25%", "counters.interval=100ms"
+USER = 4321
+AS_USER = "setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups"
+POD_UID = "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
+POD = f"kubepods/burstable/pod{POD_UID}/{'3f1c9a7e' * 8}"
+JOIN = "sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"'
+
+
+@contextmanager
+def cgroup_tree(name):
+    """Yields a new cgroup's folder and path. Whatever runs in it must end first."""
+    mount = re.search(r"^\S+ (/sys/fs/cgroup\S*) cgroup2 rw", Path("/proc/mounts").read_text(),
+                      re.M)
+    if not mount:
+        pytest.skip("no writable cgroup v2 hierarchy")
+    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.M)[1]
+    path = f"{own.rstrip('/')}/vecmond-{name}-{os.getpid()}"
+    top = Path(mount[1] + path)
+    top.mkdir()
+    try:
+        yield top, path
+    finally:
+        for folder, _, _ in os.walk(top, topdown=False):
+            os.rmdir(folder)
+
+
+class Node:
+    """A sandbox, and a tree of cgroups below this process's own."""
+
+    def __init__(self, sandbox, top, path):
+        self.sandbox, self.top, self.path = sandbox, top, path
+        self.pods = sandbox.folder / "pods"
+        (self.pods / f"prod_web-7d9f8b6c5d-x2x4z_{POD_UID}").mkdir(parents=True, exist_ok=True)
+
+    def entering(self, cgroup):
+        """The start of a command that runs in a cgroup, which root makes."""
+        (self.top / cgroup).mkdir(parents=True, exist_ok=True)
+        return *JOIN, self.top / cgroup
+
+    def in_pod(self):
+        """As a runtime does: a cgroup namespace, and none of the host's cgroups mounted."""
+        return (*self.entering("kubepods/besteffort/own/container"), "unshare", "-Cm", "sh", "-c",
+                'mount -t tmpfs none /sys/fs/cgroup && exec "$@"', "-")
+
+    def daemon(self, *settings, **options):
+        return self.sandbox.daemon(*FAST, f"workloads.pod_log_directory={self.pods}", *settings,
+                                   **options)
+
+    def start_with_title(self, title, *prefix):
+        process = self.sandbox.start(*prefix, "bash", "-c", 'exec -a "$0" sleep infinity', title)
+        wait_for(lambda: Path(f"/proc/{process.pid}/cmdline").read_text().startswith(title))
+
+    def describe(self, daemon, *prefix, in_job=False, **options):
+        """What the daemon says of a busy process. Its user need not be able to reach the build.
+        With in_job this waits for a job, whose name may have to come from a thread."""
+        with open(WORKLOADS / "fploop", "rb") as program:
+            process = self.sandbox.start(*prefix, "/proc/self/fd/0", "healthy", stdin=program,
+                                         stdout=subprocess.PIPE, **options)
+        assert process.stdout.readline() == b"ready\n"
+        record = wait_for(lambda: (found := daemon.process_of(process.inner_pid))
+                          and found["executable"] == str(WORKLOADS / "fploop")
+                          and (found["job"] or not in_job) and found)
+        process.kill()
+        return record
