@@ -4,6 +4,7 @@
 #include "daemon/analysis/finding_updates.h"
 #include "daemon/analysis/snapshot_records.h"
 #include "daemon/os/log.h"
+#include "daemon/profiles/profiler.h"
 #include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
@@ -55,14 +56,19 @@ struct analysis {
 	uint64_t overflows[LIMIT_COUNT];
 	uint64_t tidied_ns;
 	struct snapshot_records records;
+	struct profiler *profiler;
 };
 
 int analysis_new(const struct analysis_options *options, struct analysis **ret)
 {
 	struct analysis *analysis = calloc(1, sizeof(*analysis));
 
-	if (!analysis)
+	if (!analysis || !(analysis->profiler = profiler_new(NULL))) {
+		free(analysis);
 		return -ENOMEM;
+	}
+	if (options->profile_all)
+		profiler_keep_all(analysis->profiler, clock_ns(CLOCK_MONOTONIC));
 	analysis->options = *options;
 	analysis->lookups = (struct lookup_schedule){ .asker = options->asker,
 						      .name_sites_last = options->name_sites_last };
@@ -240,6 +246,7 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, enu
 	if (!process)
 		return false;
 	process_charge(&analysis->processes, process, capture, &seen);
+	profiler_take(analysis->profiler, &process->profile, &process->owner, capture, &seen);
 	if (label_sets_charge(&analysis->labels, &process->owner,
 			      process->samples >= ESTABLISHED_SAMPLES, &process->label, capture,
 			      &seen) &&
@@ -271,13 +278,27 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		finding_learn(&analysis->updates, answer);
 }
 
+static void judge_speed(struct analysis *analysis, struct process *process)
+{
+	uint64_t ns[REASON_COUNT];
+
+	look_up_functions(&analysis->lookups, process);
+	if (!process_profile_judge(&process->profile, &analysis->strings, &process->rules.slow, ns))
+		return;
+	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+		if (ns[reason] > 0)
+			label_sets_improve(&analysis->labels, &process->owner, &process->label,
+					   reason, ns[reason], process->last_ns);
+}
+
 /* Returns whether this is the first that the rules hear of its end. */
-static bool notice_end(const struct analysis *analysis, struct process *process, struct moment now)
+static bool notice_end(struct analysis *analysis, struct process *process, struct moment now)
 {
 	bool suspect = process_rules_has_symptoms(&process->rules) || process_has_findings(process);
 
 	process_check_gone(process, analysis->options.has_ended,
 			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now.monotonic_ns);
+	judge_speed(analysis, process);
 	/* Its last diagnosis may rest on an answer that is still to come. */
 	if (process->concluded || !process->gone || process->questions_open > 0)
 		return false;
@@ -381,6 +402,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 			process_remove(&analysis->processes, process);
 	}
 	shed_strings(analysis);
+	profiler_tidy(analysis->profiler, now_ns);
 	if (analysis->options.keep_ended)
 		return;
 	label_sets_expire(&analysis->labels, now_ns);
@@ -433,6 +455,16 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 	return r < 0 ? r : jobs_report(&analysis->jobs, snapshot);
 }
 
+void analysis_ask_for_profile(struct analysis *analysis, unsigned seconds)
+{
+	profiler_ask(analysis->profiler, seconds, clock_ns(CLOCK_MONOTONIC));
+}
+
+void analysis_lend_profile(const struct analysis *analysis, struct profile *ret)
+{
+	profiler_lend(analysis->profiler, analysis->settings->sampler.rate_hz, ret);
+}
+
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu)
 {
 	return cpu < analysis->cpu_count ? &analysis->cpu_mixes[cpu] : NULL;
@@ -465,6 +497,7 @@ void analysis_free(struct analysis *analysis)
 	finding_table_done(&analysis->findings);
 	snapshot_records_done(&analysis->records);
 	string_table_done(&analysis->strings);
+	profiler_free(analysis->profiler);
 	free(analysis->cpu_mixes);
 	free(analysis);
 }

@@ -69,6 +69,18 @@ void look_up_process(struct lookup_schedule *schedule, struct process *process)
 		ask_for_hot_sites(schedule, process, false);
 }
 
+void look_up_functions(struct lookup_schedule *schedule, struct process *process)
+{
+	/* Advice must not crowd out the questions of findings. */
+	if (process->concluded || schedule->open >= HOT_SITES_BATCH ||
+	    !process_profile_needs_names(&process->profile, process->gone))
+		return;
+
+	struct question question = { .type = QUESTION_SITES, .symbols = schedule->symbols };
+	process_profile_ask(&process->profile, process->gone, &question);
+	ask(schedule, process, &question);
+}
+
 void look_up_image(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns)
 {
 	uint64_t asked_ns = MAX(process->asked_image_ns, process->last_ns);

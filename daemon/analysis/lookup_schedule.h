@@ -20,6 +20,9 @@ struct lookup_schedule {
 /* After a sample: asks what has become worth knowing about the process. */
 void look_up_process(struct lookup_schedule *schedule, struct process *process);
 
+/* Asks for the functions that its opportunities may lie in, if that is due. */
+void look_up_functions(struct lookup_schedule *schedule, struct process *process);
+
 /* Asks whether a process that gives no samples still runs the same program, if that is due. */
 void look_up_image(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns);
 

@@ -165,6 +165,8 @@ void process_learn(struct process *process, const struct answer *answer,
 	if (answer->build_id[0])
 		process->build_id = string_intern(strings, answer->build_id);
 
+	if (answer->question.type == QUESTION_SITES)
+		process_profile_learn(&process->profile, answer, strings);
 	if (answer->question.type == QUESTION_PROGRAM)
 		learn_program(process, answer, strings);
 	else if (answer->question.type == QUESTION_FAST_MATH)
@@ -177,6 +179,7 @@ void process_move_strings(struct process *process, const struct string_table *fr
 			  struct string_table *to)
 {
 	record_move_strings(owner_fields, &process->owner, from, to);
+	process_profile_move_strings(&process->profile, from, to);
 	process->build_id = string_intern(to, string_get(from, process->build_id));
 	for (unsigned i = 0; i < process->fast_math_count; i++)
 		record_move_strings(site_fields, &process->fast_math[i], from, to);
@@ -262,6 +265,7 @@ void process_remove(struct process_table *table, struct process *process)
 	job_leave(process);
 	program_leave(process);
 	symptoms_done(&process->rules.symptoms);
+	process_profile_done(&process->profile);
 	free(process->sites);
 	free(process);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/analysis/analysis.h"
 #include "daemon/analysis/label_sets.h"
+#include "daemon/profiles/process_profile.h"
 
 #include <vecmond/settings.h>
 
@@ -37,6 +38,7 @@ struct process {
 	struct label_hint label;
 	struct hot_sites *sites;
 	struct process_rules rules;
+	struct process_profile profile;
 	struct program *program;
 	struct job_part job;
 	bool awaits_end; /* Its run is compared with another only as a whole. */

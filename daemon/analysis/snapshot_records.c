@@ -39,6 +39,7 @@ static void describe_process(const struct process *process, uint64_t now_ns,
 		.cpus = cpus_of(process, process->load.busy_ns),
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
 		.mix = process->mix,
+		.opportunities = process->profile.opportunities,
 	};
 	for (enum width width = WIDTH_SCALAR; width < WIDTH_COUNT; width++)
 		ret->width_cpus[width] = cpus_of(process, process->load.width_ns[width]);

@@ -32,21 +32,22 @@ bool process_profile_add(struct process_profile *profile, const struct capture *
 	return traits & suspect;
 }
 
-bool process_profile_ask(struct process_profile *profile, bool last, struct question *question)
+bool process_profile_needs_names(const struct process_profile *profile, bool ended)
 {
 	const struct function_times *times = &profile->times;
 
-	if (times->samples < FIRST_QUESTION_SAMPLES || profile->ask_at == UINT64_MAX ||
-	    (times->samples < profile->ask_at && !last) ||
-	    (double)function_times_unasked(times) < UNASKED_SHARE * (double)times->ns)
-		return false;
+	return times->samples >= FIRST_QUESTION_SAMPLES &&
+	       (ended ? profile->ask_at != UINT64_MAX : times->samples >= profile->ask_at) &&
+	       (double)function_times_unasked(times) >= UNASKED_SHARE * (double)times->ns;
+}
 
-	function_times_ask(times, question);
-	profile->ask_at = last ? UINT64_MAX
-			  : ++profile->questions < QUICK_QUESTIONS
-				  ? times->samples + times->samples / 4
-				  : 2 * times->samples;
-	return true;
+void process_profile_ask(struct process_profile *profile, bool ended, struct question *question)
+{
+	uint64_t samples = profile->times.samples;
+	uint64_t pause = ++profile->questions < QUICK_QUESTIONS ? samples / 4 : samples;
+
+	function_times_ask(&profile->times, question);
+	profile->ask_at = ended ? UINT64_MAX : samples + pause;
 }
 
 void process_profile_learn(struct process_profile *profile, const struct answer *answer,

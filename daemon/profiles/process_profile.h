@@ -26,8 +26,9 @@ struct process_profile {
 bool process_profile_add(struct process_profile *profile, const struct capture *capture,
 			 const struct observation *observation);
 
-/* Fills in the sites of a question, if one is due. `last` is for a process that has ended. */
-bool process_profile_ask(struct process_profile *profile, bool last, struct question *question);
+/* Whether a question is due, and its sites. A process that has ended gets one last question. */
+bool process_profile_needs_names(const struct process_profile *profile, bool ended);
+void process_profile_ask(struct process_profile *profile, bool ended, struct question *question);
 
 /* Takes any answer about the process's sites. */
 void process_profile_learn(struct process_profile *profile, const struct answer *answer,

@@ -87,6 +87,7 @@ static void diagnose_fallback(struct process_rules *rules, const struct threshol
 		fallback_diagnose(&rules->match.use, rules->match.same_arguments,
 				  rules->has_fallen_back, &rules->use, limits, ret);
 	rules->has_fallen_back = ret->level != LEVEL_NONE;
+	slow_library_diagnose(&rules->slow, rules->concluded, limits, ret);
 }
 
 /* AVX-512 is news unless the program has used it before. */

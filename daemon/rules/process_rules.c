@@ -39,6 +39,8 @@ void process_rules_add(struct process_rules *rules, const struct thresholds *thr
 	rules->last_ns = MAX(rules->last_ns, capture->time_ns);
 	vector_use_sums_add(&rules->use, capture, sample->seen);
 	rules->hit_kinds = symptoms_add(&rules->symptoms, thresholds, sample);
+	if (library_use_add(&rules->slow, capture, sample->seen))
+		rules->hit_kinds |= 1u << KIND_FALLBACK;
 	if (!capture->registers)
 		return;
 

@@ -4,6 +4,7 @@
 
 #include "daemon/rules/fallback.h"
 #include "daemon/rules/fp_mode.h"
+#include "daemon/rules/slow_library.h"
 #include "daemon/rules/symptoms.h"
 
 /* What the same program did in an earlier run. */
@@ -31,6 +32,7 @@ struct process_rules {
 	struct mode_watch modes;
 	struct vector_use_sums use;
 	struct baseline_match match; /* Filled in by the caller. */
+	struct library_use slow;
 	bool has_fallen_back;
 	unsigned hit_kinds; /* Of its latest sample, as bits. */
 	bool concluded;

@@ -1,6 +1,7 @@
 #include "daemon/rules/wording.h"
 
 #include "daemon/rules/kinds.h"
+#include "daemon/rules/slow_library.h"
 
 #include <vecmond/text.h>
 
@@ -133,6 +134,8 @@ void word_mode(struct finding *finding)
 
 void word_fallback(struct finding *finding)
 {
+	if (by_rule(finding, RULE_SLOW_LIBRARY))
+		return word_slow_library(finding);
 	TEXT_FORMAT(finding->summary, "spends %s; %s spent %s", finding->evidence.after,
 		    by_rule(finding, RULE_LOST) ? "an earlier run" : "a run with other arguments",
 		    finding->evidence.before);
