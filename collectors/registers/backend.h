@@ -45,6 +45,13 @@ struct register_backend {
 	/* May be called from within the sink. */
 	int (*set_period)(void *state, unsigned cpu, uint64_t period_ns);
 
+	/* Until the next call only these tasks, as task/aim.h names them, are captured at every
+	 * tick, and all others together once in others_ns. Both may be NULL, and called from within
+	 * the sink. The second returns the CPU that a capture's task ran on last, or -ESRCH. */
+	void (*aim)(void *state, unsigned cpu, const uint64_t aims[], size_t count,
+		    uint64_t others_ns);
+	int (*locate)(void *state, uint64_t task_handle, uint32_t tid);
+
 	/* Copies what it needs. May be NULL. */
 	void (*want_stacks)(void *state, const struct stack_wishes *wishes);
 

@@ -21,6 +21,10 @@ libvecmond_a_SOURCES += \
 	collectors/registers/stack_wishes.h \
 	collectors/registers/task/scope.c \
 	collectors/registers/task/scope.h \
+	collectors/registers/suspects.c \
+	collectors/registers/suspects.h \
+	collectors/registers/task/aim.h \
+	collectors/registers/task/near_arithmetic.h \
 	collectors/registers/task/stack_extent.h \
 	collectors/registers/task/x86_operands.h \
 	collectors/registers/task/xsave.c \
@@ -30,11 +34,22 @@ bpf_sources = \
 	collectors/registers/bpf/capture.bpf.c \
 	collectors/registers/bpf/arm64.bpf.h \
 	collectors/registers/bpf/kernel.h \
+	collectors/registers/bpf/mapping.bpf.h \
+	collectors/registers/bpf/operands.bpf.h \
 	collectors/registers/bpf/record.h \
+	collectors/registers/bpf/slot.bpf.h \
+	collectors/registers/bpf/stack.bpf.h \
 	collectors/registers/bpf/scope.bpf.h \
 	collectors/registers/bpf/x86.bpf.h \
 	collectors/registers/task/arm64_record.h
 EXTRA_DIST += $(bpf_sources)
+bpf_shared_headers = \
+	collectors/registers/task/aim.h \
+	collectors/registers/task/near_arithmetic.h \
+	collectors/registers/task/stack_extent.h \
+	collectors/registers/task/x86_operands.h \
+	include/vecmond/memory_operands.h \
+	include/vecmond/python_chain.h
 
 if REGISTERS
 include collectors/registers/ptrace/local.mk
@@ -44,6 +59,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/bpf/bpf_backend.h \
 	collectors/registers/bpf/programs.c \
 	collectors/registers/bpf/programs.h \
+	collectors/registers/bpf/stack_pool.c \
+	collectors/registers/bpf/stack_pool.h \
 	collectors/registers/bpf/ticker.c \
 	collectors/registers/bpf/ticker.h \
 	collectors/registers/task/native.h \
@@ -67,9 +84,9 @@ CLEANFILES += capture.skel.h capture.bpf.o capture.debug.o
 
 # clang has no system headers for BPF, so it borrows those of the C compiler. Linking the one object
 # keeps its BTF and drops its DWARF.
-capture.skel.h: $(bpf_sources)
+capture.skel.h: $(bpf_sources) $(bpf_shared_headers)
 	$(AM_V_GEN)$(CLANG) -target bpf -g -O2 -Wall $(WERROR) -D__TARGET_ARCH_$(KERNEL_ARCH) \
-		-fdebug-prefix-map=$(abs_srcdir)=. -fdebug-compilation-dir=. \
+		-I$(srcdir) -I$(srcdir)/include -fdebug-prefix-map=$(abs_srcdir)=. -fdebug-compilation-dir=. \
 		$$($(CC) $(CPPFLAGS) $(DEPS_CFLAGS) -E -v - </dev/null 2>&1 | \
 			$(SED) -n 's|^ \(/[^ ]*\)$$|-idirafter \1|p') \
 		-c $< -o capture.debug.o

@@ -32,12 +32,17 @@ static double load(const struct pace_rules *rules, uint64_t period_ns)
 	return (double)sample_ns / (double)period_ns;
 }
 
+static bool may_slow_down(const struct pace_rules *rules)
+{
+	return rules->budget > 0 && !rules->keeps_base_rate;
+}
+
 /* It slows down in steps, so that noise in the cost of analysis seldom moves the timer. */
 uint64_t pace_affordable_period(const struct pace_rules *rules)
 {
 	uint64_t period_ns = rules->base_period_ns;
 
-	while (rules->budget > 0 && load(rules, period_ns) > refill_rate(rules))
+	while (may_slow_down(rules) && load(rules, period_ns) > refill_rate(rules))
 		period_ns += period_ns / 4;
 	return period_ns;
 }
@@ -46,7 +51,7 @@ static void choose_period(struct pace *pace, const struct pace_rules *rules)
 {
 	if (pace->burst_ends_ns)
 		pace->period_ns = rules->burst_period_ns;
-	else if (rules->budget > 0 && pace->tokens_ns < 0)
+	else if (may_slow_down(rules) && pace->tokens_ns < 0)
 		pace->period_ns = 2 * pace_affordable_period(rules); /* To pay off the debt. */
 	else
 		pace->period_ns = pace_affordable_period(rules);
@@ -120,4 +125,10 @@ enum burst_answer pace_burst(struct pace *pace, const struct pace_rules *rules, 
 		return BURST_NO_NEWS;
 	pace->refused_until_ns = now_ns + BURST_NS;
 	return BURST_REFUSED;
+}
+
+void pace_end_burst(struct pace *pace, const struct pace_rules *rules)
+{
+	pace->burst_ends_ns = 0;
+	choose_period(pace, rules);
 }

@@ -9,6 +9,7 @@
 #include <vecmond/base.h>
 
 #define BURST_NS (400 * NS_PER_MS)
+#define STACK_COST_NS (30 * NS_PER_US)
 #define BURST_DRAIN_NS (100 * NS_PER_MS) /* How late the end of a burst may be noticed. */
 
 /* What all CPUs share. */
@@ -16,6 +17,7 @@ struct pace_rules {
 	uint64_t base_period_ns;
 	uint64_t burst_period_ns;
 	double budget;		  /* A share of the CPU; 0 for no limit and no bursts. */
+	bool keeps_base_rate;	  /* The budget limits only bursts. */
 	uint64_t capture_cost_ns; /* The back end's, with cold caches. */
 	uint64_t analysis_ns;	  /* The recent mean for one capture. */
 };
@@ -45,6 +47,8 @@ void pace_pay_for_capture(struct pace *pace, const struct pace_rules *rules);
 void pace_pay(struct pace *pace, uint64_t cost_ns);
 
 enum burst_answer pace_burst(struct pace *pace, const struct pace_rules *rules, uint64_t now_ns);
+
+void pace_end_burst(struct pace *pace, const struct pace_rules *rules);
 
 /* The base period, or a longer one if the budget demands it. */
 uint64_t pace_affordable_period(const struct pace_rules *rules);

@@ -12,6 +12,9 @@
 struct sampled_cpu {
 	struct sampler_totals totals;
 	struct pace pace;
+	struct suspects suspects;
+	uint64_t unaimed_until_ns; /* The end of a burst that is for everyone. */
+	bool aiming;
 	uint64_t period_ns; /* What the back end was last told. */
 	unsigned batch;	    /* Captures in this drain. */
 	bool seen;
@@ -82,7 +85,7 @@ static int add_cpu(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns,
 
 	each->period_ns = each->pace.period_ns;
 	each->totals.sampled = true;
-	each->has_busy = false;
+	each->has_busy = each->aiming = false;
 	return 0;
 }
 
@@ -137,6 +140,8 @@ void sampled_cpus_count_capture(struct sampled_cpus *cpus, const struct capture 
 		each->totals.misses[miss]++;
 	if (!capture->in_kernel)
 		pace_pay_for_capture(&each->pace, &cpus->rules);
+	pace_pay(&each->pace, STACK_COST_NS * (!!capture->stack + !!capture->waiting_stack));
+	suspects_count_capture(&each->suspects, capture);
 	each->captured_ns += capture->weight_ns;
 	each->batch++;
 	cpus->batch++;
@@ -167,13 +172,66 @@ static void apply_period(struct sampled_cpus *cpus, unsigned cpu)
 		each->period_ns = each->pace.period_ns;
 }
 
+static void ask_for_burst(struct sampled_cpus *cpus, struct sampled_cpu *each, uint64_t now_ns)
+{
+	enum burst_answer answer = pace_burst(&each->pace, &cpus->rules, now_ns);
+
+	each->totals.bursts += answer == BURST_STARTED;
+	each->totals.bursts_refused += answer == BURST_REFUSED;
+}
+
+/* Keeps a burst going while there are suspects and a budget, and points it at them. */
+static void steer(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns)
+{
+	struct sampled_cpu *each = &cpus->each[cpu];
+	bool unaimed = now_ns < each->unaimed_until_ns, was_aiming = each->aiming;
+	uint64_t aims[AIMS_MAX];
+
+	pace_update(&each->pace, &cpus->rules, now_ns);
+	suspects_update(&each->suspects, was_aiming, each->pace.cost_ns, now_ns);
+	if (each->suspects.count > 0)
+		ask_for_burst(cpus, each, now_ns);
+	else if (!unaimed)
+		pace_end_burst(&each->pace, &cpus->rules);
+	apply_period(cpus, cpu);
+
+	each->aiming = each->pace.burst_ends_ns != 0 && !unaimed;
+	if (!cpus->backend->aim)
+		return;
+	if (each->aiming)
+		cpus->backend->aim(cpus->state, cpu, aims, suspects_aims(&each->suspects, aims),
+				   pace_affordable_period(&cpus->rules));
+	else if (was_aiming)
+		cpus->backend->aim(cpus->state, cpu, NULL, 0, 0);
+}
+
+/* A suspect that a burst does not meet may have moved, and is then awaited where it has gone. */
+static void chase(struct sampled_cpus *cpus, unsigned cpu)
+{
+	struct suspects *suspects = &cpus->each[cpu].suspects;
+	struct suspect unseen[AIMS_MAX];
+
+	for (size_t i = suspects_take_unseen(suspects, unseen); i-- > 0;) {
+		int now_on =
+			cpus->backend->locate(cpus->state, unseen[i].task_handle, unseen[i].tid);
+
+		if (now_on >= 0 && (unsigned)now_on != cpu && is_sampled(cpus, now_on)) {
+			suspects_remove(suspects, unseen[i].aim);
+			suspects_add(&cpus->each[now_on].suspects, &unseen[i]);
+		}
+	}
+}
+
 bool sampled_cpus_update_paces(struct sampled_cpus *cpus, uint64_t now_ns)
 {
 	bool bursting = false;
 
 	SAMPLED_FOREACH(cpu, cpus) {
-		pace_update(&cpus->each[cpu].pace, &cpus->rules, now_ns);
-		apply_period(cpus, cpu);
+		if (cpus->backend->locate)
+			chase(cpus, cpu);
+	}
+	SAMPLED_FOREACH(cpu, cpus) {
+		steer(cpus, cpu, now_ns);
 		bursting |= cpus->each[cpu].pace.burst_ends_ns != 0;
 	}
 	return bursting;
@@ -185,11 +243,17 @@ void sampled_cpus_burst(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns
 		return;
 
 	struct sampled_cpu *each = &cpus->each[cpu];
-	enum burst_answer answer = pace_burst(&each->pace, &cpus->rules, now_ns);
 
-	each->totals.bursts += answer == BURST_STARTED;
-	each->totals.bursts_refused += answer == BURST_REFUSED;
-	apply_period(cpus, cpu);
+	ask_for_burst(cpus, each, now_ns);
+	each->unaimed_until_ns = each->pace.burst_ends_ns;
+	steer(cpus, cpu, now_ns);
+}
+
+void sampled_cpus_follow(struct sampled_cpus *cpus, unsigned cpu, const struct suspect *suspect,
+			 uint64_t now_ns)
+{
+	if (is_sampled(cpus, cpu) && suspects_add(&cpus->each[cpu].suspects, suspect))
+		steer(cpus, cpu, now_ns);
 }
 
 static bool ticks_cover(const struct sampled_cpus *cpus, unsigned cpu)

@@ -3,6 +3,7 @@
 
 #include "collectors/registers/backend.h"
 #include "collectors/registers/pace.h"
+#include "collectors/registers/suspects.h"
 
 /* The sampler fills in the first five fields. The rest starts zeroed. */
 struct sampled_cpus {
@@ -37,6 +38,8 @@ void sampled_cpus_pay_for_analysis(struct sampled_cpus *cpus, uint64_t spent_ns)
 bool sampled_cpus_update_paces(struct sampled_cpus *cpus, uint64_t now_ns);
 
 void sampled_cpus_burst(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns);
+void sampled_cpus_follow(struct sampled_cpus *cpus, unsigned cpu, const struct suspect *suspect,
+			 uint64_t now_ns);
 
 /* Counts the busy time that no tick covers as unobserved. */
 void sampled_cpus_account_for_rest(struct sampled_cpus *cpus);

@@ -19,6 +19,7 @@ struct sampler {
 	enum backend_choice wanted_backend;
 	struct choice choice;
 	struct stack_wishes wishes;
+	uint64_t drained_ns;
 	uint64_t retry_at_ns;
 	uint64_t retry_delay_ns;
 };
@@ -150,7 +151,8 @@ static void follow_settings(struct sampler *sampler, const struct sampler_settin
 	sampler->setup.rate_hz = settings->rate_hz;
 	sampler->cpus.rules.base_period_ns = base_period_ns(MAX(settings->rate_hz, 1));
 	sampler->cpus.rules.burst_period_ns = NS_PER_S / MAX(settings->burst_rate_hz, 1);
-	sampler->cpus.rules.budget = sampler->options.target ? 0 : settings->budget;
+	sampler->cpus.rules.budget = settings->budget;
+	sampler->cpus.rules.keeps_base_rate = sampler->options.target != 0;
 	sampler->retry_delay_ns = RETRY_FIRST_NS;
 
 	if (same_backend && !lacks_registers(sampler)) {
@@ -199,6 +201,8 @@ static void take_capture(void *context, const struct capture *capture, enum miss
 	struct sampler *sampler = context;
 
 	sampled_cpus_count_capture(&sampler->cpus, capture, miss);
+	if (stack_wishes_watching(&sampler->wishes, capture->task.pid))
+		sampler_follow(sampler, capture, REACH_PROCESS, sampler->drained_ns);
 	sampler->options.handler(sampler->options.context, capture);
 }
 
@@ -224,6 +228,7 @@ uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns)
 
 	epoll_wait(sampler->setup.wake_fd, wakes, ARRAY_LEN(wakes), 0);
 
+	sampler->drained_ns = now_ns;
 	if (sampler->cpus.backend)
 		drain_backend(sampler, now_ns);
 	return sampled_cpus_update_paces(&sampler->cpus, now_ns) ? BURST_DRAIN_NS : DRAIN_NS;
@@ -249,14 +254,17 @@ void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns)
 void sampler_follow(struct sampler *sampler, const struct capture *capture, enum reach reach,
 		    uint64_t now_ns)
 {
-	(void)reach;
-	sampled_cpus_burst(&sampler->cpus, capture->cpu, now_ns);
+	struct suspect suspect = suspect_of(capture, reach, false, now_ns);
+
+	sampled_cpus_follow(&sampler->cpus, capture->cpu, &suspect, now_ns);
 }
 
 void sampler_follow_arithmetic(struct sampler *sampler, const struct capture *capture,
 			       enum reach reach, uint64_t now_ns)
 {
-	sampler_follow(sampler, capture, reach, now_ns);
+	struct suspect suspect = suspect_of(capture, reach, true, now_ns);
+
+	sampled_cpus_follow(&sampler->cpus, capture->cpu, &suspect, now_ns);
 }
 
 void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watches[], size_t count)

@@ -95,7 +95,8 @@ struct capture {
 	uint32_t cpu;
 	uint64_t time_ns;   /* CLOCK_MONOTONIC. */
 	uint64_t weight_ns; /* The CPU time that it stands for: less during a burst. */
-	bool in_kernel;	    /* If so, nothing below is set but a stack. */
+	uint16_t skipped; /* About how many of its ticks sampler_follow_arithmetic() has passed. */
+	bool in_kernel;	  /* If so, nothing below is set but a stack. */
 	enum isa isa;
 	struct code_location location;
 	struct code_window code;

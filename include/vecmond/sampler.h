@@ -21,7 +21,8 @@ typedef void capture_handler(void *context, const struct capture *capture);
 struct sampler_options {
 	const struct host *host;
 	/* 0 samples every task in the PID namespace. Otherwise only this process, its threads and
-	 * its descendants are sampled, at rate_hz with no budget, and `auto` may pick ptrace. */
+	 * its descendants are sampled, at rate_hz whatever the budget, and `auto` may pick ptrace.
+	 */
 	pid_t target;
 	const struct register_backend *backend; /* Replaces the real ones, for tests. */
 	capture_handler *handler;
@@ -56,8 +57,8 @@ uint64_t sampler_drain(struct sampler *sampler, uint64_t now_ns);
 /* Once per interval: follows CPUs that came and went, updates the totals, retries what failed. */
 void sampler_maintain(struct sampler *sampler, uint64_t now_ns);
 
-/* Samples a CPU at the burst rate for the next few hundred milliseconds, if its budget allows.
- * Asking again extends the burst. */
+/* Samples all of a CPU at the burst rate for the next few hundred milliseconds, if its budget
+ * allows. Asking again extends the burst. */
 void sampler_burst(struct sampler *sampler, unsigned cpu, uint64_t now_ns);
 
 /* Whose captures a suspect's burst pays for. */

@@ -1,14 +1,20 @@
 /* Where an arm64 kernel keeps an interrupted task's registers. */
 #pragma once
 
-#include "../task/arm64_record.h"
+#include "collectors/registers/task/arm64_record.h"
+#include "collectors/registers/task/near_arithmetic.h"
 #include "kernel.h"
 #include "record.h"
 
 /* Words of struct user_pt_regs. */
+#define REGS_SP 31
 #define REGS_IP 32
 #define REGS_MODE 33 /* PSTATE */
+#define REGS_WORDS 34
 
+#define near_arithmetic arm64_near_arithmetic
+
+#define HAS_MEMORY_OPERANDS false
 #define PSR_MODE_MASK 0xf
 #define PSR_MODE32_BIT 0x10
 #define TIF_SVE 23
@@ -25,6 +31,7 @@ enum fp_type { FP_TYPE_UNUSED };
 
 struct thread_struct {
 	struct {
+		unsigned long tp_value;
 		struct user_fpsimd_state fpsimd_state;
 	} uw;
 	void *sve_state;
@@ -51,6 +58,18 @@ static __always_inline bool mode_is_user(__u64 mode)
 static __always_inline bool mode_is_compat(__u64 mode)
 {
 	return mode & PSR_MODE32_BIT;
+}
+
+static __always_inline void order_for_dwarf(const __u64 *regs, __u64 *general)
+{
+	for (int i = 0; i <= REGS_SP; i++)
+		general[i] = regs[i];
+}
+
+/* As of the thread's last switch. */
+static __always_inline __u64 read_thread_pointer(struct task_struct *task)
+{
+	return BPF_CORE_READ((struct task_struct___arm64 *)task, thread.uw.tp_value);
 }
 
 static __always_inline void find_sve_mode(struct task_struct___arm64 *task,
@@ -89,7 +108,8 @@ static __always_inline long copy_sve(const void *saved, struct record_arm64_stat
 	return error;
 }
 
-static __always_inline long copy_saved_state(struct task_struct *any_task, void *target, __u32 size)
+static __always_inline long copy_saved_state(struct task_struct *any_task, void *target, __u32 size,
+					     __u32 compacted_bytes)
 {
 	struct task_struct___arm64 *task = (void *)any_task;
 	struct record_arm64_state *state = target;

@@ -34,7 +34,7 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 	int r = ticker_probe(setup->host, problem);
 	if (r < 0)
 		return r;
-	r = programs_load(setup, native.saved_bytes, problem, &programs);
+	r = programs_load(setup, &native, problem, &programs);
 	if (r < 0)
 		return r;
 
@@ -74,6 +74,30 @@ static int set_period(void *opaque, unsigned cpu, uint64_t period_ns)
 	return ticker_set_period(state->tickers[cpu], period_ns);
 }
 
+static void aim(void *opaque, unsigned cpu, const uint64_t aims[], size_t count, uint64_t others_ns)
+{
+	struct bpf_state *state = opaque;
+	volatile struct meter *meter = &state->programs->meters[cpu];
+
+	for (size_t i = 0; i < AIMS_MAX; i++)
+		meter->aims[i] = i < count ? aims[i] : 0;
+	meter->others_ns = others_ns;
+}
+
+static int locate(void *opaque, uint64_t task_handle, uint32_t tid)
+{
+	struct bpf_state *state = opaque;
+
+	return programs_locate(state->programs, task_handle, tid);
+}
+
+static void want_stacks(void *opaque, const struct stack_wishes *wishes)
+{
+	struct bpf_state *state = opaque;
+
+	stack_pool_wish(&state->programs->stacks, wishes);
+}
+
 static void read_head(const struct record_head *head, struct capture *capture)
 {
 	struct task_identity *task = &capture->task;
@@ -86,9 +110,11 @@ static void read_head(const struct record_head *head, struct capture *capture)
 	task->cgroup_id = head->cgroup_id;
 	memcpy(task->command, head->command, sizeof(task->command) - 1);
 	memcpy(task->thread, head->thread, sizeof(task->thread) - 1);
+	capture->task_handle = head->task;
 	capture->cpu = head->cpu;
 	capture->time_ns = head->time_ns;
 	capture->weight_ns = head->weight_ns;
+	capture->skipped = head->skipped;
 	capture->in_kernel = head->type == RECORD_KERNEL;
 }
 
@@ -122,6 +148,8 @@ static void take_record(void *opaque, const struct record *record)
 {
 	struct bpf_state *state = opaque;
 	enum record_type type = record->head.type;
+	const struct stack_pool *pool = &state->programs->stacks;
+	struct captured_stack stack, waiting_stack;
 	struct vector_registers registers;
 	struct capture capture = { 0 };
 
@@ -131,7 +159,11 @@ static void take_record(void *opaque, const struct record *record)
 	}
 
 	read_head(&record->head, &capture);
+	capture.stack = stack_pool_read(pool, &record->head, RECORD_OWN_STACK, &stack);
+	capture.waiting_stack =
+		stack_pool_read(pool, &record->head, RECORD_WAITING_STACK, &waiting_stack);
 	if (type != RECORD_KERNEL) {
+		capture.memory = record->memory;
 		capture.isa = record->head.compat ? state->native.compat_isa : state->native.isa;
 		read_location(record, &capture.location);
 	}
@@ -145,6 +177,7 @@ static void take_record(void *opaque, const struct record *record)
 			capture.registers = &registers;
 	}
 	state->sink(state->context, &capture, misses[type]);
+	stack_pool_return_tickets(pool, &record->head);
 }
 
 static int drain(void *opaque, uint64_t now_ns, capture_sink *sink, void *context,
@@ -192,6 +225,9 @@ const struct register_backend bpf_backend = {
 	.add_cpu = add_cpu,
 	.remove_cpu = remove_cpu,
 	.set_period = set_period,
+	.aim = aim,
+	.locate = locate,
+	.want_stacks = want_stacks,
 	.drain = drain,
 	.check_cpu = check_cpu,
 	.responsive = responsive,

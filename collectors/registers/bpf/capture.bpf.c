@@ -6,21 +6,22 @@
  *
  * The two never overlap on one CPU: grab runs with preemption off, and a tick that interrupts it
  * finds one of vecmond's own tasks and leaves the slot alone. */
-#include "scope.bpf.h"
+#define PYTHON_READ(source, target, size, address)                                                 \
+	bpf_probe_read_user(target, size, (void *)(address))
 
-#ifdef __TARGET_ARCH_x86
-#include "x86.bpf.h"
-#else
-#include "arm64.bpf.h"
-#endif
+#include "kernel.h"
+
+#include "mapping.bpf.h"
+#include "operands.bpf.h"
+#include "scope.bpf.h"
+#include "stack.bpf.h"
 
 #define SMALLEST_PAGE 4096
-#define TREE_DEPTH_MAX 40
 
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile __u32 saved_bytes;
-const volatile __u32 page_bytes;
+const volatile __u32 compacted_bytes;
 const volatile __u32 ring_bytes;
 const volatile bool sample_realtime;
 
@@ -36,41 +37,25 @@ struct {
 	__type(value, struct meter);
 } meters SEC(".maps");
 
-/* A tick that waits for its grab. */
-struct slot {
-	struct record record;
-	__u64 task_start_ns;
-	__u64 switches;
-	__u64 *user_regs;
-	bool waiting;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(struct slot));
-} slots SEC(".maps");
-
 static __always_inline struct meter *find_meter(void)
 {
 	return bpf_map_lookup_elem(&meters, &(__u32){ bpf_get_smp_processor_id() });
 }
 
-static __always_inline struct slot *find_slot(void)
+/* The collector drains on a timer, and is woken only before room runs out. */
+static __always_inline __u64 wake_flags(const struct record_head *head)
 {
-	return bpf_map_lookup_elem(&slots, &(__u32){ 0 });
+	bool urgent = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= ring_bytes / 2 ||
+		      ticket_wakes(head->tickets[RECORD_OWN_STACK]) ||
+		      ticket_wakes(head->tickets[RECORD_WAITING_STACK]);
+
+	return urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
-/* The collector drains on a timer, and is woken only to keep the ring from filling. */
-static __always_inline __u64 wake_flags(void)
+static __always_inline void count_overrun(struct meter *meter, struct record_head *head)
 {
-	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= ring_bytes / 2 ? BPF_RB_FORCE_WAKEUP
-									     : BPF_RB_NO_WAKEUP;
-}
-
-static __always_inline void count_overrun(struct meter *meter, const struct record_head *head)
-{
+	return_ticket(&head->tickets[RECORD_OWN_STACK]);
+	return_ticket(&head->tickets[RECORD_WAITING_STACK]);
 	meter->overruns++;
 	meter->unobserved_ns += head->weight_ns;
 }
@@ -80,7 +65,7 @@ static __always_inline void emit(struct meter *meter, struct record *record, enu
 	__u32 size = type == RECORD_KERNEL ? sizeof(record->head) : sizeof(*record);
 
 	record->head.type = type;
-	if (bpf_ringbuf_output(&ring, record, size, wake_flags()) < 0)
+	if (bpf_ringbuf_output(&ring, record, size, wake_flags(&record->head)) < 0)
 		count_overrun(meter, &record->head);
 }
 
@@ -140,45 +125,6 @@ static __always_inline void identify(const struct self *self, struct task_struct
 	BPF_CORE_READ_INTO(&head->thread, task, comm);
 }
 
-static long note_mapping(struct task_struct *task, struct vm_area_struct *mapping,
-			 struct record **argument)
-{
-	struct record *record = *argument;
-	struct file *file = BPF_CORE_READ(mapping, vm_file);
-
-	record->mapping = file ? RECORD_MAPPING_FILE : RECORD_MAPPING_ANONYMOUS;
-	if (!file)
-		return 0;
-	record->offset = record->address - BPF_CORE_READ(mapping, vm_start) +
-			 BPF_CORE_READ(mapping, vm_pgoff) * page_bytes;
-	record->inode = BPF_CORE_READ(file, f_inode, i_ino);
-	record->device = BPF_CORE_READ(file, f_inode, i_sb, s_dev);
-	bpf_probe_read_kernel_str(record->name, sizeof(record->name),
-				  BPF_CORE_READ(file, f_path.dentry, d_name.name));
-	return 0;
-}
-
-/* Takes no lock. A tree that changes meanwhile can hide the mapping, which then stays unknown. */
-static __always_inline void search_mapping_tree(struct task_struct *task, struct record *record)
-{
-	struct mm_struct___tree *memory = (void *)BPF_CORE_READ(task, mm);
-	struct rb_node *node = BPF_CORE_READ(memory, mm_rb.rb_node);
-
-	for (int i = 0; i < TREE_DEPTH_MAX && node; i++) {
-		struct vm_area_struct *mapping =
-			(void *)CONTAINER_OF(node, struct vm_area_struct___tree, vm_rb);
-
-		if (record->address < BPF_CORE_READ(mapping, vm_start)) {
-			node = BPF_CORE_READ(node, rb_left);
-		} else if (record->address >= BPF_CORE_READ(mapping, vm_end)) {
-			node = BPF_CORE_READ(node, rb_right);
-		} else {
-			note_mapping(task, mapping, &record);
-			return;
-		}
-	}
-}
-
 /* A read fails as a whole if it reaches into a page that is unmapped or not paged in. */
 static __always_inline bool read_code(struct record *record)
 {
@@ -195,16 +141,75 @@ static __always_inline bool read_code(struct record *record)
 	       0;
 }
 
-static __always_inline __u64 count_switches(struct task_struct *task)
+/* This and the next are not static, so that the verifier checks each once. */
+__noinline int is_near_arithmetic(__u64 address)
 {
-	return BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+	__u8 code[NEAR_BEFORE + NEAR_AFTER];
+
+	return bpf_probe_read_user(code, sizeof(code), (void *)address - NEAR_BEFORE) < 0 ||
+	       near_arithmetic(code + NEAR_BEFORE);
+}
+
+/* Returns the index of the widest aim that covers the slot's task, or -1. */
+__noinline int find_aim(void)
+{
+	struct meter *meter = find_meter();
+	struct slot *slot = find_slot();
+	int found = -1;
+
+	if (!meter || !slot || !meter->aims[0])
+		return -1;
+
+	const struct record_head *head = &slot->record.head;
+	__u64 thread = aim_at_thread(head->tid), process = aim_at_process(head->pid);
+	__u64 program = aim_at_program(head->uid, head->cgroup_id, head->command);
+
+	for (int i = 0; i < AIMS_MAX && meter->aims[i]; i++) {
+		__u64 aim = meter->aims[i], whom = aim & ~AIM_ARITHMETIC;
+
+		if (whom != thread && whom != process && whom != program)
+			continue;
+		if (aim == whom)
+			return i;
+		found = i;
+	}
+	return found;
+}
+
+/* Whether to capture a tick that is not aimed at. If so, it stands for those that were passed. */
+static __always_inline bool is_due(struct meter *meter, struct record_head *head)
+{
+	meter->passed_ns += head->weight_ns;
+	if (meter->passed_ns < meter->others_ns)
+		return false;
+	head->weight_ns = meter->passed_ns;
+	meter->passed_ns = 0;
+	return true;
+}
+
+static __always_inline bool is_wanted(struct meter *meter, struct record_head *head, __u64 *regs)
+{
+	__u64 aim = (__u32)find_aim();
+
+	head->skipped = 0;
+	if (aim >= AIMS_MAX)
+		return is_due(meter, head);
+	if (!(meter->aims[aim] & AIM_ARITHMETIC))
+		return true;
+	if (!(mode_is_user(regs[REGS_MODE]) && is_near_arithmetic(regs[REGS_IP])) &&
+	    !is_due(meter, head)) {
+		meter->skipped[aim]++;
+		return false;
+	}
+	head->skipped = meter->skipped[aim];
+	meter->skipped[aim] = 0;
+	return true;
 }
 
 static __always_inline void await_grab(struct slot *slot, struct task_struct *task)
 {
 	slot->task_start_ns = BPF_CORE_READ(task, start_boottime);
 	slot->switches = count_switches(task);
-	slot->user_regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
 	slot->waiting = true;
 }
 
@@ -240,6 +245,11 @@ static __always_inline int tick(__u64 *regs, bool has_find_vma)
 	record->head.time_ns = now_ns;
 	record->head.weight_ns = weight_ns;
 	identify(self, task, &record->head);
+	if (!is_wanted(meter, &record->head, regs))
+		return 0;
+
+	slot->user_regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	copy_wished_stacks(task, &record->head);
 	if (!mode_is_user(regs[REGS_MODE])) {
 		emit(meter, record, RECORD_KERNEL);
 		return 0;
@@ -247,12 +257,8 @@ static __always_inline int tick(__u64 *regs, bool has_find_vma)
 
 	record->head.compat = mode_is_compat(regs[REGS_MODE]);
 	record->address = regs[REGS_IP];
-	record->mapping = RECORD_MAPPING_UNKNOWN;
-	if (has_find_vma)
-		bpf_find_vma(bpf_get_current_task_btf(), record->address, note_mapping,
-			     &(struct record *){ record }, 0);
-	else
-		search_mapping_tree(task, record);
+	find_mapping(task, record, has_find_vma);
+	copy_operands(slot);
 	if (!read_code(record)) {
 		emit(meter, record, RECORD_NO_CODE);
 		return 0;
@@ -292,8 +298,7 @@ static __always_inline enum record_type check_task(const struct slot *slot)
 		return RECORD_EXITED;
 
 	bpf_probe_read_kernel(&address, sizeof(address), slot->user_regs + REGS_IP);
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) ||
-	    count_switches(task) != slot->switches + 1 || address != slot->record.address)
+	if (!rests(task, slot->switches + 1) || address != slot->record.address)
 		return RECORD_RAN_ON;
 	return RECORD_REGISTERS;
 }
@@ -324,10 +329,21 @@ int vecmond_grab(void *context)
 	}
 
 	/* Another CPU may pick the task up during the copy, so it is checked again. */
-	long error = copy_saved_state((void *)slot->record.head.task, record + 1, saved_bytes);
+	long error = copy_saved_state((void *)slot->record.head.task, record + 1, saved_bytes,
+				      compacted_bytes);
 
 	*record = slot->record;
 	record->head.type = error ? RECORD_UNREADABLE : check_task(slot);
-	bpf_ringbuf_submit(record, wake_flags());
+	bpf_ringbuf_submit(record, wake_flags(&slot->record.head));
 	return 0;
+}
+
+/* Run by the loader. Returns 1 more than the CPU that a task ran on last, or 0 if it has ended. */
+SEC("raw_tp")
+int vecmond_locate(struct task_query *query)
+{
+	struct task_struct *task = (void *)query->task;
+	struct self *self = find_self();
+
+	return self && visible_id(self, task) == query->tid ? BPF_CORE_READ(task, wake_cpu) + 1 : 0;
 }

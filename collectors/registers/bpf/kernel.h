@@ -75,10 +75,20 @@ struct vm_area_struct {
 	unsigned long vm_end;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
+	struct mm_struct *vm_mm;
 } KERNEL_TYPE;
 
 struct mm_struct {
 	struct file *exe_file;
+	unsigned long start_stack;
+} KERNEL_TYPE;
+
+struct maple_tree {
+	void *ma_root;
+} KERNEL_TYPE;
+
+struct mm_struct___maple {
+	struct maple_tree mm_mt;
 } KERNEL_TYPE;
 
 /* Before Linux 6.1, mappings were a red-black tree. */
@@ -100,7 +110,9 @@ struct vm_area_struct___tree {
 } KERNEL_TYPE;
 
 struct task_struct {
+	void *stack;
 	int on_cpu;
+	int wake_cpu;
 	int prio;
 	int pid;
 	int tgid;

@@ -15,6 +15,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define RING_BYTES_MIN (128 * 1024)
 #define RING_BYTES_MAX (16 * 1024 * 1024)
+#define STACK_SLOTS_MIN 32
+#define STACK_SLOTS_MAX 128
 #define VERDICTS_MAX 4096
 #define LOAD_DESCRIPTORS 16
 
@@ -30,6 +32,14 @@ static size_t choose_ring_bytes(const struct backend_setup *setup, size_t saved_
 	return size;
 }
 
+/* Every CPU may tick at the same moment. */
+static unsigned choose_stack_slots(const struct backend_setup *setup)
+{
+	unsigned wanted = 2 * cpu_list_count(host_online(setup->host));
+
+	return MIN(MAX(wanted, STACK_SLOTS_MIN), STACK_SLOTS_MAX);
+}
+
 static struct bpf_program *choose_tick(struct capture_bpf *object)
 {
 	/* Support for this helper is the same in every type of program that traces. */
@@ -40,12 +50,15 @@ static struct bpf_program *choose_tick(struct capture_bpf *object)
 	return old ? object->progs.vecmond_tick_old : object->progs.vecmond_tick;
 }
 
-static void configure(struct programs *programs, const struct scope *scope, size_t saved_bytes)
+static void configure(struct programs *programs, const struct scope *scope,
+		      const struct native *native)
 {
 	struct capture_bpf *object = programs->object;
 	bool filter = scope_filters_cgroups(scope);
 
-	object->rodata->saved_bytes = saved_bytes;
+	object->rodata->saved_bytes = native->saved_bytes;
+	object->rodata->compacted_bytes = native->compacted_bytes;
+	object->rodata->tickets_per_wake = programs->stacks.slot_count / 4;
 	object->rodata->page_bytes = programs->page_bytes;
 	object->rodata->ring_bytes = programs->ring_bytes;
 	object->rodata->sample_realtime = scope->realtime_tasks;
@@ -53,6 +66,7 @@ static void configure(struct programs *programs, const struct scope *scope, size
 	object->rodata->filter_cgroups = filter;
 	bpf_map__set_max_entries(object->maps.ring, programs->ring_bytes);
 	bpf_map__set_max_entries(object->maps.meters, programs->meter_count);
+	bpf_map__set_max_entries(object->maps.tickets, programs->stacks.slot_count);
 	bpf_map__set_max_entries(object->maps.verdicts, filter ? VERDICTS_MAX : 1);
 	bpf_map__set_max_entries(object->maps.family, scope->target ? FAMILY_THREADS_MAX : 1);
 	bpf_program__set_autoload(object->progs.vecmond_judge, filter);
@@ -63,7 +77,7 @@ static int run(const struct bpf_program *program, const void *arguments, size_t 
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = arguments, .ctx_size_in = size);
 
-	return bpf_prog_test_run_opts(bpf_program__fd(program), &options);
+	return bpf_prog_test_run_opts(bpf_program__fd(program), &options) ?: (int)options.retval;
 }
 
 /* A child must not inherit a view of other people's registers. */
@@ -113,7 +127,8 @@ static int check_descriptors(void)
 	return r;
 }
 
-static int load(struct programs *programs, const struct backend_setup *setup, size_t saved_bytes)
+static int load(struct programs *programs, const struct backend_setup *setup,
+		const struct native *native)
 {
 	int possible = libbpf_num_possible_cpus();
 	if (possible < 0)
@@ -121,7 +136,8 @@ static int load(struct programs *programs, const struct backend_setup *setup, si
 
 	programs->meter_count = possible;
 	programs->page_bytes = sysconf(_SC_PAGESIZE);
-	programs->ring_bytes = choose_ring_bytes(setup, saved_bytes);
+	programs->ring_bytes = choose_ring_bytes(setup, native->saved_bytes);
+	programs->stacks.slot_count = choose_stack_slots(setup);
 	programs->object = capture_bpf__open();
 	if (!programs->object)
 		return errno ? -errno : -ENOMEM;
@@ -129,7 +145,7 @@ static int load(struct programs *programs, const struct backend_setup *setup, si
 	struct capture_bpf *object = programs->object;
 	struct bpf_program *tick = choose_tick(object);
 
-	configure(programs, setup->scope, saved_bytes);
+	configure(programs, setup->scope, native);
 
 	int r = capture_bpf__load(object);
 	if (r < 0)
@@ -137,6 +153,9 @@ static int load(struct programs *programs, const struct backend_setup *setup, si
 
 	programs->tick_fd = bpf_program__fd(tick);
 	programs->grab_fd = bpf_program__fd(object->progs.vecmond_grab);
+	programs->stacks.wishes_holder_fd = bpf_map__fd(object->maps.wishes);
+	programs->stacks.slots_holder_fd = bpf_map__fd(object->maps.stack_slots);
+	programs->stacks.tickets_fd = bpf_map__fd(object->maps.tickets);
 	r = run(object->progs.vecmond_adopt, NULL, 0);
 	if (r == 0)
 		r = capture_bpf__attach(object);
@@ -160,8 +179,8 @@ static int explain(int error, struct problem *problem)
 				  strerror(-error));
 }
 
-int programs_load(const struct backend_setup *setup, size_t saved_bytes, struct problem *problem,
-		  struct programs **ret)
+int programs_load(const struct backend_setup *setup, const struct native *native,
+		  struct problem *problem, struct programs **ret)
 {
 	if (access(KERNEL_BTF, R_OK) < 0)
 		return problem_set_remedy(problem, -ENOENT,
@@ -177,7 +196,7 @@ int programs_load(const struct backend_setup *setup, size_t saved_bytes, struct 
 
 	int r = check_descriptors();
 	if (r == 0)
-		r = load(programs, setup, saved_bytes);
+		r = load(programs, setup, native);
 
 	malloc_trim(0); /* libbpf has read and freed all of the kernel's BTF. */
 	if (r < 0)
@@ -211,10 +230,19 @@ void programs_judge_cgroup(struct programs *programs, const struct record_head *
 	run(programs->object->progs.vecmond_judge, &verdict, sizeof(verdict));
 }
 
+int programs_locate(struct programs *programs, uint64_t task, uint32_t tid)
+{
+	struct task_query query = { task, tid };
+
+	int r = run(programs->object->progs.vecmond_locate, &query, sizeof(query));
+	return r > 0 ? r - 1 : -ESRCH;
+}
+
 void programs_free(struct programs *programs)
 {
 	if (!programs)
 		return;
+	stack_pool_close(&programs->stacks);
 	if (programs->meters)
 		munmap(programs->meters, programs->meter_count * sizeof(struct meter));
 	if (programs->consumed)

@@ -123,11 +123,9 @@ static int prepare_timer(struct ticker *ticker, int tick_fd)
 		return -errno;
 
 	/* A read-only ring overwrites itself, and is not inherited. */
-	void *ring = mmap(NULL, timer_ring_bytes(), PROT_READ, MAP_SHARED, ticker->timer_fd, 0);
-	if (ring == MAP_FAILED)
-		return -errno;
-
-	ticker->timer_ring = ring;
+	int r = event_map(ticker->timer_fd, timer_ring_bytes(), PROT_READ, &ticker->timer_ring);
+	if (r < 0)
+		return r;
 	return ioctl(ticker->timer_fd, PERF_EVENT_IOC_SET_BPF, tick_fd) < 0 ? -errno : 0;
 }
 

@@ -57,6 +57,7 @@ struct sample_request sample_request_make(enum sample_plan plan, enum simd_layou
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 	attr->exclude_idle = plan == PLAN_CLOCK;
+	attr->exclude_guest = plan != PLAN_CLOCK; /* Or KVM cannot lend a guest the PMU. */
 	attr->wakeup_events = 1;
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;

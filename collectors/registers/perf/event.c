@@ -20,14 +20,19 @@ static int open_event(const struct perf_event_attr *attr, int cpu)
 	return fd < 0 ? -errno : fd;
 }
 
-static int map_ring(int fd, size_t size, void **ret)
+int event_map(int fd, size_t size, int protection, void **ret)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, size, protection, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
-		return -errno;
+		return errno == EPERM ? -ENOBUFS : -errno;
 
 	*ret = memory;
 	return 0;
+}
+
+static int map_ring(int fd, size_t size, void **ret)
+{
+	return event_map(fd, size, PROT_READ | PROT_WRITE, ret);
 }
 
 static int set_period(int fd, uint64_t period)

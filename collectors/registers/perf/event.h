@@ -29,3 +29,7 @@ int sampling_event_open(const struct sampling_ops *ops, const struct sample_requ
 
 void sampling_event_free(struct sampling_event *event); /* Accepts NULL. */
 DEFINE_CLEANUP(struct sampling_event *, sampling_event_free)
+
+/* Maps an event's ring. Returns -ENOBUFS over the limit on locked memory, for which the kernel has
+ * the same error as for a refusal. */
+int event_map(int fd, size_t size, int protection, void **ret);

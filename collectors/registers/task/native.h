@@ -11,6 +11,7 @@ struct native {
 	enum isa isa;
 	enum isa compat_isa;	   /* Of a 32-bit task. */
 	size_t saved_bytes;	   /* How much of a task's saved state the BPF program copies. */
+	size_t compacted_bytes;	   /* x86-64: the same, if the kernel has compacted it. */
 	struct xsave_layout xsave; /* x86-64 */
 	bool has_sve;		   /* arm64 */
 };

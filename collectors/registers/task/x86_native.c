@@ -43,6 +43,7 @@ void native_detect(struct native *ret)
 	*ret = (struct native){ .isa = ISA_X86_64, .compat_isa = ISA_X86_32 };
 	detect_xsave(&ret->xsave);
 	ret->saved_bytes = xsave_size(&ret->xsave);
+	ret->compacted_bytes = MIN(xsave_compacted_size(&ret->xsave), ret->saved_bytes);
 }
 
 int native_read_saved(const struct native *native, const void *saved, struct vector_registers *ret)

@@ -121,6 +121,11 @@ WALK_INLINE bool x86_is_arithmetic(__u32 opcode)
 	       opcode == 0x5e;
 }
 
+WALK_INLINE bool x86_is_x87(__u32 opcode)
+{
+	return opcode >= 0xd8 && opcode <= 0xdf;
+}
+
 WALK_INLINE bool x86_is_fma(__u32 opcode)
 {
 	return opcode >= 0x96 && opcode <= 0xbf && (opcode & 0xf) >= 6;
@@ -253,7 +258,7 @@ WALK_INLINE void walk_meaning(WALK *walk)
 		walk_map_0f(walk);
 	else if (walk->is.map == 2)
 		walk_map_0f38(walk);
-	else if (walk->is.map == 0 && walk->is.opcode >> 3 == 0xd8 >> 3)
+	else if (walk->is.map == 0 && x86_is_x87(walk->is.opcode))
 		walk_x87(walk);
 	else if (walk->is.map == 0)
 		walk_integer(walk);

@@ -75,6 +75,16 @@ static uint64_t component_offset(const struct area *area, enum xsave_component c
 	return UINT64_MAX;
 }
 
+size_t xsave_compacted_size(const struct xsave_layout *layout)
+{
+	struct area area = { layout, .format = COMPACTED | layout->features };
+
+	for (unsigned i = XSAVE_COMPONENTS; i-- > XSAVE_YMM_UPPER;)
+		if (layout->features & BIT(i))
+			return component_offset(&area, i) + layout->components[i].size;
+	return xsave_size(layout);
+}
+
 static const uint8_t *find(const struct area *area, enum xsave_component component, size_t size)
 {
 	uint64_t offset = component_offset(area, component);

@@ -30,6 +30,9 @@ struct xsave_layout {
 /* How much of an area's start holds every vector register, in either format. */
 size_t xsave_size(const struct xsave_layout *layout);
 
+/* The same for the compacted format alone, in which an area can end sooner. */
+size_t xsave_compacted_size(const struct xsave_layout *layout);
+
 /* Returns -EBADMSG if a component that is in use does not lie within size. */
 int xsave_read(const struct xsave_layout *layout, const void *bytes, size_t size,
 	       struct vector_registers *ret);
