@@ -14,6 +14,7 @@ tests_vecmond_scripted_SOURCES = \
 if REGISTERS
 simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests/fakes/simd_kernel.h
 check_PROGRAMS += tests/sampler-driver tests/vecmond-simd
-tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c $(simd_kernel_sources)
+tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c \
+	tests/drivers/landmark_check.c tests/drivers/landmark_check.h $(simd_kernel_sources)
 tests_vecmond_simd_SOURCES = tests/drivers/simd_main.c $(simd_kernel_sources)
 endif

@@ -44,6 +44,7 @@ bpf_sources = \
 	collectors/registers/task/arm64_record.h
 EXTRA_DIST += $(bpf_sources)
 bpf_shared_headers = \
+	collectors/registers/task/arm64_record.h \
 	collectors/registers/task/aim.h \
 	collectors/registers/task/near_arithmetic.h \
 	collectors/registers/task/stack_extent.h \

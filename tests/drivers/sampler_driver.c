@@ -1,10 +1,16 @@
-/* sampler-driver [target=PID] [burst] [SECTION.KEY=VALUE]...: runs the sampler alone, and checks
- * each capture of the pattern workload. It answers each line of input with a line of JSON, after
- * applying the line as a further setting unless it is empty. */
+/* sampler-driver [target=PID] [burst] [ORDER]...: runs the sampler alone, and checks each capture
+ * of the pattern and landmark workloads. It answers each line of input with a line of JSON, after
+ * obeying the line as a further order unless it is empty. The orders are:
+ *
+ *   SECTION.KEY=VALUE                                a setting
+ *   follow=NAME, program=NAME, arithmetic=NAME       follow the commands that begin so; - for none
+ *   watch=PID, list=PID, everyone=1                  ask for stacks; 0 takes that back */
+#include "tests/drivers/landmark_check.h"
 #include "tests/fakes/simd_kernel.h"
 #include "tests/workloads/pattern.h"
 
 #include <vecmond/host.h>
+#include <vecmond/inspect.h>
 #include <vecmond/sampler.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
@@ -19,6 +25,9 @@ struct driver {
 	struct host *host;
 	struct sampler *sampler;
 	bool burst;
+	char followed[16];
+	enum reach reach;
+	bool only_arithmetic;
 	char *overrides[OVERRIDES_MAX];
 	size_t override_count;
 	cJSON *commands; /* Sums by the name of the process. */
@@ -88,6 +97,28 @@ static void count_registers(cJSON *sums, const struct capture *capture)
 	add(member(sums, "shapes"), shape, 1);
 }
 
+static void count_extras(cJSON *sums, const struct capture *capture)
+{
+	struct observation seen;
+	char name[32];
+
+	inspect(capture, &seen);
+	add(sums, "eligible", seen.lanes > 0);
+	add(sums, "nan", seen.nan.lanes > 0);
+	add(sums, "skipped", capture->skipped);
+	add(sums, "stacks", capture->stack != NULL);
+	add(sums, landmark_check_stack(capture->stack), 1);
+	TEXT_FORMAT(name, "waiting_%s", landmark_check_stack(capture->waiting_stack));
+	add(sums, name, 1);
+}
+
+static void follow(struct driver *driver, const struct capture *capture)
+{
+	if (driver->followed[0] && text_after(capture->task.command, driver->followed))
+		(driver->only_arithmetic ? sampler_follow_arithmetic : sampler_follow)(
+			driver->sampler, capture, driver->reach, clock_ns(CLOCK_MONOTONIC));
+}
+
 static void count_capture(void *context, const struct capture *capture)
 {
 	static const char *const isas[] = { "unknown", "x86-64", "x86-32", "arm64" };
@@ -97,6 +128,8 @@ static void count_capture(void *context, const struct capture *capture)
 
 	add(sums, "seconds", ns_to_seconds(capture->weight_ns));
 	add(sums, capture->in_kernel ? "kernel" : "user", 1);
+	count_extras(sums, capture);
+	follow(driver, capture);
 	if (capture->in_kernel)
 		return;
 	add(member(sums, "isas"), isas[capture->isa], 1);
@@ -157,7 +190,33 @@ static void add_override(struct driver *driver, const char *text)
 {
 	if (driver->override_count == OVERRIDES_MAX)
 		abort();
-	driver->overrides[driver->override_count++] = strndup(text, strcspn(text, "\n"));
+	driver->overrides[driver->override_count++] = strdup(text);
+}
+
+/* Returns false for a setting, which the caller has yet to apply. */
+static bool obey(struct driver *driver, const char *order)
+{
+	const char *value = strchrnul(order, '=') + 1;
+	struct stack_watch watch = { .python = landmark_layout };
+
+	if (text_after(order, "follow=") || text_after(order, "program=") ||
+	    text_after(order, "arithmetic=")) {
+		TEXT_COPY(driver->followed, value);
+		driver->reach = text_after(order, "program=") ? REACH_PROGRAM : REACH_THREAD;
+		driver->only_arithmetic = text_after(order, "arithmetic=");
+	} else if (text_after(order, "watch=")) {
+		watch.pid = strtoul(value, NULL, 10);
+		sampler_watch_stacks(driver->sampler, &watch, watch.pid != 0);
+	} else if (text_after(order, "list=")) {
+		watch.pid = strtoul(value, NULL, 10);
+		sampler_profile(driver->sampler, false, &watch, watch.pid != 0);
+	} else if (text_after(order, "everyone=")) {
+		sampler_profile(driver->sampler, *value == '1', NULL, 0);
+	} else {
+		add_override(driver, order);
+		return false;
+	}
+	return true;
 }
 
 static void configure(struct driver *driver)
@@ -188,10 +247,9 @@ static void serve(struct driver *driver)
 			continue;
 		if (!fgets(line, sizeof(line), stdin))
 			return;
-		if (line[0] != '\n') {
-			add_override(driver, line);
+		line[strcspn(line, "\n")] = '\0';
+		if (line[0] && !obey(driver, line))
 			configure(driver);
-		}
 		host_refresh(driver->host);
 		sampler_maintain(driver->sampler, clock_ns(CLOCK_MONOTONIC));
 		report(driver);
@@ -210,10 +268,6 @@ int main(int argc, char *argv[])
 
 		if (target)
 			options.target = (pid_t)strtol(target, NULL, 10);
-		else if (strcmp(argv[i], "burst") == 0)
-			driver.burst = true;
-		else
-			add_override(&driver, argv[i]);
 	}
 	if (host_new("", &driver.host) < 0)
 		abort();
@@ -221,6 +275,12 @@ int main(int argc, char *argv[])
 	if (sampler_new(&options, &driver.sampler) < 0)
 		abort();
 
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "burst") == 0)
+			driver.burst = true;
+		else if (!text_after(argv[i], "target="))
+			obey(&driver, argv[i]);
+	}
 	configure(&driver);
 	serve(&driver);
 

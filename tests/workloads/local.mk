@@ -19,6 +19,9 @@ if REGISTERS
 check_PROGRAMS += tests/workloads/pattern
 tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
 tests_workloads_pattern_LDADD =
+check_PROGRAMS += tests/workloads/landmark
+tests_workloads_landmark_SOURCES = tests/workloads/landmark.c tests/workloads/landmark.h
+tests_workloads_landmark_LDADD =
 check_PROGRAMS += tests/workloads/unruly
 tests_workloads_unruly_LDADD =
 endif
