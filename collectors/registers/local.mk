@@ -109,9 +109,13 @@ tests_unit_tests_SOURCES += \
 	tests/unit/collectors/registers/pace_test.c \
 	tests/unit/collectors/registers/perf/sample_test.c \
 	tests/unit/collectors/registers/sampler_test.c \
+	tests/unit/collectors/registers/suspects_test.c \
 	tests/unit/collectors/registers/task/saved_state_test.c
 if REGISTERS
 tests_unit_tests_SOURCES += \
 	tests/unit/collectors/registers/perf/kernel_test.c \
 	tests/unit/collectors/registers/perf/ring_test.c
+endif
+if X86_64
+tests_unit_tests_SOURCES += tests/unit/collectors/registers/task/x86_operands_test.c
 endif

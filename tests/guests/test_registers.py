@@ -1,4 +1,4 @@
-"""Register sampling on Debian's kernel: x86-64, and arm64 with NEON and with SVE."""
+"""Register sampling on Debian 12's and 13's kernels: x86-64, and arm64 with NEON and SVE."""
 
 import dataclasses
 
@@ -8,7 +8,8 @@ import lab
 import machines
 from sampler_driver import Report
 
-PROGRAMS = ["vecmond", "tests/sampler-driver", "tests/workloads/fploop", "tests/workloads/pattern"]
+PROGRAMS = ["vecmond", "tests/sampler-driver", "tests/workloads/fploop", "tests/workloads/pattern",
+            "tests/workloads/landmark"]
 FILES = {"etc/vecmond/vecmond.conf": "[counters]\ninterval = 500ms\n"
                                      "[sampler]\nrate = 97\nburst_rate = 97\nbudget = 50%\n"}
 
@@ -38,6 +39,21 @@ pattern steady 600 & steady=$!
 sample_until '"right":[2-9][0-9]{2}' sampler.backend=bpf >bpf
 sample_until '"right":[0-9]{2}' sampler.backend=ptrace >ptrace
 kill $churn $steady
+
+landmark pool 600 &
+sample_until '"waiting_first":[0-9]{2}' sampler.backend=bpf watch=$! >stacks-bpf
+sample_until '"second_spinning":[0-9]{2}' sampler.backend=ptrace watch=$! >stacks-ptrace
+kill $!
+
+landmark remap 600 &
+sample_until '"landmark":[0-9]{2}' sampler.rate=7 sampler.burst_rate=199 follow=landmark >followed
+kill $!
+
+if [ $(uname -m) = x86_64 ]; then
+    landmark operand 600 &
+    sample_until '"nan":[0-9]{2}' >operand
+    kill $!
+fi
 """
 
 SCOPES = PREAMBLE + """
@@ -78,7 +94,10 @@ done
 """
 
 x86 = lab.guest(machines.X86, EVERYWHERE, programs=PROGRAMS, files=FILES)
-neon = lab.guest(machines.ARM64, EVERYWHERE, programs=PROGRAMS, files=FILES)
+x86_13 = lab.guest(machines.X86_DEBIAN_13, EVERYWHERE, programs=PROGRAMS, files=FILES)
+neon = lab.guest(dataclasses.replace(machines.ARM64, suite=machines.DEBIAN_13), EVERYWHERE,
+                 programs=PROGRAMS, files=FILES)
+sve_13 = lab.guest(machines.ARM64_SVE_DEBIAN_13, EVERYWHERE, programs=PROGRAMS, files=FILES)
 sve = lab.guest(machines.ARM64_SVE, EVERYWHERE + """
 echo 256 >/proc/sys/abi/sve_default_vector_length
 pattern steady 600 &
@@ -118,10 +137,24 @@ def check_machine(guest, instruction, shape):
     for backend in ("bpf", "ptrace"):
         sums = Report(guest.json(backend)).of()
         assert sums["wrong"] == 0 and sums[shape] == sums["right"]
+        sums = Report(guest.json(f"stacks-{backend}")).of("landmark")
+        assert sums["second_spinning"] > 0 and sums["mistaken"] == sums["waiting_mistaken"] == 0
+    sums = Report(guest.json("followed")).of("landmark")
+    assert sums["user"] > 14 * sums["seconds"] and sums[""] <= 0.05 * sums["user"]
 
 
 def test_x86_64_finds_nan_and_captures_every_register(x86):
     check_machine(x86, "mulps", "16x32+0")
+    assert Report(x86.json("operand")).of("landmark")["nan"] > 0
+
+
+def test_x86_64_does_so_on_the_later_kernel(x86_13):
+    test_x86_64_finds_nan_and_captures_every_register(x86_13)
+
+
+@pytest.mark.slow
+def test_sve_is_captured_on_the_later_kernel(sve_13):
+    check_machine(sve_13, "fmul", "32x64+16")
 
 
 def test_neon_finds_nan_and_captures_every_register(neon):

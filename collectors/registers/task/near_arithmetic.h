@@ -8,10 +8,14 @@
 #define NEAR_BEFORE 12 /* How many bytes are looked at. */
 #define NEAR_AFTER 40
 
+#define X86_ADDSUB 0xd0
+#define X86_BF16_DOT_PRODUCT 0x52
+
 /* x87's opcodes are common bytes, so they count only where an instruction must or may start. */
 WALK_INLINE bool x86_near_arithmetic(const volatile __u8 *code)
 {
-	if (x86_is_x87(code[0]) || (x86_is_x87(code[-2]) && code[-1] >= 0xc0))
+	if (x86_is_x87(code[0]) || (code[0] >> 4 == 4 && x86_is_x87(code[1])) ||
+	    (x86_is_x87(code[-2]) && code[-1] >= 0xc0))
 		return true;
 	for (const volatile __u8 *at = code - NEAR_BEFORE; at < code + NEAR_AFTER - 4; at++) {
 		__u8 escape = at[0], opcode;
@@ -26,7 +30,8 @@ WALK_INLINE bool x86_near_arithmetic(const volatile __u8 *code)
 			opcode = at[4];
 		else
 			continue;
-		if (x86_is_arithmetic(opcode) || (escape == 0x62 && opcode == 0x52) ||
+		if (x86_is_arithmetic(opcode) || opcode == X86_ADDSUB ||
+		    (escape == 0x62 && opcode == X86_BF16_DOT_PRODUCT) ||
 		    (escape != 0x0f && x86_is_fma(opcode)))
 			return true;
 	}

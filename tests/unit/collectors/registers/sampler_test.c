@@ -20,6 +20,8 @@ static struct rig {
 	int open_error, drain_error, cpu_errors[CPUS];
 	unsigned opened, added[CPUS];
 	uint64_t periods_ns[CPUS];
+	size_t aims[CPUS];
+	int task_cpu;
 	bool dead[CPUS];
 	struct tick_losses losses[CPUS];
 	struct capture capture; /* Handed over by the next drain, if it has a weight. */
@@ -55,6 +57,23 @@ static void note_remove(void *state, unsigned cpu)
 	note_period(state, cpu, 0);
 }
 
+static void note_aim(void *state, unsigned cpu, const uint64_t aims[], size_t count,
+		     uint64_t others_ns)
+{
+	(void)state;
+	(void)aims;
+	ck_assert_uint_eq(others_ns, count > 0 ? NS_PER_S / 10 : 0);
+	rig.aims[cpu] = count;
+}
+
+static int locate(void *state, uint64_t task_handle, uint32_t tid)
+{
+	(void)state;
+	(void)task_handle;
+	(void)tid;
+	return rig.task_cpu;
+}
+
 static int note_drain(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		      struct problem *problem)
 {
@@ -80,6 +99,8 @@ static struct register_backend backend = {
 	.add_cpu = note_add,
 	.remove_cpu = note_remove,
 	.set_period = note_period,
+	.aim = note_aim,
+	.locate = locate,
 	.drain = note_drain,
 	.check_cpu = note_check,
 	.close = free,
@@ -236,6 +257,39 @@ START_TEST(burst_speeds_up_one_cpu_and_the_drains_until_it_ends)
 }
 END_TEST
 
+START_TEST(aimed_burst_moves_with_its_suspect_and_ends_by_itself)
+{
+	start("0-1\n");
+	sampler_follow(rig.sampler, &(struct capture){ .task.tid = 5 }, REACH_THREAD, rig.now_ns);
+	ck_assert(rig.aims[0] == 1 && rig.periods_ns[0] == NS_PER_S / 200 && rig.aims[1] == 0);
+
+	rig.task_cpu = 1;
+	step(100 * NS_PER_MS);
+	step(100 * NS_PER_MS);
+	ck_assert(rig.aims[0] == 0 && rig.periods_ns[0] == NS_PER_S / 10);
+	ck_assert(rig.aims[1] == 1 && rig.periods_ns[1] == NS_PER_S / 200);
+
+	for (int i = 0; i < 25; i++)
+		step(100 * NS_PER_MS);
+	ck_assert(rig.aims[1] == 0 && rig.periods_ns[1] == NS_PER_S / 10 && step(0) == NS_PER_S);
+}
+END_TEST
+
+START_TEST(suspect_that_is_never_decided_stays_within_the_budget)
+{
+	uint64_t bursting_ns = 0;
+
+	start("0\n");
+	for (uint64_t end_ns = rig.now_ns + 60 * NS_PER_S, wait_ns = 0; rig.now_ns < end_ns;) {
+		sampler_follow(rig.sampler, &(struct capture){ 0 }, REACH_THREAD, rig.now_ns);
+		wait_ns = step(wait_ns);
+		bursting_ns += rig.aims[0] ? wait_ns : 0;
+		ck_assert_uint_le(totals(0)->cost_ns, 300 * NS_PER_MS);
+	}
+	ck_assert_uint_gt(bursting_ns, 50 * NS_PER_S);
+}
+END_TEST
+
 START_TEST(reload_reopens_the_back_end_only_when_it_must)
 {
 	start("0-1\n");
@@ -262,4 +316,6 @@ UNIT_SUITE("sampler", isolated_cpu_is_left_alone_and_its_busy_time_is_unobserved
 	   back_end_that_fails_is_explained_and_retried_ever_more_slowly,
 	   one_cpu_that_fails_is_named_and_retried,
 	   burst_speeds_up_one_cpu_and_the_drains_until_it_ends,
+	   aimed_burst_moves_with_its_suspect_and_ends_by_itself,
+	   suspect_that_is_never_decided_stays_within_the_budget,
 	   reload_reopens_the_back_end_only_when_it_must)

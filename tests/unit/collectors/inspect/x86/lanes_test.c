@@ -177,8 +177,96 @@ START_TEST(mxcsr_gives_the_mode_without_its_sticky_flags)
 }
 END_TEST
 
-UNIT_SUITE("inspect-x86-lanes", lanes_follow_type_width_and_mask,
-	   only_inputs_of_arithmetic_are_judged,
+static void put_operand(struct scene *scene, uint64_t bits, unsigned size)
+{
+	struct memory_operand *operand = &scene->capture.memory.each[0];
+
+	scene->capture.memory.count = 1;
+	operand->size = size;
+	for (unsigned i = 0; i < size; i++)
+		operand->bytes[i] = (uint8_t)(bits >> i % 8 * 8);
+}
+
+START_TEST(operand_in_memory_is_judged_directly_and_through_loads)
+{
+	static const struct {
+		const char *code;
+		unsigned size;
+		unsigned nan;
+	} cases[] = {
+		{ "ip: mulsd xmm0, [rax]", 8, 1 },
+		{ "ip: vaddpd ymm0, ymm2, [rax]", 32, 4 },
+		{ "ip: vaddpd zmm0, zmm2, qword bcst [rax]", 8, 8 },
+		{ "ip: vmovupd ymm3, [rax]; vmovapd ymm4, ymm3; vmulpd ymm0, ymm4, ymm2", 32, 4 },
+		{ "ip: vbroadcastsd ymm3, [rax]; vfmadd231pd ymm0, ymm3, ymm2", 8, 4 },
+		{ "ip: fld qword ptr [rax]; fsqrt", 8, 1 },
+		{ "ip: movupd xmm3, [rax]; movupd [rdx], xmm3", 16, 0 },
+		{ "ip: movupd xmm3, [rax]; andpd xmm3, xmm2; addpd xmm0, xmm3", 16, 0 },
+		{ "ip: nop; mulsd xmm0, [rax]", 8, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		SCENE(scene, ISA_X86_64, cases[i].code);
+		put_operand(scene, F64_NAN, cases[i].size);
+		ck_assert_msg(scene_inspect(scene).nan.lanes == cases[i].nan, "%s", cases[i].code);
+	}
+}
+END_TEST
+
+START_TEST(x87_is_followed_through_its_stack)
+{
+	static const struct lane_case cases[] = {
+		{ "ip: fmul st, st(1)", 2, 0 },
+		{ "ip: fmul st, st(2)", 1, 1 },
+		{ "ip: fxch st(2); fsqrt", 1, 1 },
+		{ "ip: fstp st(0); faddp", 1, 1 },
+		{ "ip: fld1; fadd st, st(2)", 1, 0 },
+		{ "ip: fsin; fmul st, st(2)", 0, 0 },
+		{ "ip: pxor mm0, mm0; fmul st, st(2)", 0, 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		SCENE(scene, ISA_X86_64, cases[i].code);
+		scene->registers.x87_in_use = 0x7;
+		memset(scene->registers.x87[2], 0xff, CAPTURE_X87_BYTES);
+
+		struct observation seen = scene_inspect(scene);
+		ck_assert_msg(seen.lanes == cases[i].lanes && seen.nan.lanes == cases[i].nan,
+			      "%s: NaN in %u of %u lanes", cases[i].code, seen.nan.lanes,
+			      seen.lanes);
+	}
+}
+END_TEST
+
+START_TEST(load_onto_a_stack_that_mmx_left_full_gives_a_generated_nan)
+{
+	SCENE(scene, ISA_X86_64, "ip: fld1; fsqrt");
+	ck_assert_uint_eq(scene_inspect(scene).nan.lanes, 0);
+	scene->registers.x87_in_use = 0xff;
+	ck_assert(scene_inspect(scene).nan.traits & TRAIT_GENERATED);
+}
+END_TEST
+
+START_TEST(mark_is_the_same_in_floats_and_doubles_and_only_in_judged_lanes)
+{
+	struct nan_marks marks;
+
+	SCENE(scene, ISA_X86_64, "ip: addpd xmm1, xmm1; addps xmm2, xmm2; addss xmm3, xmm3");
+	scene_fill(scene, 1, ELEMENT_F64, F64_NAN | UINT64_C(0x2abcd) << 29 | 1954);
+	scene_fill(scene, 2, ELEMENT_F32, F32_NAN | 0x2abcd);
+	scene_fill(scene, 3, ELEMENT_F32, F32_NAN);
+	scene_fill(scene, 4, ELEMENT_F32, F32_NAN | 7);
+	inspect_marks(&scene->capture, &marks);
+	ck_assert(marks.count == 2 && marks.each[0].mark == 0x2abcd && marks.each[0].lanes == 6);
+	ck_assert(marks.each[1].mark == 0 && marks.each[1].lanes == 1);
+}
+END_TEST
+
+UNIT_SUITE("inspect-x86-lanes", operand_in_memory_is_judged_directly_and_through_loads,
+	   x87_is_followed_through_its_stack,
+	   load_onto_a_stack_that_mmx_left_full_gives_a_generated_nan,
+	   mark_is_the_same_in_floats_and_doubles_and_only_in_judged_lanes,
+	   lanes_follow_type_width_and_mask, only_inputs_of_arithmetic_are_judged,
 	   window_skips_what_it_overwrites_and_ends_at_a_branch,
 	   previous_instruction_is_judged_by_what_it_left,
 	   constants_do_not_dilute_a_loop_that_computes_only_nan, hits_say_their_type_and_place,

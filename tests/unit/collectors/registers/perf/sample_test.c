@@ -125,6 +125,18 @@ START_TEST(every_truncation_and_any_excess_is_refused)
 }
 END_TEST
 
+START_TEST(no_hardware_event_claims_the_pmu_inside_guests)
+{
+	for (const struct variant *each = variants; each < variants + ARRAY_LEN(variants); each++) {
+		struct encoded sent;
+
+		encode(each, &sent);
+		ck_assert(sent.request.attr.type == PERF_TYPE_HARDWARE &&
+			  sent.request.attr.exclude_guest);
+	}
+}
+END_TEST
+
 START_TEST(record_of_the_other_layout_is_refused)
 {
 	struct sample_request merged = sample_request_make(PLAN_ZMM, SIMD_MERGED, 1);
@@ -296,9 +308,10 @@ START_TEST(counts_that_overflow_and_unknown_fields_are_refused)
 }
 END_TEST
 
-UNIT_SUITE("perf_sample", registers_survive_every_layout_and_width,
-	   every_truncation_and_any_excess_is_refused, record_of_the_other_layout_is_refused,
-	   fewer_registers_than_asked_for_are_taken, probe_tells_the_three_kernels_apart,
+UNIT_SUITE("perf_sample", no_hardware_event_claims_the_pmu_inside_guests,
+	   registers_survive_every_layout_and_width, every_truncation_and_any_excess_is_refused,
+	   record_of_the_other_layout_is_refused, fewer_registers_than_asked_for_are_taken,
+	   probe_tells_the_three_kernels_apart,
 	   mask_of_43_bits_gives_registers_0_to_42_and_prints_as_itself,
 	   sparse_mask_is_walked_in_order_up_to_its_top_bit, implied_flags_add_no_field,
 	   abi_0_is_followed_by_no_register, every_field_lands_in_its_place,

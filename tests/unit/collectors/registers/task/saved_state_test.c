@@ -72,6 +72,32 @@ START_TEST(compacted_format_packs_the_components_that_it_has)
 }
 END_TEST
 
+/* The kernel's allocation ends with the area. */
+START_TEST(compacted_area_is_copied_no_further_than_its_last_component)
+{
+	struct xsave_layout ice_lake = skylake;
+
+	ice_lake.features = 0x2e7;
+	ck_assert_uint_eq(xsave_size(&ice_lake), 2688);
+	ck_assert_uint_eq(xsave_compacted_size(&ice_lake), 2432);
+	ck_assert_uint_eq(xsave_compacted_size(&skylake), 2560);
+	ck_assert_uint_eq(xsave_compacted_size(&(struct xsave_layout){ 0 }), XSAVE_LEGACY_BYTES);
+}
+END_TEST
+
+START_TEST(x87_registers_are_in_use_by_their_physical_tags)
+{
+	struct vector_registers got;
+
+	fill_area(0x3, 0);
+	area[3] = 6 << 3; /* The top of the stack. */
+	area[4] = 0x41;
+	ck_assert_int_eq(xsave_read(&skylake, area, sizeof(area), &got), 0);
+	ck_assert_uint_eq(got.x87_in_use, 0x5);
+	ck_assert_mem_eq(got.x87[2], area + 64, CAPTURE_X87_BYTES);
+}
+END_TEST
+
 START_TEST(unused_components_read_as_zeros_whatever_their_bytes)
 {
 	static const struct vector_registers zeros;
@@ -145,6 +171,8 @@ END_TEST
 
 UNIT_SUITE("saved_state", standard_format_has_the_offsets_of_cpuid,
 	   compacted_format_packs_the_components_that_it_has,
+	   compacted_area_is_copied_no_further_than_its_last_component,
+	   x87_registers_are_in_use_by_their_physical_tags,
 	   unused_components_read_as_zeros_whatever_their_bytes,
 	   cpu_that_does_not_track_upper_halves_never_shows_them_dirty,
 	   cpu_without_xsave_has_xmm_only, long_sve_registers_keep_their_low_512_bits,
