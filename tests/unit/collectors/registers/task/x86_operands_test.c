@@ -22,6 +22,8 @@ static void make_code(uint64_t *seed, uint8_t *code, size_t size)
 	memcpy(code, opening, strlen(opening));
 	if (code[0] == 0xc4 || code[0] == 0x62)
 		code[1] = (code[1] & (code[0] == 0x62 ? 0xf0 : 0xe0)) | (1 + code[size - 1] % 2);
+	if (code[0] == 0x62)
+		code[2] |= 4; /* Without this bit it is an instruction of the first Xeon Phi. */
 }
 
 static void check_operand(const struct operand_walk *walk, const ZydisDecodedInstruction *decoded,
