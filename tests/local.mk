@@ -3,6 +3,9 @@ EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring
 test-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
+check_PROGRAMS += tests/routes
+tests_routes_SOURCES = tests/drivers/routes.c
+
 # The real program on a scripted machine.
 check_PROGRAMS += tests/vecmond-scripted
 tests_vecmond_scripted_SOURCES = \

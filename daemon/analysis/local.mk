@@ -15,6 +15,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/analysis/jobs_test.c \
 	tests/unit/daemon/analysis/finding_table_test.c
 if X86_64
 tests_unit_tests_SOURCES += \

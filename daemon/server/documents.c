@@ -73,6 +73,7 @@ const struct document documents[] = {
 	{ HEALTH("/-/healthy") },
 	{ HEALTH("/-/ready") },
 };
+const size_t document_count = ARRAY_LEN(documents);
 _Static_assert(ARRAY_LEN(documents) <= DOCUMENTS_MAX, "the cache has a place for each");
 
 const struct document *document_find(const char *path, enum format format)

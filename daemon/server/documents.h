@@ -39,6 +39,7 @@ struct document {
 };
 
 extern const struct document documents[];
+extern const size_t document_count;
 
 /* NULL if the path is not in the table. */
 const struct document *document_find(const char *path, enum format format);

@@ -41,17 +41,26 @@ static gnutls_session_t session_of(const struct connection *connection)
 		->tls_session;
 }
 
+static gnutls_typed_vdata_st client_purpose = {
+	.type = GNUTLS_DT_KEY_PURPOSE_OID,
+	.data = (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT,
+};
+
 /* libmicrohttpd only asks for a certificate, and checks nothing. */
 static void require_certificate(const struct connection *connection)
 {
-	static const gnutls_typed_vdata_st purpose = {
-		.type = GNUTLS_DT_KEY_PURPOSE_OID,
-		.data = (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT,
-	};
-
 	gnutls_certificate_server_set_request(session_of(connection), GNUTLS_CERT_REQUIRE);
-	gnutls_session_set_verify_cert2(session_of(connection), (gnutls_typed_vdata_st *)&purpose,
-					1, 0);
+	gnutls_session_set_verify_cert2(session_of(connection), &client_purpose, 1, 0);
+}
+
+static bool has_certificate(const struct connection *connection)
+{
+	gnutls_session_t session = session_of(connection);
+	unsigned faults;
+
+	return gnutls_session_get_verify_cert_status(session) == 0 ||
+	       (gnutls_certificate_verify_peers(session, &client_purpose, 1, &faults) == 0 &&
+		!faults);
 }
 
 static void on_connection(void *context, struct MHD_Connection *http_connection, void **slot,
@@ -67,7 +76,7 @@ static void on_connection(void *context, struct MHD_Connection *http_connection,
 
 	struct connection *connection = *slot = MOVE(http->arriving);
 	connection->http = http_connection;
-	if (http->policy->tls[TLS_CLIENT_CA])
+	if (http->policy->tls[TLS_CLIENT_CA] && http->policy->rules.login_required)
 		require_certificate(connection);
 }
 
@@ -104,11 +113,11 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 		       (policy->rules.login_required ||
 			MHD_lookup_connection_value(connection->http, MHD_HEADER_KIND,
 						    MHD_HTTP_HEADER_AUTHORIZATION));
+	bool lacks_certificate = policy->tls[TLS_CLIENT_CA] && !has_certificate(connection);
 	enum password_check password = PASSWORD_RIGHT;
 
-	/* The handshake has refused these already. This is in case it ever should not. */
-	if (policy->tls[TLS_CLIENT_CA] &&
-	    gnutls_session_get_verify_cert_status(session_of(connection)) != 0)
+	/* The handshake refuses these, but the connection may be older than the setting. */
+	if (lacks_certificate && policy->rules.login_required)
 		return MHD_NO;
 
 	if (logs_in)
@@ -126,7 +135,8 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 		.http = connection->http,
 		.path = path,
 		.uid = local_user(http, connection),
-		.authenticated = logs_in || policy->tls[TLS_CLIENT_CA],
+		.authenticated = !lacks_certificate &&
+				 (policy->user_count > 0 ? logs_in : !!policy->tls[TLS_CLIENT_CA]),
 		.process_detail = policy->rules.process_detail,
 	};
 	return route_request(http->replies, &request);

@@ -28,7 +28,7 @@ struct http_settings {
 	char *tls_key;
 	char *tls_client_ca;
 	char *password_file; /* USER:BCRYPT-HASH lines. */
-	bool login_required; /* If not, a client with no password is like any other. */
+	bool login_required; /* If not, a password or certificate only shows more. */
 };
 
 struct counter_settings {

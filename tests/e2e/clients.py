@@ -4,15 +4,19 @@ import base64
 import contextlib
 import ctypes
 import http.client
+import os
 import select
 import socket
 import subprocess
 import threading
 from pathlib import Path
 
-ROUTES = ["/", "/metrics", "/-/healthy", "/-/ready",
-          *(f"/api/v1/{name}"
-            for name in ["status", "cpus", "workloads", "history", "processes", "findings"])]
+from harness import BUILD
+
+# Every route of the server's own table, with the name of its argument.
+ROUTE_TABLE = dict(line.split() for line in
+                   subprocess.check_output(BUILD / "tests/routes", text=True).splitlines())
+ROUTES = ["/", *ROUTE_TABLE]
 SCRAPE_TIMEOUT = 10  # Prometheus's default.
 
 
@@ -27,6 +31,23 @@ def client(daemon, source="127.0.0.1", tls=None, timeout=60):
     if tls:
         return http.client.HTTPSConnection(*endpoint(daemon), context=tls, **options)
     return http.client.HTTPConnection(*endpoint(daemon), **options)
+
+
+@contextlib.contextmanager
+def as_user(uid):
+    """A socket that is made meanwhile is that user's."""
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def client_of(uid, daemon, **options):
+    connection = client(daemon, **options)
+    with as_user(uid):
+        connection.connect()
+    return connection
 
 
 def ask(connection, path="/metrics", login=None, method="GET", headers=(), body=None):

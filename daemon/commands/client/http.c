@@ -20,6 +20,7 @@ struct api_client {
 	char authorization[2 * URL_SIZE]; /* A whole header line, or empty. */
 	struct addrinfo *addresses;
 	gnutls_certificate_credentials_t trust;
+	bool any_name;
 	api_waiter *wait;
 	void *context;
 	uint64_t date_ns;
@@ -109,6 +110,7 @@ int api_client_new(const char *url, const struct tls_files *files, struct proble
 		return problem_set(problem, -EHOSTUNREACH, "cannot resolve %s: %s",
 				   client->url.host, gai_strerror(r));
 
+	client->any_name = files->ca_is_own;
 	client->wait = wait_plainly;
 	TEXT_FORMAT(client->shown_url, "http%s://%s%s", client->url.tls ? "s" : "",
 		    client->url.authority, client->url.prefix);
@@ -230,7 +232,7 @@ static int shake_hands(struct exchange *exchange)
 	    (!is_address(host) &&
 	     gnutls_server_name_set(exchange->tls, GNUTLS_NAME_DNS, host, strlen(host)) < 0))
 		return -ENOMEM;
-	gnutls_session_set_verify_cert(exchange->tls, host, 0);
+	gnutls_session_set_verify_cert(exchange->tls, client->any_name ? NULL : host, 0);
 	gnutls_transport_set_int(exchange->tls, exchange->socket);
 
 	while ((r = gnutls_handshake(exchange->tls)) < 0)

@@ -17,6 +17,7 @@ struct tls_files {
 	const char *ca;
 	const char *certificate;
 	const char *key;
+	bool ca_is_own; /* It is the daemon's own certificate, so its name does not matter. */
 };
 
 /* Takes [http[s]://][USER:PASSWORD@]HOST[:PORT][/PREFIX], and resolves the host. -EINVAL is a bad

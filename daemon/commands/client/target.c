@@ -40,6 +40,12 @@ static bool find_local_url(const struct settings_origin *origin, struct target *
 		TEXT_FORMAT(target->url, "http%s://%s%s", http->tls_certificate ? "s" : "",
 			    http->listen.items[0][0] == ':' ? "localhost" : "",
 			    http->listen.items[0]);
+	if (!target->files.ca && http->tls_certificate &&
+	    access(http->tls_certificate, R_OK) == 0) {
+		snprintf(target->own_certificate, PATH_MAX, "%s", http->tls_certificate);
+		target->files.ca = target->own_certificate;
+		target->files.ca_is_own = true;
+	}
 	return true;
 }
 

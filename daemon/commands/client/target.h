@@ -27,6 +27,7 @@ enum { OPTION_CA = 256, OPTION_CERT, OPTION_KEY };
 struct target {
 	char url[URL_SIZE + 1]; /* One more, so that a URL that is too long stays so. */
 	struct tls_files files;
+	char own_certificate[PATH_MAX];
 };
 
 /* Returns false if the option is not one of TARGET_OPTIONS. */
