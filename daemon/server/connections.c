@@ -34,14 +34,12 @@ void connections_init(struct connections *all, const struct policy *policy,
 
 static void set_stage(struct connections *all, struct connection *connection, enum stage stage)
 {
-	if (connection->stage == STAGE_SUSPENDED) {
+	if (connection->stage == STAGE_SUSPENDED || connection->stage == STAGE_WAITING)
 		MHD_resume_connection(connection->http);
-		all->suspended_count--;
-	}
-	if (stage == STAGE_SUSPENDED) {
+	if (stage == STAGE_SUSPENDED || stage == STAGE_WAITING)
 		MHD_suspend_connection(connection->http);
-		all->suspended_count++;
-	}
+	all->suspended_count += (stage == STAGE_SUSPENDED) - (connection->stage == STAGE_SUSPENDED);
+	all->waiting_count += (stage == STAGE_WAITING) - (connection->stage == STAGE_WAITING);
 	connection->stage = stage;
 }
 
@@ -177,9 +175,12 @@ uint64_t connections_expire(struct connections *all)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	for (struct connection *oldest; (oldest = TAILQ_FIRST(&all->list));) {
+	for (struct connection *oldest = TAILQ_FIRST(&all->list), *next; oldest; oldest = next) {
 		uint64_t deadline_ns = oldest->since_ns + all->policy->rules.timeout_ns;
 
+		next = TAILQ_NEXT(oldest, link);
+		if (oldest->stage == STAGE_WAITING)
+			continue;
 		if (deadline_ns > now_ns)
 			return deadline_ns;
 		drop(all, oldest, DROP_TIMEOUT);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/formats/metrics/totals.h"
+#include "daemon/server/profile_feed.h"
 
 #include <microhttpd.h>
 #include <netinet/in.h>
@@ -23,6 +24,7 @@ struct client {
 enum stage {
 	STAGE_RECEIVING,
 	STAGE_SUSPENDED, /* Until its password has been checked. */
+	STAGE_WAITING,	 /* Suspended until a profile is ready, which has its own deadline. */
 	STAGE_REPLYING,
 	STAGE_KEPT_ALIVE, /* Until the next request's headers are complete. */
 	STAGE_DROPPED,	  /* Shut down and off the list, until libmicrohttpd closes it. */
@@ -40,6 +42,7 @@ struct connection {
 	bool knows_user; /* The kernel has been asked. */
 	uint32_t uid;
 	enum password_check password; /* Of the current request. */
+	struct profile_wait profile_wait;
 };
 
 struct connections {
@@ -50,6 +53,7 @@ struct connections {
 	TAILQ_HEAD(, connection) list; /* In order of since_ns, and so of deadline. */
 	unsigned count;
 	unsigned suspended_count;
+	unsigned waiting_count;
 	LIST_HEAD(, client) clients;
 };
 

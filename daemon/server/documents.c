@@ -1,6 +1,7 @@
 #include "daemon/server/documents.h"
 
 #include "daemon/formats/metrics/metrics.h"
+#include "daemon/server/profile_document.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -70,6 +71,8 @@ const struct document documents[] = {
 	  .shows = SHOWS_ONLY_DETAIL },
 	{ API("findings"), .json = json_findings, .shows = SHOWS_ONLY_DETAIL },
 	{ API("jobs"), .argument = "job", .json_matching = json_jobs, .shows = SHOWS_DETAIL },
+	{ "/debug/pprof/profile", "application/octet-stream", .from_profile = true,
+	  .argument = "pid", .shows = SHOWS_ONLY_DETAIL, .render = render_profile },
 	{ HEALTH("/-/healthy") },
 	{ HEALTH("/-/ready") },
 };

@@ -3,15 +3,19 @@
 
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/metrics/exposition.h"
+#include "daemon/server/viewer.h"
 
+struct profile;
 struct server_totals;
 
 #define DOCUMENTS_MAX 16
 
-/* What a document is made from: the snapshot or the history, as its row says. */
+/* What a document is made from: the snapshot, the history or a profile, as its row says. */
 struct document_input {
 	const struct snapshot *snapshot;
 	const struct history *history;
+	const struct profile *profile; /* Not yet filtered for the viewer. */
+	struct viewer viewer;
 	const struct server_totals *totals;
 	const char *argument; /* Or NULL. */
 };
@@ -27,6 +31,7 @@ struct document {
 	const char *content_type;
 	bool openmetrics; /* Only for a client that asks for that. The next row serves the rest. */
 	bool from_history;
+	bool from_profile;
 	const char *argument; /* The name of the one that it takes in its query, if any. */
 	enum document_content shows;
 	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */

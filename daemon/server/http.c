@@ -23,6 +23,7 @@ struct http {
 	struct MHD_Daemon *daemon;
 	const struct policy *policy;
 	struct replies *replies;
+	struct profile_feed *profiles;
 	struct connections connections;
 	struct connection *arriving; /* During MHD_add_connection(). */
 	struct logins logins;
@@ -88,6 +89,7 @@ static void on_request_done(void *context, struct MHD_Connection *http_connectio
 
 	(void)slot, (void)code;
 	connection->password = PASSWORD_UNCHECKED;
+	connection->profile_wait = (struct profile_wait){ 0 };
 	connections_advance(&http->connections, connection, STAGE_KEPT_ALIVE);
 }
 
@@ -138,8 +140,14 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 		.authenticated = !lacks_certificate &&
 				 (policy->user_count > 0 ? logs_in : !!policy->tls[TLS_CLIENT_CA]),
 		.process_detail = policy->rules.process_detail,
+		.profiles = http->profiles,
+		.wait = &connection->profile_wait,
 	};
-	return route_request(http->replies, &request);
+	connection->profile_wait.waiting = false;
+	enum MHD_Result result = route_request(http->replies, &request);
+	if (connection->profile_wait.waiting)
+		connections_advance(&http->connections, connection, STAGE_WAITING);
+	return result;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *http_connection,
@@ -164,7 +172,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http_con
 }
 
 struct http *http_new(const struct policy *policy, struct replies *replies,
-		      struct server_totals *totals)
+		      struct profile_feed *profiles, struct server_totals *totals)
 {
 	struct http *http = calloc(1, sizeof(*http));
 	if (!http)
@@ -173,6 +181,7 @@ struct http *http_new(const struct policy *policy, struct replies *replies,
 	http->peer_users = peer_user_open();
 	http->policy = policy;
 	http->replies = replies;
+	http->profiles = profiles;
 	connections_init(&http->connections, policy, totals);
 	return http;
 }
@@ -244,7 +253,8 @@ int http_run(struct http *http)
 
 	uint64_t deadline_ns = connections_expire(&http->connections);
 	uint64_t check_ns = logins_check_next(&http->logins, &http->connections);
-	uint64_t due_ns = MIN(deadline_ns, check_ns);
+	uint64_t profile_ns = profile_feed_run(http->profiles, &http->connections);
+	uint64_t due_ns = MIN(MIN(deadline_ns, check_ns), profile_ns);
 
 	/* It has been given no timeout, so it names one only when it has work left. */
 	if (MHD_get_timeout(http->daemon, &library_wait_ms))

@@ -8,12 +8,13 @@
 
 struct http;
 struct policy;
+struct profile_feed;
 struct replies;
 struct server_totals;
 
 /* Borrows all three. Serves nothing until it is started. NULL without memory. */
 struct http *http_new(const struct policy *policy, struct replies *replies,
-		      struct server_totals *totals);
+		      struct profile_feed *profiles, struct server_totals *totals);
 
 /* Starts with the policy's TLS files, and closes any earlier connection. Returns a descriptor that
  * turns readable when http_run() has work, or a negative errno. */

@@ -5,6 +5,8 @@ libvecmond_a_SOURCES += \
 	daemon/server/http.c daemon/server/http.h \
 	daemon/server/logins.c daemon/server/logins.h \
 	daemon/server/peer_user.c daemon/server/peer_user.h \
+	daemon/server/profile_document.c daemon/server/profile_document.h \
+	daemon/server/profile_feed.c daemon/server/profile_feed.h \
 	daemon/server/replies.c daemon/server/replies.h \
 	daemon/server/routes.c daemon/server/routes.h \
 	daemon/server/server.c daemon/server/server.h \

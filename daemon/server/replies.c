@@ -175,7 +175,7 @@ static struct bodies *bodies_of(struct replies *replies, const struct reply_requ
 {
 	enum viewer_role role = viewer_of(replies, request).role;
 
-	if (role == VIEWER_USER || request->argument)
+	if (role == VIEWER_USER || request->argument || request->profile)
 		return &replies->single;
 	return &cache_of(replies, request->document)->bodies[request->document - documents][role];
 }
@@ -195,7 +195,9 @@ static int render(struct replies *replies, const struct reply_request *request,
 		  struct buffer_copy *copy)
 {
 	const struct document *document = request->document;
-	struct document_input input = { .totals = replies->totals, .argument = request->argument };
+	struct document_input input = { .totals = replies->totals,
+					.argument = request->argument,
+					.profile = request->profile };
 	CLEANUP(freep) char *data = NULL;
 	struct snapshot snapshot;
 	size_t size;
@@ -207,7 +209,8 @@ static int render(struct replies *replies, const struct reply_request *request,
 	} else {
 		if (take_snapshot(replies, copy, &snapshot) < 0)
 			return -EBADMSG;
-		snapshot_filter(&snapshot, viewer_of(replies, request));
+		input.viewer = viewer_of(replies, request);
+		snapshot_filter(&snapshot, input.viewer);
 		input.snapshot = &snapshot;
 	}
 

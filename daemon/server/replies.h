@@ -9,6 +9,7 @@
 
 struct shared_buffer;
 struct document;
+struct profile;
 struct replies;
 struct server_totals;
 
@@ -26,6 +27,7 @@ struct reply_request {
 	const struct document *document;
 	struct viewer viewer; /* A user who is an administrator is taken for one. */
 	const char *argument;
+	const struct profile *profile; /* For a document that is made from one. */
 	bool gzip;
 };
 

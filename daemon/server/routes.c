@@ -2,6 +2,8 @@
 
 #include "daemon/server/documents.h"
 #include "daemon/server/headers.h"
+#include "daemon/server/profile_document.h"
+#include "daemon/server/profile_feed.h"
 #include "daemon/server/replies.h"
 #include "daemon/server/web/assets.h"
 
@@ -76,6 +78,39 @@ static struct viewer identify(const struct request *request)
 	return (struct viewer){ VIEWER_USER, request->uid };
 }
 
+static const char *argument(const struct request *request, const char *name)
+{
+	return MHD_lookup_connection_value(request->http, MHD_GET_ARGUMENT_KIND, name);
+}
+
+static enum MHD_Result send_reply(struct replies *replies, const struct request *request,
+				  const struct reply_request *wanted)
+{
+	struct MHD_Response *response;
+
+	int r = replies_get(replies, wanted, &response);
+	if (r < 0)
+		return send_unavailable(request->http, r);
+	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
+}
+
+static enum MHD_Result send_profile(struct replies *replies, const struct request *request,
+				    struct reply_request wanted)
+{
+	bool patient = strcmp(argument(request, "wait") ?: "", "0") != 0;
+	struct profile profile;
+
+	request->wait->seconds = profile_seconds(argument(request, "seconds"));
+	if (request->wait->seconds == 0)
+		return send_text(request->http, MHD_HTTP_BAD_REQUEST, PROFILE_USAGE);
+
+	int r = profile_feed_get(request->profiles, request->wait, patient, &profile);
+	if (r < 0)
+		return r == -EINPROGRESS ? MHD_YES : send_unavailable(request->http, r);
+	wanted.profile = &profile;
+	return send_reply(replies, request, &wanted);
+}
+
 static enum MHD_Result send_document(struct replies *replies, const struct request *request,
 				     const struct document *document)
 {
@@ -84,7 +119,6 @@ static enum MHD_Result send_document(struct replies *replies, const struct reque
 		.viewer = identify(request),
 		.gzip = header_accepts_gzip(header(request, "Accept-Encoding")),
 	};
-	struct MHD_Response *response;
 
 	if (document->shows != SHOWS_FIGURES && request->process_detail == PROCESS_DETAIL_NONE) {
 		if (document->shows == SHOWS_ONLY_DETAIL)
@@ -99,13 +133,9 @@ static enum MHD_Result send_document(struct replies *replies, const struct reque
 				 "of this host "
 				 "who asks at localhost, and for authenticated clients.\n");
 	if (document->argument)
-		wanted.argument = MHD_lookup_connection_value(request->http, MHD_GET_ARGUMENT_KIND,
-							      document->argument);
-
-	int r = replies_get(replies, &wanted, &response);
-	if (r < 0)
-		return send_unavailable(request->http, r);
-	return MHD_queue_response(request->http, MHD_HTTP_OK, response);
+		wanted.argument = argument(request, document->argument);
+	return document->from_profile ? send_profile(replies, request, wanted)
+				      : send_reply(replies, request, &wanted);
 }
 
 enum MHD_Result route_request(struct replies *replies, const struct request *request)

@@ -5,6 +5,8 @@
 
 #include <microhttpd.h>
 
+struct profile_feed;
+struct profile_wait;
 struct replies;
 
 struct request {
@@ -13,9 +15,11 @@ struct request {
 	uint32_t uid;	    /* Of a client on a loopback address, else UID_UNKNOWN. */
 	bool authenticated; /* By a password or a client certificate. */
 	enum process_detail process_detail;
+	const struct profile_feed *profiles;
+	struct profile_wait *wait;
 };
 
-/* Each queues a reply. MHD_NO closes the connection. */
+/* Each queues a reply, or else leaves the request's wait waiting. MHD_NO closes the connection. */
 enum MHD_Result route_request(struct replies *replies, const struct request *request);
 enum MHD_Result route_refuse_method(struct MHD_Connection *http);
 enum MHD_Result route_ask_for_password(struct MHD_Connection *http);

@@ -9,6 +9,7 @@
 #include "daemon/os/privileges.h"
 #include "daemon/os/syscall_filter.h"
 #include "daemon/server/http.h"
+#include "daemon/server/profile_feed.h"
 #include "daemon/server/replies.h"
 #include "daemon/wire/policy.h"
 #include "daemon/wire/protocol.h"
@@ -54,6 +55,7 @@ struct server {
 	struct buffer_copy *policy_copy;
 	struct policy policy;
 	struct server_totals totals;
+	struct profile_feed profiles;
 	struct replies *replies;
 	struct http *http;
 };
@@ -68,6 +70,7 @@ static void server_release(struct server *server)
 {
 	http_free(server->http);
 	replies_free(server->replies);
+	profile_feed_done(&server->profiles);
 	free(server->policy_copy);
 	descriptors_close(&server->held);
 	shared_buffer_close(&server->snapshots);
@@ -88,11 +91,15 @@ static int set_up(struct server *server, struct descriptors *received)
 
 	if (r == 0)
 		r = shared_buffer_attach(MOVE_FD(received->fds[FD_HISTORY]), &server->histories);
+	server->profiles.fd = MOVE_FD(received->fds[FD_PROFILES]);
+	if (r == 0)
+		r = watch(server, server->profiles.fd);
 	if (r < 0)
 		return r;
 	server->replies = replies_new(&server->snapshots, &server->histories, &server->totals);
 	if (server->replies)
-		server->http = http_new(&server->policy, server->replies, &server->totals);
+		server->http = http_new(&server->policy, server->replies, &server->profiles,
+					&server->totals);
 	if (!server->http)
 		return -ENOMEM;
 
@@ -203,7 +210,7 @@ static void accept_clients(struct server *server, int listener)
 
 static int serve_one_round(struct server *server, int wait_ms)
 {
-	struct epoll_event events[LISTENERS_MAX + 2];
+	struct epoll_event events[LISTENERS_MAX + 3];
 
 	int count = epoll_wait(server->epoll, events, ARRAY_LEN(events), wait_ms);
 	if (count < 0)
@@ -214,14 +221,17 @@ static int serve_one_round(struct server *server, int wait_ms)
 		if (events[i].data.fd == CHILD_SOCKET)
 			return read_messages(server);
 	for (int i = 0; i < count; i++)
-		if (events[i].data.fd != server->http_fd)
+		if (events[i].data.fd == server->profiles.fd)
+			profile_feed_receive(&server->profiles);
+		else if (events[i].data.fd != server->http_fd)
 			accept_clients(server, events[i].data.fd);
 	return 0;
 }
 
 static int serve(void)
 {
-	CLEANUP(server_release) struct server server = { .epoll = epoll_create1(EPOLL_CLOEXEC) };
+	CLEANUP(server_release)
+	struct server server = { .epoll = epoll_create1(EPOLL_CLOEXEC), .profiles.fd = -1 };
 	int r = server.epoll < 0 ? -errno : watch(&server, CHILD_SOCKET);
 	while (r == 0)
 		r = serve_one_round(&server, server.http ? http_run(server.http) : -1);

@@ -2,11 +2,6 @@
 
 #include <vecmond/record.h>
 
-static bool owns(struct viewer viewer, uint32_t uid)
-{
-	return viewer.role == VIEWER_USER && viewer.uid == uid;
-}
-
 /* Its words can quote the settings, or name a path. */
 static void conceal_problem(struct problem *problem)
 {
@@ -19,7 +14,7 @@ static void filter_processes(struct snapshot *snapshot, struct viewer viewer)
 	struct process_record *processes = (struct process_record *)snapshot->processes;
 
 	for (size_t i = 0; i < snapshot->process_count; i++) {
-		if (owns(viewer, processes[i].owner.uid))
+		if (viewer_may_see(viewer, processes[i].owner.uid))
 			continue;
 		record_conceal(process_fields, &processes[i], SHOWN_TO_ALL);
 		processes[i].site_count = 0;
@@ -32,7 +27,7 @@ static void filter_findings(struct snapshot *snapshot, struct viewer viewer)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < snapshot->finding_count; i++) {
-		if (!owns(viewer, findings[i].owner.uid)) {
+		if (!viewer_may_see(viewer, findings[i].owner.uid)) {
 			if (findings[i].silence[0])
 				continue;
 			record_conceal(finding_fields, &findings[i],
@@ -49,10 +44,10 @@ static void filter_jobs(struct snapshot *snapshot, struct viewer viewer)
 	struct job_record *jobs = (struct job_record *)snapshot->jobs;
 
 	for (struct job_record *job = jobs; job < jobs + snapshot->job_count; job++) {
-		if (!owns(viewer, job->uid))
+		if (!viewer_may_see(viewer, job->uid))
 			record_conceal(job_fields, job, SHOWN_TO_ALL);
 		for (size_t i = 0; i < job->finding_count; i++)
-			if (!owns(viewer, job->findings[i].uid))
+			if (!viewer_may_see(viewer, job->findings[i].uid))
 				record_conceal(job_finding_fields, &job->findings[i], SHOWN_TO_ALL);
 	}
 }

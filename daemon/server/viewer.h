@@ -15,6 +15,12 @@ struct viewer {
 	uint32_t uid; /* Of a VIEWER_USER. */
 };
 
+static inline bool viewer_may_see(struct viewer viewer, uint32_t uid)
+{
+	return viewer.role == VIEWER_ADMINISTRATOR ||
+	       (viewer.role == VIEWER_USER && viewer.uid == uid);
+}
+
 /* Changes the server's own copy of a snapshot in place. A record that is not the viewer's stays, so
  * that it is counted, but with nothing private and so with no pid. */
 void snapshot_filter(struct snapshot *snapshot, struct viewer viewer);

@@ -1,6 +1,7 @@
 libvecmond_a_SOURCES += \
 	daemon/service/announce.c daemon/service/announce.h \
 	daemon/service/listeners.c daemon/service/listeners.h \
+	daemon/service/profile_supply.c daemon/service/profile_supply.h \
 	daemon/service/service.c daemon/service/service.h \
 	daemon/service/status.c daemon/service/status.h \
 	daemon/service/supervisor.c daemon/service/supervisor.h \

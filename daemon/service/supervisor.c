@@ -6,6 +6,7 @@
 #include "daemon/os/loop.h"
 #include "daemon/os/message.h"
 #include "daemon/service/listeners.h"
+#include "daemon/service/profile_supply.h"
 #include "daemon/wire/policy.h"
 #include "daemon/wire/shared_buffer.h"
 #include "daemon/wire/snapshot_wire.h"
@@ -33,6 +34,7 @@ struct supervisor {
 	struct shared_buffer history_buffer;
 	uint64_t history_posted; /* Its generation. */
 	bool post_failed;
+	struct profile_supply profiles;
 
 	struct child server;
 	sd_event_source *hangup;
@@ -73,7 +75,8 @@ static int send_configuration(struct supervisor *supervisor)
 {
 	int fds[FD_COUNT_MAX] = { [FD_POLICY] = supervisor->policy_buffer.fd,
 				  [FD_SNAPSHOT] = supervisor->snapshot_buffer.fd,
-				  [FD_HISTORY] = supervisor->history_buffer.fd };
+				  [FD_HISTORY] = supervisor->history_buffer.fd,
+				  [FD_PROFILES] = supervisor->profiles.server_fd };
 
 	for (size_t i = 0; i < supervisor->listeners.count; i++)
 		fds[FD_FIRST_LISTENER + i] = supervisor->listeners.items[i].fd;
@@ -153,7 +156,9 @@ int supervisor_new(sd_event *loop, const struct history *history, struct supervi
 	/* supervisor_configure() reports a failure, as it can say why. */
 	listeners_inherit(&supervisor->inherit_problem, &supervisor->listeners);
 
-	int r = shared_buffer_open("vecmond-snapshot", &supervisor->snapshot_buffer);
+	int r = profile_supply_open(&supervisor->profiles, loop);
+	if (r >= 0)
+		r = shared_buffer_open("vecmond-snapshot", &supervisor->snapshot_buffer);
 	if (r >= 0)
 		r = shared_buffer_open("vecmond-history", &supervisor->history_buffer);
 	if (r >= 0)
@@ -236,6 +241,11 @@ void supervisor_publish(struct supervisor *supervisor, const struct snapshot *sn
 		watch_server(supervisor);
 }
 
+void supervisor_take_profiles_from(struct supervisor *supervisor, struct analysis *analysis)
+{
+	supervisor->profiles.analysis = analysis;
+}
+
 bool supervisor_responsive(const struct supervisor *supervisor)
 {
 	char answer;
@@ -269,6 +279,7 @@ void supervisor_free(struct supervisor *supervisor)
 	sd_event_source_disable_unref(supervisor->restart_timer);
 	child_stop(&supervisor->server);
 	listeners_close(&supervisor->listeners);
+	profile_supply_close(&supervisor->profiles);
 	shared_buffer_close(&supervisor->policy_buffer);
 	shared_buffer_close(&supervisor->snapshot_buffer);
 	shared_buffer_close(&supervisor->history_buffer);

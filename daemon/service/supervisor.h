@@ -7,6 +7,7 @@
 #include <sys/types.h>
 #include <systemd/sd-event.h>
 
+struct analysis;
 struct history;
 struct http_settings;
 struct snapshot;
@@ -22,6 +23,9 @@ int supervisor_configure(struct supervisor *supervisor, const struct http_settin
 
 /* Copies the snapshot. */
 void supervisor_publish(struct supervisor *supervisor, const struct snapshot *snapshot);
+
+/* Borrows the analysis. Call it before the loop runs. */
+void supervisor_take_profiles_from(struct supervisor *supervisor, struct analysis *analysis);
 
 /* False if the server has stopped taking snapshots. */
 bool supervisor_responsive(const struct supervisor *supervisor);

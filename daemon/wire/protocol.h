@@ -13,6 +13,7 @@ enum configure_fd {
 	FD_POLICY, /* Three shared buffers. */
 	FD_SNAPSHOT,
 	FD_HISTORY,
+	FD_PROFILES, /* The socket of profile_wire.h. */
 	FD_FIRST_LISTENER,
 	FD_COUNT_MAX = FD_FIRST_LISTENER + LISTENERS_MAX
 };

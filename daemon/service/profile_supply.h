@@ -1,0 +1,17 @@
+/* The collector's end of the socket for profiles: hears that someone is asking, and answers. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+struct analysis;
+
+struct profile_supply {
+	struct analysis *analysis; /* Set by the owner before the loop runs. */
+	int server_fd;		   /* For every server in turn. */
+	sd_event_source *requests;
+	sd_event_source *rest;
+};
+
+/* The supply must not move. Close it whatever the result. */
+int profile_supply_open(struct profile_supply *supply, sd_event *loop);
+void profile_supply_close(struct profile_supply *supply);
