@@ -1,6 +1,7 @@
 #include "daemon/analysis/job_summary.h"
 
 #include "daemon/analysis/processes.h"
+#include "daemon/profiles/opportunities.h"
 
 #include <vecmond/text.h>
 
@@ -23,6 +24,17 @@ void job_take_time(struct process *process, enum verdict verdict)
 		job->sick_ns += TAKE(part->unjudged_ns, 0);
 	if (verdict == VERDICT_HEALTHY)
 		job->healthy_ns += TAKE(part->unjudged_ns, 0);
+}
+
+void job_add_opportunities(const struct process *process, struct opportunities *sum,
+			   uint64_t *sum_ns)
+{
+	static const struct opportunities none;
+	bool is_owners = process->owner.uid == process->job.job->record.uid;
+	uint64_t ns = mix_total(&process->mix);
+
+	opportunities_add(sum, *sum_ns, is_owners ? &process->profile.opportunities : &none, ns);
+	*sum_ns += ns;
 }
 
 /* NULL if the job has enough that matter more. */

@@ -107,23 +107,33 @@ void jobs_enter(struct jobs *jobs, struct process *process, const struct job_ide
 
 void job_leave(struct process *process)
 {
-	if (!process->job.job)
+	struct job *job = process->job.job;
+
+	if (!job)
 		return;
 	job_take_time(process, process_verdict(process, process->last_ns));
-	MOVE(process->job.job)->members--;
+	job_add_opportunities(process, &job->settled, &job->settled_ns);
+	process->job.job = NULL;
+	job->members--;
 }
 
-static void hear_processes(const struct process_table *processes, struct moment now)
+static void hear_processes(struct jobs *jobs, const struct process_table *processes,
+			   struct moment now)
 {
 	struct process *process;
+	struct job *job;
 
+	TAILQ_FOREACH(job, &jobs->running, link) {
+		job->record.opportunities = job->settled;
+		job->weighed_ns = job->settled_ns;
+	}
 	TAILQ_FOREACH(process, &processes->by_age, by_age) {
-		struct job *job = process->job.job;
-
+		job = process->job.job;
 		if (!job)
 			continue;
 		if (!job->record.started_ns)
 			job->record.started_ns = now.wall_ns - now.monotonic_ns + process->first_ns;
+		job_add_opportunities(process, &job->record.opportunities, &job->weighed_ns);
 		if (process->concluded)
 			job_leave(process);
 		else
@@ -211,7 +221,7 @@ void jobs_update(struct jobs *jobs, const struct process_table *processes,
 	jobs->updated_ns = now.wall_ns;
 	jobs->began_ns = jobs->began_ns ?: now.wall_ns;
 	if (!TAILQ_EMPTY(&jobs->running)) {
-		hear_processes(processes, now);
+		hear_processes(jobs, processes, now);
 		hear_findings(jobs, findings);
 	}
 	for (struct job *next = TAILQ_FIRST(&jobs->running), *job; (job = next);) {
@@ -276,6 +286,8 @@ int jobs_restore(struct jobs *jobs, const struct job *stored)
 	else if (!(job = malloc(sizeof(*job))))
 		return -ENOMEM;
 	*job = *stored;
+	job->settled = job->record.opportunities;
+	job->settled_ns = job->record.cpu_ns;
 	put_in(jobs, job);
 	return 0;
 }
@@ -287,6 +299,7 @@ static void move_list(const struct job_list *list, const struct string_table *fr
 
 	TAILQ_FOREACH(job, list, link) {
 		record_move_strings(job_fields, &job->record, from, to);
+		record_move_strings(opportunities_fields, &job->settled, from, to);
 		job->folder = string_intern(to, string_get(from, job->folder));
 	}
 }

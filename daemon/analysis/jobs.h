@@ -19,6 +19,9 @@ typedef void job_listener(const struct string_table *strings, const struct job_r
 
 struct job {
 	struct job_record record;
+	struct opportunities settled; /* Of the processes that have left, and their time. */
+	uint64_t settled_ns;
+	uint64_t weighed_ns; /* The time that the record's opportunities are about. */
 	string_id folder;    /* Its cgroup, if that can be seen. */
 	uint64_t seen_ns;    /* When it was last known to run. */
 	uint64_t changed_ns; /* When it was found to have ended. */

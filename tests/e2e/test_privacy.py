@@ -85,7 +85,7 @@ def cluster(node):
 def everything(daemon, cluster, uid, login=None, **headers):
     """All that one client can get, in both encodings and with each argument."""
     values = {"job": JOBS.values(), "pid": [job.inner_pid for job in cluster.jobs.values()],
-              "seconds": [5], "-": []}
+              "-": []}
     paths = [*ROUTE_TABLE, *(f"{path}?{name}={value}" for path, name in ROUTE_TABLE.items()
                              for value in values[name])]
     variants = {}, {"Accept-Encoding": "gzip"}, {"Accept": "application/openmetrics-text"}
