@@ -3,11 +3,11 @@
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/include -I$(srcdir) \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
-	$(DEPS_CFLAGS) $(LIBPERF_CFLAGS)
+	$(DEPS_CFLAGS) $(DW_CFLAGS) $(LIBPERF_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wvla $(WERROR) -ffunction-sections -fdata-sections
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
-LDADD = libvecmond.a $(LIBPERF_LIBS) $(DEPS_LIBS)
+LDADD = libvecmond.a $(LIBPERF_LIBS) $(DEPS_LIBS) $(IBERTY_LIBS)
 ARFLAGS = cr
 
 noinst_LIBRARIES = libvecmond.a

@@ -1,4 +1,5 @@
 libvecmond_a_SOURCES += \
+	common/authorship.c \
 	common/cgroups.c \
 	common/cpu_list.c \
 	common/file.c \

@@ -8,12 +8,15 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <search.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+#define NAMES_MAX 2048
 #define TERMINATE(array) ((array)[sizeof(array) - 1] = '\0')
+#define MAKE_HARMLESS(array) (TERMINATE(array), TEXT_FORMAT(array, "%s", array))
 
 /* The symbolizer has parsed a stranger's file, and the collector builds paths from its reply. */
 static void distrust(struct elf_identity *identity)
@@ -99,9 +102,9 @@ static int open_debug_file(const struct code_file *file, const struct elf_identi
 	return MOVE_FD(fd);
 }
 
-static bool lacks_names(const struct symbolizer_reply *reply, size_t count)
+static bool lacks_lines(const struct symbolizer_reply *reply, size_t count)
 {
-	while (count > 0 && reply->names[count - 1].symbol[0])
+	while (count > 0 && reply->names[count - 1].places[0].line > 0)
 		count--;
 	return count > 0;
 }
@@ -112,7 +115,7 @@ static int ask_for_names(struct symbolizer *symbolizer, const struct code_file *
 	int r = symbolizer_ask(symbolizer, request, file->fd, -1, reply);
 
 	for (enum debug_place place = 0;
-	     r >= 0 && place < PLACE_COUNT && lacks_names(reply, request->count); place++) {
+	     r >= 0 && place < PLACE_COUNT && lacks_lines(reply, request->count); place++) {
 		CLEANUP(closep) int debug_fd = open_debug_file(file, &reply->identity, place);
 
 		if (debug_fd >= 0)
@@ -121,14 +124,59 @@ static int ask_for_names(struct symbolizer *symbolizer, const struct code_file *
 	return r;
 }
 
-static const struct named_offset *recall(const struct symbolizer *symbolizer, struct name_key key,
-					 uint64_t offset)
+/* Stretches that overlap are equal. */
+static int compare_keys(const void *left, const void *right)
 {
-	key.offset = offset;
-	for (size_t i = 0; i < symbolizer->name_count; i++)
-		if (memcmp(&symbolizer->names[i]->key, &key, sizeof(key)) == 0)
-			return symbolizer->names[i];
-	return NULL;
+	const struct name_key *a = left, *b = right;
+
+	return memcmp(a->file, b->file, sizeof(a->file))
+		       ?: (a->first > b->last) - (a->last < b->first);
+}
+
+static const struct named_offset *recall(const struct symbolizer *symbolizer, struct name_key key,
+					 uint64_t first, uint64_t last)
+{
+	key.first = first;
+	key.last = last;
+
+	const struct named_offset *const *node = tfind(&key, &symbolizer->names, compare_keys);
+	return node ? *node : NULL;
+}
+
+static void distrust_name(struct code_name *name, uint64_t offset)
+{
+	if (offset < name->start || offset >= name->end)
+		name->start = name->end = 0;
+	MAKE_HARMLESS(name->symbol);
+	name->place_count = MIN(MAX(name->place_count, 1), PLACES_MAX);
+	for (size_t i = 0; i < PLACES_MAX; i++) {
+		MAKE_HARMLESS(name->places[i].function);
+		MAKE_HARMLESS(name->places[i].file);
+	}
+}
+
+/* Without lines, one name serves its whole function. */
+static int remember(struct symbolizer *symbolizer, struct name_key key, uint64_t offset,
+		    const char *build_id, struct code_name *name)
+{
+	distrust_name(name, offset);
+
+	bool whole = name->end > 0 && !name->places[0].file[0] &&
+		     !recall(symbolizer, key, name->start, name->end - 1);
+	struct named_offset *named = malloc(sizeof(*named));
+	if (!named)
+		return -ENOMEM;
+
+	*named = (struct named_offset){ .key = key, .name = *name };
+	named->key.first = whole ? name->start : offset;
+	named->key.last = whole ? name->end - 1 : offset;
+	TEXT_COPY(named->build_id, build_id);
+	if (!tsearch(named, &symbolizer->names, compare_keys)) {
+		free(named);
+		return -ENOMEM;
+	}
+	symbolizer->name_count++;
+	return 0;
 }
 
 static int learn(struct symbolizer *symbolizer, const struct code_file *file, struct name_key key,
@@ -137,60 +185,60 @@ static int learn(struct symbolizer *symbolizer, const struct code_file *file, st
 	struct symbolizer_reply reply;
 	int r = ask_for_names(symbolizer, file, request, &reply);
 
-	for (size_t i = 0; r >= 0 && i < request->count; i++) {
-		struct named_offset *named = malloc(sizeof(*named));
-		if (!named)
-			return -ENOMEM;
-		key.offset = request->offsets[i];
-		*named = (struct named_offset){ .key = key, .name = reply.names[i] };
-		TEXT_COPY(named->build_id, reply.identity.build_id);
-		TERMINATE(named->name.symbol);
-		symbolizer->names[symbolizer->name_count++] = named;
-	}
+	for (size_t i = 0; r >= 0 && i < request->count; i++)
+		if (!recall(symbolizer, key, request->offsets[i], request->offsets[i]))
+			r = remember(symbolizer, key, request->offsets[i], reply.identity.build_id,
+				     &reply.names[i]);
+	return r;
+}
+
+int identify_file(int fd, uint64_t ret[3])
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return -errno;
+	ret[0] = status.st_dev;
+	ret[1] = status.st_ino;
+	ret[2] = (uint64_t)status.st_ctim.tv_sec * NS_PER_S + (uint64_t)status.st_ctim.tv_nsec;
+	return 0;
+}
+
+int symbolizer_name(struct symbolizer *symbolizer, const struct code_file *file,
+		    const uint64_t offsets[], size_t count, const struct named_offset *ret[])
+{
+	struct symbolizer_request request = { .task = TASK_NAME_OFFSETS };
+	struct name_key key = { 0 };
+
+	if (identify_file(file->fd, key.file) < 0)
+		return -EBADF;
+	for (size_t i = 0; i < count; i++)
+		if (!recall(symbolizer, key, offsets[i], offsets[i]))
+			request.offsets[request.count++] = offsets[i];
+
+	int r = request.count > 0 ? learn(symbolizer, file, key, &request) : 0;
+	for (size_t i = 0; r >= 0 && i < count; i++)
+		ret[i] = recall(symbolizer, key, offsets[i], offsets[i]);
 	return r;
 }
 
 static void forget_names(struct symbolizer *symbolizer)
 {
-	while (symbolizer->name_count > 0)
-		free(symbolizer->names[--symbolizer->name_count]);
+	tdestroy(MOVE(symbolizer->names), free);
+	symbolizer->name_count = 0;
 }
 
-/* Names are kept by inode, because anybody can give a file another's build id. */
-int symbolizer_name(struct symbolizer *symbolizer, const struct code_file *file,
-		    const uint64_t offsets[], size_t count, const struct named_offset *ret[])
-{
-	struct symbolizer_request request = { .task = TASK_NAME_OFFSETS };
-	struct stat status;
-
-	if (fstat(file->fd, &status) < 0)
-		return -errno;
-	if (symbolizer->name_count + count > ARRAY_LEN(symbolizer->names))
-		forget_names(symbolizer);
-
-	const struct name_key key = { .device = status.st_dev,
-				      .inode = status.st_ino,
-				      .changed_ns = (uint64_t)status.st_ctim.tv_sec * NS_PER_S +
-						    (uint64_t)status.st_ctim.tv_nsec };
-	for (size_t i = 0; i < count; i++)
-		if (!recall(symbolizer, key, offsets[i]))
-			request.offsets[request.count++] = offsets[i];
-
-	int r = request.count > 0 ? learn(symbolizer, file, key, &request) : 0;
-	for (size_t i = 0; r >= 0 && i < count; i++)
-		ret[i] = recall(symbolizer, key, offsets[i]);
-	return r;
-}
-
-void symbolizer_reap(struct symbolizer *symbolizer)
+void symbolizer_tidy(struct symbolizer *symbolizer)
 {
 	if (symbolizer->child.pid > 0 && message_wait(symbolizer->child.socket, 0) == 0)
 		stop(&symbolizer->child, 0);
+	if (symbolizer->name_count > NAMES_MAX)
+		forget_names(symbolizer);
 }
 
 void symbolizer_done(struct symbolizer *symbolizer)
 {
-	symbolizer_reap(symbolizer);
+	symbolizer_tidy(symbolizer);
 	child_stop(&symbolizer->child);
 	forget_names(symbolizer);
 }

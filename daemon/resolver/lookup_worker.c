@@ -1,5 +1,6 @@
 #include "daemon/resolver/lookup_worker.h"
 
+#include "daemon/resolver/perf_map.h"
 #include "daemon/resolver/process_files.h"
 #include "daemon/resolver/script.h"
 
@@ -68,6 +69,11 @@ static void take_names(struct site_names *site, const struct named_offset *named
 {
 	TEXT_COPY(site->build_id, named->build_id);
 	TEXT_COPY(site->symbol, named->name.symbol);
+	TEXT_COPY(site->function, own_place(named)->function);
+	TEXT_COPY(site->file, own_place(named)->file);
+	site->line = own_place(named)->line;
+	site->function_start = named->name.start;
+	site->function_end = named->name.end;
 }
 
 /* Names the sites that are in one mapped file, which are given as bits. */
@@ -117,11 +123,25 @@ static void name_anonymous_site(const struct mapping *mapping, struct site_names
 	TEXT_COPY(site->object, strcmp(mapping->path, "[vdso]") == 0 ? "[vdso]" : "[anon]");
 }
 
+static void name_jit_sites(int process, struct answer *answer, unsigned sites)
+{
+	CLEANUP(closep) int fd = perf_map_open(process);
+	struct jit_name names[QUESTION_SITES_MAX] = { 0 };
+
+	if (fd < 0)
+		return;
+	MASK_FOREACH(i, sites)
+		names[i].address = answer->question.sites[i].address;
+	perf_map_name(fd, names, answer->site_count);
+	MASK_FOREACH(i, sites)
+		TEXT_COPY(answer->sites[i].function, names[i].name);
+}
+
 static void name_sites(struct lookup_worker *worker, int process, struct answer *answer)
 {
 	CLEANUP(memory_map_close) struct memory_map map = memory_map_open(process, "maps");
 	const struct code_location *locations = answer->question.sites;
-	unsigned left = (1U << answer->site_count) - 1;
+	unsigned left = (1U << answer->site_count) - 1, anonymous = 0;
 	struct mapping mapping;
 	struct known_file file;
 
@@ -131,12 +151,16 @@ static void name_sites(struct lookup_worker *worker, int process, struct answer 
 		MASK_FOREACH(i, left)
 			here |= (unsigned)holds(&mapping, &locations[i]) << i;
 		left &= ~here;
-		if (here && mapping_has_file(&mapping))
+		if (here && mapping_has_file(&mapping)) {
 			name_file_sites(worker, process, &mapping, answer, here);
-		else
+		} else {
+			anonymous |= here;
 			MASK_FOREACH(i, here)
 				name_anonymous_site(&mapping, &answer->sites[i]);
+		}
 	}
+	if (anonymous && answer->question.symbols)
+		name_jit_sites(process, answer, anonymous);
 
 	MASK_FOREACH(i, left)
 		if (locations[i].mapping == MAPPING_FILE &&
@@ -216,7 +240,7 @@ void lookup_worker_answer(struct lookup_worker *worker, struct answer *answer)
 	if (process_read_status(process, &status) == 0 && !status.ended)
 		answer->image_id = status.exec_id;
 	worker->symbolizer.failed = false;
-	symbolizer_reap(&worker->symbolizer);
+	symbolizer_tidy(&worker->symbolizer);
 	process_read_link(process, "exe", executable);
 	TEXT_COPY(answer->executable, executable);
 

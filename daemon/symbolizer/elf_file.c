@@ -195,27 +195,115 @@ static const char *better_name(const char *best, const char *name)
 	return name && *name && (!best || strspn(name, "_") < strspn(best, "_")) ? name : best;
 }
 
-void elf_find_functions(Elf *elf, Elf *symbols, const struct symbolizer_request *request,
-			const char *names[])
+uint64_t elf_address_of(Elf *elf, uint64_t offset)
 {
-	uint64_t addresses[REQUEST_OFFSETS_MAX];
+	uint64_t address;
+
+	return translate(elf, OFFSET_TO_ADDRESS, offset, &address) ? address : UINT64_MAX;
+}
+
+static void note_boundary(struct elf_function *function, uint64_t boundary)
+{
+	if (boundary <= function->address)
+		function->start = MAX(function->start, boundary);
+	else
+		function->end = MIN(function->end, boundary);
+}
+
+/* The index of the unwind data lists where functions start, stripped ones too. Every linker writes
+ * it in one form: 12 bytes, then sorted pairs of 32-bit distances from the index. */
+static void note_indexed_starts(const char *index, const GElf_Phdr *segment,
+				struct elf_function *function)
+{
+	if (segment->p_filesz < 12 || memcmp(index, "\x01\x1b\x03\x3b", 4) != 0)
+		return;
+	for (size_t low = 0, high = (segment->p_filesz - 12) / 8; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		int32_t distance;
+
+		memcpy(&distance, index + 12 + 8 * middle, sizeof(distance));
+		uint64_t start = segment->p_vaddr + (uint64_t)distance;
+		note_boundary(function, start);
+		if (start <= function->address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+}
+
+static void note_segments(Elf *elf, struct elf_function *function)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD) {
+			note_boundary(function, segment.p_vaddr);
+			note_boundary(function, segment.p_vaddr + segment.p_filesz);
+		} else if (segment.p_type == PT_GNU_EH_FRAME && segment.p_offset < size &&
+			   segment.p_filesz <= size - segment.p_offset) {
+			note_indexed_starts(bytes + segment.p_offset, &segment, function);
+		}
+	}
+}
+
+static void note_symbol(Elf *symbols, const struct section *table, const GElf_Sym *symbol,
+			struct elf_function *function)
+{
+	note_boundary(function, symbol->st_value);
+	note_boundary(function, symbol->st_value + symbol->st_size);
+	if (function->address - symbol->st_value < symbol->st_size)
+		function->name = better_name(function->name, symbol_name(symbols, table, symbol));
+}
+
+void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[], size_t count)
+{
 	GElf_Sym symbol;
 
-	for (size_t i = 0; i < request->count; i++) {
-		names[i] = NULL;
-		if (!translate(elf, OFFSET_TO_ADDRESS, request->offsets[i], &addresses[i]))
-			addresses[i] = UINT64_MAX;
+	for (size_t i = 0; i < count; i++) {
+		functions[i] = (struct elf_function){ functions[i].address, .end = UINT64_MAX };
+		note_segments(elf, &functions[i]);
 	}
-	for (size_t t = 0; t < 2 && request->count > 0; t++) {
+	for (size_t t = 0; t < 2 && count > 0; t++) {
 		struct section table = { 0 };
 
 		if (!next_section(symbols, t ? SHT_DYNSYM : SHT_SYMTAB, &table))
 			continue;
 		for (int s = 0; gelf_getsym(table.data, s, &symbol); s++)
-			for (size_t i = 0; is_function(&symbol) && i < request->count; i++)
-				if (addresses[i] - symbol.st_value < symbol.st_size)
-					names[i] = better_name(
-						names[i], symbol_name(symbols, &table, &symbol));
+			for (size_t i = 0; is_function(&symbol) && i < count; i++)
+				note_symbol(symbols, &table, &symbol, &functions[i]);
+	}
+}
+
+/* The address that offset 0 would have in the segment of code. */
+static uint64_t code_origin(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			return segment.p_vaddr - segment.p_offset;
+	return 0;
+}
+
+void elf_find_python(Elf *elf, struct python_symbols *ret)
+{
+	struct section table = { 0 };
+	GElf_Sym symbol;
+
+	*ret = (struct python_symbols){ 0 };
+	if (!next_section(elf, SHT_DYNSYM, &table))
+		return;
+	for (int s = 0; gelf_getsym(table.data, s, &symbol); s++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF)
+			continue;
+
+		const char *name = symbol_name(elf, &table, &symbol) ?: "";
+		if (strcmp(name, "_PyRuntime") == 0)
+			ret->runtime = symbol.st_value - code_origin(elf);
+		else if (strcmp(name, "Py_Version") == 0)
+			ret->version = symbol.st_value - code_origin(elf);
 	}
 }
 

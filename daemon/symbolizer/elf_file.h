@@ -6,17 +6,26 @@
 
 #include <gelf.h>
 
-DEFINE_CLEANUP(Elf *, elf_end)
-
 void elf_read_identity(Elf *elf, struct elf_identity *ret);
 
 /* Whether debug is the debug file of the file with this identity. */
 bool elf_is_debug_file(Elf *debug, const struct elf_identity *identity);
 
-/* Finds the functions that hold a request's offsets of elf, in one pass over the tables of
- * `symbols`, which is elf or its debug file and owns the names. Gives NULL, not a neighbour. */
-void elf_find_functions(Elf *elf, Elf *symbols, const struct symbolizer_request *request,
-			const char *names[]);
+/* Gives UINT64_MAX for an offset that is not loaded. */
+uint64_t elf_address_of(Elf *elf, uint64_t offset);
+
+struct elf_function {
+	uint64_t address;
+	const char *name; /* NULL, not a neighbour's, if no symbol holds the address. */
+	uint64_t start;	  /* The nearest addresses at which a function starts or ends. */
+	uint64_t end;
+};
+
+/* Finds the functions that hold addresses of elf, in one pass over the tables of `symbols`, which
+ * is elf or its debug file and owns the names. */
+void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[], size_t count);
+
+void elf_find_python(Elf *elf, struct python_symbols *ret);
 
 /* Finds a constructor that switches subnormals off, which is what linking with -ffast-math adds. */
 bool elf_find_fast_math(Elf *elf, uint64_t *ret_offset);

@@ -5,10 +5,13 @@
 #include <vecmond/base.h>
 
 #define REQUEST_SECONDS 5
-#define REQUEST_OFFSETS_MAX 32
+#define REQUEST_OFFSETS_MAX 16
 #define BUILD_ID_SIZE 129 /* In hexadecimal. */
 
-enum symbolizer_task { TASK_NAME_OFFSETS, TASK_FIND_FAST_MATH };
+#define PLACES_MAX 4
+#define UNWIND_REGISTERS 32
+
+enum symbolizer_task { TASK_NAME_OFFSETS, TASK_FIND_FAST_MATH, TASK_FIND_RULES, TASK_FIND_PYTHON };
 
 struct symbolizer_request {
 	enum symbolizer_task task;
@@ -23,14 +26,53 @@ struct elf_identity {
 	uint32_t debug_crc;
 };
 
+struct source_place {
+	char function[192]; /* Demangled and shortened. */
+	char file[256];
+	uint32_t line;
+};
+
 struct code_name {
+	uint64_t start; /* Of the function, or of the stretch between two that are known. */
+	uint64_t end;
 	char symbol[128];
+	/* Innermost first: the user's inlined functions, if any, and then the symbol's own. */
+	uint32_t place_count;
+	struct source_place places[PLACES_MAX];
+};
+
+/* Lower bases are registers, by DWARF's numbers. */
+enum { BASE_CFA = UNWIND_REGISTERS, BASE_NONE };
+
+/* Is base + offset, or if it is loaded, the word at that address + addend. */
+struct unwind_value {
+	uint8_t base;
+	uint8_t loaded;
+	int16_t addend;
+	int32_t offset;
+};
+
+/* How to get from the registers at one instruction to those of the function's caller. */
+struct unwind_rule {
+	uint8_t found;
+	uint8_t interrupted;		    /* The caller made no call: this is a signal's frame. */
+	struct unwind_value cfa;	    /* The caller's stack pointer. */
+	struct unwind_value return_address; /* BASE_NONE in a thread's first function. */
+	struct unwind_value registers[UNWIND_REGISTERS];
+};
+
+/* From where the file's start would be if it were mapped as its code is. 0 for what it lacks. */
+struct python_symbols {
+	uint64_t runtime;
+	uint64_t version;
 };
 
 struct symbolizer_reply {
 	struct elf_identity identity;
 	union {
 		struct code_name names[REQUEST_OFFSETS_MAX];
+		struct unwind_rule rules[REQUEST_OFFSETS_MAX];
+		struct python_symbols python;
 		uint64_t fast_math_offset; /* Of the start-up code, or 0. */
 	};
 };

@@ -5,15 +5,20 @@
 #include "daemon/os/message.h"
 #include "daemon/os/privileges.h"
 #include "daemon/os/syscall_filter.h"
+#include "daemon/symbolizer/demangle.h"
+#include "daemon/symbolizer/source_lines.h"
+#include "daemon/symbolizer/unwind_rules.h"
 
 #include <vecmond/file.h>
 
 #include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #define IDLE_SECONDS 10
 #define MEMORY_BYTES (256 << 20)
+#define OPEN_FILES 8
 
 /* The last is for AddressSanitizer. */
 static const char *const allowed_calls[] = {
@@ -21,30 +26,115 @@ static const char *const allowed_calls[] = {
 	"pread64", "recvmsg", "sendmsg", "setitimer",  "sigaltstack", NULL,
 };
 
-void symbolizer_examine(const struct symbolizer_request *request, Elf *elf, Elf *debug,
-			struct symbolizer_reply *ret)
+/* Kept between requests, since debug information can take a long time to unpack. */
+struct open_files {
+	uint64_t uses;
+	struct open_file {
+		struct stat status;
+		uint64_t last_use;
+		struct parsed_file parsed;
+	} files[OPEN_FILES];
+};
+
+void parsed_file_close(struct parsed_file *file)
 {
-	const char *names[REQUEST_OFFSETS_MAX];
+	dw.end(file->dwarf);
+	dw.cfi_end(file->cfi);
+	elf_end(file->elf);
+	*file = (struct parsed_file){ 0 };
+}
 
-	memset(ret, 0, sizeof(*ret));
-	if (elf_kind(elf) != ELF_K_ELF)
-		return;
-	elf_read_identity(elf, &ret->identity);
-	if (request->task == TASK_FIND_FAST_MATH)
-		elf_find_fast_math(elf, &ret->fast_math_offset);
-	if (elf_kind(debug) != ELF_K_ELF || !elf_is_debug_file(debug, &ret->identity))
-		debug = elf;
+static void name_function(Dwarf *dwarf, uint64_t offset, const struct elf_function *function,
+			  struct code_name *name)
+{
+	const char *symbol = function->name ?: "";
 
+	name->start = offset - (function->address - function->start);
+	name->end = offset + (function->end - function->address);
 	/* A static table can give a name with its version, as in exp@@GLIBC_2.29. */
-	elf_find_functions(elf, debug, request, names);
+	memcpy(name->symbol, symbol, MIN(strcspn(symbol, "@"), sizeof(name->symbol) - 1));
+	source_lines_find(dwarf, function->address, name);
+
+	struct source_place *own = &name->places[name->place_count - 1];
+	demangle(symbol, own->file, own->function, sizeof(own->function));
+}
+
+static void name_offsets(const struct symbolizer_request *request, Elf *elf,
+			 struct parsed_file *debug, struct code_name names[])
+{
+	struct elf_function functions[REQUEST_OFFSETS_MAX];
+
 	for (size_t i = 0; i < request->count; i++)
-		if (names[i])
-			memcpy(ret->names[i].symbol, names[i],
-			       MIN(strcspn(names[i], "@"), sizeof(ret->names[i].symbol) - 1));
+		functions[i].address = elf_address_of(elf, request->offsets[i]);
+	elf_find_functions(elf, debug->elf, functions, request->count);
+	for (size_t i = 0; i < request->count; i++) {
+		debug->dwarf = debug->dwarf ?: dw.begin_elf(debug->elf, DWARF_C_READ, NULL);
+		name_function(debug->dwarf, request->offsets[i], &functions[i], &names[i]);
+	}
+}
+
+void symbolizer_examine(const struct symbolizer_request *request, struct parsed_file *file,
+			struct parsed_file *debug, struct symbolizer_reply *ret)
+{
+	memset(ret, 0, sizeof(*ret));
+	if (elf_kind(file->elf) != ELF_K_ELF)
+		return;
+	elf_read_identity(file->elf, &ret->identity);
+
+	switch (request->task) {
+	case TASK_NAME_OFFSETS:
+		if (elf_kind(debug->elf) != ELF_K_ELF ||
+		    !elf_is_debug_file(debug->elf, &ret->identity))
+			debug = file;
+		name_offsets(request, file->elf, debug, ret->names);
+		break;
+	case TASK_FIND_FAST_MATH:
+		elf_find_fast_math(file->elf, &ret->fast_math_offset);
+		break;
+	case TASK_FIND_RULES:
+		file->cfi = file->cfi ?: dw.getcfi_elf(file->elf);
+		for (size_t i = 0; i < request->count; i++)
+			unwind_rule_find(file->cfi, elf_address_of(file->elf, request->offsets[i]),
+					 &ret->rules[i]);
+		break;
+	case TASK_FIND_PYTHON:
+		elf_find_python(file->elf, &ret->python);
+		break;
+	}
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* fd may be negative, which gives a file that is no ELF. */
+static struct parsed_file *open_file(struct open_files *open, int fd)
+{
+	struct open_file *oldest = open->files;
+	struct stat status = { 0 };
+
+	if (fd >= 0)
+		fstat(fd, &status);
+	for (struct open_file *file = open->files; file < open->files + OPEN_FILES; file++) {
+		if (is_same_file(&file->status, &status)) {
+			file->last_use = ++open->uses;
+			return &file->parsed;
+		}
+		if (file->last_use < oldest->last_use)
+			oldest = file;
+	}
+	parsed_file_close(&oldest->parsed);
+	*oldest = (struct open_file){ status,
+				      ++open->uses,
+				      { .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL) } };
+	elf_cntl(oldest->parsed.elf, ELF_C_FDDONE);
+	return &oldest->parsed;
 }
 
 /* Returns false when there is no more to do. */
-static bool serve_request(void)
+static bool serve_request(struct open_files *open)
 {
 	struct symbolizer_request request;
 	struct symbolizer_reply reply;
@@ -60,10 +150,9 @@ static bool serve_request(void)
 	alarm(REQUEST_SECONDS + 1);
 	CLEANUP(closep) int fd = fds[0];
 	CLEANUP(closep) int debug_fd = fds[1];
-	CLEANUP(elf_endp) Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	CLEANUP(elf_endp) Elf *debug = elf_begin(debug_fd, ELF_C_READ_MMAP, NULL);
+	struct parsed_file *file = open_file(open, fd);
 
-	symbolizer_examine(&request, elf, debug, &reply);
+	symbolizer_examine(&request, file, open_file(open, debug_fd), &reply);
 	alarm(0);
 	return message_send(CHILD_SOCKET, &reply, sizeof(reply), NULL, 0) == 0;
 }
@@ -85,8 +174,15 @@ static int limit_memory(void)
 
 int symbolizer_main(void)
 {
-	int r = privileges_drop_all("vecmond-symbols");
+	static struct open_files open;
+	const char *problem = libdw_load();
 
+	if (problem) {
+		log_error("The symbolizer cannot load libdw: %s", problem);
+		return EXIT_FAILURE;
+	}
+
+	int r = privileges_drop_all("vecmond-symbols");
 	if (r >= 0)
 		r = limit_memory();
 	if (r >= 0)
@@ -97,7 +193,7 @@ int symbolizer_main(void)
 	}
 
 	elf_version(EV_CURRENT);
-	while (serve_request())
+	while (serve_request(&open))
 		continue;
 	return EXIT_SUCCESS;
 }

@@ -14,17 +14,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!image)
 		abort();
 	elf_version(EV_CURRENT);
-	CLEANUP(elf_endp) Elf *elf = elf_memory(memcpy(image, data, size), size);
+	if (!dw.end && libdw_load())
+		abort();
 
-	symbolizer_examine(&(struct symbolizer_request){ .task = TASK_FIND_FAST_MATH }, elf, elf,
-			   &reply);
+	CLEANUP(parsed_file_close)
+	struct parsed_file file = { .elf = elf_memory(memcpy(image, data, size), size) };
+	struct symbolizer_request request = { .task = TASK_FIND_FAST_MATH };
+
+	symbolizer_examine(&request, &file, &file, &reply);
 	assert(!reply.fast_math_offset || reply.fast_math_offset < size);
-	for (uint64_t eighths = 1; eighths < 8; eighths += 2) {
-		const struct symbolizer_request request = { TASK_NAME_OFFSETS,
-							    1,
-							    { size * eighths / 8 } };
-
-		symbolizer_examine(&request, elf, NULL, &reply);
+	for (; request.count < REQUEST_OFFSETS_MAX; request.count++)
+		request.offsets[request.count] = size * request.count / REQUEST_OFFSETS_MAX;
+	for (request.task = TASK_NAME_OFFSETS; request.task <= TASK_FIND_PYTHON; request.task++) {
+		symbolizer_examine(&request, &file, &file, &reply);
 		assert(memchr(reply.identity.debug_link, '\0', sizeof(reply.identity.debug_link)));
 	}
 	return 0;
