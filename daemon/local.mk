@@ -16,6 +16,7 @@ include daemon/rules/local.mk
 include daemon/server/local.mk
 include daemon/server/web/local.mk
 include daemon/service/local.mk
+include daemon/stacks/local.mk
 include daemon/state/local.mk
 include daemon/symbolizer/local.mk
 include daemon/wire/local.mk

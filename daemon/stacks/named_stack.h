@@ -1,6 +1,7 @@
 /* A call stack in plain text, as the stack worker gives it. It has no address and no value. */
 #pragma once
 
+#include <vecmond/base.h>
 #include <vecmond/vocabulary.h>
 
 #define NAMED_FRAMES_MAX 64
@@ -27,5 +28,5 @@ struct named_stack {
 	struct named_frame frames[NAMED_FRAMES_MAX]; /* From the leaf. */
 };
 
-/* Returns one block for free(), with its own strings, made harmless. NULL without memory. */
+/* Returns one block for free(), with its own strings. NULL without memory. */
 struct named_stack *named_stack_copy(const struct named_stack *stack);

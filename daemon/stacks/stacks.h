@@ -11,11 +11,16 @@
 
 struct stacks;
 
+typedef void watch_handler(void *context, const struct stack_watch watches[], size_t count);
+
+/* Each function may be NULL if what leads to it is never asked for. */
 struct stacks_options {
-	/* Is to call sampler_watch_stacks(). Called only by stacks_advance(). May be NULL. */
-	void (*watch)(void *context, const struct stack_watch watches[], size_t count);
+	/* Are to call sampler_watch_stacks() and sampler_profile(). Only stacks_advance() calls
+	 * them, when a list has changed. */
+	watch_handler *watch;
+	watch_handler *profile;
 	/* Gives what stacks_name_later() asked for, borrowed for the call. The stack is NULL if the
-	 * worker did not get to it. Called only by stacks_advance() and stacks_finish(). */
+	 * worker did not get to it. Only stacks_advance() and the calls that wait call it. */
 	void (*named)(void *context, uint64_t ticket, const struct named_stack *stack);
 	void *context;
 };
@@ -30,7 +35,7 @@ void stacks_advance(struct stacks *stacks, uint64_t now_ns);
 
 /* For findings. A set of kinds has the bit 1 << kind for each. */
 
-/* Wants to know where the process has these faults. Repeat it, as often as is convenient, for as
+/* Wants to know where the process has these faults. Repeat it at least every second or two for as
  * long as that holds: the watch ends by itself once there are enough hits. */
 void stacks_suspect(struct stacks *stacks, const struct task_identity *task, unsigned kinds);
 
@@ -39,7 +44,7 @@ void stacks_take(struct stacks *stacks, const struct capture *capture, unsigned 
 
 /* The stack that most hits share, valid until the next stacks_advance(). NULL if there is none, or
  * if it is still the one of *version, which starts as 0 and is brought up to date. */
-const struct named_stack *stacks_read(const struct stacks *stacks, const struct task_identity *task,
+const struct named_stack *stacks_read(struct stacks *stacks, const struct task_identity *task,
 				      enum finding_kind kind, uint64_t *version);
 
 /* Whether hits of the process are with the worker, so that stacks_read() may yet change. */
@@ -53,8 +58,7 @@ void stacks_forget(struct stacks *stacks, const struct task_identity *task);
 
 /* For profiles. */
 
-/* Wants the process's captures to carry stacks for this long. Suspects go first, and the rest take
- * turns if there are more than STACK_WATCHES_MAX. */
+/* Puts the process in the list for profile() for this long. */
 void stacks_want(struct stacks *stacks, const struct task_identity *task, uint64_t for_ns);
 
 /* Has a capture named: its leaf alone if it has no stack. Unless this fails, as with -EBUSY, there

@@ -1,0 +1,42 @@
+#include "daemon/stacks/named_stack.h"
+
+#include <vecmond/base.h>
+
+#include <string.h>
+
+static size_t frame_text_size(const struct named_frame *frame)
+{
+	return strlen(frame->function) + 1 + strlen(frame->file) + 1 + strlen(frame->object) + 1 +
+	       strlen(frame->build_id) + 1;
+}
+
+static void move_text(const char **text, char **room)
+{
+	const char *source = TAKE(*text, *room);
+
+	*room = stpcpy(*room, source) + 1;
+}
+
+struct named_stack *named_stack_copy(const struct named_stack *stack)
+{
+	size_t size = sizeof(*stack) + strlen(stack->note) + 1;
+
+	for (unsigned i = 0; i < stack->count; i++)
+		size += frame_text_size(&stack->frames[i]);
+
+	struct named_stack *copy = malloc(size);
+	if (!copy)
+		return NULL;
+
+	char *room = (char *)(copy + 1);
+	*copy = *stack;
+	move_text(&copy->note, &room);
+	for (struct named_frame *frame = copy->frames; frame < copy->frames + copy->count;
+	     frame++) {
+		move_text(&frame->function, &room);
+		move_text(&frame->file, &room);
+		move_text(&frame->object, &room);
+		move_text(&frame->build_id, &room);
+	}
+	return copy;
+}
