@@ -93,7 +93,7 @@ static int find_caller(const struct weave *weave)
 	for (unsigned i = 0; i < weave->count; i++) {
 		const struct named_frame *frame = &weave->frames[i].frame;
 
-		if (!is_users(&weave->frames[i]))
+		if (frame->library)
 			continue;
 		if (caller == NO_CALLER)
 			caller = (int)i;
@@ -107,7 +107,7 @@ static int find_caller(const struct weave *weave)
 /* Keeps the innermost frames, and the caller however far out it is. */
 static void append(struct named_stack *stack, const struct named_frame *frame, bool is_caller)
 {
-	bool fits = stack->count < NAMED_FRAMES_MAX;
+	bool fits = stack->count < STACK_FRAMES_MAX;
 
 	stack->complete &= fits;
 	if (!fits && !is_caller)
@@ -124,13 +124,17 @@ void frame_list_weave(const struct frame_list *native, const struct python_calls
 	struct weave weave = { .python = python };
 
 	interleave(native, &weave);
+	for (unsigned i = 0; i < weave.count; i++)
+		weave.frames[i].frame.library = !is_users(&weave.frames[i]);
 	*ret = (struct named_stack){ .caller = NO_CALLER,
 				     .complete = native->complete && python->complete,
 				     .note = "" };
 
 	int caller = find_caller(&weave);
-	for (unsigned i = 0; i < weave.count; i++)
+	for (unsigned i = 0; i < weave.count; i++) {
+		weave.frames[i].frame.library |= (int)i < caller;
 		append(ret, &weave.frames[i].frame, (int)i == caller);
+	}
 }
 
 /* Every thread is in the C library at some time. */

@@ -40,3 +40,27 @@ struct named_stack *named_stack_copy(const struct named_stack *stack)
 	}
 	return copy;
 }
+
+struct call_stack named_stack_intern(const struct named_stack *stack, struct string_table *strings)
+{
+	struct frame frames[STACK_FRAMES_MAX];
+
+	for (unsigned i = 0; i < stack->count; i++) {
+		const struct named_frame *named = &stack->frames[i];
+
+		frames[i] = (struct frame){ .offset = named->offset,
+					    .function = string_intern(strings, named->function),
+					    .file = string_intern(strings, named->file),
+					    .object = string_intern(strings, named->object),
+					    .line = named->line,
+					    .language = named->language,
+					    .guessed = named->guessed,
+					    .library = named->library };
+	}
+	return (struct call_stack){
+		.caller = stack->caller == NO_CALLER ? (struct frame){ 0 } : frames[stack->caller],
+		.frames = stack_intern(strings, frames, stack->count),
+		.complete = stack->complete,
+		.note = string_intern(strings, stack->note),
+	};
+}

@@ -29,6 +29,9 @@ struct stacks {
 	uint64_t advanced_ns;
 	struct watch_list watched; /* As last announced. */
 	struct watch_list profiled;
+	bool profiles_all;
+	uint64_t all_wanted_until_ns;
+	bool disabled;
 };
 
 int stacks_new(const struct stacks_options *options, struct stacks **ret)
@@ -42,6 +45,11 @@ int stacks_new(const struct stacks_options *options, struct stacks **ret)
 	if (r >= 0)
 		*ret = MOVE(stacks);
 	return r;
+}
+
+void stacks_enable(struct stacks *stacks, bool enabled)
+{
+	stacks->disabled = !enabled;
 }
 
 int stacks_fd(const struct stacks *stacks)
@@ -82,6 +90,8 @@ static struct stack_target *ask_about(struct stacks *stacks, const struct task_i
 {
 	struct stack_target *target = find(stacks, task);
 
+	if (stacks->disabled)
+		return NULL;
 	if (!target) {
 		if (stacks->target_count == TARGETS_MAX)
 			make_room(stacks, task->uid);
@@ -100,6 +110,8 @@ static struct stack_target *ask_about(struct stacks *stacks, const struct task_i
 static int submit(struct stacks *stacks, enum job_purpose purpose, const struct capture *capture,
 		  uint64_t ticket, unsigned hits)
 {
+	if (stacks->disabled)
+		return -EPERM;
 	if (stacks->queued_bytes > QUEUED_BYTES_MAX / (purpose == FOR_TICKET ? 2 : 1))
 		return -EBUSY;
 
@@ -194,23 +206,23 @@ static struct stack_target *next_to_watch(const struct stacks *stacks,
 	return best;
 }
 
-static void announce(const struct stacks *stacks, watch_handler *handler, struct watch_list *old,
-		     struct watch_list new)
+/* Returns whether that changed it. */
+static bool replace_list(struct watch_list *old, struct watch_list new)
 {
 	bool changed = new.count != old->count;
 
 	for (size_t i = 0; !changed && i < new.count; i++)
 		changed = new.watches[i].pid != old->watches[i].pid ||
 			  new.watches[i].python.interpreter != old->watches[i].python.interpreter;
-	if (changed && handler)
-		handler(stacks->options.context, new.watches, new.count);
 	free(TAKE(*old, new).watches);
+	return changed;
 }
 
 static void choose_watches(struct stacks *stacks, uint64_t now_ns)
 {
 	struct watch_list watched = { 0 }, profiled = { 0 };
 	struct stack_target *chosen[STACK_WATCHES_MAX];
+	bool all = !stacks->disabled && now_ns < stacks->all_wanted_until_ns;
 
 	for (size_t n = 0;
 	     n < STACK_WATCHES_MAX && (chosen[n] = next_to_watch(stacks, chosen, n, now_ns)); n++) {
@@ -220,8 +232,12 @@ static void choose_watches(struct stacks *stacks, uint64_t now_ns)
 	for (size_t i = 0; i < stacks->target_count; i++)
 		if (now_ns < stacks->targets[i]->wanted_until_ns)
 			enlist(stacks, stacks->targets[i], &profiled);
-	announce(stacks, stacks->options.watch, &stacks->watched, watched);
-	announce(stacks, stacks->options.profile, &stacks->profiled, profiled);
+	if (replace_list(&stacks->watched, watched))
+		stacks->options.watch(stacks->options.context, watched.watches, watched.count);
+	if (replace_list(&stacks->profiled, profiled) || all != stacks->profiles_all)
+		stacks->options.profile(stacks->options.context, all, profiled.watches,
+					profiled.count);
+	stacks->profiles_all = all;
 }
 
 void stacks_advance(struct stacks *stacks, uint64_t now_ns)
@@ -300,6 +316,11 @@ void stacks_want(struct stacks *stacks, const struct task_identity *task, uint64
 
 	if (target)
 		target->wanted_until_ns = MAX(target->wanted_until_ns, target->asked_ns + for_ns);
+}
+
+void stacks_want_all(struct stacks *stacks, uint64_t for_ns)
+{
+	stacks->all_wanted_until_ns = clock_ns(CLOCK_MONOTONIC) + for_ns;
 }
 
 int stacks_name_later(struct stacks *stacks, const struct capture *capture, uint64_t ticket)

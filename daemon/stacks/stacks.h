@@ -11,14 +11,13 @@
 
 struct stacks;
 
-typedef void watch_handler(void *context, const struct stack_watch watches[], size_t count);
-
 /* Each function may be NULL if what leads to it is never asked for. */
 struct stacks_options {
 	/* Are to call sampler_watch_stacks() and sampler_profile(). Only stacks_advance() calls
 	 * them, when a list has changed. */
-	watch_handler *watch;
-	watch_handler *profile;
+	void (*watch)(void *context, const struct stack_watch watches[], size_t count);
+	void (*profile)(void *context, bool everyone, const struct stack_watch listed[],
+			size_t count);
 	/* Gives what stacks_name_later() asked for, borrowed for the call. The stack is NULL if the
 	 * worker did not get to it. Only stacks_advance() and the calls that wait call it. */
 	void (*named)(void *context, uint64_t ticket, const struct named_stack *stack);
@@ -26,6 +25,9 @@ struct stacks_options {
 };
 
 int stacks_new(const struct stacks_options *options, struct stacks **ret);
+
+/* It starts enabled. Otherwise it takes on nothing, and so starts no symbolizer. */
+void stacks_enable(struct stacks *stacks, bool enabled);
 
 /* Readable when stacks_advance() has something to do. */
 int stacks_fd(const struct stacks *stacks);
@@ -60,6 +62,9 @@ void stacks_forget(struct stacks *stacks, const struct task_identity *task);
 
 /* Puts the process in the list for profile() for this long. */
 void stacks_want(struct stacks *stacks, const struct task_identity *task, uint64_t for_ns);
+
+/* Wants native stacks of those that are not listed too. */
+void stacks_want_all(struct stacks *stacks, uint64_t for_ns);
 
 /* Has a capture named: its leaf alone if it has no stack. Unless this fails, as with -EBUSY, there
  * will be one call of named() with the ticket. */
