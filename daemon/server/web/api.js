@@ -6,11 +6,14 @@
  * @typedef {{time: string, started: string, clock_seconds: number}} Clock
  * @typedef {{class_seconds: Split, width_seconds: Split, sampled_seconds: number}} MixTotals
  * @typedef {Problem & {name: string, up: boolean, backend: ?string}} Source
- * @typedef {{kind: string, severity: string, workload: string, command: ?string,
- *     first_seen: string}} PublicFinding
+ * @typedef {{workload: string, command: ?string, user: ?string, job: ?string,
+ *     script?: ?string}} Names
+ * @typedef {Names & {kind: string, severity: string, first_seen: string}} PublicFinding
  * @typedef {Clock & {version: string, host: string, microarch: ?string, scope: string,
- *     scope_warning: ?string, sources: Source[], interval_seconds: number,
- *     active_findings: PublicFinding[], reload: Problem, state: Problem,
+ *     scope_warning: ?string, sources: Source[], interval_seconds: number, sees_all: boolean,
+ *     login: boolean, processes: Record<string, number>, healthy_cpus: number,
+ *     active_findings: PublicFinding[], findings_silenced: number, findings_dropped: number,
+ *     reload: Problem & {loaded: string}, state: Problem,
  *     overflows: Record<string, number>}} Status
  *
  * @typedef {{name: string, precision?: string, width?: string, value: number,
@@ -21,21 +24,31 @@
  * @typedef {MixTotals & {workload: string, command: ?string}} Workload
  * @typedef {Clock & {workloads: Workload[]}} Workloads
  *
- * @typedef {{object: ?string, offset: ?string, build_id: ?string, symbol: ?string,
- *     instruction: ?string}} Site
- * @typedef {{pid: number, command: string, workload: string, workload_id: ?string,
- *     executable: ?string}} Owner
- * @typedef {Owner & {build_id: ?string, samples: number, verdict: string, exited: boolean,
- *     cpus: number, vector_cpus: number, sampled_seconds: number, vector_seconds: number,
- *     width_share: Split, class_share: Split,
- *     sites: (Site & {class: string, width: string, share: number})[]}} Process
+ * @typedef {{function: ?string, file: ?string, line: ?number, object: ?string,
+ *     offset: ?string}} Place
+ * @typedef {Place & {build_id: ?string, symbol: ?string, instruction: ?string}} Site
+ * @typedef {Place & {language: string, guessed: boolean, library: boolean}} Frame
+ * @typedef {{reason: string, function: ?string, object: ?string, caller: ?Frame,
+ *     time_share: number, gain_at_most: number, advice: ?string}} Opportunity
+ * @typedef {Names & {pid: number, workload_id: ?string, executable: ?string}} Owner
+ * @typedef {Owner & {command: string, build_id: ?string, samples: number, verdict: string,
+ *     exited: boolean, cpus: number, vector_cpus: number, width_cpus: Split,
+ *     sampled_seconds: number, vector_seconds: number, width_share: Split, class_share: Split,
+ *     sites: (Site & {class: string, width: string, share: number})[],
+ *     opportunities: Opportunity[]}} Process
  * @typedef {{rule: ?string, samples: ?number, eligible: ?number, hits: ?number,
  *     lane_share: ?number, time_share: ?number, element: ?string, slowdown: ?number,
  *     before: ?string, after: ?string}} Evidence
- * @typedef {Owner & {id: string, kind: string, severity: string, state: string, silence: ?string,
- *     first_seen: string, last_seen: string, tid: ?number, thread: ?string, site: Site,
+ * @typedef {Owner & PublicFinding & {id: string, state: string, outcome: ?string, silence: ?string,
+ *     last_seen: string, resolved: ?string, processes: ?number, tid: ?number, thread: ?string,
+ *     site: Site, caller: ?Frame, stack: Frame[], stack_complete: boolean, stack_note: ?string,
  *     suspects: Site[], evidence: Evidence, summary: string, advice: string,
  *     silence_section: string}} Finding
+ * @typedef {{job: string, user: ?string, workload: string, started: string, ended: ?string,
+ *     verdict: string, cpu_seconds: number, sick_cpu_seconds: number, width_share: Split,
+ *     findings: {id: ?string, kind: string, severity: string, caller: ?Frame,
+ *         outcome: ?string, command: ?string, script: ?string, advice: ?string}[],
+ *     opportunities: Opportunity[]}} Job
  *
  * @typedef {{time: string, seconds: number, cpus: number, class_cpus: ?Split, width_cpus: ?Split,
  *     flops_per_second: ?number, coverage: ?number}} Point
@@ -45,10 +58,17 @@
  *     findings: Mark[]}} History
  *
  * @typedef {{status: Status, cpus: Cpus, workloads: Workloads, history: History,
- *     processes: {processes: Process[]}, findings: {findings: Finding[]}}} Routes
+ *     processes: {processes: Process[]}, findings: {findings: Finding[]},
+ *     jobs: {jobs: Job[]}}} Routes
  */
 
 const TIMEOUT_MS = 10000;
+
+/**
+ * Until the page has a login of its own, the browser sends whatever it was opened with.
+ * @type {RequestInit}
+ */
+let identity = {};
 
 /** A reply other than 200. The message is the daemon's own explanation. */
 export class Refusal extends Error {
@@ -63,22 +83,58 @@ export class Refusal extends Error {
 }
 
 /**
- * @template {keyof Routes} Name
- * @param {Name} name
- * @returns {Promise<Routes[Name]>}
+ * With credentials left out, the browser does not answer a 401 with a dialog of its own.
+ * @param {?string} login USER:PASSWORD, or null for none.
  */
-export async function get(name) {
+export function logIn(login) {
+	const bytes = new TextEncoder().encode(login || "");
+
+	identity = {
+		credentials: "omit",
+		headers: login ? { Authorization: `Basic ${btoa(String.fromCharCode(...bytes))}` } : {},
+	};
+}
+
+/**
+ * @template Body
+ * @param {string} path
+ * @param {(reply: Response) => Promise<Body>} read
+ */
+export async function request(path, read) {
 	/* Relative to the page, for proxies, but without any user name: fetch() refuses those. */
-	const url = new URL(`api/v1/${name}`, location.origin + location.pathname);
+	const url = new URL(path, location.origin + location.pathname);
 	const abort = new AbortController();
 	const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
 
 	try {
-		const reply = await fetch(url.href, { cache: "no-store", signal: abort.signal });
+		const reply = await fetch(url.href, { ...identity, cache: "no-store", signal: abort.signal });
 		if (!reply.ok)
 			throw new Refusal(reply.status, (await reply.text()).trim().slice(0, 500));
-		return await reply.json();
+		return await read(reply);
 	} finally {
 		clearTimeout(timer);
 	}
+}
+
+/**
+ * @template {keyof Routes} Name
+ * @param {Name} name
+ * @returns {Promise<Routes[Name]>}
+ */
+export function get(name, query = "") {
+	return request(`api/v1/${name}${query}`, reply => reply.json());
+}
+
+/**
+ * The server goes on answering with its last snapshot if the collector hangs. The age of that is
+ * taken by the server's own clock, since the reader's may be wrong.
+ * @returns {Promise<{status: Status, age: number}>}
+ */
+export function getStatus() {
+	return request("api/v1/status", async reply => {
+		const status = await reply.json();
+		const age = Date.parse(reply.headers.get("Date") || status.time) - Date.parse(status.time);
+
+		return { status, age: Math.max(age / 1000, 0) };
+	});
 }

@@ -12,8 +12,8 @@ import { sum } from "./mix.js";
  * @typedef {{x: (time: number) => number, y: (value: number) => number}} Scales
  */
 
-const HEIGHT = 170;
-const MARGIN = { left: 46, right: 8, top: 22, bottom: 20 };
+const HEIGHT = 180;
+const MARGIN = { left: 46, right: 8, top: 22, bottom: 30 };
 const TIME_TICKS = [60, 120, 300, 600, 900, 1800];
 const TICK_PIXELS = 70;
 const LETTER_PIXELS = 7;
@@ -42,14 +42,12 @@ function valueTicks(peak) {
  * @param {Frame} frame
  * @param {Scales} scales
  */
-function timeAxis({ start, end, starts }, { x }) {
+function timeAxis({ start, end }, { x }) {
 	const step = TIME_TICKS.find(each => x(start + each) - x(start) >= TICK_PIXELS) || 1800;
 	const labels = [];
 
 	for (let time = Math.ceil(start / step) * step; x(time) < x(end) - 10; time += step)
-		if (starts.every(each => Math.abs(x(each) - x(time)) > 2 * SYMBOL_PIXELS))
-			labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 },
-				clock(time).slice(0, 5)));
+		labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 }, clock(time).slice(0, 5)));
 	return labels;
 }
 
@@ -122,14 +120,14 @@ function flags(frame, { x, y }) {
 }
 
 /**
- * Under the time axis, so that a finding raised just after a start does not hide it.
+ * Between the axis and its labels, so that it hides neither those nor the flag of a finding.
  * @param {Frame} frame
  * @param {Scales} scales
  */
 function restarts({ starts }, { x, y }) {
 	return starts.map(time => svg("g", { class: "flag start" },
 		svg("path", { d: `M${x(time)},${MARGIN.top}V${y(0) + 3}` }),
-		svg("text", { class: "symbol", x: x(time), y: HEIGHT - 4 }, "↻")));
+		svg("text", { class: "symbol", x: x(time), y: y(0) + 13 }, "↻")));
 }
 
 /**

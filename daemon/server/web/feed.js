@@ -1,27 +1,50 @@
 /* Reads the daemon's routes into the one model that every section draws from. */
-import { Refusal, get } from "./api.js";
-import { Readings, cpuRates, workloadRates } from "./rates.js";
+import { Refusal, get, getStatus } from "./api.js";
+import { Readings, cpuRates, hostRates, workloadRates } from "./rates.js";
 
 /**
- * @typedef {object} Details What process_detail guards.
- * @property {import("./api.js").Process[]} processes
- * @property {import("./api.js").Finding[]} findings
- * @property {?string} refusal Why this client may not see them; both lists are then empty.
+ * @typedef {import("./api.js").Finding} Finding
+ * @typedef {import("./api.js").PublicFinding} PublicFinding
+ * @typedef {import("./api.js").Status} Status
  *
- * @typedef {Details & {status: import("./api.js").Status, history: import("./api.js").History,
- *     cpus: import("./rates.js").CpuRates[], workloads: import("./rates.js").WorkloadRates[],
- *     rateSeconds: number}} Model
+ * @typedef {object} Details What this client may see: everybody's, its user's, or nothing.
+ * @property {import("./api.js").Process[]} processes
+ * @property {Finding[]} findings
+ * @property {?string} refusal Why it is nothing.
+ *
+ * @typedef {object} Figures
+ * @property {Status} status
+ * @property {boolean} live Whether it is true of now.
+ * @property {PublicFinding[]} others The active findings of which only the kind is shown.
+ * @property {import("./api.js").Job[]} jobs
+ * @property {import("./api.js").History} history
+ * @property {?import("./mix.js").Mix} load Of the whole host in the last seconds, in CPUs.
+ * @property {import("./rates.js").CpuRates[]} cpus
+ * @property {import("./rates.js").WorkloadRates[]} workloads
+ * @property {number} rateSeconds
+ *
+ * @typedef {Details & Figures} Model
+ * @typedef {(section: (model: Model) => void) => void} Draw Draws a section again, at once.
  */
 
-const HISTORY_MS = 4000;
-const ASK_AGAIN_MS = 30000;
+const SLOW_ROUTES_MS = 4000;
 
-/** @returns {Promise<Details>} */
-async function getDetails() {
+/**
+ * @param {Set<number>} pids Those whose sites are wanted. The list has only the leading ones'.
+ * @returns {Promise<Details>}
+ */
+async function getDetails(pids) {
 	try {
 		/* In this order, so that a process is never shown as sick before its finding is. */
 		const { processes } = await get("processes");
 		const { findings } = await get("findings");
+
+		for (const [index, process] of processes.entries())
+			if (pids.has(process.pid) && !process.sites.length) {
+				const alone = await get("processes", `?pid=${process.pid}`);
+
+				processes[index] = alone.processes.find(each => each.exited === process.exited) || process;
+			}
 		return { processes, findings, refusal: null };
 	} catch (error) {
 		if (error instanceof Refusal && error.status === 403)
@@ -31,12 +54,34 @@ async function getDetails() {
 }
 
 /**
- * The findings may come from a later snapshot than the status, and the verdict must agree with them.
- * @param {import("./api.js").Status} status
- * @param {import("./api.js").Finding[]} findings
+ * Takes a client's own findings out of the public list. They may come from a later snapshot, in
+ * which one has just ended.
+ * @param {Status} status
+ * @param {Details} details
  */
-function withFindings(status, findings) {
-	return { ...status, active_findings: findings.filter(finding => finding.state === "active") };
+function othersFindings(status, { findings, refusal }) {
+	const key = (/** @type {PublicFinding} */ each) =>
+		[each.kind, each.workload, each.job, each.first_seen].join("\n");
+	const own = findings.map(key);
+
+	if (status.sees_all && !refusal)
+		return [];
+	return status.active_findings.filter(finding => {
+		const index = own.indexOf(key(finding));
+
+		if (index >= 0)
+			own.splice(index, 1);
+		return index < 0;
+	});
+}
+
+/**
+ * Everybody's.
+ * @param {Model} model
+ * @returns {PublicFinding[]}
+ */
+export function activeFindings({ findings, others }) {
+	return [...findings.filter(finding => finding.state === "active"), ...others];
 }
 
 export class Feed {
@@ -47,30 +92,50 @@ export class Feed {
 		this.cpus = new Readings();
 		/** @type {Readings<import("./api.js").Workloads>} */
 		this.workloads = new Readings();
-		this.historyDue = 0;
-		this.detailsDue = 0;
+		/** @type {Set<number>} */
+		this.openPids = new Set();
+		this.slowRoutesDue = 0;
+		this.snapshot = { clockSeconds: NaN, seenAt: -Infinity, takenAfter: -Infinity };
+	}
+
+	/**
+	 * Returns the status, and how many seconds old it is. A proxy may put its own clock's time on a
+	 * reply, so a snapshot that was seen to arrive is no older than that.
+	 */
+	async readStatus() {
+		const { status, age } = await getStatus();
+		const now = Date.now() / 1000, last = this.snapshot;
+		const takenAfter = status.clock_seconds === last.clockSeconds ? last.takenAfter : last.seenAt;
+
+		this.snapshot = { clockSeconds: status.clock_seconds, seenAt: now, takenAfter };
+		return { status, age: Math.min(age, now - takenAfter) };
 	}
 
 	/**
 	 * Reads the other routes, one at a time, so as to hold one connection to the daemon.
-	 * @param {import("./api.js").Status} status
+	 * @param {Status} status
 	 */
 	async read(status) {
-		const now = performance.now();
-		const last = this.model && this.model.status.started === status.started && this.model;
-		const details = last && last.refusal && now < this.detailsDue ? last : await getDetails();
-		const history = last && now < this.historyDue ? last.history : await get("history");
+		const now = performance.now(), last = this.model;
+		const same = last && last.status.started === status.started &&
+			last.status.sees_all === status.sees_all;
+		const kept = same && now < this.slowRoutesDue && last;
+		const details = kept && kept.refusal ? kept : await getDetails(this.openPids);
+		const { jobs } = kept || await get("jobs");
+		const history = kept ? kept.history : await get("history");
 
-		if (details !== last)
-			this.detailsDue = now + ASK_AGAIN_MS;
-		if (!last || history !== last.history)
-			this.historyDue = now + HISTORY_MS;
+		if (!kept)
+			this.slowRoutesDue = now + SLOW_ROUTES_MS;
+		/* Workloads are divided by command for some clients only. */
+		if (!same)
+			this.workloads = new Readings();
 		this.cpus.add(await get("cpus"));
 		this.workloads.add(await get("workloads"));
-		this.model = {
-			...details,
-			status: details.refusal ? status : withFindings(status, details.findings),
-			history,
+		return {
+			...details, status, jobs, history,
+			live: true,
+			others: othersFindings(status, details),
+			load: hostRates(this.cpus),
 			cpus: cpuRates(this.cpus),
 			workloads: workloadRates(this.workloads),
 			rateSeconds: this.cpus.seconds,

@@ -1,54 +1,40 @@
-/* Findings as sentences: who, what, since when, where, how sure, the cost and the fix. */
+/* Findings as sentences: whose job, what is wrong, since when, which line, and what to do. */
+import { callStack, place } from "./code.js";
 import { html, on, show } from "./dom.js";
 import { duration, epoch, moment, percent, plural, sentence } from "./format.js";
+import { fault } from "./kinds.js";
+import { isTarget, linkTo, targetsFindings } from "./links.js";
 import { isUp } from "./overview.js";
-import { badge, estimate, facts, name, place, quiet } from "./widgets.js";
+import { badge, estimate, facts, name, pager, quiet, subject, withCode } from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").Finding} Finding
+ * @typedef {import("./api.js").PublicFinding} PublicFinding
+ * @typedef {import("./api.js").Status} Status
  * @typedef {import("./feed.js").Model} Model
  */
 
-const LISTED = 8; /* Until the reader asks for all. */
+const LISTED = 8; /* Until the reader asks for more. */
 const OPENED = 2;
 
-/**
- * In place of a finding's own summary, for a client that may know only its kind.
- * @type {Record<string, string>}
- */
-const GISTS = {
-	"nan": "has NaNs in its arithmetic",
-	"inf": "has infinities in its arithmetic",
-	"denormal": "is slowed by subnormal numbers",
-	"dirty-upper": "runs SSE code while upper register halves are in use",
-	"fp-mode": "runs in a floating-point mode other than the default",
-	"fallback": "uses far less SIMD than it used to",
-	"avx512": "runs 512-bit instructions",
-};
-
-/**
- * "host" and "unknown" stand for the lack of a workload, and would read oddly in a sentence.
- * @param {{command: ?string, workload: string}} finding
- */
-function subject({ command, workload }) {
-	const named = workload !== "host" && workload !== "unknown";
-
-	return [
-		command ? html("b", {}, name(command)) : "A process",
-		named && " in ",
-		named && html("b", {}, name(workload)),
-	];
-}
+/** @type {Record<string, string>} */
+const OUTCOMES = { recovered: "recovered", ended: "ended with it", unobserved: "no longer observed" };
 
 /** @param {Finding} finding */
-function who({ pid, tid, thread, executable, workload_id: cgroup }) {
+function who({ pid, processes, tid, thread, executable, workload_id: cgroup }) {
 	return [
 		`pid ${pid}`,
 		tid !== null && tid !== pid && `, thread ${tid}${thread ? ` (${thread})` : ""}`,
+		processes !== null && processes > 1 && `, one of ${processes} processes`,
 		executable && ", ",
 		executable && html("code", {}, executable),
 		cgroup && cgroup !== "/" && html("div", { class: "quiet" }, "cgroup ", name(cgroup)),
 	];
+}
+
+/** @param {Finding} finding */
+function yourCode({ caller }) {
+	return caller ? [place(caller), caller.file && html("div", { class: "quiet" }, name(caller.file))] : [];
 }
 
 /** @param {Finding} finding */
@@ -77,125 +63,152 @@ function howSure({ samples, eligible, hits, lane_share: lanes, time_share: time,
 	].filter(Boolean).join("; ");
 }
 
-/** @param {Finding} finding */
-function silence(finding) {
+/**
+ * @param {Finding} finding
+ * @param {Status} status
+ */
+function silence(finding, { reload }) {
 	if (finding.silence)
 		return html("span", {}, "By ", html("code", {}, `[silence ${finding.silence}]`));
+	/* Settings that were loaded after it ended may hold this silence already. */
+	if (finding.resolved && epoch(finding.resolved) <= epoch(reload.loaded))
+		return null;
 	return html("details", { class: "silence" },
 		html("summary", {}, "Is it intended? Add this to vecmond.conf"),
 		html("pre", {}, finding.silence_section),
-		html("button", { "type": "button", "data-copy": true }, "Copy"),
+		html("button", { "type": "button", "data-copy": finding.silence_section }, "Copy"),
 		quiet(" Then ", html("code", {}, "systemctl reload vecmond"), "."));
 }
 
 /**
  * @param {Finding} finding
- * @param {number} now
+ * @param {Status} status
  */
-function details(finding, now) {
-	const { slowdown, before, after } = finding.evidence;
+function details(finding, status) {
+	const { slowdown, before, after } = finding.evidence, now = epoch(status.time);
 
 	return html("div", { class: "columns" },
 		facts([
-			["Who", ...who(finding)],
 			["Since", moment(epoch(finding.first_seen), now),
 				quiet(`, last seen ${moment(epoch(finding.last_seen), now)}`)],
-			["Where", ...where(finding)],
+			["Your code", ...yourCode(finding)],
 			["Suspects", ...finding.suspects.map(site => html("div", {}, place(site)))],
-		]),
-		facts([
-			["How sure", howSure(finding.evidence)],
 			["Was", before],
 			["Is", after],
+			["Fix", ...withCode(finding.advice)],
+			["Silence", silence(finding, status)],
+			["Link", html("a", { href: linkTo("finding", finding.id) }, "This finding"),
+				finding.job && ", ",
+				finding.job && html("a", { href: linkTo("job", finding.job) }, "its job")],
+		]),
+		facts([
+			["Seen in", ...where(finding)],
+			["Process", ...who(finding)],
+			["How sure", howSure(finding.evidence)],
 			["Slowdown", slowdown !== null && estimate(`${slowdown.toFixed(slowdown < 10 ? 1 : 0)}×`)],
-			["Fix", finding.advice],
-			["Silence", silence(finding)],
-		]));
+		]),
+		callStack(finding));
+}
+
+/**
+ * The state of the card, and its words if they are not the state's name.
+ * @param {Finding} finding
+ * @returns {[string, string?]}
+ */
+function standing({ state, severity, outcome }) {
+	if (state !== "resolved")
+		return [state === "active" ? severity : state];
+	return outcome ? [outcome, OUTCOMES[outcome]] : ["ended", "resolved"];
 }
 
 /**
  * @param {Finding} finding
- * @param {number} now
+ * @param {Status} status
  * @param {boolean} leading
  */
-function card(finding, now, leading) {
-	const active = finding.state === "active";
-	const state = active ? finding.severity : finding.state;
-	const age = finding.state === "resolved"
-		? `ended ${duration(now - epoch(finding.last_seen))} ago`
-		: `for ${duration(now - epoch(finding.first_seen))}`;
+function card(finding, status, leading) {
+	const over = finding.state === "resolved", now = epoch(status.time);
+	const [state, words] = standing(finding);
 
 	return html("details", {
-		"class": `finding ${state}`,
+		"class": `card finding ${state}${isTarget(finding) ? " target" : ""}`,
 		"data-key": `${finding.id} ${finding.severity}`, /* So that it opens when it gets worse. */
-		"open": leading && active && state !== "info",
-	}, html("summary", {}, badge(state),
-		html("span", { class: "what" }, ...subject(finding), ` ${sentence(finding.summary)}`),
-		quiet(age)),
-	details(finding, now));
+		"open": leading && (state === "critical" || state === "warning"),
+	}, html("summary", {}, badge(state, words),
+		html("span", { class: "what" }, ...subject(finding),
+			` ${over ? `had ${fault(finding.kind)}.` : sentence(finding.summary)}`),
+		quiet(over
+			? `last seen ${duration(now - epoch(finding.last_seen))} ago`
+			: `for ${duration(now - epoch(finding.first_seen))}`)),
+	details(finding, status));
 }
 
 /**
- * @param {import("./api.js").PublicFinding} finding
- * @param {number} now
+ * @param {PublicFinding} finding
+ * @param {Status} status
  */
-function publicCard(finding, now) {
-	return html("div", { class: `finding ${finding.severity}` }, html("div", { class: "line" },
-		badge(finding.severity),
-		html("span", { class: "what" }, ...subject(finding),
-			` ${GISTS[finding.kind] || `has a finding: ${finding.kind}`}.`),
-		quiet(`for ${duration(now - epoch(finding.first_seen))}`)));
+function publicCard(finding, status) {
+	return html("div", { class: `card finding ${finding.severity}${isTarget(finding) ? " target" : ""}` },
+		html("div", { class: "line", tabindex: -1 }, badge(finding.severity),
+			html("span", { class: "what" }, ...subject(finding), ` has ${fault(finding.kind)}.`),
+			quiet(`for ${duration(epoch(status.time) - epoch(finding.first_seen))}`)));
 }
 
-/** @param {string} refusal */
-function accessNote(refusal) {
-	return html("div", { class: "notice", id: "access" },
-		html("b", {}, "Pids, code sites and evidence are hidden from this client"),
-		html("p", {}, "The daemon says: ", html("q", {}, refusal)),
-		html("p", {}, "With ", html("code", {}, "process_detail = local"),
-			", they are shown on the host itself, as through ",
-			html("code", {}, "ssh -L 9465:localhost:9465 HOST"),
-			", and to a client with a password or a certificate."));
+/** @param {Model} model */
+function noTarget({ status, refusal }) {
+	return html("p", { class: "notice target" }, "The finding that this link names is not listed. ",
+		status.sees_all && !refusal
+			? "It has ended, and is no longer kept."
+			: "It has ended, or is hidden from this client.");
 }
 
-/** @param {Element} button */
-function copyBeside(button) {
-	const selection = getSelection();
+/** @param {Status} status */
+function noFindings(status) {
+	return html("p", { class: "panel empty" }, isUp(status, "registers")
+		? "None to show. vecmond watches for NaN, infinities, denormals, dirty upper state, " +
+			"changes of floating-point mode and lost SIMD."
+		: "None, but most faults cannot be found while registers are not sampled.");
+}
 
-	if (!selection || !button.previousSibling)
-		return;
-	/* navigator.clipboard is missing from pages served over plain HTTP. */
-	selection.selectAllChildren(button.previousSibling);
-	if (document.execCommand("copy"))
+/**
+ * navigator.clipboard is missing from pages served over plain HTTP, and a selection that is copied
+ * loses its last newline.
+ * @param {string} text
+ * @param {Element} button
+ */
+function copy(text, button) {
+	const fill = (/** @type {ClipboardEvent} */ event) => {
+		event.preventDefault();
+		/** @type {DataTransfer} */ (event.clipboardData).setData("text/plain", text);
 		button.textContent = "Copied";
+	};
+
+	/** @type {Selection} */ (getSelection()).selectAllChildren(/** @type {Node} */ (button.previousSibling));
+	document.addEventListener("copy", fill);
+	document.execCommand("copy");
+	document.removeEventListener("copy", fill);
 }
 
-/** @param {(section: (model: Model) => void) => void} draw */
+/** @param {import("./feed.js").Draw} draw */
 export function findingsSection(draw) {
-	let limit = LISTED;
+	const pages = pager("finding-list", ".card > :first-child", LISTED, () => draw(section));
 
 	/** @param {Model} model */
-	function section({ status, findings, refusal }) {
-		const now = epoch(status.time);
-		const count = (refusal ? status.active_findings : findings).length;
-		const cards = refusal
-			? status.active_findings.slice(0, limit).map(finding => publicCard(finding, now))
-			: findings.slice(0, limit).map((finding, index) => card(finding, now, index < OPENED));
+	function section(model) {
+		const { status, findings, others } = model;
+		const active = findings.filter(finding => finding.state === "active");
+		const all = [...active, ...others, ...findings.filter(finding => finding.state !== "active")];
 
-		show("finding-list", ...cards,
-			count > limit && html("button", { "type": "button", "data-all": true },
-				`Show ${count - limit} more`),
-			count === 0 && html("p", { class: "panel empty" }, isUp(status, "registers")
-				? "None. vecmond watches for NaN, infinities, denormals, dirty upper state, " +
-					"changes of floating-point mode and lost SIMD."
-				: "None, but most faults cannot be found while registers are not sampled."),
-			refusal && accessNote(refusal));
+		show("finding-list",
+			targetsFindings() && !all.some(isTarget) && noTarget(model),
+			...all.filter((finding, index) => index < pages.limit || isTarget(finding))
+				.map((finding, index) => "id" in finding
+					? card(/** @type {Finding} */ (finding), status, index < OPENED)
+					: publicCard(finding, status)),
+			pages.button(all.length),
+			all.length === 0 && noFindings(status));
 	}
 
-	on("finding-list", "click", "copy", (_, button) => copyBeside(button));
-	on("finding-list", "click", "all", () => {
-		limit = Infinity;
-		draw(section);
-	});
+	on("finding-list", "click", "copy", copy);
 	return section;
 }

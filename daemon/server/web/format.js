@@ -79,7 +79,8 @@ export function clock(time) {
  */
 export function moment(time, now) {
 	const date = new Date(time * 1000);
-	const options = /** @type {const} */ ({ timeZoneName: "short" });
+	const options = /** @type {const} */ (
+		{ hour: "2-digit", minute: "2-digit", second: "2-digit", timeZoneName: "short" });
 
 	return date.toDateString() === new Date(now * 1000).toDateString()
 		? date.toLocaleTimeString("en-GB", options)

@@ -129,6 +129,19 @@ function countList({ cpu, counts, coverage }) {
 }
 
 /**
+ * The highest by the measure and, of equals, the busiest.
+ * @param {CpuRates[]} cpus
+ * @param {Measure} measure
+ */
+function leading(cpus, measure) {
+	return cpus.reduce((best, each) => {
+		const lead = (/** @type {Measure} */ by) => (by.of(each) || 0) - (by.of(best) || 0);
+
+		return (Math.abs(lead(measure)) > 0.005 ? lead(measure) : lead(MEASURES.busy)) > 0 ? each : best;
+	});
+}
+
+/**
  * @param {number} count
  * @param {number} width In pixels.
  */
@@ -138,7 +151,7 @@ function columnsFor(count, width) {
 	return width < 760 || count <= 64 ? 16 : 32;
 }
 
-/** @param {(section: (model: Model) => void) => void} draw */
+/** @param {import("./feed.js").Draw} draw */
 export function heatMapSection(draw) {
 	let chosenMeasure = "vector";
 	/** @type {number[]} */
@@ -152,8 +165,7 @@ export function heatMapSection(draw) {
 		const key = offered.includes(chosenMeasure) ? chosenMeasure : offered[0];
 		const scale = scaleOf(MEASURES[key], cpus), { measure } = scale;
 		const roomy = cpus.length <= FEW_CPUS;
-		const shown = cpus.find(each => each.cpu.cpu === chosenCpu) || cpus.reduce((best, each) =>
-			(measure.of(each) || 0) > (measure.of(best) || 0) ? each : best);
+		const shown = cpus.find(each => each.cpu.cpu === chosenCpu) || leading(cpus, measure);
 		const cells = cpus.map(each => cell(each, scale, roomy, each === shown));
 
 		numbers = cpus.map(each => each.cpu.cpu);

@@ -2,6 +2,7 @@
 import { chart, timeAt } from "./chart.js";
 import { byId, html, on, show } from "./dom.js";
 import { amount, clock, epoch, flops, percent, scaled } from "./format.js";
+import { kindLabel } from "./kinds.js";
 import { classBands, widthBands } from "./mix.js";
 import { SYMBOLS, choices, estimate, originTag, swatch } from "./widgets.js";
 
@@ -19,22 +20,6 @@ import { SYMBOLS, choices, estimate, originTag, swatch } from "./widgets.js";
 const SPANS = [["300", "5 min"], ["900", "15 min"], ["3600", "1 hour"]];
 const NAMED_MARKS = 5;
 const SEAM_SECONDS = 2; /* Times come in whole seconds, so steps only nearly meet. */
-
-/** @type {Record<string, string>} */
-const KIND_LABELS = {
-	"nan": "NaN",
-	"inf": "Infinity",
-	"denormal": "Denormals",
-	"dirty-upper": "Dirty upper state",
-	"fp-mode": "FP mode",
-	"fallback": "Lost SIMD",
-	"avx512": "AVX-512",
-};
-
-/** @param {string} kind */
-function kindLabel(kind) {
-	return KIND_LABELS[kind] || kind;
-}
 
 /**
  * @param {string} title
@@ -103,14 +88,15 @@ function flagsOf({ findings }, start) {
  * @param {Plot} plot
  * @param {Step[]} steps
  * @param {Point | undefined} point
+ * @param {boolean} begun Whether there is any point yet.
  */
-function legend(plot, steps, point) {
+function legend(plot, steps, point, begun) {
 	const values = point && plot.bands(point);
 	const figure = (/** @type {number} */ value) =>
 		plot.counted ? html("b", {}, plot.figure(value)) : estimate(plot.figure(value));
 
 	if (steps.length === 0)
-		return html("p", { class: "legend quiet" }, point
+		return html("p", { class: "legend quiet" }, begun
 			? "Nothing was sampled in this time."
 			: "Collecting: the first point takes ten seconds.");
 
@@ -155,6 +141,16 @@ function indexAt(points, time) {
 }
 
 /**
+ * There is none in a gap.
+ * @param {Point[]} points
+ * @param {number} time
+ */
+function pointCovering(points, time) {
+	return points.find(({ time: end, seconds }) =>
+		time <= epoch(end) && time > epoch(end) - seconds - SEAM_SECONDS);
+}
+
+/**
  * The shortest span that shows all there is.
  * @param {Model} model
  */
@@ -172,7 +168,7 @@ function chartWidth() {
 	return parseFloat(column) - paddingAndBorder;
 }
 
-/** @param {(section: (model: Model) => void) => void} draw */
+/** @param {import("./feed.js").Draw} draw */
 export function historySection(draw) {
 	let chosenSpan = "";
 	/** @type {?number} */
@@ -188,24 +184,25 @@ export function historySection(draw) {
 		const end = epoch(model.status.time), start = end - Number(span);
 
 		points = model.history.points.filter(each => epoch(each.time) > start);
-		const point = points[indexAt(points, cursor === null ? Infinity : cursor)];
-		const pointed = cursor === null ? undefined : point;
+		const pointed = cursor === null ? undefined : pointCovering(points, cursor);
+		const point = cursor === null ? points[points.length - 1] : pointed;
 		frame = {
 			start, end, width: chartWidth(), flags: flagsOf(model.history, start),
 			starts: model.history.starts.map(({ time }) => epoch(time)).filter(time => time >= start),
-			cursor: pointed ? epoch(pointed.time) - pointed.seconds / 2 : null,
+			cursor: pointed ? epoch(pointed.time) - pointed.seconds / 2 : cursor,
 		};
 
 		show("history-spans", ...choices(SPANS, span));
-		show("history-time", point &&
-			`Legends show the ${Math.round(point.seconds)} s up to ${clock(epoch(point.time))}`);
+		show("history-time", point
+			? `Legends show the ${Math.round(point.seconds)} s up to ${clock(epoch(point.time))}`
+			: cursor !== null && `No data at ${clock(cursor)}`);
 		show("history-marks", marksInWords(model.history, pointed));
 		show("charts", ...PLOTS.map(plot => {
 			const steps = stepsOf(points, plot);
 
 			return (steps.length > 0 || !plot.counted) && html("figure", { class: "panel", tabindex: 0 },
 				html("figcaption", {}, plot.title, " ", originTag(plot.counted)),
-				chart(frame, steps, plot.least, plot.tick), legend(plot, steps, point));
+				chart(frame, steps, plot.least, plot.tick), legend(plot, steps, point, points.length > 0));
 		}));
 	}
 
@@ -225,7 +222,10 @@ export function historySection(draw) {
 			pointAt(area ? timeAt(frame, clientX - area.getBoundingClientRect().left) : null);
 		});
 	byId("charts").addEventListener("mouseleave", () => pointAt(null));
-	byId("charts").addEventListener("focusout", () => pointAt(null));
+	byId("charts").addEventListener("focusout", ({ relatedTarget }) => {
+		if (!(relatedTarget instanceof Node && byId("charts").contains(relatedTarget)))
+			pointAt(null);
+	});
 	byId("charts").addEventListener("keydown", event => {
 		const move = { ArrowLeft: -1, ArrowRight: 1, PageUp: -30, PageDown: 30 }[event.key];
 

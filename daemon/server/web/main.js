@@ -1,11 +1,16 @@
 /* Keeps the page up to date, and says so when it cannot. */
-import { Refusal, get } from "./api.js";
+import { accessSection } from "./access.js";
+import { Refusal } from "./api.js";
 import { byId, show } from "./dom.js";
-import { Feed } from "./feed.js";
+import { Feed, activeFindings } from "./feed.js";
 import { findingsSection } from "./findings.js";
+import { flameSection } from "./flame.js";
 import { clock, duration, epoch } from "./format.js";
 import { heatMapSection } from "./heat-map.js";
 import { historySection } from "./history.js";
+import { jobsSection } from "./jobs.js";
+import { goToTarget } from "./links.js";
+import { showOpportunities } from "./opportunities.js";
 import { showOverview, showTitle } from "./overview.js";
 import { showSources } from "./sources.js";
 import { tableSection } from "./table.js";
@@ -14,36 +19,45 @@ const FIRST_PERIOD_MS = 1000; /* Until there are two readings to take rates from
 const PERIOD_MS = 2000;
 const SLOW_PERIOD_MS = 5000; /* A large host's replies cost the daemon more. */
 const MANY_CPUS = 128;
+const OUTDATED_MS = 12000;
 
 const feed = new Feed();
+const access = accessSection(pollNow);
 const sections = [
 	showOverview,
+	access.section,
 	findingsSection(draw),
+	jobsSection(draw),
+	showOpportunities,
+	flameSection(draw),
 	historySection(draw),
 	heatMapSection(draw),
-	tableSection(draw),
+	tableSection(draw, feed.openPids, pollNow),
 	showSources,
 ];
-let paused = false;
-let lastSnapshot = { clockSeconds: NaN, seenAt: 0 };
+let paused = false, readAt = 0, trouble = "";
+let timer = 0, polling = false, hurried = false;
 
-/** @param {(model: import("./feed.js").Model) => void} section */
+/** @type {import("./feed.js").Draw} */
 function draw(section) {
 	if (feed.model)
 		section(feed.model);
 }
 
-/** @param {?string} trouble */
-function showConnection(trouble) {
-	const time = feed.model && clock(epoch(feed.model.status.time));
-	const state = trouble ? "Not live" : "Live";
+function showConnection() {
+	const { model } = feed;
+	const time = model && clock(epoch(model.status.time));
+	const live = !trouble && (paused || Date.now() - readAt < OUTDATED_MS);
+	const state = paused ? "Paused" : "Live";
 
-	document.body.classList.toggle("outdated", Boolean(trouble));
+	document.body.classList.toggle("outdated", !live);
 	document.body.classList.toggle("paused", paused);
-	show("updated", time && `${paused ? "Paused" : state} · ${time}`);
+	show("updated", time && `${live ? state : "Not live"} · ${time}`);
 	show("connection", trouble, trouble && time && ` The figures below are from ${time}.`);
 	if (trouble)
-		document.title = `Not live · ${feed.model ? feed.model.status.host : "vecmond"}`;
+		document.title = `Not live · ${model ? model.status.host : "vecmond"}`;
+	if (model && model.live !== live)
+		showOverview(Object.assign(model, { live }));
 }
 
 /** @param {unknown} error */
@@ -55,59 +69,84 @@ function explain(error) {
 	return `Lost the daemon: the reply was HTTP ${error.status}. Retrying.`;
 }
 
-/**
- * The server goes on answering with its last snapshot if the collector hangs.
- * @param {import("./api.js").Status} status
- */
-function staleness(status) {
-	if (status.clock_seconds !== lastSnapshot.clockSeconds)
-		lastSnapshot = { clockSeconds: status.clock_seconds, seenAt: performance.now() };
+/** @param {?import("./feed.js").Model} model */
+function adopt(model) {
+	const first = !feed.model;
 
-	const age = (performance.now() - lastSnapshot.seenAt) / 1000;
-	return age > 3 * status.interval_seconds + 5
-		? `The daemon answers, but has measured nothing for ${duration(age)}.`
-		: null;
+	feed.model = model;
+	readAt = Date.now();
+	byId("main").hidden = !model;
+	if (!model)
+		return;
+	showTitle(model.status.host, activeFindings(model));
+	sections.forEach(draw);
+	if (first)
+		goToTarget();
 }
 
 /** Returns what is wrong, if anything. A tab in the background only keeps its title true. */
 async function refresh() {
-	let status;
-
 	try {
-		status = await get("status");
-		if (!document.hidden || !feed.model)
-			await feed.read(status);
+		const { status, age } = await feed.readStatus();
+		const model = (!document.hidden || !feed.model) && await feed.read(status);
+
+		if (!model)
+			showTitle(status.host, status.active_findings);
+		else if (!paused || !feed.model)
+			adopt(model);
+		return age > 3 * status.interval_seconds + 5
+			? `The daemon answers, but has measured nothing for ${duration(age)}.`
+			: "";
 	} catch (error) {
-		return explain(error);
+		if (!(error instanceof Refusal && error.status === 401))
+			return explain(error);
+		adopt(null);
+		access.refused();
+		return "";
 	}
-	if (!paused) {
-		document.querySelectorAll("main").forEach(main => main.removeAttribute("hidden"));
-		showTitle(document.hidden || !feed.model ? status : feed.model.status);
-		sections.forEach(draw);
-	}
-	return staleness(status);
 }
 
 function period() {
-	if (!feed.model || feed.model.rateSeconds === 0)
+	if (feed.model && feed.model.rateSeconds === 0)
 		return FIRST_PERIOD_MS;
-	return document.hidden || feed.model.cpus.length > MANY_CPUS ? SLOW_PERIOD_MS : PERIOD_MS;
+	return document.hidden || (feed.model && feed.model.cpus.length > MANY_CPUS)
+		? SLOW_PERIOD_MS
+		: PERIOD_MS;
 }
 
 async function poll() {
-	try {
-		if (!paused)
-			showConnection(await refresh());
-	} finally {
-		setTimeout(poll, period());
-	}
+	polling = true;
+	hurried = false;
+	if (!paused || !feed.model)
+		trouble = await refresh();
+	polling = false;
+	timer = setTimeout(poll, hurried ? 0 : period());
+	showConnection();
+}
+
+function pollNow() {
+	hurried = true;
+	if (polling)
+		return;
+	clearTimeout(timer);
+	poll();
 }
 
 byId("pause").addEventListener("click", () => {
 	paused = !paused;
 	show("pause", paused ? "Resume" : "Pause");
-	if (paused)
-		showConnection(null);
+	showConnection();
+	pollNow();
+});
+document.addEventListener("visibilitychange", () => {
+	showConnection();
+	pollNow();
+});
+window.addEventListener("hashchange", () => {
+	sections.forEach(draw);
+	goToTarget();
 });
 window.addEventListener("resize", () => sections.forEach(draw));
+/* A reply that is slow to come must not leave the last one looking live. */
+setInterval(showConnection, 1000);
 poll();

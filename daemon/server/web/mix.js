@@ -97,13 +97,17 @@ export function classBands(mix) {
 	return [...bandsOf(mix, VECTOR_CLASSES), ...bandsOf(mix, OTHER_CLASSES)];
 }
 
+/** @param {Split} widths */
+function bandsWithWidth(widths) {
+	return WIDTHS.map(name => ({ name, label: widthLabel(name), value: widths[name] || 0 }));
+}
+
 /**
  * Likewise. The width "none" is split by class, since unobserved time is not known to be narrow.
  * @param {Mix} mix
  */
 export function widthBands(mix) {
-	const sized = WIDTHS.map(name =>
-		({ name, label: widthLabel(name), value: mix.widths[name] || 0 }));
+	const sized = bandsWithWidth(mix.widths);
 	const unsized = vectorTime(mix) - sum(sized.map(band => band.value));
 	const roundingError = 0.001;
 
@@ -112,4 +116,20 @@ export function widthBands(mix) {
 		{ name: "none", label: "Other vector", value: unsized > roundingError ? unsized : 0 },
 		...bandsOf(mix, OTHER_CLASSES),
 	];
+}
+
+/**
+ * Where the classes are not known.
+ * @param {Split} widths
+ */
+export function sizedBands(widths, total = 1) {
+	const sized = bandsWithWidth(widths);
+	const rest = Math.max(total - sum(sized.map(band => band.value)), 0);
+
+	return [...sized, { name: "non_vector", label: "The rest", value: rest }];
+}
+
+/** @param {Band} band */
+export function hasWidth(band) {
+	return WIDTHS.includes(band.name);
 }

@@ -1,7 +1,8 @@
 /* The top of the page: one verdict on the host, a few figures, and what needs an operator. */
 import { html, show } from "./dom.js";
+import { activeFindings } from "./feed.js";
 import { amount, flops, percent, plural } from "./format.js";
-import { busyTime, combine, observedTime, sum, vectorTime } from "./mix.js";
+import { busyTime, observedTime, sum, vectorTime } from "./mix.js";
 import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.js";
 
 /**
@@ -12,6 +13,7 @@ import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.
 
 const IDLE_CPUS = 0.1;
 const NOTABLE_BLIND_SHARE = 0.1;
+const GREEN_BLIND_SHARE = 1 / 3;
 
 /**
  * @param {Status} status
@@ -23,11 +25,11 @@ export function isUp(status, source) {
 
 /**
  * The worst severity that would alert, and the counts in words.
- * @param {Status} status
+ * @param {import("./api.js").PublicFinding[]} findings
  */
-function alarm(status) {
+function alarm(findings) {
 	const count = (/** @type {string} */ severity) =>
-		status.active_findings.filter(finding => finding.severity === severity).length;
+		findings.filter(finding => finding.severity === severity).length;
 	const critical = count("critical"), warnings = count("warning");
 	const words = [
 		critical && plural(critical, "critical finding"),
@@ -37,59 +39,70 @@ function alarm(status) {
 	return words ? { state: critical ? "critical" : "warning", words } : null;
 }
 
-/** @param {Model} model */
-function hostMix({ cpus }) {
-	return combine(cpus.flatMap(each => each.mix ? [[each.mix, 1]] : []));
-}
-
 /**
  * The share of busy time that gave no samples, or 0 if it is too little to mention.
- * @param {import("./mix.js").Mix} mix
+ * @param {?import("./mix.js").Mix} mix
  */
 function blindShare(mix) {
-	const share = busyTime(mix) < IDLE_CPUS ? 0 : 1 - observedTime(mix) / busyTime(mix);
+	const share = !mix || busyTime(mix) < IDLE_CPUS ? 0 : 1 - observedTime(mix) / busyTime(mix);
 
 	return share < NOTABLE_BLIND_SHARE ? 0 : share;
 }
 
-/** @param {Model} model */
-function census({ processes, refusal }) {
-	const count = (/** @type {string} */ verdict) =>
-		processes.filter(process => !process.exited && process.verdict === verdict).length;
-	const parts = [["sick", "sick"], ["healthy", "healthy"], ["unknown", "with too few samples"]]
-		.filter(([verdict]) => count(verdict))
-		.map(([verdict, words]) => `${count(verdict)} ${words}`);
+/**
+ * Green is a claim about now: most busy time was observed, and most of that was found healthy.
+ * @param {Model} model
+ * @returns {{state: string, words: string}}
+ */
+function judge(model) {
+	const { status, load } = model, sick = alarm(activeFindings(model));
+	const unknown = (/** @type {string} */ words) => ({ state: "unknown", words });
 
-	if (refusal)
-		return "Processes are hidden from this client.";
+	if (!model.live)
+		return unknown(sick ? `Not live. Last known: ${sick.words}` : "Not live: no verdict");
+	if (sick)
+		return sick;
+	if (status.findings_dropped > 0)
+		return { state: "warning", words: "Faults found, but not listed" };
+	if (!isUp(status, "registers"))
+		return { state: "warning", words: "Not checking for faults" };
+	if (!load)
+		return unknown("Measuring…");
+	if (busyTime(load) < IDLE_CPUS)
+		return unknown("Idle: nothing to judge");
+	if (blindShare(load) > GREEN_BLIND_SHARE)
+		return unknown("Too little observed to judge");
+	if (status.findings_silenced > 0)
+		return unknown("Only silenced faults found");
+	return status.healthy_cpus > observedTime(load) / 2
+		? { state: "healthy", words: "No faults found" }
+		: unknown("Too few samples to judge");
+}
+
+/** @param {Status} status */
+function census({ processes }) {
+	const parts = [["sick", "sick"], ["healthy", "healthy"], ["unknown", "not judged"]]
+		.filter(([verdict]) => processes[verdict])
+		.map(([verdict, words]) => `${processes[verdict]} ${words}`);
+
 	return parts.length ? `Processes: ${parts.join(", ")}.` : "No running process has been sampled.";
 }
 
 /**
- * "Healthy" takes evidence: a process that was judged, and found so.
+ * What the verdict rests on, and what it leaves out.
  * @param {Model} model
  */
-function judge(model) {
-	const { status, processes, refusal } = model;
-	const sick = alarm(status);
+function grounds({ status, load }) {
+	const { findings_dropped: dropped, findings_silenced: silenced } = status;
+	const sampling = isUp(status, "registers"), blind = sampling ? blindShare(load) : 0;
 
-	if (sick)
-		return { ...sick, detail: census(model) };
-	if (!isUp(status, "registers"))
-		return {
-			state: "warning",
-			words: "Not checking for faults",
-			detail: "Registers cannot be sampled here. Sources, below, says why.",
-		};
-	if (processes.some(process => !process.exited && process.verdict === "healthy"))
-		return { state: "healthy", words: "No faults found", detail: census(model) };
-	if (model.rateSeconds > 0 && busyTime(hostMix(model)) < IDLE_CPUS)
-		return { state: "unknown", words: "Idle: nothing to judge", detail: census(model) };
-	return {
-		state: "unknown",
-		words: refusal ? "No alerting findings" : "Too few samples to judge",
-		detail: census(model),
-	};
+	return [
+		sampling ? census(status) : "Registers are not sampled. Sources, below, says why.",
+		silenced > 0 && `${plural(silenced, "finding is", "findings are")} silenced.`,
+		dropped > 0 && `${plural(dropped, "fault has", "faults have")} no place in the list: ` +
+			"raise limits.findings.",
+		blind > 0 && `${percent(blind)} of busy time could not be observed.`,
+	];
 }
 
 /**
@@ -104,19 +117,19 @@ function figure(title, value, note) {
 
 /** @param {Model} model */
 function figures(model) {
-	const { status, cpus, rateSeconds } = model, mix = hostMix(model);
-	const sampled = isUp(status, "instructions") && rateSeconds > 0;
+	const { status, cpus, load, rateSeconds } = model;
+	const mix = isUp(status, "instructions") && load;
 	const counted = cpus.filter(each => each.counts.has("flops"));
 	const online = cpus.filter(each => each.cpu.online).length;
 	const missing = (/** @type {string} */ source, /** @type {string} */ why) =>
 		isUp(status, source) && rateSeconds === 0 ? "measuring…" : why;
 	const inCpus = (/** @type {number} */ time) => estimate(amount(Math.min(time, online)));
-	const note = sampled ? `of ${plural(online, "CPU")}` : missing("instructions", "not sampled");
+	const note = mix ? `of ${plural(online, "CPU")}` : missing("instructions", "not sampled");
 
 	return [
-		figure("Busy", sampled && inCpus(busyTime(mix)), note),
-		figure("In vector code", sampled && inCpus(vectorTime(mix)),
-			sampled && blindShare(mix) ? `of ${amount(observedTime(mix))} observed` : note),
+		figure("Busy", mix && inCpus(busyTime(mix)), note),
+		figure("In vector code", mix && inCpus(vectorTime(mix)),
+			mix && blindShare(mix) ? `of ${amount(observedTime(mix))} observed` : note),
 		counted.length
 			? figure("Arithmetic", flops(sum(counted.map(each => each.counts.get("flops") || 0))),
 				originTag(true))
@@ -135,23 +148,24 @@ function notice(title, problem) {
 		html("b", {}, `${SYMBOLS.warning} ${title}`), ...reasonAndRemedy(problem));
 }
 
-/** @param {Status} status */
-export function showTitle(status) {
-	const sick = alarm(status);
+/**
+ * @param {string} host
+ * @param {import("./api.js").PublicFinding[]} findings
+ */
+export function showTitle(host, findings) {
+	const sick = alarm(findings);
 
-	document.title = `${sick ? `${sick.words} · ` : ""}${status.host} · vecmond`;
+	document.title = `${sick ? `${sick.words} · ` : ""}${host} · vecmond`;
 }
 
 /** @param {Model} model */
 export function showOverview(model) {
-	const { state, words, detail } = judge(model);
-	const blind = isUp(model.status, "registers") ? blindShare(hostMix(model)) : 0;
+	const { state, words } = judge(model);
 
 	show("host", model.status.host);
 	show("verdict", html("div", { class: state },
 		html("p", { class: "value", role: "status" }, `${SYMBOLS[state]} ${words}`),
-		html("p", {}, detail),
-		blind > 0 && html("p", {}, `${percent(blind)} of busy time could not be observed.`)));
+		...grounds(model).map(line => line && html("p", {}, line))));
 	show("figures", ...figures(model));
 	show("notices", notice("The last reload was refused", model.status.reload),
 		notice("State on disk", model.status.state));

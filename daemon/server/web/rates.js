@@ -1,4 +1,4 @@
-/* Turns the totals of the CPUs and workloads into rates over the last half minute. */
+/* Turns the totals of the CPUs and workloads into rates over the last half minute at most. */
 import { combine, sum } from "./mix.js";
 
 /**
@@ -11,6 +11,7 @@ import { combine, sum } from "./mix.js";
  */
 
 const WINDOW_SECONDS = 30;
+const NOW_SECONDS = 10; /* As the daemon measures the load of a process. */
 
 /**
  * The recent replies of one route.
@@ -42,6 +43,15 @@ export class Readings {
 
 	get seconds() {
 		return this.newest.clock_seconds - this.oldest.clock_seconds;
+	}
+
+	/** The last few seconds alone, but two replies if there are as many. */
+	get lately() {
+		const { replies, newest } = this;
+		const oldest = replies.find((each, index) => index === replies.length - 2 ||
+			newest.clock_seconds - each.clock_seconds <= NOW_SECONDS) || newest;
+
+		return { oldest, newest, seconds: newest.clock_seconds - oldest.clock_seconds };
 	}
 }
 
@@ -94,7 +104,7 @@ function countRates(before, after, seconds) {
 }
 
 /**
- * @param {Readings<import("./api.js").Cpus>} readings
+ * @param {{oldest: import("./api.js").Cpus, newest: import("./api.js").Cpus, seconds: number}} readings
  * @returns {CpuRates[]}
  */
 export function cpuRates({ oldest, newest, seconds }) {
@@ -114,11 +124,21 @@ export function cpuRates({ oldest, newest, seconds }) {
 }
 
 /**
+ * Of all CPUs together, lately.
+ * @param {Readings<import("./api.js").Cpus>} readings
+ */
+export function hostRates({ lately }) {
+	return lately.seconds > 0
+		? combine(cpuRates(lately).flatMap(each => each.mix ? [[each.mix, 1]] : []))
+		: null;
+}
+
+/**
  * One entry for each workload, whatever its commands.
  * @param {Readings<import("./api.js").Workloads>} readings
  * @returns {WorkloadRates[]}
  */
-export function workloadRates({ oldest, newest, seconds }) {
+export function workloadRates({ lately: { oldest, newest, seconds } }) {
 	const key = (/** @type {import("./api.js").Workload} */ each) =>
 		`${each.workload}\n${each.command}`;
 	const earlier = new Map(oldest.workloads.map(each => [key(each), each]));

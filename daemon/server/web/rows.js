@@ -1,29 +1,36 @@
 /* A process or a workload as a row of the table, and what the row opens to. */
+import { place } from "./code.js";
 import { html } from "./dom.js";
+import { activeFindings } from "./feed.js";
 import { duration, percent } from "./format.js";
+import { linkTo } from "./links.js";
 import {
-	busyTime, classBands, classLabel, vectorTime, widthBands, widthLabel,
+	busyTime, classBands, classLabel, sizedBands, vectorTime, widthBands, widthLabel,
 } from "./mix.js";
-import { estimate, facts, mixFigure, name, place, quiet } from "./widgets.js";
+import { ownOpportunity } from "./opportunities.js";
+import { estimate, facts, mixFigure, name, program, quiet } from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").Process} Process
  * @typedef {import("./feed.js").Model} Model
  * @typedef {import("./mix.js").Mix} Mix
  *
- * @typedef {object} Row
+ * @typedef {object} Row Its figures are those of the last ten seconds or so.
  * @property {string} key
  * @property {string} name
  * @property {string} context A process's workload, or a workload's commands.
+ * @property {string} owner The user, and the job.
  * @property {?number} pid
  * @property {boolean} exited
  * @property {?string} verdict Null where this client cannot know.
  * @property {?number} cpus
  * @property {?number} vectorCpus
- * @property {Mix} mix Since it was first seen.
+ * @property {() => import("./mix.js").Band[]} widths
  * @property {string} text What the filter searches, besides the above.
  * @property {() => Element} details
  */
+
+const OVERFLOW = "other";
 
 /**
  * @param {Mix} mix
@@ -32,7 +39,7 @@ import { estimate, facts, mixFigure, name, place, quiet } from "./widgets.js";
  */
 function mixFacts(mix, seconds) {
 	return [
-		["CPU time", estimate(duration(seconds)), quiet(" since it was first seen")],
+		["CPU time", estimate(duration(seconds)), quiet(" since it was first seen, divided like this:")],
 		["By width", mixFigure(widthBands(mix))],
 		["By class", mixFigure(classBands(mix))],
 	];
@@ -41,9 +48,7 @@ function mixFacts(mix, seconds) {
 /** @param {Process} process */
 function hottestSites({ sites, vector_seconds: vectorSeconds }) {
 	if (sites.length === 0)
-		return quiet(vectorSeconds > 0
-			? "Only the processes with the most vector time list theirs."
-			: "No vector instruction has been sampled.");
+		return quiet(vectorSeconds > 0 ? "Reading…" : "No vector instruction has been sampled.");
 	return html("ol", { class: "sites" }, ...sites.map(site => html("li", {},
 		estimate(percent(site.share)),
 		html("div", {}, place(site), html("div", {},
@@ -51,57 +56,86 @@ function hottestSites({ sites, vector_seconds: vectorSeconds }) {
 			quiet(` ${classLabel(site.class)}, ${widthLabel(site.width).toLowerCase()}`))))));
 }
 
-/**
- * @param {Process} process
- * @param {Mix} mix
- */
-function processDetails(process, mix) {
+/** @param {Process} process */
+function processDetails(process) {
+	const { executable, build_id: buildId, job, workload_id: cgroup } = process;
+
 	return html("div", { class: "columns" },
 		facts([
-			["Program", process.executable && html("code", {}, process.executable),
-				process.build_id && html("div", { class: "quiet" }, `build id ${process.build_id}`)],
-			["Pid", String(process.pid)],
-			["Cgroup", process.workload_id && name(process.workload_id)],
+			["Program", executable && html("code", {}, executable),
+				buildId && html("div", { class: "quiet" }, `build id ${buildId}`)],
+			["Job", job && html("a", { href: linkTo("job", job) }, name(job))],
+			["Cgroup", cgroup && name(cgroup)],
 			["Samples", `${process.samples.toLocaleString("en")} with registers`],
-			...mixFacts(mix, process.sampled_seconds),
+			...mixFacts({ classes: process.class_share, widths: process.width_share },
+				process.sampled_seconds),
+			["Could gain", ...process.opportunities.map(ownOpportunity)],
 		]),
 		html("div", {}, html("h3", {}, "Hottest vector sites"), hottestSites(process)));
 }
 
 /**
+ * The overflow row stands for whatever has no row of its own.
  * @param {Model} model
- * @returns {Row[]}
+ * @param {string} workload
  */
-export function processRows({ processes }) {
-	return processes.map(process => {
-		const mix = { classes: process.class_share, widths: process.width_share };
+function membersOf({ processes, workloads }, workload) {
+	if (workload !== OVERFLOW)
+		return processes.filter(process => process.workload === workload);
 
-		return {
-			key: `${process.pid} ${process.command}`,
-			name: process.command,
-			context: process.workload,
-			pid: process.pid,
-			exited: process.exited,
-			verdict: process.verdict,
-			cpus: process.cpus,
-			vectorCpus: process.vector_cpus,
-			mix,
-			text: `${process.executable || ""} ${process.workload_id || ""}`,
-			details: () => processDetails(process, mix),
-		};
+	const listed = new Map(workloads.map(each => [each.name, each.commands]));
+	return processes.filter(process => {
+		const commands = listed.get(process.workload);
+
+		return !commands || (commands.length > 0 && !commands.includes(process.command));
 	});
 }
 
 /**
+ * A row goes by its pid, so that it stays open through a new name or an exec.
+ * @param {Model} model
+ * @param {string} workload Or "" for all.
+ * @returns {Row[]}
+ */
+export function processRows(model, workload) {
+	const processes = workload ? membersOf(model, workload) : model.processes;
+	const running = new Set(processes.filter(each => !each.exited).map(each => each.pid));
+	const muted = new Set(model.findings.filter(each => each.state === "silenced").map(each => each.pid));
+	const listed = new Set();
+
+	/* Of the programs that one pid has run, only the last is listed. */
+	return processes.filter(({ pid, exited }) =>
+		!(exited && running.has(pid)) && !listed.has(pid) && listed.add(pid)
+	).map(process => ({
+		key: `pid ${process.pid}`,
+		name: program(process) || "",
+		context: process.workload,
+		owner: [process.user, process.job && `job ${process.job}`].filter(Boolean).join(", "),
+		pid: process.pid,
+		exited: process.exited,
+		verdict: process.verdict === "unknown" && muted.has(process.pid) ? "silenced" : process.verdict,
+		cpus: process.cpus,
+		vectorCpus: process.vector_cpus,
+		widths: () => sizedBands(process.width_cpus, process.cpus),
+		text: `${process.executable || ""} ${process.workload_id || ""}`,
+		details: () => processDetails(process),
+	}));
+}
+
+/**
+ * A client that sees only some of a workload's processes cannot call it healthy.
  * @param {Model} model
  * @param {string} workload
  */
-function workloadVerdict({ status, processes, refusal }, workload) {
-	const members = processes.filter(each => each.workload === workload && !each.exited);
+function workloadVerdict(model, workload) {
+	const members = membersOf(model, workload).filter(each => !each.exited);
 
-	if (status.active_findings.some(each => each.workload === workload && each.severity !== "info"))
+	if (members.some(each => each.verdict === "sick") ||
+		activeFindings(model).some(each => each.workload === workload && each.severity !== "info"))
 		return "sick";
-	if (refusal || members.length === 0)
+	if (model.findings.some(each => each.workload === workload && each.state === "silenced"))
+		return "silenced";
+	if (!model.status.sees_all || members.length === 0)
 		return null;
 	return members.some(each => each.verdict === "healthy") ? "healthy" : "unknown";
 }
@@ -112,21 +146,22 @@ function workloadVerdict({ status, processes, refusal }, workload) {
  */
 export function workloadRows(model) {
 	return model.workloads.map(({ name: workload, commands, total, mix }) => ({
-		key: workload,
+		key: `workload ${workload}`,
 		name: workload,
-		context: commands.join(", "),
+		context: workload === OVERFLOW ? "All that is past limits.label_sets" : commands.join(", "),
+		owner: "",
 		pid: null,
 		exited: false,
 		verdict: workloadVerdict(model, workload),
 		cpus: mix && busyTime(mix),
 		vectorCpus: mix && vectorTime(mix),
-		mix: total,
+		widths: () => mix ? widthBands(mix) : [],
 		text: "",
 		details: () => facts([
-			["Commands", commands.join(", ")],
+			["Commands", workload !== OVERFLOW && commands.join(", ")],
 			...mixFacts(total, busyTime(total)),
-			["Processes", !model.refusal &&
-				html("button", { "type": "button", "data-workload": workload }, "Show them")],
+			["Processes", !model.refusal && html("button", { "type": "button", "data-workload": workload },
+				model.status.sees_all ? "Show them" : "Show yours")],
 		]),
 	}));
 }

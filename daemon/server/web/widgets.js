@@ -1,7 +1,7 @@
 /* The small pieces that several sections share. Each state has a shape and a word besides its
  * colour. */
-import { html, svg } from "./dom.js";
-import { baseName, percent, sentence } from "./format.js";
+import { byId, html, on, svg } from "./dom.js";
+import { percent, sentence } from "./format.js";
 import { sum } from "./mix.js";
 
 /**
@@ -12,7 +12,7 @@ import { sum } from "./mix.js";
 /** @type {Record<string, string>} */
 export const SYMBOLS = {
 	critical: "◆", warning: "▲", info: "●", sick: "▲", healthy: "✓", unknown: "?",
-	resolved: "✓", silenced: "⊘", up: "✓", down: "✕",
+	recovered: "✓", ended: "■", unobserved: "?", silenced: "⊘", up: "✓", down: "✕",
 };
 
 /** @param {string} state A severity, a verdict or the like. */
@@ -78,7 +78,7 @@ export function facts(rows) {
  * The daemon puts commands between backticks.
  * @param {string} text
  */
-function withCode(text) {
+export function withCode(text) {
 	return text.split(/`([^`]+)`/).map((part, index) => index % 2 ? html("code", {}, part) : part);
 }
 
@@ -90,15 +90,53 @@ export function reasonAndRemedy({ reason, remedy }) {
 	];
 }
 
-/**
- * A place in the code, as "symbol in file+offset".
- * @param {import("./api.js").Site} site
- */
-export function place({ object, offset, symbol }) {
-	const file = `${baseName(object || "[unknown]")}${offset ? `+${offset}` : ""}`;
+/** @param {{command: ?string, script?: ?string}} names */
+export function program({ command, script }) {
+	return script && script !== command ? `${script} (${command})` : command;
+}
 
-	return html("span", { title: object }, symbol && html("code", {}, symbol), symbol && " in ",
-		html("code", {}, file), object === "[anon]" && " (generated code)");
+/**
+ * As "ada's train.py (python3) in job 81", as far as this client knows.
+ * @param {import("./api.js").Names} names
+ */
+export function subject(names) {
+	const { user, job, workload } = names, running = program(names);
+	const bold = (/** @type {string} */ text) => html("b", {}, name(text));
+	/* These stand for the lack of a workload, and would read oddly in a sentence. */
+	const within = workload === "host" || workload === "unknown" ? [] : [" in ", bold(workload)];
+
+	return [
+		...(user ? [bold(user), "’s "] : []),
+		running ? bold(running) : `${user ? "" : "A "}process`,
+		...(job ? [" in job ", bold(job)] : within),
+	];
+}
+
+/**
+ * A list that shows only its first items, until the reader asks for more.
+ * @param {string} id
+ * @param {string} selector Of the part of each item that can take the focus.
+ * @param {number} first
+ * @param {() => void} redraw
+ */
+export function pager(id, selector, first, redraw) {
+	const step = 100;
+	const pages = {
+		limit: first,
+		/** @param {number} count */
+		button: count => count > pages.limit && html("p", { "class": "more", "data-key": "more" },
+			html("button", { "type": "button", "data-more": true },
+				`Show ${Math.min(count - pages.limit, step)} more`), quiet(` of ${count} in all`)),
+	};
+
+	on(id, "click", "more", () => {
+		const next = pages.limit;
+
+		pages.limit += step;
+		redraw();
+		/** @type {HTMLElement} */ (byId(id).querySelectorAll(selector)[next]).focus();
+	});
+	return pages;
 }
 
 /** @param {string} band */

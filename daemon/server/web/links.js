@@ -1,0 +1,89 @@
+/* The page's address, which can be sent to somebody else. Its query holds the filters. Its fragment
+ * is a section's id, job=ID, finding=ID, or the labels of a finding's metric, as alerts give them. */
+import { byId } from "./dom.js";
+
+/** @type {Record<string, "kind" | "workload" | "job" | "user" | "command">} */
+const LABELS = { kind: "kind", workload: "workload", job_id: "job", user: "user", command: "command" };
+
+/** @param {string} key */
+export function chosen(key) {
+	return new URLSearchParams(location.search).get(key) || "";
+}
+
+/**
+ * @param {string} key
+ * @param {string} value
+ */
+export function choose(key, value) {
+	const url = new URL(location.href);
+
+	if (value)
+		url.searchParams.set(key, value);
+	else
+		url.searchParams.delete(key);
+	history.replaceState(null, "", url.href);
+}
+
+/**
+ * Keeps a search field in the address, and returns a test of whether a text has all its words.
+ * @param {string} id
+ * @param {() => void} changed
+ */
+export function searchField(id, changed) {
+	const field = /** @type {HTMLInputElement} */ (byId(id));
+
+	field.value = chosen(id);
+	field.addEventListener("input", () => {
+		changed();
+		choose(id, field.value);
+	});
+	return (/** @type {() => unknown[]} */ describe) => {
+		const text = field.value && describe().join("\n").toLowerCase();
+
+		return field.value.toLowerCase().split(/\s+/).every(word => text.includes(word));
+	};
+}
+
+/** @param {string} key */
+export function target(key) {
+	return new URLSearchParams(location.hash.slice(1)).get(key) || "";
+}
+
+/**
+ * @param {"job" | "finding"} key
+ * @param {string} id
+ */
+export function linkTo(key, id) {
+	return `#${new URLSearchParams({ [key]: id })}`;
+}
+
+export function targetsFindings() {
+	return ["finding", ...Object.keys(LABELS)].some(target);
+}
+
+/** @param {import("./api.js").PublicFinding & {id?: string}} finding */
+export function isTarget(finding) {
+	if (target("finding"))
+		return finding.id === target("finding");
+	/* A name that is hidden from this client cannot rule a finding out. */
+	return targetsFindings() && Object.entries(LABELS).every(([label, member]) =>
+		!target(label) || finding[member] === target(label) || (!finding[member] && member !== "job"));
+}
+
+/** Sections give the class "target" to what the fragment names. The browser cannot find that. */
+export function goToTarget() {
+	const element = document.querySelector(".target") || byId(location.hash.slice(1));
+
+	if (!element)
+		return;
+	if (element instanceof HTMLDetailsElement) {
+		element.open = true;
+		/** @type {HTMLElement} */ (element.firstElementChild).focus({ preventScroll: true });
+	}
+	element.scrollIntoView();
+}
+
+/* The header stays on top of the page, at a height that depends on the screen and the host's name. */
+new ResizeObserver(([{ contentRect }]) => {
+	document.documentElement.style.scrollPaddingTop = `${contentRect.height + 12}px`;
+}).observe(byId("header"));
