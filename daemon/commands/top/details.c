@@ -1,4 +1,4 @@
-/* Findings, processes and sources in words. */
+/* The host, findings, processes and sources in words. */
 #include "daemon/commands/top/text.h"
 
 #include "daemon/formats/json/silence.h"
@@ -7,6 +7,33 @@
 
 #include <inttypes.h>
 #include <string.h>
+
+#define IDLE_CPUS 0.1
+
+const char *top_host_verdict(const struct top_model *model)
+{
+	double busy = 0, unobserved = 0;
+
+	for (size_t i = 0; i < model->cpu_count; i++) {
+		unobserved += model->cpus[i].load.cpus[BAND_UNOBSERVED];
+		for (enum band band = 0; band < BAND_COUNT; band++)
+			busy += model->cpus[i].load.cpus[band];
+	}
+	if (model->dropped > 0)
+		return "Faults found, but not listed";
+	if (!model->status.sources[SOURCE_REGISTERS].up)
+		return "Not checking for faults";
+	if (model->rate_seconds <= 0)
+		return "Measuring";
+	if (busy < IDLE_CPUS)
+		return "Idle: nothing to judge";
+	if (unobserved > busy / 3)
+		return "Too little observed to judge";
+	if (model->silenced > 0)
+		return "Only silenced faults found";
+	return model->healthy_cpus > (busy - unobserved) / 2 ? "No faults found"
+							     : "Too few samples to judge";
+}
 
 static void format_age(char *text, size_t size, uint64_t then_ns, uint64_t now_ns)
 {
@@ -22,19 +49,38 @@ static void format_age(char *text, size_t size, uint64_t then_ns, uint64_t now_n
 
 static const char *standing(const struct finding *finding)
 {
+	if (finding->state == STATE_RESOLVED && finding->outcome != OUTCOME_NONE)
+		return outcome_names[finding->outcome];
 	return finding->state == STATE_ACTIVE ? severity_names[finding->severity]
 					      : state_names[finding->state];
 }
 
-void top_format_finding(char line[TOP_LINE_SIZE], const struct finding *finding, uint64_t now_ns)
+/* As "ada's train.py in job 81 is computing NaNs", as far as this client knows. */
+static void format_sentence(char text[TOP_LINE_SIZE], const struct string_table *strings,
+			    const struct finding *finding)
 {
 	const struct owner *owner = &finding->owner;
-	char age[32];
+	const char *program = owner->script ? string_get(strings, owner->script) : owner->command;
+	bool over = finding->state == STATE_RESOLVED;
+	char plain[64];
 
-	format_age(age, sizeof(age), finding->first_seen_ns, now_ns);
-	text_format(line, TOP_LINE_SIZE, "%-8s %7s  %s in %s %s", standing(finding), age,
-		    owner->command[0] ? owner->command : "A process", owner->workload,
-		    finding->summary);
+	if (!program[0])
+		program = owner->user ? "process" : "A process";
+	TEXT_FORMAT(plain, "%s a finding: %s", over ? "had" : "has", kind_names[finding->kind]);
+	text_format(text, TOP_LINE_SIZE, "%s%s%s in %s%s %s", string_get(strings, owner->user),
+		    owner->user ? "'s " : "", program, owner->job ? "job " : "",
+		    owner->job ? string_get(strings, owner->job) : owner->workload,
+		    over || !finding->summary[0] ? plain : finding->summary);
+}
+
+void top_format_finding(char line[TOP_LINE_SIZE], const struct top_model *model,
+			const struct finding *finding)
+{
+	char age[32], sentence[TOP_LINE_SIZE];
+
+	format_age(age, sizeof(age), finding->first_seen_ns, model->status.time_ns);
+	format_sentence(sentence, &model->strings, finding);
+	text_format(line, TOP_LINE_SIZE, "%-10s %7s  %s", standing(finding), age, sentence);
 }
 
 /* Leaves out what is unknown. */
@@ -57,6 +103,9 @@ static void describe_time(FILE *out, const char *label, uint64_t time_ns)
 
 static void describe_owner(FILE *out, const struct string_table *strings, const struct owner *owner)
 {
+	describe(out, "User", string_get(strings, owner->user));
+	describe(out, "Job", string_get(strings, owner->job));
+	describe(out, "Script", string_get(strings, owner->script));
 	describe(out, "Command", owner->command);
 	if (owner->pid)
 		fprintf(out, "Pid\t%u\n", owner->pid);
@@ -73,6 +122,54 @@ static void describe_site(FILE *out, const struct string_table *strings, const c
 	site_describe(strings, site, FULL_PATHS, text, sizeof(text));
 	describe(out, label, text);
 	describe(out, "", string_get(strings, site->instruction));
+}
+
+static void describe_frame(FILE *out, const struct string_table *strings, const char *label,
+			   const struct frame *frame, enum path_style style)
+{
+	char text[TOP_LINE_SIZE];
+
+	frame_describe(strings, frame, style, text, sizeof(text));
+	if (frame_is_known(frame))
+		fprintf(out, "%s\t%s%s\n", label, text, frame->guessed ? " (guessed)" : "");
+}
+
+/* Of a run of frames in libraries, only the ends are named. */
+static void describe_stack(FILE *out, const struct string_table *strings,
+			   const struct call_stack *stack)
+{
+	struct frame frames[STACK_FRAMES_MAX];
+	size_t count = stack_get(strings, stack->frames, frames);
+	const char *label = "Stack";
+
+	for (size_t i = 0; i < count; i++) {
+		size_t run = 0;
+
+		while (i + run < count && frames[i + run].library)
+			run++;
+		describe_frame(out, strings, TAKE(label, ""), &frames[i], BASE_NAMES);
+		if (run > 3) {
+			fprintf(out, "\t... %zu library frames\n", run - 2);
+			i += run - 2;
+		}
+	}
+	if (count > 0 && !stack->complete)
+		describe(out, "", "... cut short: the earlier calls are not known");
+	describe(out, label, string_get(strings, stack->note));
+}
+
+static void describe_opportunity(FILE *out, const struct string_table *strings,
+				 const struct opportunity *opportunity)
+{
+	const struct frame place = { .function = opportunity->function,
+				     .object = opportunity->object };
+
+	fprintf(out, "\t\nCould gain\tat most %.1fx: %.0f%% of its time is %s\n",
+		opportunity->gain_at_most, 100 * opportunity->time_share,
+		reason_names[opportunity->reason]);
+	describe_frame(out, strings, "  In", &place, BASE_NAMES);
+	describe_frame(out, strings, "  From", &opportunity->caller, FULL_PATHS);
+	describe(out, "  Try", string_get(strings, opportunity->advice));
 }
 
 static void describe_evidence(FILE *out, const struct evidence *evidence)
@@ -101,7 +198,7 @@ static void describe_silence(FILE *out, const struct string_table *strings,
 	char section[SILENCE_SECTION_SIZE], *rest = section;
 
 	describe(out, "Muted by", finding->silence);
-	if (finding->silence[0])
+	if (finding->state != STATE_ACTIVE)
 		return;
 	fputs("Silence\tif it is intended, add this to vecmond.conf and reload:\n", out);
 	silence_section(strings, finding, section);
@@ -111,40 +208,51 @@ static void describe_silence(FILE *out, const struct string_table *strings,
 
 void top_describe_finding(FILE *out, const struct top_model *model, const struct finding *finding)
 {
-	fprintf(out, "Finding\t%s, %s: it %s\n", kind_names[finding->kind], standing(finding),
-		finding->summary);
+	char sentence[TOP_LINE_SIZE];
+
+	format_sentence(sentence, &model->strings, finding);
+	fprintf(out, "Finding\t%s: %s\n", standing(finding), sentence);
+	describe_time(out, "Since", finding->first_seen_ns);
+	if (!finding->id[0]) {
+		describe(out, "Hidden", "The rest is shown to its owner and to administrators.");
+		return;
+	}
+	describe_time(out, "Last seen", finding->last_seen_ns);
+	describe_frame(out, &model->strings, "Your code", &finding->stack.caller, FULL_PATHS);
+	describe_site(out, &model->strings,
+		      finding->kind == KIND_DIRTY_UPPER ? "Victim" : "Seen in", &finding->site);
+	for (uint32_t i = 0; i < finding->suspect_count; i++)
+		describe_site(out, &model->strings, "Suspect", &finding->suspects[i]);
+	describe(out, "Fix", finding->advice);
+	describe_stack(out, &model->strings, &finding->stack);
+	describe_evidence(out, &finding->evidence);
+	describe_silence(out, &model->strings, finding);
+	fputs("\t\n", out);
 	describe_owner(out, &model->strings, &finding->owner);
 	if (finding->tid)
 		fprintf(out, "Thread\t%u (%s)\n", finding->tid, finding->thread);
-	describe_time(out, "Since", finding->first_seen_ns);
-	describe_time(out, "Last seen", finding->last_seen_ns);
-	describe_site(out, &model->strings, finding->kind == KIND_DIRTY_UPPER ? "Victim" : "Where",
-		      &finding->site);
+	if (finding->processes > 1)
+		fprintf(out, "One of\t%u processes\n", finding->processes);
 	describe(out, "Build id", string_get(&model->strings, finding->site.build_id));
-	for (uint32_t i = 0; i < finding->suspect_count; i++)
-		describe_site(out, &model->strings, "Suspect", &finding->suspects[i]);
-	describe_evidence(out, &finding->evidence);
-	describe(out, "Fix", finding->advice);
-	describe(out, "Hidden", model->hidden.reason);
-	if (!model->hidden.reason[0])
-		describe_silence(out, &model->strings, finding);
 }
 
 void top_describe_row(FILE *out, const struct top_model *model, const struct top_row *row)
 {
-	const char *label = "By class";
+	const char *label = "So far";
 
 	describe_owner(out, &model->strings, &row->owner);
 	if (row->owner.pid)
-		fprintf(out, "Verdict\t%s, on %" PRIu64 " samples\n",
-			row->verdict == VERDICT_UNKNOWN ? "none yet" : verdict_names[row->verdict],
+		fprintf(out, "Verdict\t%s (%" PRIu64 " samples)\n", top_row_verdict(row),
 			row->samples);
-	fprintf(out, "CPUs\tabout %.2f, of which %.2f in vector code\n", row->cpus,
-		row->vector_cpus);
+	if (!row->exited)
+		fprintf(out, "CPUs now\tabout %.2f, of which %.2f in vector code\n", row->cpus,
+			row->vector_cpus);
 	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
 		if (row->class_shares[c] > 0)
 			fprintf(out, "%s\t%5.1f%% %s\n", TAKE(label, ""),
 				100 * row->class_shares[c], class_names[c]);
+	for (uint32_t i = 0; i < row->opportunities.count; i++)
+		describe_opportunity(out, &model->strings, &row->opportunities.items[i]);
 	if (row->site_count > 0)
 		fputs("\t\nHottest\tvector sites, by share of its time:\n", out);
 	for (size_t i = 0; i < row->site_count; i++) {

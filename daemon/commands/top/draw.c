@@ -80,10 +80,12 @@ static void draw_verdict(const struct top_screen *screen)
 		if (active[severity])
 			put(severity_ink(screen, severity), "%zu %s  ", active[severity],
 			    severity_names[severity]);
-	if (!model->status.sources[SOURCE_REGISTERS].up)
-		put(severity_ink(screen, SEVERITY_WARNING), "Not checking for faults  ");
-	else if (getcurx(stdscr) == 0)
-		put(A_NORMAL, "No active findings  ");
+	if (model->dropped > 0 || !model->status.sources[SOURCE_REGISTERS].up)
+		put(severity_ink(screen, SEVERITY_WARNING), "%s  ", top_host_verdict(model));
+	else if (!active[SEVERITY_CRITICAL] && !active[SEVERITY_WARNING])
+		put(A_NORMAL, "%s  ", top_host_verdict(model));
+	if (model->silenced > 0)
+		put(A_NORMAL, "%u silenced  ", model->silenced);
 
 	const char *lead = "sources down: ";
 	for (enum source source = 0; source < SOURCE_COUNT; source++)
@@ -94,7 +96,6 @@ static void draw_verdict(const struct top_screen *screen)
 static void draw_header(const struct top_screen *screen)
 {
 	const struct snapshot_status *status = &screen->model->status;
-	uint64_t silent_ns = clock_ns(CLOCK_MONOTONIC) - screen->model->measured_ns;
 	attr_t alarm = severity_ink(screen, SEVERITY_CRITICAL) | A_REVERSE;
 	time_t seconds = (time_t)(status->time_ns / NS_PER_S);
 	char time[16] = "";
@@ -109,8 +110,9 @@ static void draw_header(const struct top_screen *screen)
 	move(1, 0);
 	if (screen->lost.reason[0])
 		put(alarm, "Lost the daemon, retrying: %s", screen->lost.reason);
-	else if (screen->stale)
-		put(alarm, "The daemon has measured nothing for %.0f s", ns_to_seconds(silent_ns));
+	else if (top_model_is_stale(screen->model))
+		put(alarm, "The daemon has measured nothing for %.0f s",
+		    ns_to_seconds(screen->model->age_ns));
 	else
 		draw_verdict(screen);
 }
@@ -213,18 +215,28 @@ static int draw_findings(struct top_screen *screen, int y)
 
 	if (count == 0)
 		return y;
-	TEXT_FORMAT(line, "%-8s %7s  FINDINGS (%d)", "STATE", "AGE", count);
+	TEXT_FORMAT(line, "%-10s %7s  FINDINGS (%d)", "STATE", "AGE", count);
 	put_line(y++, A_BOLD | A_UNDERLINE, line);
 	for (int i = first; i < first + lines; i++) {
 		const struct finding *finding = &model->findings[i];
 		enum severity shown =
 			finding->state == STATE_ACTIVE ? finding->severity : SEVERITY_INFO;
 
-		top_format_finding(line, finding, model->status.time_ns);
+		top_format_finding(line, model, finding);
 		put_line(y++, severity_ink(screen, shown) | highlight(screen, PANE_FINDINGS, i),
 			 line);
 	}
 	return y + 1;
+}
+
+static const char *why_no_rows(const struct top_model *model)
+{
+	if (model->row_count > 0)
+		return "Nothing matches the filter.";
+	if (!model->status.sources[SOURCE_INSTRUCTIONS].up)
+		return "Nothing is being sampled; i says why.";
+	return model->sees_all || model->hidden.reason[0] ? "Nothing has been sampled."
+							  : "None of them has been sampled.";
 }
 
 static void draw_rows(struct top_screen *screen, int y)
@@ -236,24 +248,24 @@ static void draw_rows(struct top_screen *screen, int y)
 
 	if (model->hidden.reason[0])
 		put_line(y++, A_NORMAL, "Processes are hidden from this client; i says why.");
+	else if (!model->sees_all)
+		put_line(y++, A_NORMAL, "Only your own processes are listed.");
 	top_format_header(line, layout);
 	put_line(y++, A_BOLD | A_UNDERLINE, line);
 
 	for (size_t i = 0; i < model->row_count; i++)
-		count += top_row_matches(&model->rows[i], screen->filter);
+		count += top_row_matches(model, &model->rows[i], screen->filter);
 	if (count == 0)
-		put_line(y, A_NORMAL,
-			 model->row_count ? "Nothing matches the filter."
-					  : "Nothing has been sampled.");
+		put_line(y, A_NORMAL, why_no_rows(model));
 
 	int first = scroll_to_selection(&screen->selected[PANE_ROWS], count, LINES - 1 - y);
 	for (size_t i = 0; i < model->row_count && y < LINES - 1; i++) {
 		const struct top_row *row = &model->rows[i];
 		attr_t style = row->verdict == VERDICT_SICK ? ink(screen, COLOR_RED) : A_NORMAL;
 
-		if (!top_row_matches(row, screen->filter) || index++ < first)
+		if (!top_row_matches(model, row, screen->filter) || index++ < first)
 			continue;
-		top_format_row(line, layout, row);
+		top_format_row(line, layout, model, row);
 		put_line(y++, style | highlight(screen, PANE_ROWS, index - 1), line);
 	}
 }

@@ -8,6 +8,7 @@
 #include <vecmond/text.h>
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 #define RATE_WINDOW_SECONDS 10.0
@@ -19,6 +20,7 @@ struct reading {
 	struct json_reader reader;
 	struct top_model *model;
 	const struct top_model *previous; /* NULL also if the daemon has restarted since. */
+	uint32_t open_pid;
 };
 
 static double get_number(struct reading *reading, const cJSON *object, const char *key)
@@ -113,10 +115,25 @@ static void read_source(struct json_reader *reader, const cJSON *object,
 		json_get_fields(reader, object, source_fields, &sources[index]);
 }
 
-static void read_status(struct reading *reading, const cJSON *root)
+/* By the server's clock, since this host's may be wrong. A proxy may put its own clock's time on a
+ * reply, so a snapshot that was seen to arrive is no older than that. */
+static void find_age(struct top_model *model, const struct top_model *previous, uint64_t date_ns)
+{
+	model->read_ns = clock_ns(CLOCK_MONOTONIC);
+	model->age_ns = date_ns - MIN(model->status.time_ns, date_ns);
+	if (previous)
+		model->taken_after_ns = previous->status.monotonic_ns == model->status.monotonic_ns
+						? previous->taken_after_ns
+						: previous->read_ns;
+	if (model->taken_after_ns)
+		model->age_ns = MIN(model->age_ns, model->read_ns - model->taken_after_ns);
+}
+
+static void read_status(struct reading *reading, const cJSON *root, uint64_t date_ns)
 {
 	struct json_reader *reader = &reading->reader;
-	struct snapshot_status *status = &reading->model->status;
+	struct top_model *model = reading->model;
+	struct snapshot_status *status = &model->status;
 	const cJSON *sources = json_get_array(reader, root, "sources"), *item;
 	const struct top_model *previous = reading->previous;
 
@@ -129,10 +146,14 @@ static void read_status(struct reading *reading, const cJSON *root)
 	cJSON_ArrayForEach(item, sources)
 		read_source(reader, item, status->sources);
 
-	reading->model->measured_ns =
-		previous && previous->status.monotonic_ns == status->monotonic_ns
-			? previous->measured_ns
-			: clock_ns(CLOCK_MONOTONIC);
+	model->sees_all = json_is_true(root, "sees_all");
+	model->healthy_cpus = get_number(reading, root, "healthy_cpus");
+	model->silenced =
+		(unsigned)json_get_known_number(reader, root, "findings_silenced", UINT_MAX);
+	model->dropped =
+		(unsigned)json_get_known_number(reader, root, "findings_dropped", UINT_MAX);
+
+	find_age(model, previous, date_ns);
 	if (previous && previous->status.started_ns != status->started_ns)
 		reading->previous = NULL;
 }
@@ -172,29 +193,56 @@ static void read_sites(struct reading *reading, const cJSON *process, struct top
 					&row->sites[row->site_count++]);
 }
 
-static void read_processes(struct reading *reading, const cJSON *root)
+static void read_process(struct reading *reading, const cJSON *item, struct top_row *row)
 {
 	struct json_reader *reader = &reading->reader;
+	const cJSON *classes = json_get_object(reader, item, "class_share");
+	const cJSON *widths = json_get_object(reader, item, "width_cpus");
+
+	*row = (struct top_row){ .exited = json_is_true(item, "exited") };
+	json_get_fields(reader, item, owner_fields, &row->owner);
+	row->verdict = JSON_GET_NAME(reader, item, "verdict", verdict_names);
+	row->samples = (uint64_t)get_number(reading, item, "samples");
+	row->cpus = get_number(reading, item, "cpus");
+	row->vector_cpus = get_number(reading, item, "vector_cpus");
+	for (enum width width = WIDTH_SCALAR; width < WIDTH_COUNT && row->cpus > 0; width++)
+		row->band_shares[band_of_width(width)] +=
+			get_number(reading, widths, width_names[width]) / row->cpus;
+	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
+		row->class_shares[c] = get_number(reading, classes, class_names[c]);
+	json_get_fields(reader, item, opportunities_fields, &row->opportunities);
+	read_sites(reading, item, row);
+}
+
+static void read_processes(struct reading *reading, const cJSON *root)
+{
 	struct top_model *model = reading->model;
 	const cJSON *item;
 
 	model->rows = allocate_for(reading, root, "processes", sizeof(*model->rows), &item);
-	for (; item; item = item->next) {
-		const cJSON *classes = json_get_object(reader, item, "class_share");
-		struct top_row *row = &model->rows[model->row_count++];
+	for (; item; item = item->next)
+		read_process(reading, item, &model->rows[model->row_count++]);
+}
 
-		json_get_fields(reader, item, owner_fields, &row->owner);
-		row->verdict = JSON_GET_NAME(reader, item, "verdict", verdict_names);
-		row->exited = json_is_true(item, "exited");
-		row->samples = (uint64_t)get_number(reading, item, "samples");
-		row->cpus = get_number(reading, item, "cpus");
-		row->vector_cpus = get_number(reading, item, "vector_cpus");
-		read_bands(reader, classes, json_get_object(reader, item, "width_share"),
-			   row->band_shares);
-		for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
-			row->class_shares[c] = get_number(reading, classes, class_names[c]);
-		read_sites(reading, item, row);
-	}
+/* After an exec a pid is listed twice. It is the running program that is wanted. */
+static struct top_row *find_process(const struct top_model *model, uint32_t pid)
+{
+	struct top_row *found = NULL;
+
+	for (struct top_row *row = model->rows; row < model->rows + model->row_count; row++)
+		if (pid && row->owner.pid == pid && (!found || found->exited))
+			found = row;
+	return found;
+}
+
+static void read_open_process(struct reading *reading, const cJSON *root)
+{
+	const cJSON *processes = json_get_array(&reading->reader, root, "processes"), *item;
+	struct top_row *row = find_process(reading->model, reading->open_pid);
+
+	cJSON_ArrayForEach(item, processes)
+		if (row && json_is_true(item, "exited") == row->exited)
+			read_process(reading, item, row);
 }
 
 static bool same_workload(const struct owner *a, const struct owner *b)
@@ -213,15 +261,12 @@ static const struct top_load *earlier_load(const struct top_model *previous,
 
 static void summarise_load(struct top_row *row)
 {
-	double total = 0;
-
 	for (enum band band = 0; band < BAND_COUNT; band++) {
-		total += row->load.seconds[band];
 		row->cpus += row->load.cpus[band];
 		row->vector_cpus += band < BAND_NON_VECTOR ? row->load.cpus[band] : 0;
 	}
-	for (enum band band = 0; band < BAND_COUNT && total > 0; band++)
-		row->band_shares[band] = row->load.seconds[band] / total;
+	for (enum band band = 0; band < BAND_COUNT && row->cpus > 0; band++)
+		row->band_shares[band] = row->load.cpus[band] / row->cpus;
 }
 
 static void read_workloads(struct reading *reading, const cJSON *root)
@@ -256,32 +301,65 @@ static void read_findings(struct reading *reading, const cJSON *root)
 			reading->reader.failed = true;
 }
 
-static void read_public_findings(struct reading *reading, const cJSON *status)
+/* The public list has a client's own findings too, each of which cancels one there. */
+static bool cancel(const struct finding *listed, const struct finding own[], bool used[],
+		   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (own[i].kind == listed->kind && own[i].owner.job == listed->owner.job &&
+		    own[i].first_seen_ns / NS_PER_S == listed->first_seen_ns / NS_PER_S &&
+		    strcmp(own[i].owner.workload, listed->owner.workload) == 0 &&
+		    !TAKE(used[i], true))
+			return true;
+	return false;
+}
+
+/* They go after the client's own active ones. */
+static void add_public_findings(struct reading *reading, const cJSON *status)
 {
 	struct json_reader *reader = &reading->reader;
 	struct top_model *model = reading->model;
+	size_t own = model->finding_count, count = 0, active = 0;
 	const cJSON *item;
+	CLEANUP(freep)
+	struct finding *others =
+		allocate_for(reading, status, "active_findings", sizeof(*others), &item);
+	CLEANUP(freep) bool *used = calloc(own + 1, sizeof(*used));
 
-	model->findings =
-		allocate_for(reading, status, "active_findings", sizeof(*model->findings), &item);
-	for (; item; item = item->next) {
-		struct finding *finding = &model->findings[model->finding_count++];
+	for (; item && used; item = item->next) {
+		struct finding *finding = &others[count];
 
 		finding->kind = JSON_GET_NAME(reader, item, "kind", kind_names);
 		finding->severity = JSON_GET_NAME(reader, item, "severity", severity_names);
 		finding->first_seen_ns = json_get_time(reader, item, "first_seen");
 		json_get_fields(reader, item, owner_fields, &finding->owner);
-		TEXT_FORMAT(finding->summary, "has a finding: %s", kind_names[finding->kind]);
+		finding->owner.pid = 0;
+		count += !cancel(finding, model->findings, used, own);
 	}
+
+	struct finding *all = reallocarray(model->findings, own + count + 1, sizeof(*all));
+	if (all)
+		model->findings = all;
+	reader->out_of_memory |= !all || !used;
+	if (!all || count == 0)
+		return;
+	while (active < own && all[active].state == STATE_ACTIVE)
+		active++;
+	memmove(all + active + count, all + active, (own - active) * sizeof(*all));
+	memcpy(all + active, others, count * sizeof(*all));
+	model->finding_count += count;
 }
 
 static void attach_findings(const struct top_model *model, struct top_row *row)
 {
-	for (size_t i = 0; i < model->finding_count; i++) {
+	for (size_t i = 0; i < model->finding_count && !row->exited; i++) {
 		const struct finding *finding = &model->findings[i];
 
-		if (finding->state != STATE_ACTIVE || finding->owner.pid != row->owner.pid ||
+		if (finding->owner.pid != row->owner.pid ||
 		    (row->owner.pid == 0 && !same_workload(&finding->owner, &row->owner)))
+			continue;
+		row->silenced |= finding->state == STATE_SILENCED;
+		if (finding->state != STATE_ACTIVE)
 			continue;
 		row->kinds |= 1u << finding->kind;
 		if (finding->severity > SEVERITY_INFO)
@@ -301,6 +379,22 @@ static int read_route(struct api_client *client, const char *route,
 	return r;
 }
 
+static int read_details(struct api_client *client, struct reading *reading, struct problem *problem)
+{
+	char route[32];
+
+	int r = read_route(client, "findings", read_findings, reading, problem);
+	if (r == 0)
+		r = read_route(client, "processes", read_processes, reading, problem);
+
+	const struct top_row *open =
+		r == 0 ? find_process(reading->model, reading->open_pid) : NULL;
+	if (!open || open->site_count > 0)
+		return r;
+	TEXT_FORMAT(route, "processes?pid=%u", reading->open_pid);
+	return read_route(client, route, read_open_process, reading, problem);
+}
+
 static int read_routes(struct api_client *client, struct reading *reading, struct problem *problem)
 {
 	CLEANUP(cJSON_Deletep) cJSON *status = NULL;
@@ -308,27 +402,28 @@ static int read_routes(struct api_client *client, struct reading *reading, struc
 	int r = api_client_get(client, "status", problem, &status);
 	if (r < 0)
 		return r;
-	read_status(reading, status);
+	read_status(reading, status, api_client_date_ns(client));
 
 	r = read_route(client, "cpus", read_cpus, reading, problem);
 	if (r < 0)
 		return r;
 
-	r = read_route(client, "findings", read_findings, reading, problem);
-	if (r != -EACCES)
-		return r < 0 ? r
-			     : read_route(client, "processes", read_processes, reading, problem);
-
-	reading->model->hidden = *problem;
-	read_public_findings(reading, status);
-	return read_route(client, "workloads", read_workloads, reading, problem);
+	r = read_details(client, reading, problem);
+	if (r == -EACCES && !reading->model->rows) {
+		reading->model->hidden = *problem;
+		reading->model->sees_all = false;
+		r = read_route(client, "workloads", read_workloads, reading, problem);
+	}
+	if (r == 0 && !reading->model->sees_all)
+		add_public_findings(reading, status);
+	return r;
 }
 
-int top_model_read(struct api_client *client, const struct top_model *previous,
+int top_model_read(struct api_client *client, const struct top_model *previous, uint32_t open_pid,
 		   struct problem *problem, struct top_model **ret)
 {
 	CLEANUP(top_model_freep) struct top_model *model = calloc(1, sizeof(*model));
-	struct reading reading = { .model = model, .previous = previous };
+	struct reading reading = { .model = model, .previous = previous, .open_pid = open_pid };
 
 	reading.reader.strings = model ? &model->strings : NULL;
 
@@ -346,6 +441,11 @@ int top_model_read(struct api_client *client, const struct top_model *previous,
 		attach_findings(model, &model->rows[i]);
 	*ret = MOVE(model);
 	return 0;
+}
+
+bool top_model_is_stale(const struct top_model *model)
+{
+	return model->age_ns > 3 * model->status.interval_ns + 5 * NS_PER_S;
 }
 
 void top_model_free(struct top_model *model)

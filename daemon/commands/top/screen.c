@@ -27,16 +27,19 @@ static void open_selected(struct top_screen *screen)
 		screen->page = PAGE_FINDING;
 	}
 	for (size_t i = 0; screen->pane == PANE_ROWS && i < model->row_count; i++)
-		if (top_row_matches(&model->rows[i], screen->filter) && skip-- == 0) {
+		if (top_row_matches(model, &model->rows[i], screen->filter) && skip-- == 0) {
 			screen->row = model->rows[i];
 			screen->page = PAGE_ROW;
+			screen->hurried = screen->row.site_count == 0;
 		}
 }
 
-static bool same_owner(const struct owner *a, const struct owner *b)
+/* A process is the same through a new name or an exec. */
+static bool same_subject(const struct top_row *a, const struct top_row *b)
 {
-	return a->pid == b->pid && strcmp(a->command, b->command) == 0 &&
-	       strcmp(a->workload, b->workload) == 0;
+	return a->owner.pid == b->owner.pid &&
+	       (a->owner.pid || (strcmp(a->owner.command, b->owner.command) == 0 &&
+				 strcmp(a->owner.workload, b->owner.workload) == 0));
 }
 
 /* An open page stays with its subject, wherever that moves in the lists. */
@@ -48,8 +51,9 @@ static void follow_subject(struct top_screen *screen)
 		if (strcmp(model->findings[i].id, screen->finding.id) == 0 &&
 		    model->findings[i].first_seen_ns == screen->finding.first_seen_ns)
 			screen->finding = model->findings[i];
+	screen->row.exited = true;
 	for (size_t i = 0; i < model->row_count; i++)
-		if (same_owner(&model->rows[i].owner, &screen->row.owner))
+		if (screen->row.exited && same_subject(&model->rows[i], &screen->row))
 			screen->row = model->rows[i];
 }
 
@@ -60,6 +64,7 @@ static void keep_subject(struct top_screen *screen, struct string_table *strings
 
 	record_move_strings(finding_fields, &screen->finding, old, strings);
 	record_move_strings(owner_fields, &screen->row.owner, old, strings);
+	record_move_strings(opportunities_fields, &screen->row.opportunities, old, strings);
 	for (size_t i = 0; i < screen->row.site_count; i++)
 		record_move_strings(hot_site_fields, &screen->row.sites[i], old, strings);
 }
@@ -173,7 +178,7 @@ static int take_keys(void *context, int fd, short events, uint64_t deadline_ns)
 			return -ECANCELED;
 
 		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-		if (now_ns >= deadline_ns)
+		if (now_ns >= deadline_ns || (fd < 0 && TAKE(screen->hurried, false)))
 			return -ETIMEDOUT;
 		poll(watched, 2, (int)MIN((deadline_ns - now_ns) / NS_PER_MS + 1, POLL_MS));
 		if (watched[0].revents & ~POLLIN)
@@ -187,8 +192,9 @@ static void update(struct top_screen *screen, struct api_client *client)
 {
 	struct top_model *fresh;
 	struct problem problem;
+	uint32_t open_pid = screen->page == PAGE_ROW ? screen->row.owner.pid : 0;
 
-	if (top_model_read(client, screen->model, &problem, &fresh) < 0) {
+	if (top_model_read(client, screen->model, open_pid, &problem, &fresh) < 0) {
 		screen->lost = problem;
 		return;
 	}
@@ -196,8 +202,6 @@ static void update(struct top_screen *screen, struct api_client *client)
 	top_model_free(screen->model);
 	screen->model = fresh;
 	screen->lost = (struct problem){ 0 };
-	screen->stale = clock_ns(CLOCK_MONOTONIC) - fresh->measured_ns >
-			3 * fresh->status.interval_ns + 5 * NS_PER_S;
 	follow_subject(screen);
 }
 

@@ -10,7 +10,7 @@ struct top_screen {
 	struct top_model *model;
 	const char *url;
 	struct problem lost; /* Why the last reading failed, if it did. */
-	bool stale;	     /* The daemon answers, but with the same snapshot for too long. */
+	bool hurried;	     /* The next reading is wanted at once. */
 	bool coloured;
 	bool quitting;
 

@@ -72,18 +72,33 @@ static int read_again(struct api_client *client, struct top_model **model, struc
 	CLEANUP(top_model_freep) struct top_model *first = MOVE(*model);
 
 	sleep((unsigned)MIN(first->status.interval_ns / NS_PER_S, 60) + 1);
-	return top_model_read(client, first, problem, model);
+	return top_model_read(client, first, 0, problem, model);
+}
+
+/* A table without SICK must not pass for a healthy host if it is not the whole truth. */
+static void warn_of_gaps(const struct top_model *model)
+{
+	const struct source_status *registers = &model->status.sources[SOURCE_REGISTERS];
+
+	if (top_model_is_stale(model))
+		log_warning("the daemon has measured nothing for %.0f s",
+			    ns_to_seconds(model->age_ns));
+	if (!registers->up)
+		log_problem(LOG_WARNING, "not checking for faults", &registers->problem);
+	if (model->dropped > 0)
+		log_warning("faults were found but not listed: raise limits.findings");
+	if (model->hidden.reason[0])
+		log_problem(LOG_WARNING, "showing workloads only", &model->hidden);
+	else if (!model->sees_all)
+		log_warning("showing only your own processes");
 }
 
 static int print_table(struct api_client *client, struct top_model **model, struct problem *problem)
 {
-	const struct source_status *registers = &(*model)->status.sources[SOURCE_REGISTERS];
 	char line[TOP_LINE_SIZE];
 
-	if (!registers->up)
-		log_problem(LOG_WARNING, "not checking for faults", &registers->problem);
+	warn_of_gaps(*model);
 	if ((*model)->hidden.reason[0]) {
-		log_problem(LOG_WARNING, "showing workloads only", &(*model)->hidden);
 		int r = read_again(client, model, problem);
 		if (r < 0)
 			return r;
@@ -95,7 +110,7 @@ static int print_table(struct api_client *client, struct top_model **model, stru
 	top_format_header(line, layout);
 	puts(line);
 	for (size_t i = 0; i < (*model)->row_count; i++) {
-		top_format_row(line, layout, &(*model)->rows[i]);
+		top_format_row(line, layout, *model, &(*model)->rows[i]);
 		puts(line);
 	}
 	return fflush(stdout) == 0 ? 0 : problem_set(problem, -EIO, "cannot print the table: %m");
@@ -105,7 +120,7 @@ static int show(struct api_client *client, uint64_t delay_ns, struct problem *pr
 {
 	CLEANUP(top_model_freep) struct top_model *model = NULL;
 
-	int r = top_model_read(client, NULL, problem, &model);
+	int r = top_model_read(client, NULL, 0, problem, &model);
 	if (r < 0)
 		return r;
 	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) &&

@@ -66,8 +66,8 @@ START_TEST(columns_line_up_whatever_the_script_of_a_name)
 	for (int columns = 1; columns < 100; columns++) {
 		struct top_layout layout = top_layout_table(&model, columns);
 
-		top_format_row(plain, layout, &rows[0]);
-		top_format_row(wide, layout, &rows[1]);
+		top_format_row(plain, layout, &model, &rows[0]);
+		top_format_row(wide, layout, &model, &rows[1]);
 		ck_assert_int_eq(u8_strwidth((uint8_t *)wide, "UTF-8"), (int)strlen(plain));
 	}
 }
