@@ -7,13 +7,19 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 
 from harness import wait_for
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--hide-scrollbars",
-         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+         "--host-resolver-rules=MAP node7 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+def from_afar(daemon):
+    """Its URL by a host name, which makes the client a stranger."""
+    return daemon.url.replace("127.0.0.1", "node7")
 
 
 class Browser:
@@ -32,14 +38,14 @@ class Browser:
     def __exit__(self, *_):
         self.driver.quit()
 
-    def open(self, url, **display):
+    def open(self, url, until="Live", **display):
         """Starts afresh, with empty logs."""
         self.driver.get("about:blank")
         self.errors()
         self.requests()
         self.display(**display)
         self.driver.get(url)
-        self.wait_text("#updated", "Live")
+        self.wait_text("#updated", until)
 
     def display(self, width=1280, height=900, theme="light"):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -60,8 +66,43 @@ class Browser:
 
     def wait_text(self, selector, part):
         """Returns the first match that shows part."""
-        return wait_for(lambda: next((text for text in self.texts(selector) if part in text), None),
-                        f"{part!r} in {selector}")
+        try:
+            return wait_for(lambda: next((each for each in self.texts(selector) if part in each),
+                                         None))
+        except AssertionError:
+            raise AssertionError(f"no {part!r} in {selector}: {self.texts(selector)}") from None
+
+    def poll(self):
+        """Has the page read a later snapshot, as it does when its tab comes to the front."""
+        shown = self.text("#updated")
+        wait_for(lambda: self.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+                 and self.text("#updated") != shown, "an update", step=0.3)
+
+    def focused(self):
+        return self.evaluate("document.activeElement.innerText")
+
+    def in_view(self, selector):
+        """Whether the element's top is on the screen, with nothing over it."""
+        return self.evaluate("""(element => {
+            const box = element.getBoundingClientRect();
+            return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + 3));
+        })(arguments[0])""", self.find(selector))
+
+    def tap(self, selector, across):
+        """With a finger, so far across the element."""
+        element = self.find(selector)
+        self.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
+        box = self.evaluate("arguments[0].getBoundingClientRect()", element)
+        self.driver.execute_cdp_cmd("Input.synthesizeTapGesture", {
+            "x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2,
+            "gestureSourceType": "touch"})
+
+    def paste(self):
+        """What the clipboard gives a text field."""
+        self.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
+        webdriver.ActionChains(self.driver).key_down(Keys.CONTROL).send_keys("v") \
+            .key_up(Keys.CONTROL).perform()
+        return self.evaluate("document.body.removeChild(document.activeElement).value")
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)

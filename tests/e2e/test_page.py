@@ -1,48 +1,46 @@
-"""The web page, in headless Chromium against the real daemon."""
+"""Finding one's way on the web page, in headless Chromium."""
 
-import http.server
+import json
+import os
 import re
-import shutil
 import signal
-import subprocess
-import threading
+import time
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from browser import Browser
-from harness import SCRIPTED, WORKLOADS, Sandbox, fetch, wait_for
+from harness import SCRIPTED, Sandbox, wait_for
 from scripted_host import ScriptedHost
+from views import FAST, TRAINING, scripted, start_as, start_script
 
-FAST = ("sampler.rate=199", "sampler.budget=25%", "counters.interval=100ms")
 MARKUP = "<img src=x>"
 NAMES = "#task-table td.name bdi"
-
-
-def start_as(sandbox, name, mode):
-    shutil.copy(WORKLOADS / "fploop", sandbox.folder / name)
-    return sandbox.start(sandbox.folder / name, mode, stdout=subprocess.DEVNULL)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with Browser(tmp_path_factory.mktemp("profile")) as made:
-        yield made
+OPEN_ROW = "tr:has([aria-expanded=true])"
 
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """512 CPUs with counters, of which one is offline, and 60 processes, of which 3 are sick."""
+    """512 CPUs with counters, of which one is offline, and 60 processes, of which 12 are sick."""
     with Sandbox(tmp_path_factory.mktemp("large")) as sandbox:
         host = ScriptedHost(sandbox.folder / "host", "skylakex", cpus=512, threads=2, sockets=2,
                             spread=1 / 511)
         daemon = sandbox.daemon("sampler.rate=3", program=SCRIPTED, env={
-            **host.env, "VECMOND_TEST_PROCESSES": "60", "VECMOND_TEST_SICK": "3"})
+            **host.env, "VECMOND_TEST_PROCESSES": "60", "VECMOND_TEST_SICK": "12"})
         host.set_online(cpu for cpu in host.cpus if cpu != 77)
+        wait_for(lambda: len(daemon.findings(severity="critical")) == 12, "the findings", step=0.5)
         yield daemon
 
 
-def test_a_nan_workload_appears_live_and_its_silence_mutes_it(browser, sandbox, large):
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    """192 CPUs and 2,000 processes, at the default rate."""
+    with Sandbox(tmp_path_factory.mktemp("crowded")) as sandbox:
+        daemon = scripted(sandbox, "limits.label_sets=20", cpus=192, processes=2000)
+        wait_for(lambda: daemon.api("status")["processes"]["unknown"] == 2000, "all", step=0.5)
+        yield daemon
+
+
+def test_a_nan_workload_appears_live_and_names_stay_text(browser, sandbox):
     daemon = sandbox.daemon(*FAST)
     browser.open(daemon.url)
     browser.evaluate("window.sameDocument = true")
@@ -50,11 +48,10 @@ def test_a_nan_workload_appears_live_and_its_silence_mutes_it(browser, sandbox, 
     assert browser.texts(".finding") == []
 
     start_as(sandbox, "steady", "healthy")
-    browser.wait_text("#verdict", "No faults found")
     sick = start_as(sandbox, MARKUP, "nan")
     card = browser.wait_text(".finding.critical", f"pid {sick.inner_pid}")
     [finding] = daemon.findings(kind="nan")
-    assert card.split("\n")[1].startswith(MARKUP)
+    assert card.split("\n")[1].startswith(f"root’s {MARKUP}")
     assert finding["advice"] in card and re.search(r"seen in \d+ of \d+ samples", card)
     assert "1 critical finding" in browser.text("#verdict")
     assert browser.driver.title.startswith("1 critical finding")
@@ -67,13 +64,8 @@ def test_a_nan_workload_appears_live_and_its_silence_mutes_it(browser, sandbox, 
     browser.press("/", "SICK")
     assert browser.texts(NAMES) == [MARKUP]
     browser.click("td.name button")
-    browser.wait_text(".opened .sites", f"{MARKUP}+0x")
+    browser.wait_text(".opened .sites", "multiply_loop")
     assert re.search(r"Multiply\s+\D*\d+%", browser.text(".opened"))
-
-    browser.click(".silence summary")
-    browser.click("[data-copy]")
-    assert daemon.reload(browser.evaluate("getSelection().toString()"))
-    browser.wait_text(".finding.silenced", MARKUP)
 
     assert browser.evaluate("window.sameDocument")
     assert browser.errors() == []
@@ -116,60 +108,153 @@ def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, lar
 def test_the_keyboard_keeps_its_place_through_an_update(browser, large):
     browser.open(large.url)
     browser.wait_text(NAMES, "job-")
-    browser.press("/", "job-4", Keys.TAB * 10, Keys.ENTER)
-    name = browser.evaluate("document.activeElement.innerText")
+    browser.press("/", "job-4", Keys.TAB * 11, Keys.ENTER)
+    name = browser.focused()
     assert name.startswith("job-4") and "By width" in browser.text(".opened")
 
-    shown = browser.text("#updated")
-    wait_for(lambda: browser.text("#updated") != shown, "an update")
-    assert browser.evaluate("document.activeElement.innerText") == name
+    browser.poll()
+    assert browser.focused() == name
     assert browser.texts("[aria-expanded=true]") == [name]
 
 
-@pytest.fixture
-def proxy(large):
-    """Puts the daemon under a path, and tells it that the client is elsewhere."""
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            if not self.path.startswith("/node7/"):
-                return self.send_error(404)
-            status, headers, body = fetch(large.url + self.path.removeprefix("/node7"),
-                                          {"X-Forwarded-For": "192.0.2.1"})
-            self.send_response(status)
-            for name in "Content-Type", "Content-Security-Policy":
-                self.send_header(name, headers[name])
-            self.end_headers()
-            self.wfile.write(body)
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/node7/"
-        server.shutdown()
+def test_an_open_row_keeps_its_place_and_has_its_sites_in_a_crowd(browser, crowded):
+    browser.open(crowded.url)
+    assert len(browser.texts(".cell")) == 192 and "of 2000 in all" in browser.text("#task-table")
+    browser.click("#task-table [data-more]")  # The list has the sites of only the first 64.
+    browser.click("tbody tr:nth-child(100)")
+    name = browser.text(f"{OPEN_ROW} bdi").split()[0]
+    browser.wait_text(".opened .sites", "libscripted.so")
+    for _ in range(2):
+        browser.poll()
+        assert browser.texts(NAMES)[99] == name and "libscripted.so" in browser.text(".opened")
+    assert browser.errors() == []
 
 
-def test_a_client_behind_a_proxy_sees_the_rest_and_how_to_get_access(browser, proxy):
-    browser.open(proxy)
-    browser.wait_text("#verdict", "3 critical findings")
-    assert "process_detail" in browser.text("#access q")
-    assert "job-0 has NaNs" in browser.text("#finding-list")
-    assert "sick" in browser.wait_text("tr[data-row]", "job-0")
-    assert "5000000" not in browser.text("body")
-    assert [error for error in browser.errors() if "403" not in error] == []
+def test_show_more_takes_the_focus_to_the_first_new_item(browser, large):
+    browser.open(large.url)
+    browser.click("#pause")
+    more = int(re.fullmatch(r"Show (\d+) more", browser.text("#finding-list [data-more]"))[1])
+    browser.find("#finding-list [data-more]").send_keys(Keys.ENTER)
+    cards = browser.texts(".finding > summary")
+    assert len(cards) == 8 + more and browser.focused() == cards[8]
+    browser.find("#task-table [data-more]").send_keys(Keys.ENTER)
+    assert browser.focused() == browser.texts(NAMES)[25]
 
 
-def test_the_page_says_when_the_daemon_is_stuck_or_gone_and_recovers(browser, sandbox):
-    daemon = sandbox.daemon("sampler.enabled=no", "counters.interval=100ms")
+def test_the_overflow_row_is_explained_and_lists_its_processes(browser, crowded):
+    browser.open(f"{crowded.url}/?view=workloads")
+    assert "limits.label_sets" in browser.wait_text("tr[data-row]", "other")
+    browser.click("[data-row='workload other']")
+    browser.click("[data-workload]")
+    own_rows = {each["command"] for each in crowded.api("workloads")["workloads"]} - {"other"}
+    assert f"of {2000 - len(own_rows)} in all" in browser.text("#task-table")
+    assert own_rows and not own_rows & set(browser.texts(NAMES))
+
+
+def test_links_reach_a_section_a_filter_and_a_finding(browser, large):
+    for section in "tasks", "sources":
+        browser.open(f"{large.url}/#{section}")
+        assert browser.in_view(f"#{section} h2")
+    browser.press("/", "job-59")
+    browser.open(browser.driver.current_url)
+    assert browser.texts(NAMES) == ["job-59"]
+
+    finding = large.findings(kind="nan")[-1]
+    for fragment in (f"finding={finding['id']}",
+                     f"kind=nan&job_id=&user=root&command={finding['command']}"):
+        browser.evaluate("location.hash = arguments[0]", fragment)
+        assert f"pid {finding['pid']}" in browser.wait_text(".finding.target", finding["command"])
+        assert browser.in_view(".target") and finding["command"] in browser.focused()
+    assert browser.find(".target a").get_attribute("href").endswith(f"#finding={finding['id']}")
+    browser.evaluate("location.hash = 'finding=0'")
+    browser.wait_text(".target", "no longer kept")
+
+
+def test_the_filter_matches_the_widths_that_the_table_shows(browser, large):
+    browser.open(large.url)
+    browser.click("#pause")
+    browser.click("#task-table [data-more]")
+    shown = dict(zip(browser.texts(NAMES), browser.texts("td.widths .quiet"), strict=True))
+    for word in {text.split()[0].removesuffix("-bit").lower() for text in shown.values()}:
+        browser.find("#filter").clear()
+        browser.press("/", word)
+        assert set(browser.texts(NAMES)) == {name for name in shown if word in shown[name].lower()}
+
+
+def test_a_phone_shows_and_sorts_every_column(browser, large):
+    browser.open(large.url, width=320, height=600)
+    browser.click("tr[data-row]")
+    assert browser.evaluate("document.documentElement.scrollWidth") == 320
+    assert browser.evaluate("[...document.querySelectorAll('th, tr[data-row]:first-child td')]"
+                            ".map(cell => cell.offsetWidth > 0)") == [True] * 16
+    browser.click("[data-sort=widths]")
+    assert browser.texts("th.widths[aria-sort]")
+    assert re.search(r"\d+-bit \S*\d+%", browser.text("td.widths"))
+
+
+def test_a_full_hour_with_a_gap_on_a_host_that_is_idle_now(browser, sandbox):
+    def ago(seconds):
+        return time.strftime("%FT%TZ", time.gmtime(now - seconds))
+
+    now = time.time()
+    (sandbox.folder / "state").mkdir()
+    (sandbox.folder / "state/history.json").write_text(json.dumps({
+        "format_version": 1, "step_seconds": 10, "findings": [],
+        "starts": [{"time": ago(1200 + now % 600)}],  # On a label of the time axis.
+        "points": [{"time": ago(age), "seconds": 10, "cpus": 4, "class_cpus": {"fp_fma": 3},
+                    "width_cpus": {"256": 3}, "flops_per_second": 4.2e10, "coverage": 0.5}
+                   for age in range(3590, 10, -10) if not 1800 <= age < 2400]}))
+    browser.open(scripted(sandbox, model="skylakex", cpus=4).url)
+    browser.wait_text("#verdict", "Idle: nothing to judge")
+    assert browser.text("#history-spans [aria-pressed=true]") == "1 hour"
+    labels = browser.evaluate("[...document.querySelectorAll('figure:first-child .time')]"
+                              ".map(label => label.textContent)")
+    assert time.strftime("%H:%M", time.localtime(now - 1200 - now % 600)) in labels
+
+    browser.tap("figure:nth-child(1) .chart", 0.2)
+    browser.wait_text("#charts .legend", "42 GFLOP/s")
+    browser.tap("figure:nth-child(2) .chart", 0.45)
+    browser.wait_text("#history-time", "No data at")
+    assert not re.search(r"\d\.\d|GFLOP", browser.text("#charts .legend"))
+    assert len(browser.texts(".cursor")) == 4
+    assert browser.errors() == []
+
+
+def test_times_have_one_form(browser, large):
+    browser.driver.get(f"{large.url}/-/healthy")
+    early = "new Date(2030, 0, 1, 2, 50, 32) / 1000"
+    header, card = browser.evaluate(
+        f"import('/format.js').then(f => [f.clock({early}), f.moment({early}, {early})])")
+    assert header == card.split()[0] == "02:50:32"
+
+
+def test_a_row_stays_open_through_a_new_name_and_an_exec(browser, sandbox):
+    daemon = sandbox.daemon(*FAST)
+    last_cpu = max(os.sched_getaffinity(0))
+    job = sandbox.start("taskset", "-c", last_cpu, "bash", "-c", """
+        trap 'printf renamed >/proc/$$/comm' USR1
+        trap 'exec dash -c "while :; do :; done"' USR2
+        while :; do :; done""")
     browser.open(daemon.url)
-    assert "Not checking for faults" in browser.text("#verdict")
-    assert daemon.source("registers")["reason"] in browser.wait_text("#source-list li", "Values")
+    browser.wait_text(NAMES, "bash")
+    browser.click(f"[data-row='pid {job.inner_pid}']")
+    for number, name in (signal.SIGUSR1, "renamed"), (signal.SIGUSR2, "dash"):
+        job.send_signal(number)
+        browser.wait_text(OPEN_ROW, name)
+        assert browser.texts("td.pid").count(str(job.inner_pid)) == 1
+    assert browser.text("#heat-detail").startswith(f"CPU {last_cpu} ")
 
-    daemon.process.send_signal(signal.SIGSTOP)
-    browser.wait_text("#connection", "has measured nothing")
-    daemon.process.send_signal(signal.SIGCONT)
-    daemon.stop()
-    browser.wait_text("#connection", "Lost the daemon")
 
-    sandbox.daemon(*FAST, listen=daemon.address)
-    wait_for(lambda: browser.text("#connection") == "", "the page to recover")
-    assert "Not checking" not in browser.text("#verdict")
-    wait_for(lambda: len(browser.texts("figure:first-child .flag.start")) == 2, "both starts")
+@pytest.mark.slow
+def test_the_sites_of_numpy_are_one_named_line_for_each_function(browser, sandbox):
+    def sites():
+        return [text.split(" in ")[0] for text in browser.texts(".sites li > div > span")]
+
+    daemon = sandbox.daemon()
+    job = start_script(sandbox, "fit.py", TRAINING.replace("np.inf", "1.0"))
+    wait_for(lambda: (daemon.process_of(job.inner_pid) or {"samples": 0})["samples"] > 200,
+             timeout=300)
+    browser.open(daemon.url)
+    browser.click(f"[data-row='pid {job.inner_pid}']")
+    wait_for(lambda: sites() and "gemm" in sites()[0], "a named kernel")
+    assert len(set(sites())) == len(sites()) and not any("+0x" in site for site in sites())

@@ -4,7 +4,6 @@ import http.server
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import threading
@@ -12,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import SCRIPTED, VECMOND, WORKLOADS, Sandbox, wait_for
+from harness import SCRIPTED, VECMOND, Sandbox, wait_for
 from scripted_host import ScriptedHost
+from views import FAST, FIRST_UID, TRAINING, forwarder, scripted, start_as, start_script
 
-FAST = ("sampler.rate=199", "sampler.budget=25%", "counters.interval=100ms")
 SETS_TITLE = "\x1b]2;owned\a\x1b[2J"
 COLOUR = re.compile(r"\x1b\[[0-9;]*3[0-7][;m]")
 
@@ -79,18 +78,13 @@ def top(*arguments, **options):
                           **options)
 
 
-def start_as(sandbox, name, mode):
-    shutil.copy(WORKLOADS / "fploop", sandbox.folder / name)
-    return sandbox.start(sandbox.folder / name, mode, stdout=subprocess.DEVNULL)
-
-
 def test_sort_filter_resize_restart_and_quit(terminal, sandbox):
     daemon = sandbox.daemon(*FAST)
     sick = start_as(sandbox, "zulu", "nan")
     start_as(sandbox, "alpha", "healthy")
     terminal.start(daemon.url)
-    terminal.wait(r"^critical .* zulu ")
-    terminal.wait(rf"^ *{sick.inner_pid} zulu .* SICK .* nan$")
+    terminal.wait(r"^critical .* root's zulu ")
+    terminal.wait(rf"^ *{sick.inner_pid} zulu .* SICK .* nan +root +- +-$")
     terminal.wait(r"^\d+\[\++")
     assert COLOUR.search(terminal.screen("-e"))
 
@@ -154,12 +148,13 @@ def test_a_large_host_fits_without_colour_and_keys_work_while_it_hangs(terminal,
         os.kill(large.server_pid, signal.SIGCONT)
 
 
-def test_a_pipe_gets_one_plain_table_without_privileges(large):
+def test_a_pipe_gets_one_plain_table_of_what_its_user_may_see(large):
     with open(VECMOND) as program:  # Its folder may be closed to other users.
         result = subprocess.run(
             [Path("/proc/self/fd") / str(program.fileno()), "top", large.address], text=True,
             capture_output=True, user="nobody", pass_fds=[program.fileno()], check=True)
-    header, *rows = [line.split() for line in result.stdout.splitlines()]
+    assert len(result.stdout.splitlines()) == 1 and "only your own" in result.stderr
+    header, *rows = [line.split() for line in top(large.address).stdout.splitlines()]
     assert header[:4] == ["PID", "COMMAND", "WORKLOAD", "VERDICT"] and len(rows) == 40
     assert [row[1] for row in rows if "SICK" in row] == ["job-0"]
     vector = [float(row[header.index("~VEC") - len(header)]) for row in rows]
@@ -172,15 +167,21 @@ def test_hidden_processes_give_workloads_and_the_reason(sandbox):
     wait_for(lambda: daemon.api("status")["active_findings"], "the finding")
     result = top("--listen", daemon.address)
     assert "process_detail" in result.stderr
-    assert float(re.search(r"^ +- zulu .* SICK +(\S+) .* nan$", result.stdout, re.M)[1]) > 0
+    assert float(re.search(r"^ +- \S+ .* SICK +(\S+) .* nan ", result.stdout, re.M)[1]) > 0
+
+
+def self_signed(folder):
+    key, certificate = folder / "key", folder / "cert"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                    "subjectAltName=IP:127.0.0.1,IP:::1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
+    return key, certificate
 
 
 def test_https_with_a_password_and_a_client_certificate(sandbox):
-    key, certificate, users = (sandbox.folder / name for name in ("key", "cert", "users"))
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-                   check=True, capture_output=True)
+    key, certificate = self_signed(sandbox.folder)
+    users = sandbox.folder / "users"
     hashed = subprocess.check_output(
         ["perl", "-e", "print crypt(shift, shift)", "s3c/ret", "$2b$04$" + "e" * 22], text=True)
     users.write_text(f"ops:{hashed}\n")
@@ -201,6 +202,56 @@ def test_https_with_a_password_and_a_client_certificate(sandbox):
     wait_for(lambda: top("--ca", certificate, "--cert", certificate, "--key", key, url).stdout,
              "a table for the certificate")
     assert top("--ca", certificate, url).returncode == 1
+
+
+def test_https_to_an_ipv6_address(sandbox):
+    if "00000000000000000000000000000001" not in Path("/proc/net/if_inet6").read_text():
+        pytest.skip("no IPv6 on loopback")
+    key, certificate = self_signed(sandbox.folder)
+    daemon = sandbox.daemon(f"http.tls_certificate={certificate}", f"http.tls_key={key}",
+                            listen="[::1]:0")
+    assert "VERDICT" in top("--ca", certificate, f"https://{daemon.address}").stdout
+
+
+def test_an_owner_sees_their_own_and_the_kinds_of_the_rest(terminal, sandbox):
+    daemon = scripted(sandbox, *FAST, processes=6, sick=2, users=3)
+    with forwarder(daemon, uid=FIRST_UID) as url:
+        terminal.start(url)
+        screen = terminal.wait(rf"^2 critical[\s\S]*{FIRST_UID}'s job-0 .*\n.*A process .*: nan")
+        assert "Only your own" in screen and "job-3" in screen and "job-1" not in screen
+        terminal.press("Tab", "Down", "Enter")
+        terminal.wait("Hidden .*owner")
+
+
+def test_a_finding_gives_its_line_and_then_its_end(terminal, sandbox):
+    daemon = sandbox.daemon(*FAST)
+    start_script(sandbox, "train.py", TRAINING)
+    terminal.start(daemon.url)
+    terminal.wait(r"^critical .* root's train.py [\s\S]* nan +root +- +train.py$")
+    terminal.press("Tab", "Enter")
+    terminal.wait(r"Since[\s\S]*Your code +step \(/srv/train.py:6\)[\s\S]*Fix[\s\S]*Stack ")
+    assert daemon.reload("[sampler]\nenabled = no\n")
+    screen = terminal.wait(r"unobserved: root's train.py .* had a finding")
+    assert "Not checking for faults" in screen and "[silence" not in screen
+
+
+def test_a_row_far_down_has_its_sites_and_the_filter_knows_widths(terminal, sandbox):
+    daemon = scripted(sandbox, *FAST, cpus=8, processes=100)
+    terminal.start(daemon.url)
+    terminal.wait("No faults found")
+    terminal.press("End", "Enter")
+    terminal.wait(r"Hottest[\s\S]*libscripted")
+    terminal.press("Enter", "/", "128", "Enter")
+    rows = terminal.wait(r"job-[\s\S]*filter:128 ")
+    for shares in re.findall(r"job-.* (\d+)% +(\d+)% +(\d+)% +(\d+)%", rows):
+        assert int(shares[1]) == max(map(int, shares))
+
+
+def test_a_stuck_daemon_is_told_by_the_first_reading(sandbox):
+    daemon = scripted(sandbox, *FAST, processes=1)
+    assert top(daemon.url).stderr == ""
+    daemon.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "has measured nothing" in top(daemon.url).stderr, "the warning", step=0.5)
 
 
 @pytest.fixture
