@@ -207,6 +207,13 @@ static void name_after(char *part, struct cgroup_name *name)
 	}
 }
 
+/* Of nested units the innermost counts, but not below this one. There a user chooses the names, or
+ * a desktop makes them from commands, and workloads are shown to everyone. */
+static bool is_user_manager(const char *unit)
+{
+	return matches("user@*.service", unit);
+}
+
 struct cgroup_name cgroup_name_parse(const char *path, bool heed_claims)
 {
 	struct cgroup_name name = { .kind = CGROUP_ROOT, .workload = "host" };
@@ -223,8 +230,8 @@ struct cgroup_name cgroup_name_parse(const char *path, bool heed_claims)
 			name.claim_length = (size_t)(part - parts) + strlen(part);
 			return name;
 		}
-		/* The innermost unit counts, since user@.service holds units of its own. */
-		if (kind > name.kind || (kind == name.kind && kind == CGROUP_UNIT)) {
+		if (kind > name.kind ||
+		    (kind == CGROUP_UNIT && kind == name.kind && !is_user_manager(telling))) {
 			name.kind = kind;
 			telling = part;
 		}

@@ -47,8 +47,10 @@ START_TEST(units_lose_what_changes_between_starts)
 		{ "0::/system.slice/sshd@7-10.0.0.1:22-10.0.0.2:5120.service", "sshd@.service" },
 		{ "0::/system.slice/postgresql@15-main.service", "postgresql@15-main.service" },
 		{ "0::/user.slice/user-1000.slice/session-42.scope", "session.scope" },
-		{ "0::/user.slice/user@1000.service/app.slice/lab.service", "lab.service" },
-		{ "0::/user.slice/user@1000.service/tmux-spawn-" UID ".scope", "tmux-spawn.scope" },
+		{ "0::/user.slice/user@1000.service/app.slice/lab.service", "user@.service" },
+		{ "0::/user.slice/user@1000.service/app-gnome-secret-7.scope", "user@.service" },
+		{ "0::/user.slice/user@1000.service/libpod-" ID ".scope", "container" },
+		{ "0::/system.slice/pool.service/spawn-" UID ".scope", "spawn.scope" },
 		{ "0::/system.slice/run-r" STATIC_UID ".service", "run.service" },
 		{ "0::/system.slice/run-p812-i813.scope", "run.scope" },
 		{ "0::/machine.slice/machine-qemu\\x2d7\\x2ddb.scope", "machine-qemu-db.scope" },
@@ -206,9 +208,9 @@ END_TEST
 START_TEST(cgroup_that_a_user_or_a_job_made_names_no_other_job)
 {
 	static const char *const cases[][3] = {
-		{ DELEGATED "/slurmstepd.scope/job_81/step_0", "", "slurmstepd.scope" },
+		{ DELEGATED "/slurmstepd.scope/job_81/step_0", "", "user@.service" },
 		{ DELEGATED "/slurm/uid_8/job_81", "", "user@.service" },
-		{ DELEGATED "/pbs_jobs.service/jobid/81.head", "", "pbs_jobs.service" },
+		{ DELEGATED "/pbs_jobs.service/jobid/81.head", "", "user@.service" },
 		{ DELEGATED "/kubepods/pod" UID, "", "user@.service" },
 		{ STEPD "/job_80/step_0/user/slurmstepd.scope/job_81", "80", "slurm" },
 		{ STEPD "/job_80/step_0/user/pod" UID, "80", "slurm" },
