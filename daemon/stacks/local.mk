@@ -11,7 +11,7 @@ libvecmond_a_SOURCES += \
 	daemon/stacks/stack_target.c daemon/stacks/stack_target.h \
 	daemon/stacks/stack_worker.c daemon/stacks/stack_worker.h \
 	daemon/stacks/stacks.c daemon/stacks/stacks.h \
-	daemon/stacks/tally.c daemon/stacks/tally.h \
+	daemon/stacks/votes.c daemon/stacks/votes.h \
 	daemon/stacks/unwind.c daemon/stacks/unwind.h
 
 if X86_64

@@ -33,26 +33,26 @@ void target_count(struct stack_target *target, unsigned kinds, const struct name
 
 		if (!(kinds >> kind & 1) || explanation->finished)
 			continue;
-		explanation->tally = explanation->tally ?: calloc(1, sizeof(*explanation->tally));
-		if (!explanation->tally)
+		explanation->votes = explanation->votes ?: calloc(1, sizeof(*explanation->votes));
+		if (!explanation->votes)
 			continue;
-		tally_add(explanation->tally, stack);
+		votes_add(explanation->votes, stack);
 		if (!TAKE(explanation->has_news, true))
 			explanation->counted_ns = now_ns;
 		target->has_workers |= stack->caller == NO_CALLER;
 	}
 }
 
-static void drop_tally(struct explanation *explanation)
+static void drop_votes(struct explanation *explanation)
 {
-	if (explanation->tally)
-		tally_clear(explanation->tally);
-	free(MOVE(explanation->tally));
+	if (explanation->votes)
+		votes_clear(explanation->votes);
+	free(MOVE(explanation->votes));
 }
 
 static void choose(struct explanation *explanation, uint64_t now_ns)
 {
-	const struct tallied *leader = tally_leader(explanation->tally);
+	const struct candidate *leader = votes_leader(explanation->votes);
 	struct named_stack *copy = leader && leader->path != explanation->path
 					   ? named_stack_copy(leader->stack)
 					   : NULL;
@@ -66,17 +66,17 @@ static void choose(struct explanation *explanation, uint64_t now_ns)
 	}
 	explanation->has_news = false;
 	explanation->chosen_ns = now_ns;
-	explanation->finished = tally_is_full(explanation->tally);
+	explanation->finished = votes_suffice(explanation->votes);
 	if (explanation->finished)
-		drop_tally(explanation);
+		drop_votes(explanation);
 }
 
 /* Not at every hit, so that a finding does not change with each. */
 static bool is_due(const struct explanation *explanation, uint64_t now_ns)
 {
-	return tally_is_full(explanation->tally) ||
+	return votes_suffice(explanation->votes) ||
 	       now_ns - explanation->counted_ns >= CHOICE_PAUSE_NS ||
-	       (!explanation->stack && explanation->tally->hits_with_caller >= FIRST_CHOICE_HITS);
+	       (!explanation->stack && explanation->votes->hits_with_caller >= FIRST_CHOICE_HITS);
 }
 
 void target_choose(struct stack_target *target, bool last, uint64_t now_ns)
@@ -96,7 +96,7 @@ const struct named_stack *target_read(struct stack_target *target, enum finding_
 
 	/* A new finding may be about other code than an old suspicion was. */
 	if (*version == 0 && explanation->stack && now_ns - explanation->chosen_ns > FRESH_NS) {
-		drop_tally(explanation);
+		drop_votes(explanation);
 		explanation->finished = explanation->has_news = false;
 		explanation->chosen_ns = now_ns;
 		target->rests_until_ns = 0;
@@ -129,7 +129,7 @@ void target_spend(struct stack_target *target, uint64_t ns, uint64_t now_ns)
 void target_free(struct stack_target *target)
 {
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
-		drop_tally(&target->explanations[kind]);
+		drop_votes(&target->explanations[kind]);
 		free(target->explanations[kind].stack);
 	}
 	free(target);

@@ -1,14 +1,14 @@
 /* One process whose stacks are wanted, and what its hits have shown. */
 #pragma once
 
-#include "daemon/stacks/tally.h"
+#include "daemon/stacks/votes.h"
 
 #include <vecmond/capture.h>
 
 /* Where one kind of fault is. */
 struct explanation {
 	uint64_t suspected_until_ns;
-	struct tally *tally; /* While hits are being counted. */
+	struct votes *votes; /* While hits are being counted. */
 	bool has_news;	     /* Some have been counted since the stack was chosen. */
 	uint64_t counted_ns; /* When the first of those was. */
 	bool finished;

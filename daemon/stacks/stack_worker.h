@@ -6,7 +6,7 @@
 
 #include <vecmond/capture.h>
 
-enum job_purpose { FOR_LAYOUT, FOR_TALLY, FOR_TICKET, FOR_WAITER };
+enum job_purpose { FOR_LAYOUT, FOR_VOTES, FOR_TICKET, FOR_WAITER };
 
 /* Holds a stack's bytes, so stack_job_free() wipes it. */
 struct stack_job {

@@ -137,9 +137,9 @@ static void take_result(struct stacks *stacks, const struct stack_job *job)
 		target->python = job->python;
 	if (job->purpose == FOR_LAYOUT)
 		target->layout_state = LAYOUT_KNOWN;
-	if (job->purpose == FOR_TALLY && target->jobs > 0)
+	if (job->purpose == FOR_VOTES && target->jobs > 0)
 		target->jobs--;
-	if (job->purpose == FOR_TALLY && job->named)
+	if (job->purpose == FOR_VOTES && job->named)
 		target_count(target, job->hits, job->named, clock_ns(CLOCK_MONOTONIC));
 }
 
@@ -276,7 +276,7 @@ void stacks_take(struct stacks *stacks, const struct capture *capture, unsigned 
 
 	/* Any sample can be of the thread that has called a pool. */
 	if (open && (hits & open || target->has_workers) && target->jobs < TARGET_JOBS_MAX &&
-	    submit(stacks, FOR_TALLY, capture, 0, hits & open) == 0)
+	    submit(stacks, FOR_VOTES, capture, 0, hits & open) == 0)
 		target->jobs++;
 }
 

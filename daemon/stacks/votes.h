@@ -3,26 +3,26 @@
 
 #include "daemon/stacks/named_stack.h"
 
-#define TALLY_STACKS_MAX 24
+#define CANDIDATES_MAX 24
 
 /* Starts as zeros. */
-struct tally {
+struct votes {
 	unsigned hits;
 	unsigned hits_with_caller;
-	struct tallied {
+	struct candidate {
 		struct named_stack *stack;
 		uint64_t path; /* Hashes: of all its frames, and of its caller. */
 		uint64_t caller;
 		unsigned hits;
-	} stacks[TALLY_STACKS_MAX];
+	} stacks[CANDIDATES_MAX];
 };
 
-void tally_add(struct tally *tally, const struct named_stack *stack);
+void votes_add(struct votes *votes, const struct named_stack *stack);
 
 /* The commonest stack of the commonest caller, or NULL if there have been no hits. */
-const struct tallied *tally_leader(const struct tally *tally);
+const struct candidate *votes_leader(const struct votes *votes);
 
 /* Whether more hits are unlikely to change that. */
-bool tally_is_full(const struct tally *tally);
+bool votes_suffice(const struct votes *votes);
 
-void tally_clear(struct tally *tally);
+void votes_clear(struct votes *votes);
