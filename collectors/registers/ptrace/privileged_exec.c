@@ -36,28 +36,30 @@ static bool names_program(pid_t pid, uint64_t address)
 	       named.st_ino == running.st_ino;
 }
 
-static bool repeat_if_privileged(pid_t pid)
+static bool read_auxiliary(pid_t pid, Elf64_auxv_t entries[static AUXILIARY_MAX])
 {
-	Elf64_auxv_t entries[AUXILIARY_MAX + 1] = { 0 };
 	char path[32];
 
 	/* This is refused if the user may execute the program but not read it. */
 	snprintf(path, sizeof(path), "/proc/%d/auxv", pid);
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, entries, sizeof(entries) - sizeof(*entries)) < 0)
+	return fd >= 0 && read(fd, entries, AUXILIARY_MAX * sizeof(*entries)) >= 0;
+}
+
+bool privileged_exec_repeat(pid_t pid)
+{
+	Elf64_auxv_t entries[AUXILIARY_MAX + 1] = { 0 };
+
+	if (geteuid() == 0 ||
+	    (read_auxiliary(pid, entries) && !auxiliary_value(entries, AT_SECURE)))
 		return false;
 
 	uint64_t name = auxiliary_value(entries, AT_EXECFN);
 
-	return !auxiliary_value(entries, AT_SECURE) ||
-	       (names_program(pid, name) && call_execute(pid, name) == 0);
-}
-
-void privileged_exec_repeat(pid_t pid)
-{
-	if (geteuid() != 0 && !repeat_if_privileged(pid))
+	if (!name || !names_program(pid, name) || call_execute(pid, name) < 0)
 		fprintf(stderr,
-			"vecmond: pid %d began a program just as it was sampled; if that is "
+			"vecmond: pid %d began a program while it was traced; if that is "
 			"set-user-id, it runs without its privileges\n",
 			pid);
+	return true;
 }

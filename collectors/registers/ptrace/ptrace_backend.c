@@ -18,7 +18,6 @@
 #define LISTING_REST_IN_BURST 20
 #define LISTING_REST_FOR_TARGET 100
 #define LISTING_REST_FOR_HOST 200
-#define LEAST_PROGRESS_NS (50 * NS_PER_US)
 #define YOUNG_NS (4 * NS_PER_MS) /* Of CPU time. */
 
 #define SAMPLES_MAX 64
@@ -58,22 +57,6 @@ struct ptrace_state {
 	size_t sample_count;
 };
 
-/* A capture stands for the CPU time that its thread has used since the one before. A thread that
- * has hardly run since then would show the same registers twice. */
-static bool weigh(struct watched *thread, uint64_t period_ns, struct capture *capture)
-{
-	uint64_t used_ns = watched_cpu_time_ns(thread);
-
-	if (used_ns == 0 || used_ns < thread->sampled_ns)
-		capture->weight_ns = period_ns;
-	else
-		capture->weight_ns = used_ns - thread->sampled_ns;
-	if (capture->weight_ns < LEAST_PROGRESS_NS)
-		return false;
-	thread->sampled_ns = used_ns;
-	return true;
-}
-
 /* The thread may have called execve() or been replaced between its identification and its stop. */
 static bool is_unchanged(const struct watched *thread, const struct task_status *before)
 {
@@ -95,7 +78,9 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 	enum stop_state state = stop_end(&sample->stop);
 	struct watched *thread = thread_list_find(&self->list, sample->stop.pid, sample->stop.tid);
 
-	if (was_read && thread && weigh(thread, sample->period_ns, capture)) {
+	if (was_read && thread)
+		capture->weight_ns = watched_take_weight_ns(thread, sample->period_ns);
+	if (capture->weight_ns > 0) {
 		if (!capture->in_kernel)
 			task_locate(&self->mappings, capture);
 		if (is_unchanged(thread, &sample->status))

@@ -67,7 +67,8 @@ static enum stop_state detach(struct stop *stop, int signal)
 {
 	if (TAKE(stop->transferring, false))
 		call_return(stop->tid, &stop->transfer.call);
-	return request(stop, PTRACE_DETACH, signal) < 0 ? STOP_PENDING : STOP_OVER;
+	stop->signal = signal;
+	return !stop->kept && request(stop, PTRACE_DETACH, signal) < 0 ? STOP_PENDING : STOP_OVER;
 }
 
 static enum stop_state resume(struct stop *stop, int signal)
@@ -104,7 +105,8 @@ static enum stop_state mend(struct stop *stop, int signal)
 		return detach(stop, signal);
 
 	/* Without its tracer, the program would take the count of one part for the whole. */
-	request(stop, PTRACE_SETOPTIONS, OPTIONS | PTRACE_O_EXITKILL);
+	if (!stop->kept)
+		request(stop, PTRACE_SETOPTIONS, OPTIONS | PTRACE_O_EXITKILL);
 	stop->transferring = true;
 	return move_next_part(stop, signal);
 }
@@ -149,7 +151,7 @@ enum stop_state stop_advance(struct stop *stop)
 
 	/* This works only on a thread that is stopped. */
 	if (request(stop, PTRACE_GETSIGINFO, (uintptr_t)&why) < 0)
-		return check_alive(stop);
+		return stop->kept ? STOP_PENDING : check_alive(stop);
 
 	if (why.si_code == INTERRUPTED)
 		return stop->transferring ? mend(stop, 0) : STOP_READY;

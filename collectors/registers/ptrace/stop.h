@@ -19,6 +19,10 @@ struct stop {
 	uint64_t changed_ns; /* When the thread was last told to do something. */
 	bool transferring;   /* It is moving the rest of `transfer`. */
 	bool abandoned;
+	/* For a caller that traces the thread all along, and hands its stops to stop_advance().
+	 * STOP_OVER then leaves it stopped, to be resumed with this signal. */
+	bool kept;
+	int signal;
 	struct transfer transfer;
 };
 

@@ -1,0 +1,43 @@
+/* Keeps a flood of traps from slowing a thread, and from hiding what follows it.
+ *
+ * The CPU cannot mask one instruction. So the thread rests, masked, while it is in the loop that
+ * floods, and breakpoints at the loop's exits arm it again. In debt, it rests in the outermost loop
+ * in sight, or where there is none until a sample finds the debt paid. */
+#pragma once
+
+#include "collectors/tracer/x86/loop_exits.h"
+
+#define FLOOD_SITES 128
+
+/* What a new run may spend on traps. */
+#define TRAP_ALLOWANCE_NS ((int64_t)(100 * NS_PER_MS))
+
+/* Of one thread. Starts zeroed. */
+struct flood {
+	struct flood_site {
+		uint64_t hash;	  /* Of its address and the stack pointer. */
+		unsigned repeats; /* In quick succession. */
+		bool explored;
+		struct loop_exits exits[LOOP_EXTENT_COUNT];
+	} sites[FLOOD_SITES];
+	uint64_t resumed_ns; /* The thread's CPU time at its last trap. */
+	bool resting;
+	bool has_rested;
+	bool has_breakpoints;
+};
+
+struct trap_facts {
+	uint64_t address;
+	uint64_t stack_pointer;
+	uint64_t cpu_time_ns;
+	bool wants_more; /* It is a young birth, whose NaNs are worth marking one by one. */
+	int64_t allowance_ns;
+};
+
+enum rest { REST_NONE, REST_IN_LOOP, REST_FOR_A_WHILE };
+
+/* After a trap's step: decides whether the thread rests, and sets the breakpoints. */
+enum rest flood_take_trap(struct flood *flood, pid_t tid, const struct trap_facts *trap);
+
+/* Ends a rest, and removes its breakpoints. The caller arms the thread. */
+void flood_end_rest(struct flood *flood, pid_t tid);

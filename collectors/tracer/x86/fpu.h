@@ -1,0 +1,36 @@
+/* The floating-point state of a stopped x86-64 thread, as far as the tracer changes it. */
+#pragma once
+
+#include "collectors/registers/task/xsave.h"
+
+#include <sys/types.h>
+
+/* MXCSR's flags. Each exception's mask lies higher by the shift. */
+#define FLAG_INVALID 0x01U
+#define FLAG_ZERO_DIVIDE 0x04U
+#define FLAG_OVERFLOW 0x08U
+#define FLAGS_TRAPPED (FLAG_INVALID | FLAG_ZERO_DIVIDE | FLAG_OVERFLOW)
+#define MASK_SHIFT 7
+
+struct fpu_mode {
+	uint32_t mxcsr;
+	uint32_t own_masks; /* Those of the three that the program itself would have set. */
+};
+
+int fpu_read_mode(pid_t tid, struct fpu_mode *ret);
+int fpu_write_mxcsr(pid_t tid, uint32_t mxcsr);
+
+static inline bool fpu_is_armed(uint32_t mxcsr)
+{
+	return !(mxcsr & FLAGS_TRAPPED << MASK_SHIFT);
+}
+
+/* Unmasks the three exceptions, or leaves them as the program would have them. */
+void fpu_arm(pid_t tid, bool armed);
+
+/* Writes a mark into the NaNs in some lanes of a register. */
+void fpu_mark(const struct xsave_layout *layout, pid_t tid, unsigned vector, unsigned lane_bytes,
+	      uint32_t lanes, unsigned mark);
+
+/* Takes the marks out of a copy of registers or memory. */
+void fpu_unmark(uint8_t *bytes, size_t size);
