@@ -8,11 +8,12 @@ import footprint
 import interference
 import report
 import series
+import stat_cost
 
 ROWS = {measure.__name__: measure for measure in [
     interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
-    detection.detect]}
+    stat_cost.stat, stat_cost.origin, detection.detect]}
 
 
 def main():

@@ -2,3 +2,8 @@ check_PROGRAMS += tests/bench/bare_server tests/bench/victim
 tests_bench_victim_LDADD =
 EXTRA_DIST += tests/bench/packages $(addprefix tests/bench/,bench.py detection.py footprint.py \
 	interference.py report.py series.py subjects.py)
+
+check_PROGRAMS += tests/bench/lockstep
+tests_bench_lockstep_SOURCES = tests/bench/stat_lockstep.c
+tests_bench_lockstep_LDADD =
+EXTRA_DIST += tests/bench/stat_cost.py
