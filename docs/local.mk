@@ -11,6 +11,7 @@ dist_doc_DATA += \
 	docs/instructions.md \
 	docs/measurements.md \
 	docs/metrics.md \
+	docs/origin.md \
 	docs/page.png \
 	docs/runbook.md \
 	docs/sampling.md \

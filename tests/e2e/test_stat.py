@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import resource
 import shutil
 import signal
 import socket
@@ -41,6 +40,30 @@ def test_text_report_has_counters_mix_sites_and_findings(sandbox):
             assert len(line.split()) > 3, "an event that is not counted has a reason"
 
 
+def test_text_report_leads_with_the_caller_and_names_no_event_unasked(sandbox):
+    text = stat(sandbox, "--", FPLOOP, "nan", 1).stderr
+    heading, first = text[text.index("\ncritical nan"):].splitlines()[1:3]
+    assert first.split()[:2] == ["Caller", "multiply_loop"] and "fploop.c:" in first, text
+    assert "    Stack     multiply_loop" in text and " main (" in text, text
+    assert "fploop" in heading and "<not supported>" not in text
+
+
+def test_report_ends_with_opportunities_and_a_profile_has_the_stacks(sandbox):
+    source = """#include <math.h>
+        #include <time.h>
+        float values[4096];
+        void bend(void) { for (int i = 0; i < 4096; i++) values[i] = sinf(i + values[i]); }
+        int main(void) { while (clock() < CLOCKS_PER_SEC) bend(); }"""
+    subprocess.run(["gcc", "-O1", "-o", sandbox.folder / "bender", "-x", "c", "-", "-lm"],
+                   input=source, text=True, check=True)
+    text = stat(sandbox, "--profile", "run.pprof", "--", "./bender").stderr
+    assert "times as fast: scalar-libm" in text.partition("\nVerdict")[2], text
+    profile = (sandbox.folder / "run.pprof").read_bytes()
+    assert all(name in profile for name in (b"\x04bend", b"\x04main", b"\x05width"))
+    largest = report_of(sandbox, "--", "./bender")[1]["opportunities"][0]
+    assert largest["reason"] == "scalar-libm" and largest["gain_at_most"] > 1
+
+
 def test_report_covers_children_and_leaves_other_processes_out(sandbox):
     sandbox.start(FPLOOP, "nan", stdout=subprocess.DEVNULL)
     status, report = report_of(sandbox, "--", "sh", "-c", f"{FPLOOP} inf 2; exit 7 # s3cret")
@@ -67,10 +90,12 @@ def test_running_process_is_watched_and_left_running(sandbox):
     (["--", "no-such-program"], 127, "cannot run"),
     (["-e", "no-such-event", "--", "true"], 125, "no-such-event"),
     (["--fail-on", "loud", "--", "true"], 125, "warning or critical"),
-    (["--baseline", "/dev/zero", "--", "true"], 125, "larger than"),
+    (["--baseline", "/dev/zero", "--", "true"], 125, "cannot use the baseline"),
     (["--baseline", "/etc/passwd", "--", "true"], 125, "not valid JSON"),
     (["--output", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
     (["--output", "/dev/full", "--", "true"], 125, "No space left"),
+    (["--profile", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
+    (["--baseline", STORED / "report-1.json", "--", "true"], 0, "Verdict"),
     (["--output", "%r.json", "--", "true"], 125, "given this process a rank"),
     (["-p", "99999"], 125, "No such process"),
     ([], 125, "a command or -p"),
@@ -152,9 +177,8 @@ def test_gate_does_not_pass_while_a_child_still_runs(sandbox):
 def test_baseline_of_many_small_values_is_refused_in_little_memory(sandbox):
     (sandbox.folder / "big.json").write_text(
         '{"format_version":1,"baselines":[' + "0," * (15 << 20) + "0]}")
-    process = sandbox.start(VECMOND, "stat", "--baseline", "big.json", "--", "true",
-                            stderr=subprocess.PIPE, text=True, preexec_fn=lambda: resource.setrlimit(
-                                resource.RLIMIT_DATA, (64 << 20, 64 << 20)))
+    process = sandbox.start("prlimit", f"--data={64 << 20}", VECMOND, "stat", "--baseline",
+                            "big.json", "--", "true", stderr=subprocess.PIPE, text=True)
     assert "holds over" in process.communicate(timeout=60)[1] and process.returncode == 125
 
 

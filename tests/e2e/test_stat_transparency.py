@@ -16,7 +16,8 @@ from sampler_driver import FAST, NOBODY
 
 X86 = os.uname().machine == "x86_64"
 OTHER_USER = 54321
-USERS = {"bpf": (), "ptrace": NOBODY}
+USERS = {"bpf": (), "ptrace": NOBODY, "tracer": NOBODY}
+BACKENDS = ["bpf", "ptrace"] + ["tracer"] * X86
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def stat(backend="ptrace", *options):
     """Samples far faster than by default, so that a second gives many chances to do harm."""
     settings = [word for each in FAST for word in ("--set", each)]
     return [*USERS[backend], "./vecmond", "stat", *settings, "--json", "-o", "report.json",
-            *options, "--"]
+            *["--origin"] * (backend == "tracer"), *options, "--"]
 
 
 def report(sandbox):
@@ -87,7 +88,7 @@ def test_output_and_status_are_those_of_the_bare_command(shared, name):
 
     bare = outcome(*NOBODY)
     assert "WRONG" not in bare[1]
-    for backend in ("ptrace", "bpf"):
+    for backend in BACKENDS:
         assert outcome(*stat(backend)) == bare, backend
         assert report(shared)["backend"] == backend
         (shared.folder / "report.json").unlink()
@@ -155,7 +156,7 @@ def command_of(process):
                 if proc_status(pid)["Name"] not in ("stat-witness", "exe", "vecmond"))
 
 
-@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_each_signal_arrives_once_however_it_is_sent(shared, backend):
     process = shared.start(*stat(backend), *ECHO_SIGNALS, stdout=subprocess.PIPE, process_group=0)
     assert process.stdout.readline() == b"0\n"
@@ -179,7 +180,7 @@ def test_signal_for_the_commands_parent_reaches_the_caller(shared):
     assert shared.run(*shell(f"trap 'echo told' USR1; {inner} 2>&1 & wait")).stdout == "told\n"
 
 
-@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_caller_sees_stops_and_can_continue(shared, backend):
     process = shared.start(*stat(backend), "./fploop", "healthy", stdout=subprocess.PIPE,
                            process_group=0)
@@ -187,7 +188,7 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
     command = command_of(process)
     for stop, number in [(os.kill, signal.SIGTSTP), (os.killpg, signal.SIGTSTP),
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
-        for resume in (os.kill, os.killpg):
+        for resume in (os.kill, os.killpg, lambda _, sent: os.kill(command, sent)):
             stop(process.pid, number)
             assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == number
             wait_for(lambda: proc_status(command)["State"][0] in "Tt", step=0.005)

@@ -14,6 +14,7 @@ run() {
 }
 run calls 0.7
 run exec '6 exec /tmp/privileged user'
+vecmond stat --origin -- echo ran >origin 2>&1 || echo $? >>origin
 """
 
 x86 = lab.guest(machines.X86, SCRIPT, programs=PROGRAMS)
@@ -26,6 +27,9 @@ def check(guest):
         assert report["backend"] == "ptrace" and report["class_share"]["kernel"] > 0
     assert {line.split()[-1] for line in guest["calls"].splitlines()} == {"right"}, guest["calls"]
     assert set(guest["exec"].split()) == {"999"} and guest["exec.log"] == ""
+    # QEMU emulates no floating-point trap.
+    refusal, status = guest["origin"].splitlines()
+    assert "needs an x86-64 CPU that traps" in refusal and status == "125"
 
 
 def test_x86_64_calls_stay_whole_and_privileges_stay(x86):

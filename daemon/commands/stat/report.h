@@ -14,8 +14,10 @@ struct stat_report {
 	size_t left_running; /* Processes that outlived the command, not counting their children. */
 	const struct task_count *counts;
 	size_t count_count;
+	bool events_chosen; /* By the user, who then wants to hear of each. */
 	const struct snapshot *snapshot;
 	const struct baselines *baselines;
+	const struct births *births; /* NULL without --origin. */
 };
 
 /* All that was sampled, on every CPU. */

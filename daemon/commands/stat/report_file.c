@@ -1,6 +1,8 @@
 #include "daemon/commands/stat/report_file.h"
 
+#include "daemon/commands/stat/births.h"
 #include "daemon/formats/json/json.h"
+#include "daemon/formats/pprof/pprof.h"
 #include "daemon/os/replace_file.h"
 #include "daemon/state/baselines_json.h"
 #include "daemon/state/document.h"
@@ -108,7 +110,8 @@ bool report_file_is_better(const char *path, const struct stat_report *report, b
 	struct stat file;
 
 	if (report_verdict(report->snapshot) != VERDICT_UNKNOWN ||
-	    report->snapshot->finding_count > 0 || report->baselines->count > 0)
+	    report->snapshot->finding_count > 0 || report->baselines->count > 0 ||
+	    (report->births && report->births->count > 0))
 		return false;
 	/* Names under /dev stand for streams, which lose nothing by one more report. */
 	if (!path || strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 ||
@@ -116,6 +119,13 @@ bool report_file_is_better(const char *path, const struct stat_report *report, b
 		return false;
 	return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
 	       (failed || read_baselines(path, &problem, &saved) == 0);
+}
+
+static int write_whole(const char *path, const char *bytes, size_t size)
+{
+	if (path && strcmp(path, "-") != 0)
+		return replace_file(path, bytes, size, 0666);
+	return file_write_fd(path ? STDOUT_FILENO : STDERR_FILENO, bytes, size);
 }
 
 int report_file_write(const char *path, const struct stat_report *report, bool as_json)
@@ -136,7 +146,14 @@ int report_file_write(const char *path, const struct stat_report *report, bool a
 
 	if (fclose(stream) != 0 || is_cut || !text || r < 0)
 		return -ENOMEM;
-	if (path && strcmp(path, "-") != 0)
-		return replace_file(path, text, size, 0666);
-	return file_write_fd(path ? STDOUT_FILENO : STDERR_FILENO, text, size);
+	return write_whole(path, text, size);
+}
+
+int report_file_write_profile(const char *path, const struct profile *profile)
+{
+	CLEANUP(freep) char *bytes = NULL;
+	size_t size;
+
+	int r = pprof_write(profile, &bytes, &size);
+	return r < 0 ? r : write_whole(path, bytes, size);
 }

@@ -3,6 +3,8 @@
 
 #include "daemon/commands/stat/report.h"
 
+#include <vecmond/profile.h>
+
 #include <limits.h>
 
 /* Replaces %p by the pid, %r by the MPI rank, %h by the host's name and %% by %. */
@@ -20,6 +22,7 @@ int report_file_read_baselines(const char *path, struct problem *problem,
  * worth less: than a baseline, or, if its command failed, than anything. */
 bool report_file_is_better(const char *path, const struct stat_report *report, bool failed);
 
-/* Replaces the file whole or not at all. path is "-" for standard output, or NULL for standard
+/* Each replaces the file whole or not at all. path is "-" for standard output, or NULL for standard
  * error. */
 int report_file_write(const char *path, const struct stat_report *report, bool as_json);
+int report_file_write_profile(const char *path, const struct profile *profile);

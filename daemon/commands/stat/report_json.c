@@ -1,9 +1,10 @@
 #include "daemon/commands/stat/report.h"
 
 #include "daemon/commands/output.h"
-#include "daemon/formats/json/builder.h"
+#include "daemon/commands/stat/origin_report.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/json/parts.h"
+#include "daemon/profiles/opportunities.h"
 #include "daemon/state/baselines_json.h"
 
 #include <errno.h>
@@ -66,7 +67,9 @@ static cJSON *build_own_part(const struct stat_report *report)
 	const struct snapshot *snapshot = report->snapshot;
 	struct json_builder json = json_start();
 	struct mix mix = report_mix(snapshot);
+	struct opportunities opportunities = opportunities_of_all(snapshot);
 
+	json.strings = &snapshot->strings;
 	json_put_integer(&json, "format_version", REPORT_FORMAT_VERSION);
 	json_put_text(&json, "version", PACKAGE_VERSION);
 	json_put_text(&json, "verdict", verdict_names[report_verdict(snapshot)]);
@@ -78,6 +81,9 @@ static cJSON *build_own_part(const struct stat_report *report)
 	for (size_t i = 0; i < report->count_count; i++)
 		put_count(&json, &report->counts[i]);
 	json_close(&json);
+	json_put_fields(&json, opportunities_fields, &opportunities);
+	if (report->births)
+		origin_put_json(report->births, snapshot, &json);
 	baselines_to_json(report->baselines, &json);
 	return json_finish(&json);
 }

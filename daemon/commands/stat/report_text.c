@@ -1,5 +1,8 @@
 #include "daemon/commands/output.h"
+#include "daemon/commands/stat/origin_report.h"
 #include "daemon/commands/stat/report.h"
+#include "daemon/commands/stat/stack_text.h"
+#include "daemon/profiles/opportunities.h"
 
 #include <vecmond/text.h>
 
@@ -51,9 +54,13 @@ static void print_count(const struct task_count *count, const char *last_reason,
 
 static void print_counts(const struct stat_report *report, FILE *stream)
 {
+	const char *last_reason = "";
+
 	fprintf(stream, "\nCounters for %s:\n", report->subject);
 	for (size_t i = 0; i < report->count_count; i++)
-		print_count(&report->counts[i], i > 0 ? report->counts[i - 1].reason : "", stream);
+		if (report->counts[i].counted || report->events_chosen)
+			print_count(&report->counts[i], TAKE(last_reason, report->counts[i].reason),
+				    stream);
 	fprintf(stream, "%20.3f  seconds elapsed\n", ns_to_seconds(report->elapsed_ns));
 }
 
@@ -162,10 +169,15 @@ static void print_finding(const struct string_table *strings, const struct findi
 		kind_names[finding->kind], finding->silence[0] ? ", silenced" : "",
 		finding->state == STATE_RESOLVED ? ", ended" : "", finding->owner.command,
 		finding->owner.pid, finding->tid);
+	if (frame_is_known(&finding->stack.caller)) {
+		frame_describe(strings, &finding->stack.caller, FULL_PATHS, text, sizeof(text));
+		print_item("Caller", text, stream);
+	}
 	print_item("What", finding->summary, stream);
 	site_describe(strings, &finding->site, FULL_PATHS, text, sizeof(text));
 	print_item("Where", text, stream);
 	print_item("", string_get(strings, finding->site.instruction), stream);
+	stack_print(strings, &finding->stack, "    Stack     ", stream);
 	for (unsigned i = 0; i < finding->suspect_count; i++) {
 		site_describe(strings, &finding->suspects[i], FULL_PATHS, text, sizeof(text));
 		print_item("Suspect", text, stream);
@@ -193,6 +205,27 @@ static void print_verdict(const struct snapshot *snapshot, FILE *stream)
 	}
 }
 
+static void print_opportunities(const struct snapshot *snapshot, FILE *stream)
+{
+	const struct string_table *strings = &snapshot->strings;
+	struct opportunities all = opportunities_of_all(snapshot);
+	char text[640];
+
+	for (const struct opportunity *each = all.items; each < all.items + all.count; each++) {
+		const char *object = text_base_name(string_get(strings, each->object));
+
+		fprintf(stream,
+			"\nOpportunity, at most %.2f times as fast: %s, %.0f%% of the time\n",
+			each->gain_at_most, reason_names[each->reason], 100 * each->time_share);
+		frame_describe(strings, &each->caller, FULL_PATHS, text, sizeof(text));
+		print_item("Caller", frame_is_known(&each->caller) ? text : "", stream);
+		TEXT_FORMAT(text, "%s%s%s", string_get(strings, each->function),
+			    each->function && *object ? " in " : "", object);
+		print_item("Where", text, stream);
+		print_item("Advice", string_get(strings, each->advice), stream);
+	}
+}
+
 void report_print_text(const struct stat_report *report, FILE *stream)
 {
 	const struct snapshot *snapshot = report->snapshot;
@@ -204,4 +237,7 @@ void report_print_text(const struct stat_report *report, FILE *stream)
 	for (size_t i = 0; i < snapshot->finding_count; i++)
 		print_finding(&snapshot->strings, &snapshot->findings[i], stream);
 	print_verdict(snapshot, stream);
+	if (report->births)
+		origin_print_text(report->births, snapshot, stream);
+	print_opportunities(snapshot, stream);
 }

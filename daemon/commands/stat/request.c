@@ -16,9 +16,12 @@ static const char usage[] =
 	"  -e, --event EVENT,...     count these (see vecmond list), such as add or cycles:p\n"
 	"  -p, --pid PID             watch a running process until it ends or you interrupt\n"
 	"  --duration TIME           stop after this long, such as 30s, and end the command\n"
+	"  --origin                  find the line where the first NaN or Inf that spread was "
+	"made\n"
 	"  --json                    write the report as JSON\n"
 	"  -o, --output FILE         write it there, not to standard error; - is stdout;\n"
 	"                            %r is the MPI rank, %p the pid and %h the host\n"
+	"  --profile FILE            also write the samples and their stacks there, for pprof\n"
 	"  --baseline FILE           report a fallback from the run in this saved JSON report\n"
 	"  --fail-on SEVERITY        exit 123 after a finding of info, warning or critical\n"
 	"  --config FILE, --set SECTION.KEY=VALUE   as for the daemon\n"
@@ -26,14 +29,23 @@ static const char usage[] =
 	"Exit status: the command's; 123 if --fail-on was reached; 125 if vecmond failed, or\n"
 	"could not decide --fail-on; 126 or 127 if the command could not be run.\n";
 
-enum { OPTION_DURATION = 256, OPTION_JSON, OPTION_BASELINE, OPTION_FAIL_ON };
+enum {
+	OPTION_DURATION = 256,
+	OPTION_ORIGIN,
+	OPTION_JSON,
+	OPTION_PROFILE,
+	OPTION_BASELINE,
+	OPTION_FAIL_ON
+};
 
 static const struct option options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "duration", required_argument, NULL, OPTION_DURATION },
+	{ "origin", no_argument, NULL, OPTION_ORIGIN },
 	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "profile", required_argument, NULL, OPTION_PROFILE },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
 	{ "fail-on", required_argument, NULL, OPTION_FAIL_ON },
 	{ 0 },
@@ -42,7 +54,7 @@ static const struct option options[] = {
 /* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
  * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
  */
-static const char *const presets[] = { "sampler.rate=997", "sampler.burst_rate=997",
+static const char *const presets[] = { "sampler.rate=37", "sampler.burst_rate=997",
 				       "sampler.budget=2%", "sampler.backend=auto",
 				       "sampler.enabled=yes" };
 
@@ -94,8 +106,14 @@ static bool take_option(struct stat_request *request, int option, char *value)
 		return (duration_parse(value, &request->duration_ns) >= 0 &&
 			request->duration_ns > 0) ||
 		       refuse("--duration takes a time such as 500ms, 30s or 5m", value);
+	case OPTION_ORIGIN:
+		request->origin = true;
+		return true;
 	case OPTION_JSON:
 		request->json = true;
+		return true;
+	case OPTION_PROFILE:
+		request->profile = value;
 		return true;
 	case OPTION_BASELINE:
 		request->baseline = value;
@@ -128,6 +146,10 @@ int stat_request_parse(struct stat_request *request, int argc, char *argv[])
 	request->command = optind < argc ? argv + optind : NULL;
 	if (!request->command == !request->pid) {
 		log_error("give either a command or -p PID; see --help");
+		return COMMAND_LINE_WRONG;
+	}
+	if (request->origin && request->pid) {
+		log_error("--origin must start the command itself, so it cannot take -p");
 		return COMMAND_LINE_WRONG;
 	}
 	return COMMAND_LINE_END;

@@ -12,8 +12,10 @@ struct stat_request {
 	const char *events[STAT_EVENTS_MAX];
 	size_t event_count;
 	uint64_t duration_ns; /* 0 for no limit. */
+	bool origin;
 	bool json;
 	const char *output;
+	const char *profile;
 	const char *baseline;
 	int fail_on; /* An enum severity, or -1. */
 	pid_t pid;

@@ -40,13 +40,17 @@ static pid_t take_pending(int signal, uint32_t wait_ns)
 		       : info.si_pid;
 }
 
+/* A traced process that is continued stays in its stop until its tracer runs. */
 static bool is_stopped(pid_t pid)
 {
-	char text[128];
-	const char *name_end;
+	char text[4096] = "";
 
-	return file_read_short(text, sizeof(text), "/proc/%d/stat", pid) > 0 &&
-	       (name_end = strrchr(text, ')')) && strncasecmp(name_end, ") T", 3) == 0;
+	file_read_short(text, sizeof(text), "/proc/%d/status", pid);
+
+	const char *pending = strstr(text, "\nShdPnd:");
+
+	return strcasestr(text, "\nState:\tT") &&
+	       !(pending && strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (SIGCONT - 1) & 1);
 }
 
 static void run_witness(int socket, pid_t command)

@@ -1,3 +1,4 @@
+#include "daemon/commands/stat/births.h"
 #include "daemon/commands/stat/report_file.h"
 #include "daemon/commands/stat/request.h"
 #include "daemon/commands/stat/watch.h"
@@ -24,6 +25,11 @@
 #define LINGER_NS (100 * NS_PER_MS)
 #define GATE_LINGER_NS NS_PER_S
 
+struct destination {
+	const char *path; /* As report_file_write() takes it. */
+	char name[PATH_MAX];
+};
+
 struct stat_run {
 	struct stat_request request;
 	const struct platform *platform;
@@ -31,8 +37,9 @@ struct stat_run {
 	struct loaded_settings loaded;
 	struct baselines saved_run;
 	struct task_counters *counters;
-	const char *output; /* As report_file_write() takes it. */
-	char output_name[PATH_MAX];
+	struct destination output;
+	struct destination profile;
+	struct births births;
 	struct subject subject;
 	sd_event *loop;
 	struct monitor *monitor;
@@ -44,6 +51,7 @@ static void run_done(struct stat_run *run)
 	monitor_free(run->monitor);
 	sd_event_unref(run->loop);
 	subject_done(&run->subject);
+	births_done(&run->births);
 	task_counters_free(run->counters);
 	baselines_done(&run->saved_run);
 	loaded_settings_done(&run->loaded);
@@ -59,20 +67,42 @@ static int load_baseline(struct stat_run *run, struct problem *problem)
 	return r < 0 ? r : report_file_read_baselines(path, problem, &run->saved_run);
 }
 
-static int choose_output(struct stat_run *run, struct problem *problem)
+static int choose_destination(const char *pattern, pid_t pid, struct problem *problem,
+			      struct destination *ret)
 {
-	const char *pattern = run->request.output;
+	if (!pattern)
+		return 0;
 
-	int r = report_file_name(pattern, run->subject.pid, problem, run->output_name);
+	int r = report_file_name(pattern, pid, problem, ret->name);
 	if (r < 0)
 		return r;
-	run->output = run->output_name;
-	r = strcmp(run->output, "-") == 0 ? 0 : replace_file_check(run->output);
+	ret->path = ret->name;
+	r = strcmp(ret->path, "-") == 0 ? 0 : replace_file_check(ret->path);
 	if (r < 0)
-		return problem_set(problem, r, "cannot write %s: %s", run->output, strerror(-r));
+		return problem_set(problem, r, "cannot write %s: %s", ret->path, strerror(-r));
 	if (report_file_is_shared(pattern))
-		log_warning("every rank will replace %s; put %%r in its name", run->output);
+		log_warning("every rank will replace %s; put %%r in its name", ret->path);
 	return 0;
+}
+
+static const char *file_of(const struct destination *destination)
+{
+	return destination->path && strcmp(destination->path, "-") == 0 ? "/proc/self/fd/1"
+									: destination->path;
+}
+
+static int make_subject(struct stat_run *run, struct problem *problem)
+{
+	const struct stat_request *request = &run->request;
+
+	int r = request->command ? subject_prepare(request->command, &run->subject)
+				 : subject_attach(request->pid, &run->subject);
+	if (r < 0)
+		return request->command ? problem_set(problem, r, "cannot fork: %s", strerror(-r))
+					: problem_set(problem, r, "cannot watch pid %d: %s",
+						      request->pid, strerror(-r));
+	run->subject.tracer = run->births.tracer;
+	return request->origin ? tracer_attach(run->subject.tracer, run->subject.pid, problem) : 0;
 }
 
 /* All that can be checked before the command starts. */
@@ -90,16 +120,15 @@ static int prepare(struct stat_run *run, struct problem *problem)
 				      request->event_count, problem, &run->counters);
 	if (r >= 0 && request->baseline)
 		r = load_baseline(run, problem);
-	if (r < 0)
-		return r;
-
-	r = request->command ? subject_prepare(request->command, &run->subject)
-			     : subject_attach(request->pid, &run->subject);
-	if (r < 0)
-		return request->command ? problem_set(problem, r, "cannot fork: %s", strerror(-r))
-					: problem_set(problem, r, "cannot watch pid %d: %s",
-						      request->pid, strerror(-r));
-	return request->output ? choose_output(run, problem) : 0;
+	if (r >= 0 && request->origin)
+		r = births_start(&run->births, problem);
+	if (r >= 0)
+		r = make_subject(run, problem);
+	if (r >= 0)
+		r = choose_destination(request->output, run->subject.pid, problem, &run->output);
+	if (r >= 0)
+		r = choose_destination(request->profile, run->subject.pid, problem, &run->profile);
+	return r;
 }
 
 /* The daemon's choice of CPUs and cgroups is no concern of one command's. */
@@ -117,12 +146,14 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 	struct monitor_options options = {
 		.host = run->host,
 		.target = run->subject.pid,
-		.backend = run->platform->registers,
+		.backend = run->subject.tracer ? tracer_backend(run->subject.tracer)
+					       : run->platform->registers,
 		.analysis = { .penalties = penalties_measure(),
 			      .hurry = true,
 			      .keep_ended = true,
 			      .learn_all = true,
 			      .name_sites_last = true,
+			      .profile_all = run->request.profile != NULL,
 			      .saved_run = &run->saved_run },
 	};
 
@@ -165,15 +196,24 @@ static size_t tell_of_leftovers(const struct subject *subject)
 /* Returns the exit status, which is not 0 unless the report is where the user wants it. */
 static int deliver(const struct stat_run *run, const struct stat_report *report, int command_status)
 {
-	if (report_file_is_better(run->output, report, command_status != 0)) {
+	if (report_file_is_better(run->output.path, report, command_status != 0)) {
 		report_file_write(NULL, report, false);
 		log_warning("%s is left as it was, since this run gave too few samples",
-			    run->output);
+			    run->output.path);
 		return command_status ? command_status : EXIT_OURS;
 	}
 
-	int r = report_file_write(run->output, report, run->request.json);
+	int r = report_file_write(run->output.path, report, run->request.json);
 	return r < 0 ? fail("cannot write the report", r) : command_status;
+}
+
+static int deliver_profile(const struct stat_run *run, int status)
+{
+	struct profile profile;
+
+	analysis_lend_profile(monitor_analysis(run->monitor), &profile);
+	int r = report_file_write_profile(run->profile.path, &profile);
+	return r < 0 ? fail("cannot write the profile", r) : status;
 }
 
 static int apply_gate(const struct stat_report *report, enum severity severity, int status)
@@ -197,14 +237,18 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 		.elapsed_ns = (run->subject.ended ? run->subject.ended_ns : now_ns) - began_ns,
 		.snapshot = &snapshot,
 		.baselines = analysis_baselines(monitor_analysis(run->monitor)),
+		.births = request->origin ? &run->births : NULL,
+		.events_chosen = request->event_count > 0,
 	};
 
 	if (request->command)
 		TEXT_COPY(subject, text_base_name(request->command[0]));
 	else
 		TEXT_FORMAT(subject, "pid %d", request->pid);
-	if (end == WATCH_SUBJECT_ENDED)
+	if (end == WATCH_SUBJECT_ENDED) {
 		report.left_running = tell_of_leftovers(&run->subject);
+		subject_untrace(&run->subject);
+	}
 	report.count_count = task_counters_read(run->counters, &report.counts);
 	monitor_advance(run->monitor, now_ns);
 	monitor_finish(run->monitor);
@@ -218,6 +262,8 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 		return fail("cannot write the report", r);
 
 	int status = deliver(run, &report, end == WATCH_TIME_UP ? 0 : run->subject.exit_code);
+	if (request->profile)
+		status = deliver_profile(run, status);
 	return request->fail_on < 0 ? status
 				    : apply_gate(&report, (enum severity)request->fail_on, status);
 }
@@ -230,15 +276,13 @@ static int measure(struct stat_run *run)
 				       request->fail_on < 0 ? LINGER_NS : GATE_LINGER_NS };
 
 	if (request->command)
-		subject_hand_over_descriptors(run->output && strcmp(run->output, "-") == 0
-						      ? "/proc/self/fd/1"
-						      : run->output);
+		subject_hand_over_descriptors(file_of(&run->output), file_of(&run->profile));
 	int r = start_watching(run, &settings);
 	if (r < 0)
 		return fail("cannot start sampling", r);
 
 	/* A short run would be over before the analysis could ask for this. */
-	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t began_ns = run->births.began_ns = clock_ns(CLOCK_MONOTONIC);
 	CPU_LIST_FOREACH(cpu, host_online(run->host))
 		sampler_burst(monitor_sampler(run->monitor), cpu, began_ns);
 

@@ -11,6 +11,7 @@
 
 #define GRACE_NS (3 * NS_PER_S)
 #define GRACE_STEP_MS 10
+#define REAP_MAX_NS (2 * NS_PER_MS) /* A stream of news must not keep the loop from its timers. */
 
 /* The children of other threads are theirs: the symbolizer, and whatever ptrace has stopped. */
 #define OWN_CHILDREN (WNOHANG | __WNOTHREAD)
@@ -74,21 +75,62 @@ int subject_attach(pid_t pid, struct subject *subject)
 	return subject->pidfd < 0 ? -errno : 0;
 }
 
-void subject_hand_over_descriptors(const char *kept)
+static bool is_open_on(int fd, const char *path)
+{
+	struct stat named, opened;
+
+	return path && stat(path, &named) == 0 && fstat(fd, &opened) == 0 &&
+	       named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+void subject_hand_over_descriptors(const char *report, const char *profile)
 {
 	CLEANUP(closedirp) DIR *folder = opendir("/proc/self/fd");
 	CLEANUP(closep) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	struct stat wanted = { 0 }, file;
 
-	if (kept)
-		stat(kept, &wanted);
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
 
-		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && fstat(fd, &file) == 0 &&
-		    (file.st_dev != wanted.st_dev || file.st_ino != wanted.st_ino))
+		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && !is_open_on(fd, report) &&
+		    !is_open_on(fd, profile))
 			dup2(null, fd);
 	}
+}
+
+/* This and the next return the signal that has stopped the command, or 0. */
+static int take_news(struct subject *subject, const siginfo_t *news)
+{
+	int stop_signal = subject->tracer ? tracer_take(subject->tracer, news) : 0;
+
+	/* Without a tracer, a trap is the ptrace back end's, which needs no report of it. */
+	if (news->si_code == CLD_TRAPPED)
+		return stop_signal;
+	if (news->si_code == CLD_STOPPED)
+		return news->si_pid == subject->pid ? news->si_status : 0;
+	if (news->si_pid == subject->relay.witness.pid)
+		subject->relay.witness.pid = 0;
+	if (news->si_pid == subject->pid && !TAKE(subject->ended, true)) {
+		subject->ended_ns = clock_ns(CLOCK_MONOTONIC);
+		subject->signal = news->si_code == CLD_EXITED ? 0 : news->si_status;
+		subject->exit_code = news->si_status + (subject->signal ? 128 : 0);
+	}
+	return 0;
+}
+
+static int reap(struct subject *subject)
+{
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + REAP_MAX_NS;
+	int stop_signal = 0;
+
+	for (siginfo_t news = { 0 };
+	     waitid(P_ALL, 0, &news, WEXITED | WSTOPPED | OWN_CHILDREN) == 0 && news.si_pid != 0;) {
+		stop_signal = take_news(subject, &news) ?: stop_signal;
+		if (clock_ns(CLOCK_MONOTONIC) > end_ns) {
+			kill(getpid(), SIGCHLD); /* For the rest. */
+			break;
+		}
+	}
+	return subject->ended ? 0 : stop_signal;
 }
 
 int subject_release(struct subject *subject)
@@ -97,32 +139,13 @@ int subject_release(struct subject *subject)
 	int error = 0;
 
 	/* If the child is dead already, its status will tell. */
-	if (gate >= 0 && send(gate, "", 1, MSG_NOSIGNAL) > 0)
-		TEMP_FAILURE_RETRY(recv(gate, &error, sizeof(error), 0));
+	if (gate < 0 || send(gate, "", 1, MSG_NOSIGNAL) <= 0)
+		return 0;
+	/* A traced child stops for a signal that comes before the command does. */
+	while (poll(&(struct pollfd){ .fd = gate, .events = POLLIN }, 1, GRACE_STEP_MS) <= 0)
+		subject_collect(subject);
+	recv(gate, &error, sizeof(error), 0);
 	return -error;
-}
-
-/* Returns the signal that has stopped the command, or 0. */
-static int reap(struct subject *subject)
-{
-	int stop_signal = 0;
-
-	for (siginfo_t news = { 0 };
-	     waitid(P_ALL, 0, &news, WEXITED | WSTOPPED | OWN_CHILDREN) == 0 && news.si_pid != 0;) {
-		/* A trap is the ptrace back end's, which needs no report of it. */
-		if (news.si_code == CLD_TRAPPED)
-			continue;
-		if (news.si_pid == subject->relay.witness.pid && news.si_code != CLD_STOPPED) {
-			subject->relay.witness.pid = 0;
-		} else if (news.si_pid == subject->pid && news.si_code == CLD_STOPPED) {
-			stop_signal = news.si_status;
-		} else if (news.si_pid == subject->pid && !TAKE(subject->ended, true)) {
-			subject->ended_ns = clock_ns(CLOCK_MONOTONIC);
-			subject->signal = news.si_code == CLD_EXITED ? 0 : news.si_status;
-			subject->exit_code = news.si_status + (subject->signal ? 128 : 0);
-		}
-	}
-	return subject->ended ? 0 : stop_signal;
 }
 
 void subject_collect(struct subject *subject)
@@ -136,12 +159,15 @@ void subject_collect(struct subject *subject)
 /* Whether a relative of `stat` is the command, or an orphan of the command's. */
 static bool heads_a_family(const struct subject *subject, struct relative relative)
 {
+	struct task_status status;
 	siginfo_t news;
 
 	for (size_t i = 0; i < subject->inherited->count; i++)
 		if (subject->inherited->threads[i].pid == relative.pid)
 			return false;
 	return relative.tid == relative.pid && relative.pid != subject->relay.witness.pid &&
+	       task_read_status(relative.pid, relative.pid, &status) == 0 &&
+	       status.parent == getpid() &&
 	       waitid(P_PID, relative.pid, &news, WEXITED | WNOWAIT | OWN_CHILDREN) == 0;
 }
 
@@ -202,6 +228,19 @@ void subject_terminate(struct subject *subject)
 		return;
 	signal_descendants(subject, SIGKILL);
 	await_end(subject);
+}
+
+void subject_untrace(struct subject *subject)
+{
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + GRACE_NS;
+
+	if (!subject->tracer)
+		return;
+	tracer_let_go(subject->tracer);
+	for (reap(subject);
+	     tracer_task_count(subject->tracer) > 0 && clock_ns(CLOCK_MONOTONIC) < deadline_ns;
+	     reap(subject))
+		poll(NULL, 0, 1);
 }
 
 void subject_done(struct subject *subject)

@@ -7,6 +7,7 @@
 #include "daemon/commands/stat/signal_relay.h"
 
 #include <vecmond/proc.h>
+#include <vecmond/tracer.h>
 
 struct subject {
 	pid_t pid;
@@ -18,6 +19,7 @@ struct subject {
 	int exit_code; /* Once it has ended, as a shell would have it. */
 	int signal;    /* That it died of, or 0. */
 	uint64_t ended_ns;
+	struct tracer *tracer; /* Borrowed. If there is one, it gets all news. */
 	struct signal_relay relay;
 	struct family *inherited; /* The children that `stat` had from the start. */
 };
@@ -32,9 +34,8 @@ int subject_prepare(char *const command[], struct subject *subject);
 int subject_attach(pid_t pid, struct subject *subject);
 
 /* Closes `stat`'s copies of the descriptors that the command has inherited, so that a pipe ends
- * when the command closes it. Keeps standard error, and those that are open on the file at `kept`.
- */
-void subject_hand_over_descriptors(const char *kept);
+ * when the command closes it. Keeps standard error, and those that are open on either path. */
+void subject_hand_over_descriptors(const char *report, const char *profile);
 
 /* Lets the child run the command. Returns the errno of a failed execve(), negated. */
 int subject_release(struct subject *subject);
@@ -48,6 +49,9 @@ size_t subject_count_running(const struct subject *subject, pid_t *ret_first);
 
 /* Ends the command and its descendants: with SIGTERM, and with SIGKILL if that takes too long. */
 void subject_terminate(struct subject *subject);
+
+/* Frees what is left of the command from the tracer. */
+void subject_untrace(struct subject *subject);
 
 /* A child that is still at the gate exits. */
 void subject_done(struct subject *subject);

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#define TICK_NS (100 * NS_PER_MS) /* How late a new process gets its burst. */
+#define TICK_NS (50 * NS_PER_MS) /* How late a new process gets its burst. */
 #define PROGRESS_AFTER_NS (2 * NS_PER_S)
+#define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define ERASE_LINE "\033[K"
 
 struct watch {
@@ -14,6 +15,7 @@ struct watch {
 	uint64_t began_ns;
 	uint64_t end_ns;
 	uint64_t linger_ns;
+	uint64_t progress_due_ns;
 	bool shows_progress;
 };
 
@@ -23,7 +25,7 @@ static void show_progress(struct watch *watch, uint64_t now_ns)
 	struct snapshot snapshot = { 0 };
 	uint64_t samples = 0;
 
-	if (now_ns < watch->began_ns + PROGRESS_AFTER_NS || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
+	if (now_ns < watch->progress_due_ns || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
 	    monitor_report(watch->monitor, &snapshot) < 0)
 		return;
 	for (size_t i = 0; i < snapshot.process_count; i++)
@@ -34,6 +36,7 @@ static void show_progress(struct watch *watch, uint64_t now_ns)
 		(now_ns - watch->began_ns) / NS_PER_S, samples,
 		worst ? severity_names[worst->severity] : "no finding so far", worst ? " " : "",
 		worst ? kind_names[worst->kind] : "");
+	watch->progress_due_ns = now_ns + PROGRESS_PERIOD_NS;
 	watch->shows_progress = true;
 }
 
@@ -74,10 +77,19 @@ static int on_signal(sd_event_source *source, int fd, uint32_t events, void *con
 		return 0;
 	if (!watch->subject->is_command)
 		return sd_event_exit(watch->loop, WATCH_TIME_UP);
-	if (received.ssi_signo == SIGCHLD && received.ssi_code > 0) /* The kernel's. */
+	/* Anyone else's is for the command. */
+	if (received.ssi_signo == SIGCHLD &&
+	    (received.ssi_code > 0 || (pid_t)received.ssi_pid == getpid()))
 		return follow_children(watch);
 	if (!watch->subject->ended)
 		signal_relay_pass(&watch->subject->relay, &received);
+	return 0;
+}
+
+static int on_tracer_due(sd_event_source *source, int fd, uint32_t events, void *tracer)
+{
+	(void)source, (void)fd, (void)events;
+	tracer_tick(tracer);
 	return 0;
 }
 
@@ -102,6 +114,7 @@ int watch_subject(sd_event *loop, struct monitor *monitor, struct subject *subje
 		.subject = subject,
 		.began_ns = now_ns,
 		.end_ns = limits.duration_ns ? now_ns + limits.duration_ns : UINT64_MAX,
+		.progress_due_ns = now_ns + PROGRESS_AFTER_NS,
 		.linger_ns = limits.linger_ns,
 	};
 
@@ -111,6 +124,9 @@ int watch_subject(sd_event *loop, struct monitor *monitor, struct subject *subje
 	/* With no handler, the event ends the loop with the code in its context: 0. */
 	if (r >= 0 && !subject->is_command)
 		r = sd_event_add_io(loop, NULL, subject->pidfd, EPOLLIN, NULL, NULL);
+	if (r >= 0 && subject->tracer)
+		r = sd_event_add_io(loop, NULL, tracer_fd(subject->tracer), EPOLLIN, on_tracer_due,
+				    subject->tracer);
 	if (r >= 0)
 		r = timer_add(loop, on_tick, &watch, &timer);
 	if (r < 0)

@@ -1,0 +1,247 @@
+#include "daemon/commands/stat/births.h"
+
+#include "daemon/stacks/stacks.h"
+
+#include <vecmond/array.h>
+#include <vecmond/hash.h>
+#include <vecmond/inspect.h>
+#include <vecmond/text.h>
+
+#include <errno.h>
+
+#define HELD_MIN_NS (2 * NS_PER_MS) /* Less than this is the ordinary cost of a trap. */
+
+static void note_blind(void *context, const char *where)
+{
+	struct births *births = context;
+	string_id id = string_intern(&births->strings, where);
+
+	for (size_t i = 0; i < births->blind_count; i++)
+		if (births->blind[i] == id)
+			return;
+	if (id && births->blind_count < BLIND_MAX)
+		births->blind[births->blind_count++] = id;
+}
+
+/* Reading a large library's symbols can take a second, which must not look like a gap between two
+ * events of the command's. */
+static void discount_wait(struct births *births, uint64_t since_ns)
+{
+	uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
+
+	births->held_ns += waited_ns > HELD_MIN_NS ? waited_ns : 0;
+}
+
+static void find_python(void *context, const struct task_identity *task, struct python_layout *ret)
+{
+	struct births *births = context;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	stacks_python_layout(births->stacks, task, ret);
+	discount_wait(births, now_ns);
+}
+
+static struct named_stack *name_capture(struct births *births, const struct capture *capture)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct named_stack *stack = NULL;
+
+	if (capture)
+		stacks_name(births->stacks, capture, &stack);
+	discount_wait(births, now_ns);
+	return stack;
+}
+
+/* A pool's worker has none of the user's code on its stack. The thread that started it has. */
+static void borrow_caller(struct named_stack *stack, const struct named_stack *starter)
+{
+	if (!starter || starter->caller == NO_CALLER)
+		return;
+	stack->count = MIN(stack->count, NAMED_FRAMES_MAX / 2);
+	stack->caller = (int)stack->count;
+	stack->complete = false;
+	stack->note = "From the caller on, the frames are of the thread that started this one.";
+	for (unsigned i = starter->caller; i < starter->count && stack->count < NAMED_FRAMES_MAX;
+	     i++) {
+		stack->frames[stack->count] = starter->frames[i];
+		stack->frames[stack->count++].guessed = true;
+	}
+}
+
+static uint64_t key_of(const struct newborn *newborn, const struct capture *capture,
+		       const struct named_stack *stack)
+{
+	uint64_t key = hash_string(HASH_START, newborn->operation);
+
+	if (stack->caller == NO_CALLER)
+		return hash_bytes(hash_string(key, capture->location.name),
+				  &capture->location.offset, sizeof(capture->location.offset));
+
+	const struct named_frame *caller = &stack->frames[stack->caller];
+	uint64_t place = caller->line ?: caller->offset;
+
+	key = hash_string(hash_string(key, caller->file), caller->object);
+	return hash_bytes(key, &place, sizeof(place));
+}
+
+static struct site site_of(struct string_table *strings, const struct capture *capture,
+			   const struct named_stack *stack)
+{
+	const struct named_frame *leaf = stack->frames;
+	char instruction[96];
+
+	inspect_format(capture, 0, instruction, sizeof(instruction));
+	struct site site = { .offset = capture->location.offset,
+			     .instruction = string_intern(strings, instruction) };
+
+	if (capture->location.mapping != MAPPING_FILE)
+		site.offset = 0;
+	site.object = string_intern(strings, stack->count ? leaf->object : capture->location.name);
+	if (stack->count == 0)
+		return site;
+	site.build_id = string_intern(strings, leaf->build_id);
+	site.function = string_intern(strings, leaf->function);
+	site.file = string_intern(strings, leaf->file);
+	site.line = leaf->line;
+	return site;
+}
+
+/* NULL if there is no room for another. */
+static struct birth *find_or_add(struct births *births, const struct capture *capture,
+				 const struct newborn *newborn, const struct named_stack *stack)
+{
+	uint64_t key = key_of(newborn, capture, stack);
+
+	for (size_t i = 0; i < births->count; i++)
+		if (births->each[i].key == key)
+			return &births->each[i];
+	if (births->count == TRACER_MARKS_MAX || !ARRAY_APPEND(births->each, births->count))
+		return NULL;
+
+	struct birth *birth = &births->each[births->count - 1];
+
+	*birth = (struct birth){
+		.first = *newborn,
+		.key = key,
+		.first_ns = capture->time_ns - births->began_ns,
+		.own_ns = clock_ns(CLOCK_MONOTONIC) - births->began_ns - births->held_ns,
+		.pid = capture->task.pid,
+		.tid = capture->task.tid,
+		.site = site_of(&births->strings, capture, stack),
+		.stack = named_stack_intern(stack, &births->strings),
+	};
+	return birth;
+}
+
+/* Sets *ret_plain if the instruction and the Python frames alone decide which birth it is. */
+static struct birth *identify(struct births *births, const struct capture *capture,
+			      const struct newborn *newborn, bool *ret_plain)
+{
+	CLEANUP(freep) struct named_stack *own = name_capture(births, capture);
+	CLEANUP(freep) struct named_stack *starter = NULL;
+	struct named_stack stack = { .caller = NO_CALLER, .note = "It could not be unwound." };
+
+	if (own)
+		stack = *own;
+	if (own && own->caller == NO_CALLER) {
+		starter = name_capture(births, tracer_capture_starter(births->tracer));
+		borrow_caller(&stack, starter);
+	}
+
+	*ret_plain = own && own->caller != NO_CALLER &&
+		     (own->caller == 0 || own->frames[own->caller].language == LANGUAGE_PYTHON);
+	return find_or_add(births, capture, newborn, &stack);
+}
+
+static uint64_t hash_of_trap(const struct capture *capture, const struct newborn *newborn)
+{
+	const struct python_chain *chain = &capture->stack->python;
+	uint64_t place[] = { capture->task.pid, capture->task.exec_id, capture->location.address };
+	uint64_t hash =
+		hash_bytes(hash_string(HASH_START, newborn->operation), place, sizeof(place));
+
+	for (size_t i = 0; i < chain->count; i++)
+		hash = hash_bytes(hash, &chain->frames[i], offsetof(struct python_frame, owner));
+	return hash;
+}
+
+static struct birth_receipt take_newborn(void *context, const struct capture *capture,
+					 const struct newborn *newborn)
+{
+	struct births *births = context;
+	uint64_t hash = hash_of_trap(capture, newborn);
+	struct shortcut *shortcut = &births->shortcuts[(hash >> 32) % SHORTCUTS];
+	bool is_plain = false;
+	struct birth *birth = shortcut->hash == hash
+				      ? &births->each[shortcut->birth]
+				      : identify(births, capture, newborn, &is_plain);
+
+	if (birth && is_plain)
+		*shortcut = (struct shortcut){ hash, birth - births->each };
+	if (!birth) {
+		note_blind(births, "There were births at too many places to list the later ones.");
+		return (struct birth_receipt){ 0 };
+	}
+	birth->count += newborn->lanes;
+	birth->marked |= newborn->markable;
+	birth->first.infinities |= newborn->infinities;
+	return (struct birth_receipt){ birth - births->each + 1, birth->events++ };
+}
+
+static void take_sample(void *context, const struct capture *capture)
+{
+	struct births *births = context;
+	struct observation seen = { 0 };
+	struct nan_marks marks = { 0 };
+	uint64_t time_ns = capture->time_ns - births->began_ns;
+
+	inspect(capture, &seen);
+	if (capture->registers->x87_in_use && seen.lanes > 0)
+		note_blind(births,
+			   "The command does x87 arithmetic (long double), which does not trap.");
+	if (seen.lanes == 0)
+		return;
+
+	struct spread_sample sample = { .time_ns = time_ns,
+					.own_ns = time_ns - MIN(time_ns, births->held_ns),
+					.nan = seen.nan.lanes > 0,
+					.inf = seen.inf.lanes > 0,
+					.generated = seen.nan.traits & TRAIT_GENERATED };
+	unsigned most = 0;
+
+	if (sample.nan)
+		inspect_marks(capture, &marks);
+	for (size_t i = 0; i < marks.count; i++) {
+		unsigned mark = tracer_mark_of(marks.each[i].mark);
+
+		births->spread.marks_seen[mark] |= (seen.nan.traits & TRAIT_FED) != 0;
+		if (mark && marks.each[i].lanes > most) {
+			most = marks.each[i].lanes;
+			sample.mark = mark;
+		}
+	}
+	spread_add(&births->spread, &sample);
+}
+
+int births_start(struct births *births, struct problem *problem)
+{
+	struct tracer_listener listener = { find_python, take_newborn, take_sample, note_blind,
+					    births };
+
+	int r = tracer_new(&listener, problem, &births->tracer);
+	if (r < 0)
+		return r;
+	note_blind(births, "Nothing traps in approximations such as rsqrt, in BF16 or AMX "
+			   "instructions, or where a library returns a NaN or Inf as a constant.");
+	r = stacks_new(&(struct stacks_options){ 0 }, &births->stacks);
+	return r < 0 ? problem_set(problem, r, "%s", strerror(-r)) : 0;
+}
+
+void births_done(struct births *births)
+{
+	tracer_free(births->tracer);
+	stacks_free(births->stacks);
+	spread_done(&births->spread);
+	string_table_done(&births->strings);
+	free(births->each);
+}
