@@ -234,7 +234,7 @@ static bool verdict_is_overdue(const struct process *process)
 	       process_rules_lack_samples(&process->rules, process->thresholds);
 }
 
-bool analysis_take(struct analysis *analysis, const struct capture *capture, enum reach *ret_reach)
+bool analysis_take(struct analysis *analysis, const struct capture *capture, struct pursuit *ret)
 {
 	struct observation seen = { .class = CLASS_KERNEL };
 
@@ -255,7 +255,8 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, enu
 	if (seen.class >= CLASS_KERNEL || process->concluded)
 		return false;
 
-	bool undecided = program_add(process, &(struct sample){ capture, &seen }, ret_reach);
+	bool undecided = program_add(process, &(struct sample){ capture, &seen }, &ret->reach);
+	ret->arithmetic_only = undecided && process_rules_seldom_compute(&process->rules);
 	look_up_process(&analysis->lookups, process);
 	return undecided || verdict_is_overdue(process) ||
 	       (analysis->options.hurry &&

@@ -23,6 +23,11 @@ struct moment {
 	uint64_t wall_ns;
 };
 
+struct pursuit {
+	enum reach reach;
+	bool arithmetic_only;
+};
+
 /* A question that is taken must get one analysis_learn(), later. */
 struct asker {
 	bool (*ask)(void *context, const struct question *question);
@@ -55,8 +60,8 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret);
 void analysis_configure(struct analysis *analysis, const struct settings *settings,
 			struct workload_names *names);
 
-/* Returns whether following the capture's task, as far as *ret_reach, would help to decide. */
-bool analysis_take(struct analysis *analysis, const struct capture *capture, enum reach *ret_reach);
+/* Returns whether following the capture's task, as *ret says, would help to decide. */
+bool analysis_take(struct analysis *analysis, const struct capture *capture, struct pursuit *ret);
 
 void analysis_learn(struct analysis *analysis, const struct answer *answer);
 

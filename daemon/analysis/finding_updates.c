@@ -198,6 +198,7 @@ static void update_finding(const struct finding_updates *updates, struct process
 static void resolve(const struct finding_updates *updates, struct process *holder,
 		    enum finding_kind kind, enum outcome outcome)
 {
+	bool alerted = holder->findings[kind]->finding.severity > SEVERITY_INFO;
 	struct process *process;
 
 	finding_table_resolve(updates->table, holder->findings[kind], outcome,
@@ -205,7 +206,7 @@ static void resolve(const struct finding_updates *updates, struct process *holde
 	LIST_FOREACH(process, &holder->program->processes, in_program)
 		process->counted_kinds &= ~(1u << kind);
 	holder->program->counted[kind] = 0;
-	if (outcome == OUTCOME_ENDED)
+	if (outcome == OUTCOME_ENDED && alerted)
 		program_forget(holder->program, kind);
 }
 

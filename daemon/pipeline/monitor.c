@@ -34,10 +34,15 @@ DEFINE_CLEANUP(struct monitor *, monitor_free)
 static void take_capture(void *context, const struct capture *capture)
 {
 	struct monitor *monitor = context;
-	enum reach reach;
+	struct pursuit pursuit;
 
-	if (analysis_take(monitor->analysis, capture, &reach))
-		sampler_follow(monitor->sampler, capture, reach, monitor->now_ns);
+	if (!analysis_take(monitor->analysis, capture, &pursuit))
+		return;
+	if (pursuit.arithmetic_only)
+		sampler_follow_arithmetic(monitor->sampler, capture, pursuit.reach,
+					  monitor->now_ns);
+	else
+		sampler_follow(monitor->sampler, capture, pursuit.reach, monitor->now_ns);
 }
 
 /* A pidfd also tells a zombie, and unlike /proc/PID/stat it never waits for the process. */

@@ -19,11 +19,14 @@
 #define ONSET_CLEAN_NS (3 * NS_PER_S)
 
 /* An onset outlasts a trial step that a solver takes back. */
-#define ONSET_HITS 10
+#define ONSET_HITS 20
 #define ONSET_NS (2 * NS_PER_S)
 
+/* With fewer hits, values that are made anew can look like a failure by chance. */
+#define NATURE_HITS 30
+
 /* At their present rate, the clean past should have had this many hits. */
-#define ONSET_MISSED_HITS 3
+#define ONSET_MISSED_HITS 5
 
 struct ruling {
 	enum level level;
@@ -48,6 +51,13 @@ static bool was_clean(const struct episode *episode, const struct thresholds *th
 static bool looks_failed(const struct episode *episode, const struct tally *tally)
 {
 	return episode->kind->nature && nature_is_failure(episode->kind->nature(tally));
+}
+
+/* A few rounds of holes or of discarded values can look like a failure, so a share counts only if
+ * the whole episode does. */
+static bool share_counts(const struct episode *episode)
+{
+	return !episode->kind->nature || looks_failed(episode, &episode->total);
 }
 
 static bool could_be_onset(const struct episode *episode, const struct thresholds *thresholds,
@@ -85,11 +95,15 @@ static struct ruling rule_by_share(const struct kind *kind, enum level level,
 	return (struct ruling){ level, rule, basis, tid };
 }
 
-static struct ruling rule_by_tests(const struct kind *kind, const struct tests *tests,
+static struct ruling rule_by_tests(const struct episode *episode, const struct tests *tests,
 				   const struct thresholds *thresholds, uint32_t tid)
 {
+	const struct kind *kind = episode->kind;
+
 	if (tests->takeover.proven)
 		return rule_by_share(kind, kind->worst, &tests->takeover.run, tid);
+	if (!share_counts(episode) || (kind->nature && episode->total.hits < NATURE_HITS))
+		return (struct ruling){ LEVEL_NONE, RULE_PRESENT, &episode->total, 0 };
 	return rule_by_share(kind, threshold_test_proven(&tests->share, kind, thresholds),
 			     &tests->share.streak, tid);
 }
@@ -127,12 +141,15 @@ static enum level sustained(const struct kind *kind, const struct tests *tests,
 		       : threshold_test_sustained(&tests->share, kind, thresholds);
 }
 
-static bool promising(const struct kind *kind, const struct tests *tests,
+static bool promising(const struct episode *episode, const struct tests *tests,
 		      const struct thresholds *thresholds, enum level level)
 {
+	const struct kind *kind = episode->kind;
+
 	return level < kind->worst &&
-	       (takeover_promising(&tests->takeover, kind, thresholds) ||
-		threshold_test_promising(&tests->share, kind, thresholds, level));
+	       ((kind->nature && takeover_promising(&tests->takeover, kind, thresholds)) ||
+		(share_counts(episode) &&
+		 threshold_test_promising(&tests->share, kind, thresholds, level)));
 }
 
 static bool still_supported(const struct episode *episode, const struct thresholds *thresholds)
@@ -144,10 +161,9 @@ static bool still_supported(const struct episode *episode, const struct threshol
 
 static void review(struct episode *episode, const struct thresholds *thresholds, uint64_t now_ns)
 {
-	const struct kind *kind = episode->kind;
 	struct ruling ruling =
-		graver(rule_by_tests(kind, &episode->all, thresholds, 0),
-		       rule_by_tests(kind, &episode->thread, thresholds, episode->suspect_tid));
+		graver(rule_by_tests(episode, &episode->all, thresholds, 0),
+		       rule_by_tests(episode, &episode->thread, thresholds, episode->suspect_tid));
 
 	/* The lesser rules wait for a test that is under way, so that a fault is announced once. */
 	if (episode->level != LEVEL_NONE || !episode_interest(episode, thresholds))
@@ -167,7 +183,7 @@ static bool suspect_holds_up(const struct episode *episode, const struct thresho
 {
 	return episode->suspect_tid != 0 && now_ns < episode->suspect_hit_ns + SUSPECT_QUIET_NS &&
 	       (sustained(episode->kind, &episode->thread, thresholds) > LEVEL_INFO ||
-		promising(episode->kind, &episode->thread, thresholds, LEVEL_NONE));
+		promising(episode, &episode->thread, thresholds, LEVEL_NONE));
 }
 
 static void choose_suspect(struct episode *episode, const struct thresholds *thresholds,
@@ -234,7 +250,8 @@ void episode_add(struct episode *episode, const struct thresholds *thresholds,
 
 	episode->concluded = false;
 	episode->last_sample_ns = MAX(episode->last_sample_ns, now_ns);
-	episode->samples_since_hit = symptom->tally.hits ? 0 : episode->samples_since_hit + 1;
+	episode->samples_since_hit =
+		symptom->tally.hits ? 0 : episode->samples_since_hit + symptom->tally.samples;
 	tally_add(&episode->total, &symptom->tally);
 	if (!episode->kind->grade)
 		return adopt(episode, rule_by_presence(episode, thresholds), now_ns);
@@ -260,10 +277,10 @@ enum interest episode_interest(const struct episode *episode, const struct thres
 	if (!episode->open || episode->concluded || !kind->grade)
 		return INTEREST_NONE;
 	if (awaits_onset(episode, thresholds) ||
-	    promising(kind, &episode->all, thresholds, episode->level))
+	    promising(episode, &episode->all, thresholds, episode->level))
 		return INTEREST_ALL;
-	return promising(kind, &episode->thread, thresholds, episode->level) ? INTEREST_THREAD
-									     : INTEREST_NONE;
+	return promising(episode, &episode->thread, thresholds, episode->level) ? INTEREST_THREAD
+										: INTEREST_NONE;
 }
 
 bool episode_is_harmless(const struct episode *episode, const struct thresholds *thresholds)
@@ -272,8 +289,14 @@ bool episode_is_harmless(const struct episode *episode, const struct thresholds 
 	if (episode->open && !episode->kind->nature)
 		return episode->level != LEVEL_NONE || episode->total.hits < 2 ||
 		       !episode_interest(episode, thresholds);
-	return episode->level <= LEVEL_INFO && episode->memory.clean >= CLEAN_SAMPLES &&
-	       !episode_interest(episode, thresholds);
+	if (episode->level > LEVEL_INFO || episode_interest(episode, thresholds))
+		return false;
+	if (episode->total.hits >= NATURE_HITS &&
+	    episode->kind->nature(&episode->total) == NATURE_MASK)
+		return true;
+	return episode->memory.clean >= CLEAN_SAMPLES &&
+	       (episode->total.hits < PRESENT_HITS ||
+		episode->kind->grade(&episode->total, thresholds, BAR_REACHED) == LEVEL_NONE);
 }
 
 bool episode_resembles(const struct episode *episode, const struct episode *pooled)

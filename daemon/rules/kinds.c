@@ -49,7 +49,7 @@ static enum level grade_nan(const struct tally *t, const struct thresholds *limi
 		return LEVEL_NONE;
 	if (is_saturated(t, limits, bar))
 		return LEVEL_CRITICAL;
-	return tally_fills_lanes(t, limits->saturated_lanes / 3, bar) ? LEVEL_WARNING : LEVEL_NONE;
+	return tally_fills_lanes(t, limits->saturated_lanes / 4, bar) ? LEVEL_WARNING : LEVEL_NONE;
 }
 
 static enum level grade_inf(const struct tally *t, const struct thresholds *limits, enum bar bar)

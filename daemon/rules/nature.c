@@ -19,7 +19,11 @@ enum nature nan_nature(const struct tally *tally)
 		return NATURE_UNKNOWN;
 	/* A 0/0 that where() throws away is made afresh on every pass, and one in the padding of a
 	 * short vector never reaches the first lane. A failure is made once, and goes round. */
-	if (4 * tally->fed < hits || 4 * tally->fresh > hits || 16 * tally->first_lane < hits)
+	if (16 * tally->fresh > hits || 16 * tally->first_lane < hits)
+		return NATURE_DISCARDED;
+	/* An instruction often overwrites its source, and only the result is in sight. But without
+	 * an infinity, a sum or a product gives a NaN only if it was fed one. */
+	if (4 * tally->fed < hits && 4 * tally->infinities > hits)
 		return NATURE_DISCARDED;
 	return NATURE_COMPUTED;
 }
@@ -28,9 +32,11 @@ enum nature nan_nature(const struct tally *tally)
 enum nature inf_nature(const struct tally *tally)
 {
 	uint64_t hits = tally->hits;
+	bool positive = 4 * tally->positive >= 3 * hits;
 
-	if (8 * tally->multiplied < hits || 8 * tally->comparisons > hits ||
-	    16 * tally->first_lane < hits)
+	if (8 * tally->comparisons > hits || 16 * tally->first_lane < hits)
 		return NATURE_MASK;
-	return 4 * tally->positive >= 3 * hits ? NATURE_OVERFLOW : NATURE_UNKNOWN;
+	if (8 * tally->multiplied < hits)
+		return positive && 64 * tally->comparisons < hits ? NATURE_UNKNOWN : NATURE_MASK;
+	return positive ? NATURE_OVERFLOW : NATURE_UNKNOWN;
 }

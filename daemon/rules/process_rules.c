@@ -9,8 +9,8 @@
 /* With this many samples for each thread that was seen, one in twenty is still unseen. */
 #define SAMPLES_PER_THREAD 3
 
-/* A search finds arithmetic that fills 0.2% of the time, 19 times in 20. */
-#define SEARCH_SAMPLES 1500
+/* A search finds arithmetic that fills 0.05% of the time, 19 times in 20. */
+#define SEARCH_SAMPLES 6000
 #define SEARCH_NUMBERS 5
 #define SEARCH_PAUSE_NS (1800 * NS_PER_S)
 
@@ -21,7 +21,9 @@ static void search_add(struct search *search, const struct sample *sample)
 	search->samples_since_number = seen->finite ? 0 : search->samples_since_number + 1;
 	if (search->samples_left > 0) {
 		search->numbers_wanted -= seen->finite;
-		search->samples_left = search->numbers_wanted ? search->samples_left - 1 : 0;
+		search->samples_left -= search->numbers_wanted ? MIN(1u + sample->capture->skipped,
+								     search->samples_left)
+							       : search->samples_left;
 	} else if (seen->resting_nan && search->samples_since_number >= SEARCH_NUMBERS &&
 		   sample->capture->time_ns >= search->allowed_ns) {
 		search->samples_left = SEARCH_SAMPLES;
@@ -76,6 +78,15 @@ enum interest process_rules_interest(const struct process_rules *rules, const st
 	return symptoms_interest(&rules->symptoms, pool, thresholds, tid);
 }
 
+bool process_rules_seldom_compute(const struct process_rules *rules)
+{
+	const struct past *past = &rules->symptoms.past;
+
+	return 10 * past->eligible < past->samples &&
+	       (is_searching(rules) || symptoms_episode(&rules->symptoms, KIND_NAN) ||
+		symptoms_episode(&rules->symptoms, KIND_INF));
+}
+
 bool process_rules_lack_samples(const struct process_rules *rules,
 				const struct thresholds *thresholds)
 {
@@ -84,7 +95,8 @@ bool process_rules_lack_samples(const struct process_rules *rules,
 	if (past->samples < thresholds->min_samples)
 		return past->samples >= thresholds->min_samples / 5;
 	return past->eligible < thresholds->onset_clean_samples &&
-	       4 * past->eligible >= past->samples;
+	       3 * past->eligible >= past->samples &&
+	       2 * past->samples < 5 * (uint64_t)thresholds->min_samples;
 }
 
 bool process_rules_vouch(const struct process_rules *rules, const struct thresholds *thresholds,

@@ -1,34 +1,42 @@
 #include "daemon/rules/symptoms.h"
 
-static struct tally tally_value(const struct sample *sample, struct lane_hits hits)
+/* A hole that was seen speaks for this many samples: it may be in sight only as it is loaded. */
+#define HOLE_SAMPLES 200
+
+static struct tally tally_value(const struct symptoms *symptoms, const struct sample *sample,
+				struct lane_hits hits)
 {
 	const struct observation *seen = sample->seen;
 	/* On arm64, an invalid operation gives the very bits that mark a missing value. */
 	bool bits_tell = sample->capture->isa != ISA_ARM64;
-	bool fed = hits.traits & TRAIT_FED;
+	bool fed = hits.traits & TRAIT_FED, only_result = hits.lanes && !fed;
+	bool multiplies = seen->class == CLASS_FP_MUL || seen->class == CLASS_FP_FMA;
 
 	return (struct tally){
-		.samples = 1,
+		.samples = 1 + sample->capture->skipped,
 		.eligible = seen->lanes > 0,
 		.hits = hits.lanes > 0,
 		.lanes = seen->results,
 		.hit_lanes = MIN(hits.results, seen->results),
 		.fed = fed,
-		.multiplied = !!(hits.traits & TRAIT_MULTIPLIED),
+		.multiplied = hits.traits & TRAIT_MULTIPLIED || (only_result && multiplies),
 		.generated = !!(hits.traits & TRAIT_GENERATED),
 		.marked = bits_tell && hits.traits & TRAIT_MARKED,
 		.positive = !!(hits.traits & TRAIT_POSITIVE),
 		.first_lane = !!(hits.traits & TRAIT_FIRST_LANE),
-		.fresh = hits.lanes && !fed && seen->class == CLASS_FP_DIV,
-		.holes = seen->resting_hole,
+		.fresh = only_result && seen->class == CLASS_FP_DIV,
+		.holes = symptoms->past.samples < symptoms->holes_until,
+		.infinities = seen->inf.lanes > 0,
 		.comparisons = seen->class == CLASS_FP_OTHER,
 	};
 }
 
-static struct tally tally_time(const struct kind *kind, const struct observation *seen,
+static struct tally tally_time(const struct kind *kind, const struct sample *sample,
 			       struct lane_hits hits)
 {
-	return (struct tally){ .samples = 1,
+	const struct observation *seen = sample->seen;
+
+	return (struct tally){ .samples = 1 + sample->capture->skipped,
 			       .eligible = !kind->has_lanes || seen->lanes > 0,
 			       .hits = hits.lanes > 0,
 			       .lanes = kind->has_lanes ? seen->lanes : 0,
@@ -54,8 +62,8 @@ static bool add_symptom(struct symptoms *symptoms, enum finding_kind which,
 		.time_ns = capture->time_ns,
 		.tid = symptoms->pooled ? 0 : capture->task.tid,
 		.location = &capture->location,
-		.tally = kind->nature ? tally_value(sample, hits)
-				      : tally_time(kind, sample->seen, hits),
+		.tally = kind->nature ? tally_value(symptoms, sample, hits)
+				      : tally_time(kind, sample, hits),
 		.clean = hits.lanes ? kind->nature && hits.traits & TRAIT_PARTIAL
 				    : !kind->nature || sample->seen->finite,
 		.element = hits.element,
@@ -75,12 +83,14 @@ unsigned symptoms_add(struct symptoms *symptoms, const struct thresholds *thresh
 	bool has_registers = sample->capture->registers;
 	unsigned hit_kinds = 0;
 
+	if (sample->seen->resting_hole)
+		symptoms->holes_until = symptoms->past.samples + HOLE_SAMPLES;
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
 		if (kinds[kind].hits && (kinds[kind].grade ? has_registers : !symptoms->pooled))
 			hit_kinds |= (unsigned)add_symptom(symptoms, kind, thresholds, sample)
 				     << kind;
 	if (has_registers) {
-		symptoms->past.samples++;
+		symptoms->past.samples += 1 + sample->capture->skipped;
 		symptoms->past.eligible += sample->seen->lanes > 0;
 		symptoms->past.ns += sample->capture->weight_ns;
 	}

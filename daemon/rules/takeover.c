@@ -10,11 +10,13 @@
 #define DOUBTFUL_NS (5 * NS_PER_S)
 #define STRETCH_NS (15 * NS_PER_S)
 
-/* By now a program that gives few eligible samples is judged on fewer. */
+/* By now a program that gives few samples is judged on fewer. If arithmetic made some of its NaNs,
+ * it needs fewer hits as well. */
 #define SPARSE_NS (20 * NS_PER_S)
+#define SPARSE_HITS 12
 
 /* Following gives up on a program with fewer hits than one in this many samples. */
-#define PATIENCE_SAMPLES 1000
+#define PATIENCE_SAMPLES 4000
 
 /* Processes that map a file at different addresses agree on this. */
 static uint64_t place_hash(const struct code_location *location)
@@ -59,13 +61,25 @@ void takeover_restart(struct takeover *takeover)
 	takeover->proven = false;
 }
 
-static void end_run(struct takeover *takeover, bool recovered)
+static void outdo(struct longest_run *longest, uint64_t hits, uint64_t ns)
 {
-	if (!takeover->proven) {
-		takeover->ended_hits = MAX(takeover->ended_hits, takeover->run.hits);
-		if (recovered)
-			takeover->ended_ns = MAX(takeover->ended_ns, length_ns(takeover));
-	}
+	*longest = (struct longest_run){ MAX(longest->hits, hits), MAX(longest->ns, ns) };
+}
+
+/* A past of holes or masks says nothing of values that look like a failure. */
+static struct longest_run run_to_beat(const struct takeover *takeover, enum nature nature)
+{
+	return nature_is_failure(nature) ? takeover->ended_failure : takeover->ended;
+}
+
+static void end_run(struct takeover *takeover, const struct kind *kind, bool recovered)
+{
+	uint64_t hits = takeover->run.hits, ns = recovered ? length_ns(takeover) : 0;
+
+	if (!takeover->proven)
+		outdo(&takeover->ended, hits, ns);
+	if (!takeover->proven && nature_is_failure(kind->nature(&takeover->run)))
+		outdo(&takeover->ended_failure, hits, ns);
 	takeover->has_recovered |= recovered;
 	takeover_restart(takeover);
 }
@@ -90,16 +104,20 @@ static bool is_long_enough(const struct takeover *takeover, enum nature nature,
 {
 	const struct tally *run = &takeover->run;
 	bool many_samples = run->samples >= 4 * (uint64_t)thresholds->min_samples;
-	uint64_t ns = length_ns(takeover), many_hits = 5 * (uint64_t)thresholds->min_eligible;
+	uint64_t ns = length_ns(takeover), many_hits = 5 * (uint64_t)thresholds->min_eligible / 2;
+	struct longest_run ended = run_to_beat(takeover, nature);
 
-	if (run->hits < 5 * takeover->ended_hits || ns < 3 * takeover->ended_ns)
+	if (run->hits < 5 * ended.hits || ns < 3 * ended.ns)
 		return false;
 	if (nature_is_failure(nature))
-		return many_samples && run->hits >= FAILURE_HITS && ns >= FAILURE_NS;
-	if (ns >= SPARSE_NS)
-		return run->samples >= thresholds->min_samples && run->hits >= many_hits / 2;
-	return many_samples && run->hits >= many_hits &&
-	       ns >= (was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS);
+		return run->hits >= (many_samples ? FAILURE_HITS : many_hits) && ns >= FAILURE_NS;
+	if (ns >= SPARSE_NS && run->hits >= SPARSE_HITS && 4 * run->generated >= run->hits &&
+	    !takeover->has_recovered)
+		return true;
+	if (ns < (was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS))
+		return false;
+	return (many_samples || (ns >= SPARSE_NS && run->samples >= thresholds->min_samples)) &&
+	       run->hits >= many_hits;
 }
 
 static void add_hit(struct takeover *takeover, const struct symptom *symptom)
@@ -124,12 +142,12 @@ void takeover_add(struct takeover *takeover, const struct kind *kind,
 	struct tally *run = &takeover->run;
 
 	if (shows_recovery(takeover, symptom))
-		return end_run(takeover, true);
+		return end_run(takeover, kind, true);
 	if (!symptom->tally.hits && !run->hits)
 		return;
 	tally_add(run, &symptom->tally);
 	if (is_diluted(takeover, thresholds))
-		return end_run(takeover, false);
+		return end_run(takeover, kind, false);
 	if (!symptom->tally.hits)
 		return;
 
@@ -158,10 +176,12 @@ bool takeover_promising(const struct takeover *takeover, const struct kind *kind
 			const struct thresholds *thresholds)
 {
 	const struct tally *run = &takeover->run;
+	enum nature nature = kind->nature(run);
+	struct longest_run ended = run_to_beat(takeover, nature);
 
-	if (takeover->proven || run->hits <= 2 * takeover->ended_hits ||
+	if (takeover->proven || run->hits <= 2 * ended.hits ||
 	    run->samples > run->hits * PATIENCE_SAMPLES ||
-	    (run->hits >= FAILURE_HITS && kind->nature(run) == NATURE_MASK))
+	    (run->hits >= FAILURE_HITS && nature == NATURE_MASK))
 		return false;
-	return fills(takeover, thresholds, takeover->ended_hits ? BAR_REACHED : BAR_HALFWAY);
+	return fills(takeover, thresholds, ended.hits ? BAR_REACHED : BAR_HALFWAY);
 }

@@ -7,6 +7,12 @@
 
 #include "daemon/rules/kinds.h"
 
+/* The longest of the runs that ended unproven. */
+struct longest_run {
+	uint64_t hits;
+	uint64_t ns;
+};
+
 /* Starts as all zeros. */
 struct takeover {
 	uint16_t sites[256]; /* Fingerprints of the places that have had a hit. */
@@ -19,9 +25,9 @@ struct takeover {
 	bool proven;
 
 	bool has_recovered;
-	uint64_t ended_hits; /* Of the longest runs that ended unproven. */
-	uint64_t ended_ns;
-	struct tally longest; /* Of any run, up to its last hit. */
+	struct longest_run ended;
+	struct longest_run ended_failure; /* Of those that looked like one. */
+	struct tally longest;		  /* Of any run, up to its last hit. */
 };
 
 /* was_clean says that the program had done clean arithmetic before its first hit. */

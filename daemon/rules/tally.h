@@ -21,6 +21,7 @@ struct tally {
 	/* ... and the samples, hits or not, that suggest a purpose for such values. */
 	uint64_t holes;
 	uint64_t comparisons;
+	uint64_t infinities;
 };
 
 /* How a share is compared with its threshold. Proven is two standard errors above it. */

@@ -5,18 +5,19 @@
 /* A round lasts at least this long, so that a burst cannot prove a fault from one instant. */
 #define ROUND_NS (750 * NS_PER_MS)
 
+/* A round of special values has this many times min_eligible, or a tenth of them could not show. */
+#define ROUND_ELIGIBLE 2
+
 /* A streak forgets half of itself this often, and bursts give up on one that is still undecided. */
 #define STREAK_ROUNDS 8
 
 /* A symptom in 2% of the samples has shown again by now, 49 times in 50. */
 #define PATIENCE_SAMPLES 200
 
-/* Whether a tally has one part in `parts` of the samples that a decision needs. */
-static bool enough(const struct tally *tally, const struct kind *kind,
-		   const struct thresholds *thresholds, unsigned parts)
+static bool enough(const struct tally *tally, const struct kind *kind, uint64_t samples,
+		   uint64_t eligible)
 {
-	return tally->samples * parts >= thresholds->min_samples &&
-	       (!kind->nature || tally->eligible * parts >= thresholds->min_eligible);
+	return tally->samples >= samples && (!kind->nature || tally->eligible >= eligible);
 }
 
 static void close_round(struct threshold_test *test, const struct kind *kind,
@@ -47,9 +48,12 @@ bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
 	if (test->round.samples == 0)
 		test->round_began_ns = now_ns;
 	tally_add(&test->round, sample);
-	test->samples_since_hit = sample->hits ? 0 : test->samples_since_hit + 1;
+	test->samples_since_hit =
+		sample->hits ? 0 : test->samples_since_hit + (unsigned)sample->samples;
 
-	if (now_ns < test->round_began_ns + ROUND_NS || !enough(&test->round, kind, thresholds, 2))
+	if (now_ns < test->round_began_ns + ROUND_NS ||
+	    !enough(&test->round, kind, (thresholds->min_samples + 1) / 2,
+		    ROUND_ELIGIBLE * (uint64_t)thresholds->min_eligible))
 		return false;
 	close_round(test, kind, thresholds);
 	return true;
@@ -87,6 +91,7 @@ bool threshold_test_promising(const struct threshold_test *test, const struct ki
 enum level tally_proven(const struct tally *tally, const struct kind *kind,
 			const struct thresholds *thresholds)
 {
-	return enough(tally, kind, thresholds, 1) ? kind->grade(tally, thresholds, BAR_PROVEN)
-						  : LEVEL_NONE;
+	return enough(tally, kind, thresholds->min_samples, thresholds->min_eligible)
+		       ? kind->grade(tally, thresholds, BAR_PROVEN)
+		       : LEVEL_NONE;
 }

@@ -54,10 +54,10 @@ static const char *nan_advice(const struct finding *finding)
 {
 	bool computed = by_nature(finding, NATURE_COMPUTED);
 
-	if (by_rule(finding, RULE_SATURATED) && computed)
+	if (by_rule(finding, RULE_SATURATED) && computed && finding->evidence.lane_share > 0.75)
 		return "Its results are probably worthless. Check the inputs and the step size or "
 		       "learning rate, and restart from a checkpoint older than the finding.";
-	if (by_rule(finding, RULE_SATURATED))
+	if (by_rule(finding, RULE_SATURATED) && !computed)
 		return "Most of its arithmetic has stopped giving numbers. Unless all of its data "
 		       "is missing, a NaN has spread through its state: check the inputs for "
 		       "holes, and restart from a checkpoint older than the finding.";

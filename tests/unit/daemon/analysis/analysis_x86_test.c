@@ -146,10 +146,11 @@ START_TEST(crowd_of_one_user_evicts_no_process_and_takes_no_last_label_of_anothe
 }
 END_TEST
 
-START_TEST(silence_can_name_a_user_by_name_or_number)
+START_TEST(silence_can_name_a_script_or_a_user_by_name_or_number)
 {
 	const char *const configs[] = { "[silence a]\nuser = 0", "[silence a]\nuser = root",
-					"[silence a]\nuser = 1", "[silence a]\nscript = *.py" };
+					"[silence a]\nscript = *.py", "[silence a]\nuser = 1",
+					"[silence a]\nscript = *.R" };
 
 	for (size_t i = 0; i < ARRAY_LEN(configs); i++) {
 		RIG(as_daemon, configs[i]);
@@ -157,7 +158,7 @@ START_TEST(silence_can_name_a_user_by_name_or_number)
 		analysis_rig_sample(rig, 0, MULTIPLIES_ONES, 1);
 		users_wait(rig->users, 60 * NS_PER_S);
 		ck_assert_int_eq(analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20)->findings[0].state,
-				 i < 2 ? STATE_SILENCED : STATE_ACTIVE);
+				 i < 3 ? STATE_SILENCED : STATE_ACTIVE);
 	}
 }
 END_TEST
@@ -197,13 +198,86 @@ START_TEST(every_process_of_a_command_gets_its_symbols_however_many_there_are)
 }
 END_TEST
 
-UNIT_SUITE("analysis", brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not,
+START_TEST(workers_of_one_user_share_a_finding_that_outlasts_each_of_them)
+{
+	RIG(as_daemon, "");
+
+	rig->one_program = true;
+	for (unsigned process = 0; process < 200; process++) {
+		rig->tasks[process].uid = 60000 + process % 2;
+		TEXT_COPY(rig->tasks[process].command, "worker");
+		analysis_rig_sample(rig, process, MULTIPLIES_NANS, 5);
+		analysis_rig_run(rig, process, MULTIPLIES_NANS, 1);
+		rig_ended[process] = true;
+	}
+	ck_assert_str_eq(rig_announced, "++");
+	ck_assert_uint_eq(rig->snapshot.findings[0].processes, 100);
+
+	const struct snapshot *snapshot = analysis_rig_wait(rig, 10);
+	ck_assert_str_eq(rig_announced, "++--");
+	ck_assert_int_eq(snapshot->findings[0].outcome, OUTCOME_ENDED);
+	ck_assert_uint_ne(snapshot->findings[0].owner.uid, snapshot->findings[1].owner.uid);
+}
+END_TEST
+
+START_TEST(only_clean_work_is_a_recovery_and_health_lapses_without_samples)
+{
+	RIG(as_daemon, "");
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	analysis_rig_run(rig, 0, CLEARS_YMM16, 40);
+	ck_assert_int_eq(snapshot->findings[0].outcome, OUTCOME_UNOBSERVED);
+	ck_assert_int_eq(snapshot->processes[0].verdict, VERDICT_UNKNOWN);
+
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+	analysis_rig_run(rig, 0, MULTIPLIES_ONES, 150);
+	ck_assert_int_eq(snapshot->findings[0].outcome, OUTCOME_RECOVERED);
+	ck_assert_int_eq(snapshot->processes[0].verdict, VERDICT_HEALTHY);
+	ck_assert_int_eq(analysis_rig_wait(rig, 61)->processes[0].verdict, VERDICT_UNKNOWN);
+}
+END_TEST
+
+START_TEST(long_function_is_one_hot_site_with_nearly_all_of_its_time)
+{
+	RIG(as_daemon, "");
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 600; i++) {
+		rig->code_offset = unit_random(&seed) % 60000;
+		analysis_rig_run(rig, 0, MULTIPLIES_ONES, 1);
+	}
+	ck_assert_uint_eq(rig->snapshot.hot_site_count, 1);
+	ck_assert_double_gt(rig->snapshot.hot_sites[0].share, 0.9);
+}
+END_TEST
+
+START_TEST(crowd_of_baselines_displaces_only_its_own_and_serves_no_other_user)
+{
+	CLEANUP(baselines_done) struct baselines baselines = { 0 };
+	const struct baseline oldest = { .key = { .uid = 1000, .executable = "python3" } };
+	struct baseline other = { .key = { .uid = 1001, .executable = "python3" },
+				  .confirmed_s = 9 };
+
+	ck_assert_int_eq(baselines_put(&baselines, &oldest), 0);
+	ck_assert(!baselines_find(&baselines, &other.key).exists);
+	for (int i = 0; i < 2 * BASELINES_MAX; i++, other.key.script_hash++)
+		ck_assert_int_eq(baselines_put(&baselines, &other), 0);
+	ck_assert_uint_eq(baselines.count, BASELINES_MAX);
+	ck_assert(baselines_find(&baselines, &oldest.key).exists);
+}
+END_TEST
+
+UNIT_SUITE("analysis", workers_of_one_user_share_a_finding_that_outlasts_each_of_them,
+	   only_clean_work_is_a_recovery_and_health_lapses_without_samples,
+	   long_function_is_one_hot_site_with_nearly_all_of_its_time,
+	   crowd_of_baselines_displaces_only_its_own_and_serves_no_other_user,
+	   brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not,
 	   crowd_of_processes_stays_within_the_caps_and_no_time_is_lost,
 	   finding_is_closed_when_its_process_ends_and_forgotten_after_a_day,
 	   ended_process_stays_a_minute_and_an_idle_one_ten,
 	   silence_mutes_a_finding_for_as_long_as_it_is_in_the_settings,
 	   finding_follows_its_process_to_another_name,
 	   crowd_of_one_user_evicts_no_process_and_takes_no_last_label_of_another,
-	   silence_can_name_a_user_by_name_or_number,
+	   silence_can_name_a_script_or_a_user_by_name_or_number,
 	   strings_of_forgotten_processes_are_shed_and_those_of_findings_kept,
 	   every_process_of_a_command_gets_its_symbols_however_many_there_are)

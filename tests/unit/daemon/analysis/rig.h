@@ -20,7 +20,9 @@ struct analysis_rig {
 	struct snapshot snapshot;
 	struct question questions[RIG_QUESTIONS];
 	size_t question_count;
-	struct task_identity tasks[RIG_PROCESSES]; /* A test may change them. */
+	struct task_identity tasks[RIG_PROCESSES]; /* A test may change these and the rest. */
+	bool one_program;			   /* All run the same file. */
+	uint64_t code_offset;
 };
 
 extern bool rig_ended[RIG_PROCESSES];

@@ -51,7 +51,12 @@ static void answer_all(struct analysis_rig *rig)
 		const struct question *question = &answer.question;
 
 		TEXT_FORMAT(answer.executable, "/opt/a/long/way/down/program-%u",
-			    question->task.pid);
+			    rig->one_program ? FIRST_PID : question->task.pid);
+		if (question->type == QUESTION_PROGRAM) {
+			TEXT_COPY(answer.script, "train.py");
+			analysis_learn(rig->analysis, &answer);
+			continue;
+		}
 		answer.site_count = question->site_count;
 		for (unsigned i = 0; i < answer.site_count; i++) {
 			TEXT_COPY(answer.sites[i].object, "[anon]");
@@ -109,7 +114,7 @@ void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activi
 		.time_ns = rig->now.monotonic_ns,
 		.weight_ns = PERIOD_NS,
 		.isa = ISA_X86_64,
-		.location = { .mapping = MAPPING_ANONYMOUS, .address = 0x10000 },
+		.location = { .mapping = MAPPING_ANONYMOUS, .address = 0x10000 + rig->code_offset },
 		.code = { .before = CAPTURE_CODE_BEFORE, .after = CAPTURE_CODE_AFTER },
 		.registers = &registers,
 	};
@@ -120,7 +125,7 @@ void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activi
 	for (size_t i = 0; i < sizeof(capture.code.bytes); i++)
 		capture.code.bytes[i] = instructions[activity][i % CODE_BYTES];
 	for (int i = 0; i < count; i++)
-		analysis_take(rig->analysis, &capture, &(enum reach){ 0 });
+		analysis_take(rig->analysis, &capture, &(struct pursuit){ 0 });
 }
 
 static const struct snapshot *pass_time(struct analysis_rig *rig, uint64_t ns)
