@@ -17,13 +17,15 @@ def accumulate(total):
     for i in range(10**9):
         total = (total * 0.5 + 1.5) * 0.5 + 1.5
 print("ready", flush=True)
-accumulate(float("nan"))
+accumulate(float("inf") * 0)
 """
 
 # Name: the command, the finding, and the target in seconds. A CPU that has no penalty for a fault
 # reports it as information, so only NaN has a severity to wait for.
 FAULTS = {
     "saturated NaN": ([WORKLOADS / "fploop", "nan"], {"kind": "nan", "severity": "critical"}, 5),
+    "NaN with the bits of a missing value": ([WORKLOADS / "verdicts", "spoiled"],
+                                             {"kind": "nan", "severity": "critical"}, 15),
     "denormals": ([WORKLOADS / "fploop", "denormal"], {"kind": "denormal"}, 5),
     "dirty upper halves": ([WORKLOADS / "fploop", "dirty-upper"], {"kind": "dirty-upper"}, 5),
     "NaN in CPython": ([PYTHON, "-c", INTERPRETED], {"kind": "nan", "severity": "critical"}, 15),

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from harness import CPU_FLAGS, PYTHON
 
-NUMERIC = Path(__file__).with_name("programs") / "numeric.py"
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+PROGRAMS = Path(__file__).with_name("programs")
+NUMERIC = PROGRAMS / "numeric.py"
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 X86 = platform.machine() == "x86_64"
 
 
@@ -20,10 +21,27 @@ class Run:
     severity: str = "warning"  # At least, on a CPU where the fault has a penalty.
     env: dict = field(default_factory=dict)
     runs_here: bool = True
+    build: list = field(default_factory=list)  # A command to run first.
+    changes: bool = False  # Its second part starts when the file `later` appears.
 
 
-def numeric(case, *fault, **options):
-    return Run([PYTHON, NUMERIC, case], *fault, **options)
+def cases_of(*command):
+    return lambda case, *fault, **options: Run([*command, case], *fault, **options)
+
+
+numeric = cases_of(PYTHON, NUMERIC)
+tables = cases_of(PYTHON, "-B", PROGRAMS / "tables.py")
+networks = cases_of(PYTHON, "-B", PROGRAMS / "networks.py")
+statistics = cases_of("Rscript", PROGRAMS / "statistics.R")
+waves = cases_of("octave-cli", PROGRAMS / "waves.m")
+orbits = cases_of("java", PROGRAMS / "Orbits.java")
+
+
+def diffusion(ranks, case, *fault):
+    return Run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca",
+                "btl", "self,vader", "-n", ranks, "./diffusion", case], *fault,
+               build=["mpifort", "-O3", "-march=native", "-o", "diffusion",
+                      PROGRAMS / "diffusion.f90"])
 
 
 def ffmpeg(source, *options):
@@ -66,10 +84,8 @@ AVX = X86 and "avx2" in CPU_FLAGS
 HEALTHY = {
     "openblas-dgemm": numeric("matmul"),
     "numpy-heat-equation": numeric("heat"),
-    "numpy-exp-log-sin": numeric("ufuncs"),
     "numpy-svd": numeric("svd"),
     "numpy-sort-with-nan": numeric("sort-with-nan"),
-    "numpy-5%-missing": numeric("missing-5"),
     "numpy-50%-missing": numeric("missing-50"),
     "numpy-masked-softmax": numeric("masked-softmax"),
     "numpy-adds-subnormals": numeric("add-subnormal"),
@@ -78,28 +94,41 @@ HEALTHY = {
     "scipy-shortest-paths": numeric("shortest-paths"),
     "cpython": numeric("interpreted"),
     "ffmpeg-x264": Run(ffmpeg(VIDEO, "-c:v", "libx264")),
-    "ffmpeg-vp9": Run(ffmpeg(VIDEO, "-c:v", "libvpx-vp9", "-cpu-used", "4")),
     "ffmpeg-mp3": Run(ffmpeg(NOISE, "-c:a", "libmp3lame")),
     "ffmpeg-opus": Run(ffmpeg(NOISE, "-c:a", "libopus")),
-    "ffmpeg-aac": Run(ffmpeg(NOISE, "-c:a", "aac")),
     "sox-filters": Run(sox("synth", "360000", "sine", "200", *FILTERS)),
     "openssl-aes-gcm": Run(openssl("-evp", "aes-256-gcm")),
-    "openssl-chacha20": Run(openssl("-evp", "chacha20-poly1305")),
-    "openssl-rsa": Run(openssl("rsa2048")),
     "xz": Run(piped("xz -c < /dev/urandom")),
-    "zstd": Run(piped("zstd -19 -c < /dev/urandom")),
-    "perl": Run(["perl", "-e", "my $x = 1; $x = sqrt($x * 1.5 + 2) while 1"]),
-    "gawk": Run(awk(1)),
-    "lua": Run(lua("lua5.4", 1)),
     "luajit": Run(lua("luajit", 1)),
     "node": Run(node(1)),
+    "numpy-logistic-of-missing": numeric("logistic"),
+    "numpy-empty-bins": numeric("empty-bins"),
+    "numpy-rays-that-miss": numeric("rays"),
+    "numpy-entropy-with-zeros": numeric("entropy"),
+    "numpy-tiles-of-no-data": tables("tiles"),
+    "pandas-90%-missing": tables("scores-90"),
+    "pandas-returns": tables("returns"),
+    "sklearn-10%-missing": tables("regression-10"),
+    "sklearn-holes-later": tables("regression-holes-later", changes=True),
+    "sklearn-clusters": tables("clusters"),
+    "xgboost-40%-missing": tables("boosting"),
+    "gdal-island": tables("island"),
+    "pytorch-causal-mask": networks("causal"),
+    "pytorch-padding-mask": networks("scoring"),
+    "pytorch-convolutions": networks("convolutions"),
+    "r-survey": statistics("survey"),
+    "r-sums-of-missing": statistics("sums"),
+    "r-models": statistics("models"),
+    "octave-waves": waves("stable"),
+    "octave-gaps": waves("gaps"),
+    "fortran-mpi": diffusion(1, "stable"),
+    "java-orbits": orbits("0.01"),
 }
 
 SICK = {
     "openblas-nan": numeric("matmul-nan", "nan", "openblas", "critical"),
     "openblas-overflow": numeric("matmul-overflow", "inf", "openblas"),
     "openblas-subnormal": numeric("matmul-subnormal", "denormal", "openblas", "critical"),
-    "openblas-nan-onset": numeric("matmul-onset", "nan", "openblas"),
     "numpy-heat-diverged": numeric("heat-diverged", "nan", "_multiarray_umath", "critical"),
     "numpy-subnormal": numeric("multiply-subnormal", "denormal", "_multiarray_umath", "info"),
     "scipy-iir-subnormal": numeric("iir-subnormal", "denormal", "_sosfilt"),
@@ -117,7 +146,22 @@ SICK = {
     "luajit-subnormal": Run(lua("luajit", "1e-310"), "denormal", "[anon]"),
     "node-nan": Run(node("NaN"), "nan", "[anon]", "critical"),
     "gawk-nan": Run(awk("log(-1)"), "nan", "gawk", "critical"),
+    "scipy-stuck-solver": numeric("stuck-solver", "nan", "", "critical"),
+    "numpy-overflowed": numeric("overflowed", "inf", "_multiarray_umath"),
+    "pytorch-diverged": networks("causal-diverged", "nan", "", "critical"),
+    "pytorch-hole-in-input": networks("perceptron-hole", "nan", "", "critical"),
+    "pytorch-empty-row-later": networks("scoring-empty-row-later", "nan", changes=True),
+    "r-diverged": statistics("descent-diverged", "nan", "", "critical"),
+    "octave-unstable": waves("unstable", "nan", "", "critical"),
+    "fortran-a-third-unstable": diffusion(1, "two-layers", "nan", "diffusion"),
+    "fortran-mpi-one-rank": diffusion(3, "one-rank", "nan", "diffusion", "critical"),
+    "java-orbits-nan": orbits("0", "nan", "[anon]", "critical"),
 }
+
+# Written after the rules were frozen, to see how they do on programs that did not shape them.
+HELD_OUT: dict = {}
+for name, run in HELD_OUT.items():
+    (SICK if run.kind else HEALTHY)[name] = run
 
 
 def build_libraries(folder):

@@ -1,114 +1,101 @@
-"""No warning for any healthy program; the right kind, process and object for every sick one."""
+"""No warning for any healthy program; the right kind and object for every sick one.
+
+The figures in the manual come from: pytest -m slow -k defaults tests/e2e/test_corpus.py"""
 
 import json
+import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from corpus import HEALTHY, ONE_THREAD, SICK, build_libraries
-from harness import VECMOND, Sandbox, wait_for
+from corpus import AVX, HEALTHY, HELD_OUT, SICK
+from corpus_runs import describe, matches, observe, start, sum_up
+from harness import VECMOND, WORKLOADS
 
-SEVERITIES = ["info", "warning", "critical"]
+RUNS = {**HEALTHY, **SICK}
 PENALTIES = ["findings.denormal_penalty=30", "findings.dirty_upper_penalty=6"]
-QUICK = {"openblas-dgemm", "numpy-50%-missing", "numpy-masked-softmax", "ffmpeg-x264",
-         "openssl-aes-gcm", "xz", "node", "openblas-nan", "openblas-subnormal", "cpython-nan",
-         "numpy-fast-math-library", "lua-dirty-upper", "luajit-nan"}
+FAST = ["sampler.rate=397", "sampler.burst_rate=397", "sampler.budget=25%",
+        "counters.interval=200ms", *PENALTIES]
+QUICK = ["openblas-dgemm", "numpy-tiles-of-no-data", "numpy-masked-softmax", "ffmpeg-x264",
+         "openssl-aes-gcm", "r-survey", "node", "openblas-nan", "openblas-subnormal", "cpython-nan",
+         "numpy-fast-math-library", "numpy-overflowed", "lua-dirty-upper", "luajit-nan"]
 
 
-def cases(runs, quick=QUICK):
-    return [pytest.param(run, id=name, marks=[
-        *([] if name in quick else [pytest.mark.slow]),
-        pytest.mark.skipif(not run.runs_here, reason="needs AVX2")]) for name, run in runs.items()]
+def cases(names, slow=()):
+    return [pytest.param(name, marks=[
+        *[pytest.mark.slow] * (name in slow),
+        pytest.mark.skipif(not RUNS[name].runs_here, reason="needs AVX2")]) for name in names]
+
+
+def check(run, result):
+    if not run.kind:
+        assert result.alerts == [] and result.verdict == "healthy"
+        return
+    assert len(result.found) == 1, result.findings
+    assert result.found[0]["state"] == "active" and result.found[0]["advice"]
+    assert {each["kind"] for each in result.alerts} <= {run.kind}
+    if run.kind == "dirty-upper" and not result.costs_little:
+        assert result.found[0]["suspects"][0]["symbol"] == "work"
 
 
 @pytest.fixture(scope="module")
-def sandbox(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("corpus")) as made:
-        build_libraries(made.folder)
-        yield made
+def at_the_defaults(request, tmp_path_factory):
+    """Starts every selected run, one for each CPU at a time, and prints the figures at the end."""
+    names = [item.callspec.params["name"] for item in request.session.items
+             if "at_the_defaults" in item.fixturenames]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as lanes:
+        runs = {name: lanes.submit(observe, RUNS[name], tmp_path_factory.mktemp("run"), 21)
+                for name in names if RUNS[name].runs_here}
+        yield runs
+        lanes.shutdown(cancel_futures=True)
+
+    results = {name: run.result() for name, run in runs.items()
+               if not run.cancelled() and not run.exception()}
+    with request.config.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
+        print("", *(describe(*each) for each in results.items()), sep="\n")
+        for title, part in ("All", results), ("Held out", HELD_OUT.keys() & results):
+            print(f"{title}:", sum_up([results[name] for name in part if name in HEALTHY],
+                                      [results[name] for name in part if name in SICK]))
 
 
-@pytest.fixture(scope="module")
-def daemon(sandbox):
-    """One daemon sees every run, so it must not take one for a fallback from another either."""
-    return sandbox.daemon("sampler.rate=397", "sampler.burst_rate=397", "sampler.budget=25%",
-                          "counters.interval=200ms", *PENALTIES)
+@pytest.mark.parametrize("name", cases(QUICK))
+def test_program_is_judged_rightly_at_a_high_rate(tmp_path, name):
+    check(RUNS[name], observe(RUNS[name], tmp_path, 3, *FAST))
 
 
-@pytest.fixture
-def process(sandbox, daemon, run):
-    started = sandbox.start(*run.command, env={**ONE_THREAD, **run.env},
-                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    yield started
-    started.kill()
-    started.wait()
-
-
-def matches(run, finding):
-    return (finding["kind"] == run.kind and run.object in finding["site"]["object"]
-            and SEVERITIES.index(finding["severity"]) >= SEVERITIES.index(run.severity))
-
-
-def alerts(findings):
-    return [finding for finding in findings if finding["severity"] != "info"]
-
-
-@pytest.mark.parametrize("run", cases(HEALTHY))
-def test_healthy_program_raises_no_warning(daemon, process, run):
-    def judged():
-        assert process.poll() is None
-        record = daemon.process_of(process.inner_pid)
-        return record and record["samples"] >= 1200 and record["verdict"] != "unknown" and record
-
-    record = wait_for(judged, "enough samples", timeout=180)
-    findings = daemon.findings(pid=process.inner_pid)
-    print("CORPUS", record["samples"], record["width_share"],
-          [(each["kind"], each["severity"]) for each in findings])
-    assert alerts(findings) == []
-    assert record["verdict"] == "healthy"
-
-
-@pytest.mark.parametrize("run", cases(SICK))
-def test_sick_program_is_named_with_its_object(daemon, process, run):
-    def found():
-        assert process.poll() is None
-        return [each for each in daemon.findings(pid=process.inner_pid) if matches(run, each)]
-
-    [finding] = wait_for(found, f"a {run.kind} finding")
-    print("CORPUS", finding["severity"], finding["evidence"], finding["site"])
-    assert finding["state"] == "active" and finding["advice"]
-    if run.kind == "dirty-upper":
-        assert finding["suspects"][0]["symbol"] == "work"
-    assert {each["kind"] for each in alerts(daemon.findings(state="active"))
-            if each["pid"] == process.inner_pid} <= {run.kind}
-
-
-@pytest.mark.parametrize("run", cases(SICK, quick={"openblas-nan"}))
-def test_ptrace_finds_the_same_kind_and_object(tmp_path, run):
-    build_libraries(tmp_path)
-    settings = [word for each in ["sampler.backend=ptrace", *PENALTIES] for word in ("--set", each)]
-    with Sandbox(tmp_path) as own:
-        # A loaded machine needs longer for the same samples.
-        for seconds in (3, 8, 30):
-            own.run(VECMOND, "stat", *settings, "--duration", f"{seconds}s", "--json", "-o",
-                    "report.json", "--", *run.command, env={**ONE_THREAD, **run.env})
-            report = json.loads((tmp_path / "report.json").read_text())
-            if report["verdict"] == "sick" or any(matches(run, f) for f in report["findings"]):
-                break
-    assert report["backend"] == "ptrace"
-    assert any(matches(run, finding) for finding in report["findings"]), report["findings"]
+@pytest.mark.parametrize("name", cases(RUNS, slow=RUNS))
+def test_program_is_judged_rightly_at_the_defaults(at_the_defaults, name):
+    check(RUNS[name], at_the_defaults[name].result())
 
 
 @pytest.mark.slow
-def test_healthy_programs_stay_healthy_for_a_minute_at_the_defaults(tmp_path):
-    with Sandbox(tmp_path) as own:
-        daemon = own.daemon()
-        names = ["openblas-dgemm", "openssl-aes-gcm", "xz", "ffmpeg-x264"]
-        started = [own.start(*HEALTHY[name].command, env=ONE_THREAD, stdout=subprocess.DEVNULL,
-                             stderr=subprocess.DEVNULL) for name in names]
-        with pytest.raises(subprocess.TimeoutExpired):
-            started[0].wait(60)
-        records = [daemon.process_of(each.inner_pid) for each in started]
-        print("CORPUS", [(each["command"], each["samples"]) for each in records])
-        assert alerts(daemon.findings()) == []
-        assert all(each["verdict"] == "healthy" and each["samples"] >= 100 for each in records)
+@pytest.mark.skipif(not AVX, reason="needs AVX2")
+def test_mix_at_the_defaults_is_as_good_as_its_samples_allow(sandbox, capsys):
+    daemon = sandbox.daemon()
+    truth = json.loads(sandbox.start(WORKLOADS / "widths_x86", 60,
+                                     stdout=subprocess.PIPE).stdout.read())
+    metrics = daemon.metrics()
+    seconds = {width: metrics.sum("vecmond_workload_sampled_seconds_total", command="widths_x86",
+                                  width=width) for width in truth}
+    errors = [abs(seconds[width] / sum(seconds.values()) - truth[width])
+              for width in truth if truth[width]]
+    with capsys.disabled():
+        print(f"\nAfter a CPU minute, the share of each width was off by {100 * max(errors):.1f} "
+              f"points at most, and by {100 * sum(errors) / len(errors):.1f} on average.")
+    assert max(errors) < 4 * 0.5 / 240 ** 0.5  # Four standard errors.
+
+
+@pytest.mark.parametrize("name", cases([name for name, run in SICK.items() if not run.changes],
+                                       slow=SICK.keys() - {"openblas-nan"}))
+def test_ptrace_finds_the_same_kind_and_object(sandbox, name):
+    settings = [word for each in ["sampler.backend=ptrace", *PENALTIES] for word in ("--set", each)]
+    # A loaded machine needs longer for the same samples.
+    for seconds in (3, 8, 30):
+        start(sandbox, SICK[name], VECMOND, "stat", *settings, "--duration", f"{seconds}s",
+              "--json", "-o", "report.json", "--").wait(120)
+        report = json.loads((sandbox.folder / "report.json").read_text())
+        if found := any(matches(SICK[name], finding) for finding in report["findings"]):
+            break
+    assert report["backend"] == "ptrace"
+    assert found, report["findings"]

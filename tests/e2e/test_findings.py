@@ -200,7 +200,6 @@ def test_share_of_each_width_is_within_five_points(tmp_path, bursts):
                                 "counters.interval=100ms")
         job = sandbox.start(WORKLOADS / "widths_x86", 4, *["nan"] * bursts, stdout=subprocess.PIPE)
         truth = json.loads(job.stdout.read())
-        # A sick process leaves the list when it ends, but the sums of its command stay.
         metrics = daemon.metrics()
     seconds = {width: metrics.sum("vecmond_workload_sampled_seconds_total", command="widths_x86",
                                   width=width) for width in truth}

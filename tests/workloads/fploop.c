@@ -1,6 +1,5 @@
 /* fploop MODE [SECONDS]: a floating-point loop that is healthy or has one known fault.
  * SIGUSR1 switches between the mode and healthy work. Prints "ready" once it runs. */
-#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +40,7 @@ static void healthy(void)
 
 static void not_a_number(void)
 {
-	multiply_loop(NAN);
+	multiply_loop(zero / zero);
 }
 
 static void infinite(void)

@@ -9,6 +9,9 @@ tests_workloads_pinned_reference_LDADD =
 check_PROGRAMS += tests/workloads/threads
 tests_workloads_threads_LDADD =
 
+check_PROGRAMS += tests/workloads/verdicts
+tests_workloads_verdicts_LDADD =
+
 check_PROGRAMS += tests/workloads/failing_malloc.so
 tests_workloads_failing_malloc_so_SOURCES = tests/workloads/failing_malloc.c
 tests_workloads_failing_malloc_so_CFLAGS = $(AM_CFLAGS) -fPIC

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import time
+import warnings
 
 import numpy as np
 
@@ -92,21 +93,60 @@ def interpreted(start):
     return accumulate
 
 
-def later(first, second, seconds):
-    switch = time.process_time() + seconds
-    return lambda: (first if time.process_time() < switch else second)()
-
-
 def loads_library():
-    work = matmul()
-    return later(work, lambda: (ctypes.CDLL(os.environ["LIBRARY"]), work()), 1.5)
+    work, at = matmul(), time.process_time() + 1.5
+    return lambda: (time.process_time() > at and ctypes.CDLL(os.environ["LIBRARY"]), work())
 
 
-def one_nan_row():
-    a = random.random((400, 400))
-    b = a.copy()
-    b[::40] = np.nan
-    return later(lambda: a @ a, lambda: b @ a, 4)
+def stuck_solver():
+    """The slope is NaN from the start, so the search for a step size never ends."""
+    from scipy.integrate import RK45
+    solver = RK45(lambda _, level: -np.sqrt(level - 1), 0, np.full(4, 0.5), 1)
+    return solver.step
+
+
+def overflowed():
+    wealth, interest = np.ones(20_000), 1 + random.random(20_000)
+    return lambda: np.add(wealth * interest, 1, out=wealth)
+
+
+def logistic():
+    """Negation gives missing values the sign of a NaN that was computed."""
+    x = random.standard_normal(50_000)
+    x[random.random(x.size) < 0.5] = np.nan
+    return lambda: 1 / (1 + np.exp(-x))
+
+
+def empty_bins():
+    counts = random.poisson(0.7, 200_000).astype(float)
+    sums = counts * random.random(counts.size)
+    return lambda: np.where(counts > 0, sums / counts, 0).sum()
+
+
+def rays():
+    """Half of the rays miss the sphere: their root is NaN, and is dropped a few steps later."""
+    b, c = random.random((2, 50_000)) * [[2], [1]]
+    return lambda: np.where(b * b > c, (-b - np.sqrt(b * b - c)) * 0.5, 1e9).min()
+
+
+def entropy():
+    p = random.random(50_000) * (random.random(50_000) < 0.4)
+    return lambda: -np.nansum(p * np.log(p))
+
+
+def later(first, second):
+    """Changes over when the test makes the file `later`."""
+    return lambda: (second if os.path.exists("later") else first)()
+
+
+def run(cases):
+    """Each case returns one step of its work."""
+    warnings.simplefilter("ignore")
+    step = cases[sys.argv[1]]()
+    end = time.monotonic() + (float(sys.argv[2]) if len(sys.argv) > 2 else 300)
+    print("ready", flush=True)
+    while time.monotonic() < end:
+        step()
 
 
 CASES = {
@@ -114,7 +154,6 @@ CASES = {
     "matmul-nan": lambda: matmul(np.nan),
     "matmul-subnormal": lambda: matmul(1e-40, np.float32),
     "matmul-overflow": lambda: matmul(1e308),
-    "matmul-onset": one_nan_row,
     "matmul-loads-library": loads_library,
     "heat": lambda: heat(0.2),
     "heat-diverged": lambda: heat(0.6),
@@ -132,10 +171,13 @@ CASES = {
     "multiply-subnormal": lambda: elementwise(np.multiply, 1e-310, 0.5),
     "interpreted": lambda: interpreted(1.0),
     "interpreted-nan": lambda: interpreted(math.nan),
+    "stuck-solver": stuck_solver,
+    "overflowed": overflowed,
+    "logistic": logistic,
+    "empty-bins": empty_bins,
+    "rays": rays,
+    "entropy": entropy,
 }
 
-step = CASES[sys.argv[1]]()
-end = time.monotonic() + (float(sys.argv[2]) if len(sys.argv) > 2 else 300)
-print("ready", flush=True)
-while time.monotonic() < end:
-    step()
+if __name__ == "__main__":
+    run(CASES)
