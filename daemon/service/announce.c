@@ -24,7 +24,7 @@ static const int priorities[SEVERITY_COUNT] = {
 
 static const char *const outcome_words[OUTCOME_COUNT] = {
 	[OUTCOME_RECOVERED] = "Resolved",
-	[OUTCOME_ENDED] = "Ended sick, with a",
+	[OUTCOME_ENDED] = "Ended with a",
 	[OUTCOME_UNOBSERVED] = "No longer observing a",
 };
 

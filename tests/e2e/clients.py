@@ -16,7 +16,7 @@ from harness import BUILD
 # Every route of the server's own table, with the name of its argument.
 ROUTE_TABLE = dict(line.split() for line in
                    subprocess.check_output(BUILD / "tests/routes", text=True).splitlines())
-ROUTES = ["/", *ROUTE_TABLE]
+ROUTES = ["/", *(path + "?wait=0" * ("pprof" in path) for path in ROUTE_TABLE)]
 SCRAPE_TIMEOUT = 10  # Prometheus's default.
 
 

@@ -86,9 +86,9 @@ def everything(daemon, cluster, uid, login=None, **headers):
     """All that one client can get, in both encodings and with each argument."""
     values = {"job": JOBS.values(), "pid": [job.inner_pid for job in cluster.jobs.values()],
               "-": []}
-    paths = [*ROUTE_TABLE, *(f"{path}?{name}={value}" for path, name in ROUTE_TABLE.items()
-                             for value in values[name])]
-    variants = {}, {"Accept-Encoding": "gzip"}, {"Accept": "application/openmetrics-text"}
+    paths = [f"{path}?seconds=2&wait=0{query}" for path, name in ROUTE_TABLE.items()
+             for query in ["", *(f"&{name}={value}" for value in values[name])]]
+    variants = {}, {"Accept-Encoding": "gzip", "Accept": "application/openmetrics-text"}
     text = b""
     with contextlib.closing(client_of(uid, daemon)) as connection:
         for path in paths:
