@@ -297,8 +297,10 @@ static bool notice_end(struct analysis *analysis, struct process *process, struc
 {
 	bool suspect = process_rules_has_symptoms(&process->rules) || process_has_findings(process);
 
+	/* A scheduler's epilog waits for the end of a job. */
 	process_check_gone(process, analysis->options.has_ended,
-			   suspect ? SUSPECT_PATIENCE_NS : PATIENCE_NS, now.monotonic_ns);
+			   suspect || process->job.job ? SUSPECT_PATIENCE_NS : PATIENCE_NS,
+			   now.monotonic_ns);
 	judge_speed(analysis, process);
 	/* Its last diagnosis may rest on an answer that is still to come. */
 	if (process->concluded || !process->gone || process->questions_open > 0)

@@ -16,7 +16,9 @@ from harness import BUILD
 # Every route of the server's own table, with the name of its argument.
 ROUTE_TABLE = dict(line.split() for line in
                    subprocess.check_output(BUILD / "tests/routes", text=True).splitlines())
-ROUTES = ["/", *(path + "?wait=0" * ("pprof" in path) for path in ROUTE_TABLE)]
+PROFILE = "/debug/pprof/profile?wait=0"
+TEXT_ROUTES = ["/", *(path for path in ROUTE_TABLE if not PROFILE.startswith(path))]
+ROUTES = [*TEXT_ROUTES, PROFILE]
 SCRAPE_TIMEOUT = 10  # Prometheus's default.
 
 

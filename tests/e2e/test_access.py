@@ -9,13 +9,13 @@ import warnings
 
 import pytest
 
-from clients import (ROUTES, SCRAPE_TIMEOUT, ask, certify, client, endpoint, hung_up, password_line,
-                     repeating, status)
+from clients import (PROFILE, ROUTES, SCRAPE_TIMEOUT, ask, certify, client, endpoint, hung_up,
+                     password_line, repeating, status)
 from harness import VECMOND, Metrics, wait_for
 from prometheus import Prometheus, job
 
 LOGIN = "prometheus:pässword: with spaces"
-DETAIL_ROUTES = ["/api/v1/processes", "/api/v1/findings"]
+DETAIL_ROUTES = ["/api/v1/processes", "/api/v1/findings", PROFILE]
 QUIET = ["sampler.enabled=no", "counters.interval=100ms"]
 LOCKED = """[http]
 tls_certificate = {0}/server.crt

@@ -121,9 +121,8 @@ def test_too_few_descriptors_stop_sources_but_not_the_serving(sandbox, limit):
 
 def test_systemd_hears_of_readiness_reloads_and_health(sandbox):
     def hear(text):
-        while text not in (message := systemd.recv(4096).decode()):
-            pass
-        return message
+        return wait_for(lambda: text in (message := systemd.recv(4096).decode()) and message, text,
+                        step=0)
 
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(sandbox.folder / "notify"))
@@ -134,7 +133,7 @@ def test_systemd_hears_of_readiness_reloads_and_health(sandbox):
         hear("READY=1")
         hear("WATCHDOG=1")
         sandbox.start(WORKLOADS / "fploop", "nan", stdout=subprocess.DEVNULL)
-        hear("nan in fploop")
+        assert "fploop" not in hear("1 active finding: nan in ")  # Every user can read it.
         daemon.config.write_text("nonsense")
         daemon.process.send_signal(signal.SIGHUP)
         assert "MONOTONIC_USEC=" in hear("RELOADING=1")

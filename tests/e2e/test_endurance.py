@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from clients import PROFILE
 from harness import WORKLOADS, proc_status, wait_for
 
 # The heap and the caches have not settled by the end of a quick run.
@@ -91,33 +92,52 @@ def test_reloads_under_scrape_load(sandbox, reloads, growth_kib):
     daemon.stop()
 
 
-# Short processes, healthy and sick, each under a name that has not been seen before.
+# Short jobs, healthy and sick, each under a name that has not been seen before.
 CHURN = """
 for ((n = 0; SECONDS < $2; n++)); do
     modes=(healthy nan denormal inf)
+    job=$3/slurmstepd.scope/job_$$$n
+    mkdir -p "$job"
     ln -s "$1" "job-$$-$n"
-    "./job-$$-$n" "${modes[n % 4]}" "0.$((n % 9))5" >/dev/null
+    (echo $BASHPID >"$job/cgroup.procs" &&
+        exec "./job-$$-$n" "${modes[n % 4]}" "0.$((n % 5))5" >/dev/null)
     rm "job-$$-$n"
+    rmdir "$job"
 done
 """
 
 
-@pytest.mark.parametrize("seconds, table, growth_kib", [
-    (8, 6, QUICK_GROWTH_KIB), pytest.param(1800, 200, GROWTH_KIB, marks=pytest.mark.slow)])
-def test_soak_with_process_churn(sandbox, seconds, table, growth_kib):
+@pytest.mark.parametrize("seconds, table, full, growth_kib", [
+    (8, 6, "label_sets", 4 * QUICK_GROWTH_KIB),
+    pytest.param(900, 200, "jobs", QUICK_GROWTH_KIB, marks=pytest.mark.slow)])
+def test_soak_with_jobs_stacks_and_profiles(node, seconds, table, full, growth_kib):
     # Over twenty times the default rates, or the most that is allowed.
-    daemon = sandbox.daemon("sampler.rate=220", "sampler.burst_rate=2000", "sampler.budget=10%",
-                            "counters.interval=100ms", "findings.resolve_after=1s",
-                            *(f"limits.{name}={table}"
-                              for name in ("processes", "label_sets", "findings")))
+    daemon = node.sandbox.daemon("sampler.rate=220", "sampler.burst_rate=2000",
+                                 "sampler.budget=10%", "counters.interval=100ms",
+                                 "findings.resolve_after=1s",
+                                 *(f"limits.{name}={table}"
+                                   for name in ("processes", "label_sets", "findings")))
     for _ in range(2):
-        sandbox.start("bash", "-c", CHURN, "churn", WORKLOADS / "fploop", seconds + 600)
-    wait_for(lambda: daemon.metrics().sum("vecmond_findings_total") > table, "the tables to fill",
-             timeout=600)
+        node.sandbox.start("bash", "-c", CHURN, "churn", WORKLOADS / "fploop", seconds + 1200,
+                           node.top)
+
+    def profile():
+        assert daemon.get(f"{PROFILE}&seconds=2")[0] == 200
+        return True
+
+    wait_for(lambda: profile() and daemon.metrics().sum("vecmond_findings_total") > table
+             and daemon.metrics().sum("vecmond_overflows_total", limit=full)
+             and any(finding["stack"] for finding in daemon.findings()),
+             "the tables to fill", timeout=1200, step=1)
     footprints = []
     with scraped(daemon, scrapers=1, pause=0.1):
-        for _ in range(60):
-            time.sleep(seconds / 60)
+        for _ in range(min(seconds * 2, 300)):
+            time.sleep(seconds / min(seconds * 2, 300))
             footprints.append(footprint(daemon))
+            profile()
     assert_flat(footprints, growth_kib)
+    jobs = daemon.api("jobs")["jobs"]
+    assert 0 < sum(job["ended"] is not None for job in jobs) <= 2048
+    assert len(daemon.metrics().series) < 30 * table + 500
     daemon.stop()
+    print(len(jobs), "jobs in", {file.name: file.stat().st_size for file in daemon.state.iterdir()})

@@ -3,10 +3,11 @@
 import gzip
 import json
 import re
+import shutil
 
 import pytest
 
-from clients import ROUTES, ask, client, raw
+from clients import ROUTES, TEXT_ROUTES, ask, client, raw
 from harness import SCRIPTED, SOURCE, WORKLOADS, Metrics, Sandbox, proc_status, wait_for
 from prometheus import Prometheus, job, promtool
 from scripted_host import ScriptedHost
@@ -129,9 +130,9 @@ def test_prometheus_stores_every_series_and_odd_task_names_stay_text(daemon, san
     real = sandbox.daemon(*FAST)
     workloads = []
     for name in ODD_NAMES:
-        link = sandbox.folder / name.decode(errors="surrogateescape")
-        link.symlink_to(WORKLOADS / "fploop")
-        workloads.append(sandbox.start(bytes(link), "nan", 120))
+        program = sandbox.folder / name.decode(errors="surrogateescape")
+        shutil.copy(WORKLOADS / "fploop", program)
+        workloads.append(sandbox.start(bytes(program), "nan", 120))
     names = set(ODD_NAMES.values())
     wait_for(lambda: len(real.findings(kind="nan")) >= len(ODD_NAMES), "a finding for each")
     assert real.metrics().one("vecmond_findings_active", command="bad\ufffd") == 2
@@ -140,7 +141,7 @@ def test_prometheus_stores_every_series_and_odd_task_names_stay_text(daemon, san
 
     assert {finding["command"] for finding in real.findings(kind="nan")} == names
     assert "\x1b" not in real.log and "\nup{" not in real.log
-    for route in ROUTES:
+    for route in TEXT_ROUTES:
         real.body(route)  # It is UTF-8.
     lint(real.body("/metrics"))
 
@@ -157,8 +158,8 @@ def test_prometheus_stores_every_series_and_odd_task_names_stay_text(daemon, san
 def test_without_process_labels_only_guarded_routes_name_a_command_or_file(sandbox):
     daemon = scripted_daemon(sandbox, *FAST, "http.process_labels=no", processes=4)
     wait_for(lambda: daemon.metrics().sum("vecmond_findings_active"), "a finding")
-    assert [route for route in ROUTES if re.search("job-0|libscripted", daemon.body(route))] == [
-        "/api/v1/processes", "/api/v1/findings"]
+    assert [route for route in TEXT_ROUTES if re.search("job-0|libscripted", daemon.body(route))
+            ] == ["/api/v1/processes", "/api/v1/findings"]
 
 
 @pytest.mark.parametrize("detail, places, bytes_max",
@@ -176,6 +177,6 @@ def test_outputs_of_a_large_host_stay_under_the_caps(sandbox, detail, places, by
     assert len(metrics.select("vecmond_cycles_total")) == places
     assert len(metrics.series) < 60 * places + 1500 and len(text) < bytes_max
     lint(text)
-    for route in ROUTES:
+    for route in TEXT_ROUTES:
         daemon.body(route)
     assert int(proc_status(daemon.server_pid)["RssAnon"].split()[0]) < 12 << 10
