@@ -20,6 +20,7 @@ endif
 tests_unit_tests_SOURCES += \
 	tests/unit/collectors/inspect/arm64/binutils_test.c \
 	tests/unit/collectors/inspect/arm64/decoder_test.c \
+	tests/unit/collectors/inspect/survey_test.c \
 	tests/unit/collectors/inspect/scene.c tests/unit/collectors/inspect/scene.h
 if X86_64
 tests_unit_tests_SOURCES += \

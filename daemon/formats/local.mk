@@ -24,4 +24,5 @@ tests_unit_tests_SOURCES += \
 	tests/unit/daemon/formats/json/silence_test.c \
 	tests/unit/daemon/formats/metrics/exposition_test.c \
 	tests/unit/daemon/formats/metrics/metrics_test.c \
-	tests/unit/daemon/formats/metrics/reference_test.c
+	tests/unit/daemon/formats/metrics/reference_test.c \
+	tests/unit/daemon/formats/pprof/pprof_test.c

@@ -6,3 +6,5 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/profiler.c daemon/profiles/profiler.h \
 	daemon/profiles/vector_unit.c daemon/profiles/vector_unit.h \
 	daemon/profiles/window.c daemon/profiles/window.h
+
+tests_unit_tests_SOURCES += tests/unit/daemon/profiles/gains_test.c
