@@ -10,6 +10,8 @@ dist_pkgdata_SCRIPTS = packaging/slurm/slurm-epilog.sh
 monitoringdir = $(docdir)/monitoring
 dist_monitoring_DATA = \
 	packaging/monitoring/alertmanager.yml \
+	packaging/monitoring/profiles-parca.yml \
+	packaging/monitoring/profiles.alloy \
 	packaging/monitoring/prometheus.yml \
 	packaging/monitoring/vecmond-alerts.yml \
 	packaging/monitoring/vecmond-dashboard.json \

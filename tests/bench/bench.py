@@ -3,9 +3,11 @@ needs root and a quiet machine: ./build.sh bench [--quick] [ROW]..."""
 
 import argparse
 
+import advice
 import detection
 import footprint
 import interference
+import profiling
 import report
 import series
 import stat_cost
