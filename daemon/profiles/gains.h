@@ -17,6 +17,11 @@ struct gain {
 	double at_most; /* As a factor, for the whole process. */
 };
 
+static inline const struct caller_vote *gain_caller(const struct gain *gain)
+{
+	return gain->function ? &gain->function->caller : &gain->file->caller;
+}
+
 #define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)
 
 /* The traits of code that may turn out to have a gain on this unit. */

@@ -49,7 +49,7 @@ struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
 		.function = function ? function->name : 0,
 		.object = gain->file->path,
 		.advice = string_intern(strings, text),
-		.caller = function ? function->caller.frame : gain->file->caller.frame,
+		.caller = gain_caller(gain)->frame,
 		.time_share = (double)gain->time.ns / (double)total_ns,
 		.gain_at_most = gain->at_most,
 	};

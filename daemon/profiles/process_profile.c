@@ -19,7 +19,22 @@
 #define CALLER_STACKS 24
 #define CALLER_SAMPLES 400
 
+#define SETTLED_LEAD 3
+
 #define LAG_THAT_WARNS 2
+
+/* NULL if the location's file is not kept. */
+static struct caller_vote *vote_at(const struct function_times *times,
+				   const struct code_location *location)
+{
+	struct timed_function *function = function_times_function_at(times, location->address);
+	struct timed_file *file = function ? &times->files[function->file]
+					   : function_times_file(times, location_name(location));
+
+	if (function && function->name)
+		return &function->caller;
+	return file ? &file->caller : NULL;
+}
 
 bool process_profile_add(struct process_profile *profile, const struct capture *capture,
 			 const struct observation *observation)
@@ -29,7 +44,11 @@ bool process_profile_add(struct process_profile *profile, const struct capture *
 
 	function_times_add(&profile->times, capture, traits, suspect);
 	profile->changed = true;
-	return traits & suspect;
+	if (!(traits & suspect) || !process_profile_wants_stacks(profile))
+		return false;
+
+	const struct caller_vote *vote = vote_at(&profile->times, &capture->location);
+	return vote && vote->lead < SETTLED_LEAD;
 }
 
 bool process_profile_needs_names(const struct process_profile *profile, bool ended)
@@ -79,24 +98,14 @@ void process_profile_take_stack(struct process_profile *profile,
 				const struct code_location *location,
 				const struct named_stack *stack, struct string_table *strings)
 {
-	struct function_times *times = &profile->times;
-	struct timed_function *function = function_times_function_at(times, location->address);
-	struct timed_file *file = function ? &times->files[function->file]
-					   : function_times_file(times, location_name(location));
+	struct caller_vote *caller = vote_at(&profile->times, location);
 
 	profile->callers_sought++;
-	if (stack->caller == NO_CALLER || !file)
+	if (stack->caller == NO_CALLER || !caller)
 		return;
 
-	const struct named_frame *named = &stack->frames[stack->caller];
-	const struct frame frame = { .offset = named->has_offset ? named->offset : 0,
-				     .function = string_intern(strings, named->function),
-				     .file = string_intern(strings, named->file),
-				     .object = string_intern(strings, named->object),
-				     .line = named->line,
-				     .language = named->language,
-				     .guessed = named->guessed };
-	vote(function && function->name ? &function->caller : &file->caller, &frame);
+	const struct frame frame = named_stack_intern(stack, strings).caller;
+	vote(caller, &frame);
 	profile->changed = true;
 }
 
@@ -116,23 +125,27 @@ static void note_slow_library(const struct function_times *times, const struct g
 	use->kernel_end = gain->function->end;
 }
 
-/* Starts a search when an opportunity lacks its caller, but only once for the same ones. */
+/* Searches while an opportunity lacks its caller, but only once for each place. */
 static void seek_callers(struct process_profile *profile, const struct gain gains[])
 {
-	for (size_t i = 0; i < profile->opportunities.count; i++) {
-		const struct gain *gain = &gains[i];
+	bool all_settled = true;
+
+	for (const struct gain *gain = gains; gain < gains + profile->opportunities.count; gain++) {
 		uint64_t place = gain->function
 					 ? gain->function->start
 					 : hash_string(HASH_START, gain->file->location.name);
 		uint64_t bit = UINT64_C(1) << hash_bytes(HASH_START, &place, sizeof(place)) % 61;
 
-		if (frame_is_known(&profile->opportunities.items[i].caller) ||
-		    profile->sought & bit)
+		if (gain_caller(gain)->lead >= SETTLED_LEAD)
 			continue;
-		profile->sought |= bit;
+		all_settled = false;
+		if (TAKE(profile->sought, profile->sought | bit) & bit)
+			continue;
 		profile->callers_sought = 0;
 		profile->stacks_until = profile->times.samples + CALLER_SAMPLES;
 	}
+	if (all_settled)
+		profile->stacks_until = 0;
 }
 
 /* Time can pass from one reason to another as names arrive, and must count only once. */

@@ -11,6 +11,9 @@
 /* Samples wait up to a second for a drain, and then for their names. */
 #define SETTLING_NS (5 * PROFILE_TICK_NS)
 
+/* Longer than the gaps between a busy process's samples. */
+#define WATCH_NS (5 * NS_PER_S)
+
 /* A sample whose stack is being named. Its ticket is its index. */
 struct pending {
 	struct sampled_place place;
@@ -56,12 +59,16 @@ void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns)
 	}
 	profiler->since_ns = profiler->since_ns ?: now_ns;
 	profiler->until_ns = MAX(profiler->until_ns, until_ns);
+	if (profiler->stacks)
+		stacks_want_all(profiler->stacks, profiler->until_ns - now_ns);
 }
 
 void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
 {
 	profiler->keeps_all = true;
 	profiler->since_ns = now_ns;
+	if (profiler->stacks)
+		stacks_want_all(profiler->stacks, UINT64_MAX / 2);
 }
 
 /* A sample with no named stack still has its time, and the name of its file. */
@@ -77,6 +84,24 @@ static void add_to_window(struct profiler *profiler, const struct pending *sampl
 	if (sample->for_window && profiler->since_ns)
 		window_add(&profiler->window, sample->row, sample->workload,
 			   stack && stack->count ? stack : &leaf);
+}
+
+static bool name_later(struct profiler *profiler, const struct capture *capture,
+		       const struct pending *sample)
+{
+	if (!profiler->stacks)
+		return false;
+	if (!profiler->first_free && ARRAY_APPEND(profiler->pending, profiler->pending_count))
+		profiler->first_free = profiler->pending_count;
+	if (!profiler->first_free ||
+	    stacks_name_later(profiler->stacks, capture, profiler->first_free - 1) < 0)
+		return false;
+
+	struct pending *slot = &profiler->pending[profiler->first_free - 1];
+	profiler->first_free = slot->next_free;
+	profiler->in_use++;
+	*slot = *sample;
+	return true;
 }
 
 void profiler_take(struct profiler *profiler, struct process_profile *profile,
@@ -101,7 +126,12 @@ void profiler_take(struct profiler *profiler, struct process_profile *profile,
 		.for_caller = tells_caller && capture->stack,
 	};
 	memcpy(sample.workload, owner->workload, sizeof(sample.workload));
-	add_to_window(profiler, &sample, NULL);
+	if (profiler->stacks)
+		stacks_want(profiler->stacks, &capture->task, WATCH_NS);
+	if (!sample.for_window && !sample.for_caller)
+		return;
+	if ((capture->in_kernel && !capture->stack) || !name_later(profiler, capture, &sample))
+		add_to_window(profiler, &sample, NULL);
 }
 
 const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t ticket,

@@ -9,7 +9,7 @@
 struct profiler;
 struct stacks;
 
-/* Borrows stacks, whose tickets it takes for its own. NULL without memory. */
+/* Borrows stacks, which may be NULL, and takes all of its tickets. NULL without memory. */
 struct profiler *profiler_new(struct stacks *stacks);
 
 /* Keeps the last `seconds`, from now until nobody has asked for a while. */
