@@ -88,7 +88,7 @@ def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):
     metrics = daemon.metrics()
     improvable = metrics.sum("vecmond_workload_improvable_seconds_total", command="loops")
     assert improvable == metrics.sum("vecmond_workload_improvable_seconds_total", reason="scalar")
-    assert 0.7 < improvable / metrics.sum("vecmond_workload_instruction_seconds_total",
+    assert 0.7 < improvable / metrics.sum("vecmond_workload_sampled_seconds_total",
                                           command="loops") <= 1
     assert daemon.findings() == []
 
