@@ -205,7 +205,8 @@ WALK_INLINE void walk_integer(WALK *walk)
 	walk->is.immediate_bytes = opcode == 0x81 ? 4 : opcode == 0x83 || opcode == 0xc1;
 }
 
-WALK_INLINE __u64 walk_register(WALK *walk, __u32 number)
+/* Volatile keeps the compiler from dropping a bound that it can prove and the verifier cannot. */
+WALK_INLINE __u64 walk_register(WALK *walk, volatile __u32 number)
 {
 	walk->is.unknown_address |= walk->stale >> number & 1;
 	return walk->general[number % 16];
