@@ -258,6 +258,22 @@ static void read_sources(const struct lane_window *window, struct operation *ope
 					     hidden & BIT(instruction->sources[i].vector));
 }
 
+/* Whether a NaN in its result must have come from the one source that is out of sight. No operation
+ * makes one where all of its other sources are ordinary numbers. */
+static bool was_fed_nan(const struct operation *operation)
+{
+	uint64_t lanes = operation->result.nan;
+	unsigned hidden = 0;
+
+	for (const struct reading *source = operation->sources; source < operation->end; source++)
+		if (source->seen)
+			lanes &= reach(operation, source,
+				       source->seen & ~(source->is.zero | source->is.inf));
+		else
+			hidden++;
+	return lanes && hidden == 1 && operation->end - operation->sources > 1;
+}
+
 void lanes_judge_previous(struct lane_window *window, const struct instruction *instruction, int at,
 			  bool surely_ran)
 {
@@ -277,6 +293,8 @@ void lanes_judge_previous(struct lane_window *window, const struct instruction *
 			return;
 
 	count(window, &operation);
+	if (was_fed_nan(&operation))
+		window->observation->nan.traits |= TRAIT_FED;
 	if (can_be_slowed(instruction))
 		add_hits(&window->observation->denormal,
 			 slow_lanes(&operation, window->observation->mode), result.element, at);

@@ -247,6 +247,16 @@ START_TEST(load_onto_a_stack_that_mmx_left_full_gives_a_generated_nan)
 }
 END_TEST
 
+START_TEST(nan_over_an_ordinary_divisor_was_fed_and_over_zero_may_be_new)
+{
+	SCENE(scene, ISA_X86_64, "divsd xmm0, xmm1; ip:");
+	scene_fill(scene, 0, ELEMENT_F64, F64_NAN);
+	ck_assert(!(scene_inspect(scene).nan.traits & TRAIT_FED));
+	scene_fill(scene, 1, ELEMENT_F64, F64_ONE);
+	ck_assert(scene_inspect(scene).nan.traits & TRAIT_FED);
+}
+END_TEST
+
 START_TEST(mark_is_the_same_in_floats_and_doubles_and_only_in_judged_lanes)
 {
 	struct nan_marks marks;
@@ -265,6 +275,7 @@ END_TEST
 UNIT_SUITE("inspect-x86-lanes", operand_in_memory_is_judged_directly_and_through_loads,
 	   x87_is_followed_through_its_stack,
 	   load_onto_a_stack_that_mmx_left_full_gives_a_generated_nan,
+	   nan_over_an_ordinary_divisor_was_fed_and_over_zero_may_be_new,
 	   mark_is_the_same_in_floats_and_doubles_and_only_in_judged_lanes,
 	   lanes_follow_type_width_and_mask, only_inputs_of_arithmetic_are_judged,
 	   window_skips_what_it_overwrites_and_ends_at_a_branch,
