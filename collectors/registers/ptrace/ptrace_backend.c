@@ -80,7 +80,7 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 
 	if (was_read && thread)
 		capture->weight_ns = watched_take_weight_ns(thread, sample->period_ns);
-	if (capture->weight_ns > 0) {
+	if (thread && capture->weight_ns > 0) {
 		if (!capture->in_kernel)
 			task_locate(&self->mappings, capture);
 		if (is_unchanged(thread, &sample->status))
@@ -174,11 +174,13 @@ static void begin_sample(struct ptrace_state *self, const struct watched *thread
 }
 
 /* Samples one runnable thread on each CPU that is due. Threads that share a CPU take turns. */
-static void run_round(struct ptrace_state *self, uint64_t now_ns)
+static void run_round(struct ptrace_state *self, uint64_t now_ns, uint64_t round_ns)
 {
 	size_t first = self->turn, count = self->list.count;
+	size_t left = worker_scope(self->worker)->target ? stops_per_round(round_ns) : SIZE_MAX;
 
-	for (size_t i = first; i < first + count && self->sample_count < SAMPLES_MAX; i++) {
+	for (size_t i = first; i < first + count && left > 0 && self->sample_count < SAMPLES_MAX;
+	     i++) {
 		struct watched *thread = &self->list.threads[i % count];
 		struct task_status status;
 
@@ -196,7 +198,7 @@ static void run_round(struct ptrace_state *self, uint64_t now_ns)
 
 		/* An eighth early, so that a round that comes a little soon is not wasted. */
 		self->due_ns[status.cpu] = now_ns + period_ns - period_ns / 8;
-		if (self->turn == first)
+		if (--left == 0 || self->turn == first)
 			self->turn = (i + 1) % count;
 		begin_sample(self, thread, &status, period_ns);
 	}
@@ -270,7 +272,7 @@ static void trace(struct worker *worker, void *state)
 
 			if (now_ns >= self->list_due_ns)
 				update_list(self, round_ns);
-			run_round(self, now_ns);
+			run_round(self, now_ns, round_ns);
 			round_due_ns =
 				MAX(now_ns + round_ns, clock_ns(CLOCK_MONOTONIC) + round_ns / 2);
 		}

@@ -13,6 +13,13 @@
 
 #include <vecmond/problem.h>
 
+/* Where threads wait for each other, one's stop holds up all. So a round of samples at a command's
+ * base rate stops only a few, in turns, however many CPUs it uses. Their weights make up for it. */
+static inline size_t stops_per_round(uint64_t round_ns)
+{
+	return round_ns < 10 * NS_PER_MS ? SIZE_MAX : 4;
+}
+
 struct stop {
 	pid_t pid;
 	pid_t tid;

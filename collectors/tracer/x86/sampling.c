@@ -93,33 +93,38 @@ static void set_timer(const struct tracer *tracer, uint64_t wait_ns)
 	timerfd_settime(tracer->timer, 0, &when, NULL);
 }
 
-static bool is_running(struct tracee *tracee)
+static bool is_due(const struct tracer *tracer, struct tracee *tracee, uint64_t now_ns)
 {
+	uint64_t period_ns = tracer->periods_ns[tracee->cpu] ?: PERIOD_MAX_NS;
 	struct task_status status;
 
+	/* An eighth early, so that a tick that comes a little soon is not wasted. */
 	if (!tracee->started || tracee->asked || tracee->paused || tracee->stop.transferring ||
+	    now_ns < tracee->sampled_at_ns + period_ns - period_ns / 8 ||
 	    (tracee->idle_ticks++ > IDLE_TICKS && tracee->idle_ticks % IDLE_STRIDE != 0) ||
 	    task_read_status(tracee->id.pid, tracee->id.tid, &status) < 0 || !status.runnable)
 		return false;
 	tracee->idle_ticks = 0;
+	tracee->sampled_at_ns = now_ns;
+	tracee->cpu = MIN(status.cpu, CPUS_MAX - 1);
 	return true;
 }
 
-/* Stops as many threads as there are CPUs. If more can run, they take turns. */
 void tracer_tick(struct tracer *tracer)
 {
-	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	size_t first = tracer->turn, asked = 0;
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t period_ns = shortest_period_ns(tracer);
+	size_t first = tracer->turn;
+	size_t left = MIN(stops_per_round(period_ns), MAX(tracer->cpu_count, 1));
 
-	for (size_t i = first; i < first + tracer->count && asked < MAX(tracer->cpu_count, 1); i++)
-		if (is_running(tracer->tracees[i % tracer->count])) {
+	for (size_t i = first; i < first + tracer->count && left > 0; i++)
+		if (is_due(tracer, tracer->tracees[i % tracer->count], now_ns)) {
 			tracee_ask_to_stop(tracer->tracees[i % tracer->count]);
 			tracer->turn = (i + 1) % tracer->count;
-			asked++;
+			left--;
 		}
 
 	uint64_t rest_ns = TICK_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
-	uint64_t period_ns = shortest_period_ns(tracer);
 
 	set_timer(tracer, MAX(period_ns, rest_ns));
 }

@@ -29,6 +29,8 @@ struct tracee {
 	bool started;  /* It has had its first stop. */
 	bool asked;    /* To stop, and it has not yet. */
 	bool paused;   /* By job control. */
+	unsigned cpu;  /* At its last sample. */
+	uint64_t sampled_at_ns;
 	unsigned idle_ticks;
 	bool sets_action;    /* It has entered a call that changes one that is guarded. */
 	uint64_t stepped_to; /* Where its last trap left it. */
