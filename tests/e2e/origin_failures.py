@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import PYTHON
 
 PROGRAMS = Path(__file__).with_name("programs") / "origin"
-COMPILERS = {".f90": ["gfortran", "-fopenmp"], ".cpp": ["g++", "-fopenmp"], ".c": ["mpicc"]}
+COMPILERS = {".f90": ["gfortran", "-fopenmp"], ".cpp": ["g++", "-fopenmp"], ".cc": ["mpicxx"]}
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader",
           "-np", 2]
 
@@ -22,4 +22,4 @@ def command_of(case, folder):
         return [PYTHON, source, case]
     subprocess.run([*COMPILERS[source.suffix], "-O2", "-g", "-o", folder / "failures", source],
                    check=True)
-    return [*MPIRUN * (source.suffix == ".c"), "./failures", case]
+    return [*MPIRUN * (source.suffix == ".cc"), "./failures", case]

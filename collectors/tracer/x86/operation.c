@@ -91,7 +91,7 @@ static void look_at(const struct operand *operand, unsigned lane, struct content
 	unsigned size = operand->lane_bytes, fraction_bits = size == 8 ? 52 : size == 4 ? 23 : 10;
 	uint64_t bits = 0;
 
-	if (!operand->bytes)
+	if (!operand->bytes || operand->lanes == 0)
 		return;
 	/* An operand that is broadcast has one lane. */
 	memcpy(&bits, operand->bytes + (size_t)(lane % operand->lanes) * size, size);

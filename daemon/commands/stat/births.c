@@ -81,7 +81,7 @@ static uint64_t key_of(const struct newborn *newborn, const struct capture *capt
 	uint64_t place = caller->line ?: caller->offset;
 
 	key = hash_string(hash_string(key, caller->file), caller->object);
-	return hash_bytes(key, &place, sizeof(place));
+	return key ^ place;
 }
 
 static struct site site_of(struct string_table *strings, const struct capture *capture,
@@ -156,10 +156,11 @@ static struct birth *identify(struct births *births, const struct capture *captu
 static uint64_t hash_of_trap(const struct capture *capture, const struct newborn *newborn)
 {
 	const struct python_chain *chain = &capture->stack->python;
-	uint64_t place[] = { capture->task.pid, capture->task.exec_id, capture->location.address };
-	uint64_t hash =
-		hash_bytes(hash_string(HASH_START, newborn->operation), place, sizeof(place));
+	uint64_t hash = hash_string(HASH_START, newborn->operation);
 
+	hash = hash_bytes(hash, &capture->task.pid, sizeof(capture->task.pid));
+	hash = hash_bytes(hash, &capture->task.exec_id, sizeof(capture->task.exec_id));
+	hash = hash_bytes(hash, &capture->location.address, sizeof(capture->location.address));
 	for (size_t i = 0; i < chain->count; i++)
 		hash = hash_bytes(hash, &chain->frames[i], offsetof(struct python_frame, owner));
 	return hash;

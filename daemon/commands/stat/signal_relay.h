@@ -27,4 +27,4 @@ void signal_relay_follow_stop(struct signal_relay *relay, int signal);
 void signal_relay_done(struct signal_relay *relay);
 
 /* Lets a blocked signal have its default effect on this process. */
-void signal_take_default(int signal);
+void signal_take_default(int number);

@@ -88,11 +88,11 @@ void subject_hand_over_descriptors(const char *report, const char *profile)
 	CLEANUP(closedirp) DIR *folder = opendir("/proc/self/fd");
 	CLEANUP(closep) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+	for (const struct dirent *entry; folder && null >= 0 && (entry = readdir(folder));) {
 		int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
 
-		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 && !is_open_on(fd, report) &&
-		    !is_open_on(fd, profile))
+		if (fd >= 0 && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 &&
+		    !is_open_on(fd, report) && !is_open_on(fd, profile))
 			dup2(null, fd);
 	}
 }

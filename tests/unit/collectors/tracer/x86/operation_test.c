@@ -11,7 +11,9 @@ static struct capture capture = { .isa = ISA_X86_64, .registers = &before };
 
 static double *doubles(struct vector_registers *registers, unsigned vector)
 {
-	return (double *)(void *)registers->vectors[vector];
+	void *bytes = registers->vectors[vector];
+
+	return bytes;
 }
 
 static struct offspring judge(const char *code, size_t size, uint32_t flags)
