@@ -1,19 +1,18 @@
 #include <vecmond/string_list.h>
 
+#include <vecmond/array.h>
+
 #include <errno.h>
 #include <string.h>
 
 int string_list_add(struct string_list *list, const char *text)
 {
-	char **grown = reallocarray(list->items, list->count + 1, sizeof(*grown));
-	if (!grown)
-		return -ENOMEM;
-	list->items = grown;
+	CLEANUP(freep) char *copy = strdup(text);
+	char **item = copy ? ARRAY_APPEND(list->items, list->count) : NULL;
 
-	grown[list->count] = strdup(text);
-	if (!grown[list->count])
+	if (!item)
 		return -ENOMEM;
-	list->count++;
+	*item = MOVE(copy);
 	return 0;
 }
 

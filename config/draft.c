@@ -2,6 +2,8 @@
 
 #include "config/values.h"
 
+#include <vecmond/array.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -54,11 +56,9 @@ static void *field_of(const struct draft *draft, const struct part *part, const 
 
 static int add_part(struct draft *draft, struct place place, enum section_id id, size_t index)
 {
-	struct part *grown = reallocarray(draft->parts, draft->part_count + 1, sizeof(*grown));
-	if (!grown)
+	draft->current = ARRAY_APPEND(draft->parts, draft->part_count);
+	if (!draft->current)
 		return -ENOMEM;
-	draft->parts = grown;
-	draft->current = &grown[draft->part_count++];
 	*draft->current = (struct part){ .id = id, .index = index, .place = place };
 
 	for (size_t i = 0; i < sections[id].key_count; i++) {

@@ -2,6 +2,7 @@
 #include "config/ini_file.h"
 #include "config/values.h"
 
+#include <vecmond/array.h>
 #include <vecmond/text.h>
 
 #include <ctype.h>
@@ -106,13 +107,10 @@ static int check_rule(const char *pattern, const char *name, struct problem *pro
 
 static int append_rule(struct workload_settings *workloads, const char *pattern, const char *name)
 {
-	struct rewrite_rule *grown =
-		reallocarray(workloads->rewrites, workloads->rewrite_count + 1, sizeof(*grown));
-	if (!grown)
-		return -ENOMEM;
-	workloads->rewrites = grown;
+	struct rewrite_rule *rule = ARRAY_APPEND(workloads->rewrites, workloads->rewrite_count);
 
-	struct rewrite_rule *rule = &grown[workloads->rewrite_count++];
+	if (!rule)
+		return -ENOMEM;
 	*rule = (struct rewrite_rule){ .pattern = strdup(pattern), .name = strdup(name) };
 	return rule->pattern && rule->name ? 0 : -ENOMEM;
 }

@@ -2,6 +2,8 @@
 
 #include "config/values.h"
 
+#include <vecmond/array.h>
+
 #include <errno.h>
 #include <string.h>
 #include <syslog.h>
@@ -187,21 +189,11 @@ int section_add(struct settings *settings, enum section_id id, const char *label
 	if (!name)
 		return -ENOMEM;
 
-	if (id == SECTION_SILENCE) {
-		void *grown = reallocarray(f->silences, f->silence_count + 1, sizeof(*f->silences));
-		if (!grown)
-			return -ENOMEM;
-		f->silences = grown;
-		f->silences[f->silence_count++] = (struct silence){ .name = MOVE(name) };
-		return 0;
-	}
-
-	void *grown = reallocarray(f->overrides, f->override_count + 1, sizeof(*f->overrides));
-	if (!grown)
-		return -ENOMEM;
-	f->overrides = grown;
-	f->overrides[f->override_count++] = (struct threshold_override){ .name = MOVE(name) };
-	return 0;
+	if (id == SECTION_SILENCE && ARRAY_APPEND(f->silences, f->silence_count))
+		f->silences[f->silence_count - 1].name = MOVE(name);
+	if (id == SECTION_THRESHOLDS && ARRAY_APPEND(f->overrides, f->override_count))
+		f->overrides[f->override_count - 1].name = MOVE(name);
+	return name ? -ENOMEM : 0;
 }
 
 static void clear_section(struct settings *settings, enum section_id id, size_t index)

@@ -8,6 +8,7 @@
 #include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
+#include <vecmond/array.h>
 #include <vecmond/record.h>
 #include <vecmond/text.h>
 
@@ -207,20 +208,6 @@ static struct process *process_of(struct analysis *analysis, const struct captur
 	return NULL;
 }
 
-static struct mix *cpu_mix(struct analysis *analysis, unsigned cpu)
-{
-	if (cpu >= analysis->cpu_count) {
-		struct mix *grown = reallocarray(analysis->cpu_mixes, cpu + 1, sizeof(*grown));
-		if (!grown)
-			return NULL;
-		memset(grown + analysis->cpu_count, 0,
-		       (cpu + 1 - analysis->cpu_count) * sizeof(*grown));
-		analysis->cpu_mixes = grown;
-		analysis->cpu_count = cpu + 1;
-	}
-	return &analysis->cpu_mixes[cpu];
-}
-
 static void charge(struct mix *mix, const struct capture *capture, const struct observation *seen)
 {
 	if (mix)
@@ -240,7 +227,8 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 
 	if (!capture->in_kernel)
 		inspect(capture, &seen);
-	charge(cpu_mix(analysis, capture->cpu), capture, &seen);
+	charge(ARRAY_GROW(analysis->cpu_mixes, analysis->cpu_count, capture->cpu + 1), capture,
+	       &seen);
 
 	struct process *process = process_of(analysis, capture);
 	if (!process)

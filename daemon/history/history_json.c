@@ -1,7 +1,6 @@
 /* The history as JSON, and back: /api/v1/history and the state file share one form. */
 #include "daemon/history/history_json.h"
 
-#include "daemon/formats/json/builder.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/json/reader.h"
 
@@ -21,7 +20,7 @@ static void put_split(struct json_builder *json, const char *key, const char *co
 	json_close(json);
 }
 
-static void put_point(struct json_builder *json, const struct history_point *point)
+void json_put_point(struct json_builder *json, const struct history_point *point)
 {
 	json_put_time(json, "time", point->time_ns);
 	json_put_estimate(json, "seconds", point->seconds);
@@ -37,7 +36,7 @@ static void put_point(struct json_builder *json, const struct history_point *poi
 	json_put_estimate(json, "coverage", point->coverage);
 }
 
-static void put_mark(struct json_builder *json, const struct history_mark *mark)
+void json_put_mark(struct json_builder *json, const struct history_mark *mark)
 {
 	json_put_text(json, "id", mark->id);
 	json_put_text(json, "kind", kind_names[mark->kind]);
@@ -57,7 +56,7 @@ cJSON *json_history(const struct history *history)
 	json_open_array(&json, "points");
 	for (uint32_t i = 0; i < history->point_count; i++) {
 		json_open_object(&json, NULL);
-		put_point(&json, history_point(history, i));
+		json_put_point(&json, history_point(history, i));
 		json_close(&json);
 	}
 	json_close(&json);
@@ -73,34 +72,10 @@ cJSON *json_history(const struct history *history)
 	json_open_array(&json, "findings");
 	for (uint32_t i = 0; i < history->mark_count; i++) {
 		json_open_object(&json, NULL);
-		put_mark(&json, &history->marks[i]);
+		json_put_mark(&json, &history->marks[i]);
 		json_close(&json);
 	}
 	json_close(&json);
-	return json_finish(&json);
-}
-
-cJSON *json_history_point(const struct history_point *point)
-{
-	struct json_builder json = json_start();
-
-	put_point(&json, point);
-	return json_finish(&json);
-}
-
-cJSON *json_history_start(uint64_t time_ns)
-{
-	struct json_builder json = json_start();
-
-	json_put_time(&json, "time", time_ns);
-	return json_finish(&json);
-}
-
-cJSON *json_history_mark(const struct history_mark *mark)
-{
-	struct json_builder json = json_start();
-
-	put_mark(&json, mark);
 	return json_finish(&json);
 }
 

@@ -7,13 +7,12 @@
 
 #define SECONDS_MAX 1e12
 
-static void write_baseline(struct json_builder *json, const struct baseline *baseline)
+void json_put_baseline(struct json_builder *json, const struct baseline *baseline)
 {
 	const struct vector_use *use = &baseline->use;
 	char script[24];
 
 	snprintf(script, sizeof(script), "0x%" PRIx64, baseline->key.script_hash);
-	json_open_object(json, NULL);
 	if (baseline->key.uid != UID_UNKNOWN)
 		json_put_integer(json, "uid", baseline->key.uid);
 	json_put_known_text(json, "workload", baseline->key.workload);
@@ -29,23 +28,26 @@ static void write_baseline(struct json_builder *json, const struct baseline *bas
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
 		json_put_estimate(json, feature_names[feature], use->shares[feature]);
 	json_close(json);
-	json_close(json);
 }
 
 void baselines_to_json(const struct baselines *baselines, struct json_builder *json)
 {
 	json_open_array(json, "baselines");
-	for (size_t i = 0; i < baselines->count; i++)
-		write_baseline(json, &baselines->items[i]);
+	for (size_t i = 0; i < baselines->count; i++) {
+		json_open_object(json, NULL);
+		json_put_baseline(json, &baselines->items[i]);
+		json_close(json);
+	}
 	json_close(json);
 }
 
-static bool read_baseline(const cJSON *object, struct baseline *ret)
+bool json_read_baseline(const cJSON *object, struct baseline *ret)
 {
 	struct json_reader in = { 0 };
 	struct vector_use *use = &ret->use;
 	const cJSON *shares = json_get_object(&in, object, "feature_share");
 
+	*ret = (struct baseline){ 0 };
 	ret->key.uid = json_has(object, "uid")
 			       ? (uint32_t)json_get_known_number(&in, object, "uid", UID_UNKNOWN)
 			       : UID_UNKNOWN;
@@ -72,10 +74,10 @@ int baselines_from_json(struct baselines *baselines, const cJSON *root)
 	if (!cJSON_IsArray(array) || cJSON_GetArraySize(array) > BASELINES_MAX)
 		return -EBADMSG;
 	cJSON_ArrayForEach(object, array) {
-		struct baseline baseline = { 0 };
+		struct baseline baseline;
 
-		int r = read_baseline(object, &baseline) ? baselines_put(baselines, &baseline)
-							 : -EBADMSG;
+		int r = json_read_baseline(object, &baseline) ? baselines_put(baselines, &baseline)
+							      : -EBADMSG;
 		if (r < 0)
 			return r;
 	}

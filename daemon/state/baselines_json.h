@@ -4,7 +4,10 @@
 #include "daemon/analysis/baselines.h"
 #include "daemon/formats/json/builder.h"
 
-/* Writes the member "baselines", which state files and `stat` reports have. */
+void json_put_baseline(struct json_builder *json, const struct baseline *baseline);
+bool json_read_baseline(const cJSON *object, struct baseline *ret);
+
+/* Writes the member "baselines" of a `stat` report. */
 void baselines_to_json(const struct baselines *baselines, struct json_builder *json);
 
 /* Adds those of such a member. Returns -EBADMSG if it is missing or damaged. */

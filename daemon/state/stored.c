@@ -1,5 +1,7 @@
 #include "daemon/state/stored.h"
 
+#include "daemon/formats/json/builder.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -7,6 +9,8 @@
 
 struct record_writer {
 	FILE *stream;
+	struct json_builder record;
+	bool has_record;
 	const char *separator;
 	long bytes_left;
 	long values_left;
@@ -21,8 +25,12 @@ static void put_text(struct record_writer *out, const char *before, const char *
 		out->failed = true;
 }
 
-void record_put(struct record_writer *out, cJSON *record)
+static void finish_record(struct record_writer *out)
 {
+	if (!TAKE(out->has_record, false))
+		return;
+
+	cJSON *record = json_finish(&out->record);
 	CLEANUP(freep) char *text = cJSON_PrintUnformatted(record);
 
 	cJSON_Delete(record);
@@ -34,6 +42,19 @@ void record_put(struct record_writer *out, cJSON *record)
 		return;
 	put_text(out, TAKE(out->separator, ",\n"), text, "");
 	out->count++;
+}
+
+struct json_builder *record_next(struct record_writer *out)
+{
+	finish_record(out);
+	out->record = json_start();
+	out->has_record = true;
+	return &out->record;
+}
+
+void record_fail(struct record_writer *out)
+{
+	out->failed = true;
 }
 
 int stored_render(const struct stored_file *file, const struct memory *memory, uint64_t since_ns,
@@ -52,6 +73,7 @@ int stored_render(const struct stored_file *file, const struct memory *memory, u
 		put_text(&out, ",\n\"", file->lists[i].key, "\":[");
 		out.separator = "\n";
 		file->lists[i].write(memory, since_ns, &out);
+		finish_record(&out);
 		put_text(&out, "", "]", "");
 	}
 	put_text(&out, "", "}", "\n");

@@ -15,6 +15,7 @@ struct memory {
 	struct history *history;
 };
 
+struct json_builder;
 struct record_writer;
 
 struct stored_list {
@@ -41,8 +42,10 @@ struct stored_file {
 extern const struct stored_file stored_files[];
 extern const size_t stored_file_count;
 
-/* Takes the record, which is NULL if there was no memory for it. */
-void record_put(struct record_writer *out, cJSON *record);
+/* Returns where to put the members of the next record. */
+struct json_builder *record_next(struct record_writer *out);
+
+void record_fail(struct record_writer *out); /* For lack of memory. */
 
 /* Makes the text of a file with the records that have changed since that time, or with all for 0.
  * Returns their number, or -ENOMEM. */

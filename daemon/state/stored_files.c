@@ -11,15 +11,6 @@
 
 #define FINDINGS_STORED_MAX 512
 
-static cJSON *json_baseline(struct baseline baseline)
-{
-	struct json_builder json = json_start();
-
-	baselines_to_json(&(struct baselines){ .items = &baseline, .count = 1 }, &json);
-	CLEANUP(cJSON_Deletep) cJSON *root = json_finish(&json);
-	return cJSON_DetachItemFromArray(cJSON_GetObjectItem(root, "baselines"), 0);
-}
-
 static void write_baselines(const struct memory *memory, uint64_t since_ns,
 			    struct record_writer *out)
 {
@@ -27,7 +18,7 @@ static void write_baselines(const struct memory *memory, uint64_t since_ns,
 
 	for (size_t i = 0; i < baselines->count; i++)
 		if (baselines->items[i].confirmed_s >= since_ns / NS_PER_S)
-			record_put(out, json_baseline(baselines->items[i]));
+			json_put_baseline(record_next(out), &baselines->items[i]);
 }
 
 static bool has_newer(const struct baselines *baselines, const struct baseline *stored)
@@ -46,16 +37,12 @@ static bool has_newer(const struct baselines *baselines, const struct baseline *
 
 static int merge_baseline(const struct memory *memory, const cJSON *record)
 {
-	CLEANUP(baselines_done) struct baselines one = { 0 };
-	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_CreateObject();
+	struct baseline stored;
 
-	if (!cJSON_AddItemReferenceToArray(cJSON_AddArrayToObject(root, "baselines"),
-					   (cJSON *)record))
-		return -ENOMEM;
-	int r = baselines_from_json(&one, root);
-	if (r < 0 || has_newer(memory->baselines, one.items))
-		return r;
-	return baselines_put(memory->baselines, one.items);
+	if (!json_read_baseline(record, &stored))
+		return -EBADMSG;
+	return has_newer(memory->baselines, &stored) ? 0
+						     : baselines_put(memory->baselines, &stored);
 }
 
 static void write_findings(const struct memory *memory, uint64_t since_ns,
@@ -64,12 +51,12 @@ static void write_findings(const struct memory *memory, uint64_t since_ns,
 	CLEANUP(freep)
 	struct finding *findings = calloc(memory->findings->count + 1, sizeof(*findings));
 	if (!findings)
-		return record_put(out, NULL);
+		return record_fail(out);
 
 	size_t count = finding_table_list(memory->findings, findings);
 	for (size_t i = 0; i < MIN(count, FINDINGS_STORED_MAX); i++)
 		if (findings[i].state != STATE_RESOLVED || findings[i].resolved_ns >= since_ns)
-			record_put(out, json_finding(memory->findings->strings, &findings[i]));
+			json_put_finding(record_next(out), memory->findings->strings, &findings[i]);
 }
 
 static int merge_finding(const struct memory *memory, const cJSON *record)
@@ -106,7 +93,7 @@ static void write_points(const struct memory *memory, uint64_t since_ns, struct 
 {
 	for (uint32_t i = 0; i < memory->history->point_count; i++)
 		if (history_point(memory->history, i)->time_ns >= since_ns)
-			record_put(out, json_history_point(history_point(memory->history, i)));
+			json_put_point(record_next(out), history_point(memory->history, i));
 }
 
 static int merge_point(const struct memory *memory, const cJSON *record)
@@ -118,7 +105,7 @@ static void write_starts(const struct memory *memory, uint64_t since_ns, struct 
 {
 	for (uint32_t i = 0; i < memory->history->start_count; i++)
 		if (memory->history->starts[i] >= since_ns)
-			record_put(out, json_history_start(memory->history->starts[i]));
+			json_put_time(record_next(out), "time", memory->history->starts[i]);
 }
 
 static int merge_start(const struct memory *memory, const cJSON *record)
@@ -130,7 +117,7 @@ static void write_marks(const struct memory *memory, uint64_t since_ns, struct r
 {
 	for (uint32_t i = 0; i < memory->history->mark_count; i++)
 		if (memory->history->marks[i].end_ns >= since_ns)
-			record_put(out, json_history_mark(&memory->history->marks[i]));
+			json_put_mark(record_next(out), &memory->history->marks[i]);
 }
 
 static int merge_mark(const struct memory *memory, const cJSON *record)
@@ -145,17 +132,14 @@ static uint64_t history_news(const struct memory *memory)
 }
 
 /* A running job has two more members, by which the next daemon tells whether it still runs. */
-static cJSON *json_stored_job(const struct string_table *strings, const struct job *job)
+static void put_job(struct json_builder *json, const struct string_table *strings,
+		    const struct job *job)
 {
-	struct json_builder json = json_start();
-
-	json.strings = strings;
-	json_put_job(&json, &job->record);
+	json_put_job(json, strings, &job->record);
 	if (!job->record.ended_ns) {
-		json_put_time(&json, "seen", job->seen_ns);
-		json_put_known_text(&json, "cgroup", string_get(strings, job->folder));
+		json_put_time(json, "seen", job->seen_ns);
+		json_put_known_text(json, "cgroup", string_get(strings, job->folder));
 	}
-	return json_finish(&json);
 }
 
 static void write_jobs(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
@@ -164,10 +148,10 @@ static void write_jobs(const struct memory *memory, uint64_t since_ns, struct re
 
 	TAILQ_FOREACH(job, &memory->jobs->running, link)
 		if (job->seen_ns)
-			record_put(out, json_stored_job(memory->jobs->strings, job));
+			put_job(record_next(out), memory->jobs->strings, job);
 	TAILQ_FOREACH(job, &memory->jobs->ended, link)
 		if (job->changed_ns >= since_ns)
-			record_put(out, json_stored_job(memory->jobs->strings, job));
+			put_job(record_next(out), memory->jobs->strings, job);
 }
 
 static int merge_job(const struct memory *memory, const cJSON *record)

@@ -15,8 +15,9 @@ from pathlib import Path
 
 import pytest
 
+from clients import PROFILE
 from corpus import AVX, NUMERIC, ONE_THREAD
-from harness import PYTHON, VECMOND, libc, proc_status, wait_for
+from harness import PYTHON, VECMOND, WORKLOADS, libc, proc_status, wait_for
 from test_findings import FAST, start_loop, wait_for_finding, wait_for_samples
 
 STORED = Path(__file__).with_name("stored")
@@ -236,17 +237,23 @@ def test_disk_that_hangs_holds_up_neither_start_nor_stop(sandbox):
 
 
 @pytest.mark.parametrize("kills", [10, pytest.param(200, marks=pytest.mark.slow)])
-def test_kill_at_any_moment_leaves_state_that_loads(sandbox, kills):
-    chance = random.Random(1)
+def test_kill_at_any_moment_leaves_state_that_loads(node, kills):
+    chance, sandbox = random.Random(1), node.sandbox
     daemon = sandbox.daemon(*FAST)
-    loop = start_loop(sandbox, "nan")
-    finding = wait_for_finding(daemon, loop, state="active")
+    loop = sandbox.start(*node.entering("slurmstepd.scope/job_81"), WORKLOADS / "fploop", "nan")
+    wait_for(lambda: wait_for_finding(daemon, loop, state="active")["stack"], "a stack")
+    wait_for(lambda: daemon.api("jobs")["jobs"][0]["verdict"] == "sick", "a sick job")
     daemon.stop()
     loop.kill()
+    daemon = sandbox.daemon("sampler.enabled=no")
+    [finding] = daemon.findings(kind="nan")
+    daemon.stop()
     for _ in range(kills):
         daemon = sandbox.daemon("sampler.enabled=no")
         assert "State" not in daemon.log
-        assert daemon.findings(id=finding["id"])
+        assert finding["stack"] and daemon.findings(id=finding["id"], stack=finding["stack"])
+        assert [job["verdict"] for job in daemon.api("jobs")["jobs"]] == ["sick"]
+        assert daemon.get(PROFILE)[0] == 200
         # It saves as it stops, so this is when a kill can do harm.
         daemon.process.terminate()
         time.sleep(chance.expovariate(1 / 0.003))

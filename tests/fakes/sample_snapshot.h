@@ -19,6 +19,7 @@ struct sample {
 	struct snapshot snapshot;
 	struct event_record events[SAMPLE_EVENT_COUNT];
 	struct pmu_record pmu;
+	struct job_record job;
 	struct hot_site_record hot_site;
 	struct finding findings[2]; /* Active, with the same labels. */
 	struct count_record *counts;

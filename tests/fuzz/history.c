@@ -1,5 +1,6 @@
 /* The stored history and a stored finding: whatever loads must be usable, and load again. */
 #include "daemon/formats/json/json.h"
+#include "daemon/formats/json/parts.h"
 #include "daemon/history/history_json.h"
 
 #include <vecmond/snapshot.h>
@@ -33,13 +34,16 @@ static void try_history(const cJSON *root)
 
 static void try_finding(const cJSON *root)
 {
+	CLEANUP(string_table_done) struct string_table strings = { 0 };
 	struct finding finding;
 
-	if (json_read_finding(root, &finding) < 0)
+	if (json_read_finding(root, &strings, &finding) < 0)
 		return;
 
-	CLEANUP(cJSON_Deletep) cJSON *again = json_finding(&finding);
-	assert(json_read_finding(again, &finding) == 0);
+	struct json_builder json = json_start();
+	json_put_finding(&json, &strings, &finding);
+	CLEANUP(cJSON_Deletep) cJSON *again = json_finish(&json);
+	assert(json_read_finding(again, &strings, &finding) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,6 +2,7 @@
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/metrics/metrics.h"
 #include "daemon/formats/metrics/totals.h"
+#include "daemon/server/viewer.h"
 #include "daemon/wire/snapshot_wire.h"
 #include "tests/fakes/sample_snapshot.h"
 #include "tests/fuzz/damage.h"
@@ -46,11 +47,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (shared_buffer_read(&buffer, &copy) < 0 || snapshot_decode(copy, &snapshot) < 0)
 		return 0;
 
+	snapshot_filter(&snapshot, (struct viewer){ .role = size / 2 % 3 });
 	try_metrics(&snapshot, size % 2 ? FORMAT_TEXT : FORMAT_OPENMETRICS);
 	try_json(json_status(&snapshot));
 	try_json(json_cpus(&snapshot));
 	try_json(json_workloads(&snapshot));
 	try_json(json_processes(&snapshot));
 	try_json(json_findings(&snapshot));
+	try_json(json_jobs(&snapshot, NULL));
 	return 0;
 }

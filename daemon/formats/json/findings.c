@@ -1,41 +1,33 @@
 /* A finding as JSON, and back. The state file stores this form. */
 #include "daemon/formats/json/json.h"
-#include "daemon/formats/json/records.h"
+#include "daemon/formats/json/parts.h"
 #include "daemon/formats/json/silence.h"
 
 #include <vecmond/snapshot.h>
 
 #include <errno.h>
 
-static void put_finding(struct json_builder *json, const struct finding *finding)
+void json_put_finding(struct json_builder *json, const struct string_table *strings,
+		      const struct finding *finding)
 {
 	char section[SILENCE_SECTION_SIZE];
 
+	json->strings = strings;
 	json_put_fields(json, finding_fields, finding);
-	silence_section(json->strings, finding, section);
+	silence_section(strings, finding, section);
 	json_put_text(json, "silence_section", section);
-}
-
-cJSON *json_finding(const struct string_table *strings, const struct finding *finding)
-{
-	struct json_builder json = json_start();
-
-	json.strings = strings;
-	put_finding(&json, finding);
-	return json_finish(&json);
 }
 
 cJSON *json_findings(const struct snapshot *snapshot)
 {
 	struct json_builder json = json_start();
 
-	json.strings = &snapshot->strings;
 	json_open_array(&json, "findings");
 	for (size_t i = 0; i < snapshot->finding_count; i++) {
 		if (owner_is_concealed(&snapshot->findings[i].owner))
 			continue;
 		json_open_object(&json, NULL);
-		put_finding(&json, &snapshot->findings[i]);
+		json_put_finding(&json, &snapshot->strings, &snapshot->findings[i]);
 		json_close(&json);
 	}
 	json_close(&json);

@@ -7,8 +7,10 @@
 #include <errno.h>
 #include <string.h>
 
-void json_put_job(struct json_builder *json, const struct job_record *job)
+void json_put_job(struct json_builder *json, const struct string_table *strings,
+		  const struct job_record *job)
 {
+	json->strings = strings;
 	json_put_fields(json, job_fields, job);
 	json_put_width_shares(json, job->width_ns);
 }
@@ -17,13 +19,12 @@ cJSON *json_jobs(const struct snapshot *snapshot, const char *id)
 {
 	struct json_builder json = json_start();
 
-	json.strings = &snapshot->strings;
 	json_open_array(&json, "jobs");
 	for (size_t i = 0; i < snapshot->job_count; i++) {
-		if (id && strcmp(id, string_get(json.strings, snapshot->jobs[i].job)) != 0)
+		if (id && strcmp(id, string_get(&snapshot->strings, snapshot->jobs[i].job)) != 0)
 			continue;
 		json_open_object(&json, NULL);
-		json_put_job(&json, &snapshot->jobs[i]);
+		json_put_job(&json, &snapshot->strings, &snapshot->jobs[i]);
 		json_close(&json);
 	}
 	json_close(&json);

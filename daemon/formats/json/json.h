@@ -26,11 +26,6 @@ cJSON *json_history(const struct history *history);
 cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid);
 cJSON *json_jobs(const struct snapshot *snapshot, const char *id);
 
-cJSON *json_finding(const struct string_table *strings, const struct finding *finding);
-
 /* Read back one record of those replies. They return -EBADMSG for anything else. */
 int json_read_finding(const cJSON *object, struct string_table *strings, struct finding *ret);
 int json_read_job(const cJSON *object, struct string_table *strings, struct job_record *ret);
-
-/* The reverse of json_history(), into a new history. Returns -EBADMSG and leaves it empty. */
-int json_read_history(const cJSON *object, struct history *history);

@@ -5,6 +5,7 @@
 
 #include <vecmond/vocabulary.h>
 
+struct finding;
 struct job_record;
 struct mix;
 struct snapshot_status;
@@ -25,4 +26,7 @@ void json_put_width_shares(struct json_builder *json, const uint64_t ns[static W
 /* The mix as shares that sum to 1. */
 void json_put_mix_shares(struct json_builder *json, const struct mix *mix);
 
-void json_put_job(struct json_builder *json, const struct job_record *job);
+void json_put_finding(struct json_builder *json, const struct string_table *strings,
+		      const struct finding *finding);
+void json_put_job(struct json_builder *json, const struct string_table *strings,
+		  const struct job_record *job);

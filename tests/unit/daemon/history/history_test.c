@@ -60,14 +60,18 @@ static void run(struct scene *scene, unsigned seconds)
 	}
 }
 
+#define SECRET 1 /* The one string of a scene. */
+
 static struct finding *add_finding(struct scene *scene)
 {
 	struct finding *finding = &scene->findings[scene->snapshot.finding_count++];
 
+	scene->snapshot.strings = (struct string_table){ (char *)"\0/secret", .size = 9 };
 	*finding = (struct finding){
 		.severity = SEVERITY_WARNING,
 		.first_seen_ns = scene->snapshot.status.time_ns + 5,
-		.owner = { 4711, "secret", "train.service" },
+		.owner = { 4711, "secret", "train.service", SECRET, SECRET, .script = SECRET },
+		.site.object = SECRET,
 		.thread = "/secret",
 	};
 	TEXT_FORMAT(finding->id, "%zu", scene->snapshot.finding_count);

@@ -1,5 +1,6 @@
 #include "daemon/analysis/baselines.h"
 #include "daemon/analysis/jobs.h"
+#include "daemon/formats/json/builder.h"
 #include "daemon/history/history_ring.h"
 #include "daemon/os/log.h"
 #include "daemon/state/persistence.h"
@@ -251,8 +252,18 @@ static void write_endlessly(const struct memory *memory, uint64_t since_ns,
 			    struct record_writer *out)
 {
 	(void)memory, (void)since_ns;
-	for (int i = 0; i < 60000; i++)
-		record_put(out, cJSON_Parse("{\"a\":[],\"b\":[1,{}],\"c\":0}"));
+	for (int i = 0; i < 60000; i++) {
+		struct json_builder *json = record_next(out);
+
+		json_open_array(json, "a");
+		json_close(json);
+		json_open_array(json, "b");
+		json_put_integer(json, NULL, 1);
+		json_open_object(json, NULL);
+		json_close(json);
+		json_close(json);
+		json_put_integer(json, "c", 0);
+	}
 }
 
 START_TEST(what_is_written_is_within_the_limits_of_reading)

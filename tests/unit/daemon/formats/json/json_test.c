@@ -1,5 +1,6 @@
 #include "daemon/formats/json/builder.h"
 #include "daemon/formats/json/json.h"
+#include "daemon/formats/json/parts.h"
 #include "tests/unit/unit.h"
 
 #include <vecmond/snapshot.h>
@@ -105,6 +106,14 @@ static struct snapshot example(void)
 		.findings = &full_finding,
 		.finding_count = 1,
 	};
+}
+
+static cJSON *json_finding(const struct string_table *table, const struct finding *finding)
+{
+	struct json_builder json = json_start();
+
+	json_put_finding(&json, table, finding);
+	return json_finish(&json);
 }
 
 START_TEST(numbers_keep_every_digit)
