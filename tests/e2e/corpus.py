@@ -158,8 +158,82 @@ SICK = {
     "java-orbits-nan": orbits("0", "nan", "[anon]", "critical"),
 }
 
+held_out = cases_of(PYTHON, "-B", PROGRAMS / "held_out.py")
+
+
+def r_loop(start, step, *fault):
+    return Run(["Rscript", "-e", f"set.seed(7); {start}; while (proc.time()[[3]] < 300) {step}"],
+               *fault)
+
+
+def octave_loop(start, step, *fault):
+    return Run(["octave-cli", "--eval", f"{start}; tic; while toc < 300, {step}; end"], *fault)
+
+
+def particles(case, *fault):
+    return Run(["./particles", case], *fault,
+               build=["gfortran", "-O2", "-o", "particles", PROGRAMS / "particles.f90"])
+
+
+def lorenz(step, *fault):
+    return Run(["pypy3", "-c", f"""def orbit(h, x=1.0, y=1.0, z=1.0):
+        for _ in range(10**11):
+            x, y, z = x + h * 10 * (y - x), y + h * (x * (28 - z) - y), z + h * (x * y - 2.7 * z)
+        return x\nprint(orbit({step}))"""], *fault)
+
+
+def escape_times(bail_out, *fault):
+    return Run(["node", "-e", "let sum = 0; while (process.uptime() < 300) "
+                "for (let c = 0.3; c < 1; c += 0.01) { let x = 0, y = 0; "
+                f"for (let n = 0; n < 5000 && !(x * x + y * y > {bail_out}); n++) "
+                "[x, y] = [x * x - y * y + c, 2 * x * y + 0.6]; sum += x; }"], *fault)
+
+
 # Written after the rules were frozen, to see how they do on programs that did not shape them.
-HELD_OUT: dict = {}
+HELD_OUT = {
+    "sklearn-knn-imputer": held_out("neighbours"),
+    "sklearn-trees-50%-missing": held_out("boosted-trees"),
+    "sklearn-mixture": held_out("mixture"),
+    "pandas-sensors": held_out("sensors"),
+    "pandas-rates-of-nothing": held_out("conversion-rates"),
+    "numpy-land-mask": held_out("ocean"),
+    "scipy-linear-program": held_out("planning"),
+    "scipy-trial-steps": held_out("fitting"),
+    "pytorch-lstm-ctc": held_out("speech"),
+    "pytorch-embedding": held_out("embedding"),
+    "gdal-mosaic-edge": held_out("mosaic"),
+    "r-arima-with-gaps": r_loop("x <- replace(cumsum(rnorm(3000)), sample(3000, 900), NA)",
+                                "arima(x, c(2, 1, 1))"),
+    "r-distances-with-gaps": r_loop("x <- matrix(replace(rnorm(4e4), sample(4e4, 8e3), NA), 800)",
+                                    "hclust(dist(x))"),
+    "r-logs-of-negatives": r_loop("x <- rnorm(1e5, 1)",
+                                  "mean(suppressWarnings(log(x)) * 2, na.rm = TRUE)"),
+    "octave-eigenvalues": octave_loop("a = rand(200)", "eig(a); expm(a / 200)"),
+    "octave-outside-the-grid": octave_loop("x = 0:999; q = rand(1, 1e5) * 2000",
+                                           "y = interp1(x, sin(x), q) .^ 2 * 3 + 1"),
+    "fortran-particles": particles("apart"),
+    "pypy-lorenz": lorenz(0.001),
+    "node-escape-times": escape_times(4),
+    "ffmpeg-loudness": Run(ffmpeg(NOISE, "-af", "afftdn,loudnorm")),
+    "sox-reverb": Run(sox("synth", "360000", "pinknoise", "gain", "-9", "reverb", "rate", "44100")),
+    "pytorch-root-of-zero": held_out("embedding-no-epsilon", "nan"),
+    "numpy-empty-row": held_out("factorisation", "nan"),
+    "scipy-never-normalised": held_out("power-iteration", "inf"),
+    "numpy-spectral-unstable": held_out("spectral", "nan"),
+    "numpy-lost-reading": held_out("tracking", "nan"),
+    "r-unscaled-transform": r_loop("x <- rnorm(1e5)",
+                                 "x <- Re(fft(fft(x), inverse = TRUE))", "nan"),
+    "r-jacobi-diverged": r_loop("a <- matrix(rnorm(25e4), 500); x <- rep(1, 500)",
+                                "x <- x + (1 - a %*% x) / diag(a)", "nan"),
+    "octave-inverse-diverged": octave_loop("a = rand(200); x = a", "x = 2 * x - x * a * x", "nan"),
+    "fortran-atoms-overlap": particles("overlap", "nan"),
+    "pypy-lorenz-diverged": lorenz(0.1, "nan"),
+    "node-no-bail-out": escape_times("Infinity", "nan"),
+    "ffmpeg-unstable-biquad": Run(ffmpeg(NOISE, "-af", ",".join(
+        ["biquad=b0=1:a0=1:a1=-1.9:a2=1.1:precision=f64"] * 8)), "nan"),
+    "luajit-compound-overflow": Run(["luajit", "-e", "local x = 1 while os.clock() < 300 do "
+                                     "for i = 1, 1e6 do x = x * 1.01 + 1 end end print(x)"], "inf"),
+}
 for name, run in HELD_OUT.items():
     (SICK if run.kind else HEALTHY)[name] = run
 
