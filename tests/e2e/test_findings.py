@@ -53,7 +53,7 @@ def test_nan_in_openblas_is_reported_at_the_defaults_and_ends_with_its_process(s
     assert metrics.sum("vecmond_findings_active", kind="nan") == 0
     assert metrics.select("vecmond_finding_last_seen_timestamp_seconds", **labels)
     assert metrics.sum("vecmond_findings_total", kind="nan") == 1
-    assert daemon.log.count("New nan finding") == daemon.log.count("Resolved nan finding") == 1
+    assert daemon.log.count("New nan finding") == daemon.log.count("Ended sick") == 1
 
 
 def test_finding_resolves_when_the_fault_stops_and_returns_as_itself(sandbox):
