@@ -1,6 +1,7 @@
 #include "daemon/analysis/analysis.h"
 
 #include "daemon/analysis/comparison.h"
+#include "daemon/analysis/finding_stack.h"
 #include "daemon/analysis/finding_updates.h"
 #include "daemon/analysis/snapshot_records.h"
 #include "daemon/os/log.h"
@@ -75,6 +76,7 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 						      .name_sites_last = options->name_sites_last };
 	analysis->updates = (struct finding_updates){ .table = &analysis->findings,
 						      .lookups = &analysis->lookups,
+						      .stacks = options->stacks,
 						      .boot_hash = options->boot_hash };
 	process_table_init(&analysis->processes);
 	finding_table_init(&analysis->findings, &analysis->strings, options->listener);
@@ -240,10 +242,13 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 			      &seen) &&
 	    !TAKE(process->overflowed_labels, true))
 		analysis->overflows[LIMIT_LABEL_SETS]++;
-	if (seen.class >= CLASS_KERNEL || process->concluded)
-		return false;
 
-	bool undecided = program_add(process, &(struct sample){ capture, &seen }, &ret->reach);
+	bool judged = seen.class < CLASS_KERNEL && !process->concluded;
+	bool undecided =
+		judged && program_add(process, &(struct sample){ capture, &seen }, &ret->reach);
+	finding_stack_take(analysis->options.stacks, process, capture, judged);
+	if (!judged)
+		return false;
 	ret->arithmetic_only = undecided && process_rules_seldom_compute(&process->rules);
 	look_up_process(&analysis->lookups, process);
 	return undecided || verdict_is_overdue(process) ||
@@ -291,7 +296,9 @@ static bool notice_end(struct analysis *analysis, struct process *process, struc
 			   now.monotonic_ns);
 	judge_speed(analysis, process);
 	/* Its last diagnosis may rest on an answer that is still to come. */
-	if (process->concluded || !process->gone || process->questions_open > 0)
+	if (process->concluded || !process->gone || process->questions_open > 0 ||
+	    (analysis->options.stacks &&
+	     stacks_pending(analysis->options.stacks, &process->identity)))
 		return false;
 	process->concluded = true;
 	process_rules_conclude(&process->rules, process->thresholds, analysis->options.keep_ended);

@@ -14,6 +14,7 @@ struct answer;
 struct profile;
 struct question;
 struct settings;
+struct stacks;
 struct users;
 struct workload_names;
 
@@ -36,7 +37,8 @@ struct asker {
 
 struct analysis_options {
 	struct asker asker;
-	struct users *users; /* Borrowed. */
+	struct users *users;   /* Borrowed. */
+	struct stacks *stacks; /* Borrowed. May be NULL. */
 	bool (*has_ended)(uint32_t pid);
 	finding_listener *listener; /* These two may be NULL. */
 	job_listener *on_job_end;

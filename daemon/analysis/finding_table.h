@@ -16,6 +16,8 @@ struct finding_entry {
 	uint64_t ticket; /* Not 0 while the resolver looks up its sites. Announcements wait. */
 	bool listed;	 /* Whether outputs show it. A new one waits for its names. */
 	int announced;	 /* The highest severity announced since it was opened, or -1. */
+	uint64_t stack_version; /* As stacks_read() gave it. */
+	uint32_t stack_pid;	/* Whose stack has given the caller, or 0. */
 	struct holder holder;
 	struct finding_entry **keeper; /* While it is open, the pointer that its owner has to it. */
 	TAILQ_ENTRY(finding_entry) link;

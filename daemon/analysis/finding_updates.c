@@ -1,5 +1,6 @@
 #include "daemon/analysis/finding_updates.h"
 
+#include "daemon/analysis/finding_stack.h"
 #include "daemon/analysis/hot_sites.h"
 #include "daemon/rules/wording.h"
 
@@ -95,6 +96,7 @@ static void locate(const struct finding_updates *updates, struct process *proces
 	finding->tid = raw_sites[0]->tid;
 	TEXT_COPY(finding->thread, raw_sites[0]->thread);
 	finding->site = raw_site_to_site(raw_sites[0], strings);
+	entry->stack_version = entry->stack_pid = 0;
 
 	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->sites &&
 	       (raw_sites[1 + suspects] =
@@ -281,6 +283,9 @@ void finding_update(const struct finding_updates *updates, struct program *progr
 	if (found.speaker && updates->sampling)
 		update_finding(updates, found.speaker, kind, &found.diagnosis);
 	share_finding(updates, program, &found, kind);
+	if (finding_stack_update(updates->stacks, program, kind, found.speaker,
+				 updates->table->strings))
+		commit(updates, found.speaker->findings[kind]);
 }
 
 void finding_learn(const struct finding_updates *updates, const struct answer *answer)

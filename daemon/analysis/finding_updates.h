@@ -9,6 +9,7 @@
 struct finding_updates {
 	struct finding_table *table;
 	struct lookup_schedule *lookups;
+	struct stacks *stacks;
 	const struct finding_settings *settings;
 	struct penalties penalties;
 	uint64_t boot_hash;

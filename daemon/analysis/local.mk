@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/analysis.c daemon/analysis/analysis.h \
 	daemon/analysis/baselines.c daemon/analysis/baselines.h \
 	daemon/analysis/comparison.c daemon/analysis/comparison.h \
+	daemon/analysis/finding_stack.c daemon/analysis/finding_stack.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
 	daemon/analysis/hot_sites.c daemon/analysis/hot_sites.h \

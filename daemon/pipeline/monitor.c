@@ -1,6 +1,7 @@
 #include "daemon/pipeline/monitor.h"
 
 #include "daemon/resolver/resolver.h"
+#include "daemon/stacks/stacks.h"
 #include "daemon/workloads/users.h"
 
 #include <vecmond/file.h>
@@ -18,11 +19,13 @@ struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
 	struct resolver *resolver;
+	struct stacks *stacks;
 	struct users *users;
 	struct sampler *sampler;
 	sd_event_source *timer;
 	sd_event_source *captures;
 	sd_event_source *answers;
+	sd_event_source *named_stacks;
 	struct cpu_list cpus; /* Every one that has been online. */
 	struct cpu_record *records;
 	uint64_t now_ns;
@@ -62,6 +65,17 @@ static bool ask(void *context, const struct question *question)
 	return !monitor->out_of_patience && resolver_ask(monitor->resolver, question) == 0;
 }
 
+static void watch_stacks(void *context, const struct stack_watch watches[], size_t count)
+{
+	sampler_watch_stacks(((struct monitor *)context)->sampler, watches, count);
+}
+
+static void profile_stacks(void *context, bool everyone, const struct stack_watch listed[],
+			   size_t count)
+{
+	sampler_profile(((struct monitor *)context)->sampler, everyone, listed, count);
+}
+
 static void judge(struct monitor *monitor)
 {
 	struct answer answer;
@@ -77,6 +91,7 @@ static void drain(struct monitor *monitor, uint64_t now_ns)
 {
 	monitor->now_ns = now_ns;
 	uint64_t wait_ns = sampler_drain(monitor->sampler, now_ns);
+	stacks_advance(monitor->stacks, now_ns);
 	judge(monitor);
 
 	/* A little late, so that the next interval's own drain spares this wake-up if it can. */
@@ -109,6 +124,9 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *c
 static int make_analysis(struct monitor *monitor)
 {
 	struct analysis_options options = monitor->options.analysis;
+	const struct stacks_options for_stacks = { .watch = watch_stacks,
+						   .profile = profile_stacks,
+						   .context = monitor };
 	char boot_id[40] = "";
 
 	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
@@ -119,7 +137,10 @@ static int make_analysis(struct monitor *monitor)
 	int r = resolver_new(&monitor->resolver);
 	if (r >= 0)
 		r = users_new(&monitor->users);
+	if (r >= 0)
+		r = stacks_new(&for_stacks, &monitor->stacks);
 	options.users = monitor->users;
+	options.stacks = monitor->stacks;
 	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
 }
 
@@ -146,6 +167,9 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 	if (r >= 0)
 		r = sd_event_add_io(loop, &monitor->answers, resolver_fd(monitor->resolver),
 				    EPOLLIN, on_readable, monitor);
+	if (r >= 0)
+		r = sd_event_add_io(loop, &monitor->named_stacks, stacks_fd(monitor->stacks),
+				    EPOLLIN, on_readable, monitor);
 	if (r < 0)
 		return r;
 	*ret = MOVE(monitor);
@@ -156,6 +180,7 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 		       struct workload_names *names)
 {
 	analysis_configure(monitor->analysis, settings, names);
+	stacks_enable(monitor->stacks, settings->workloads.symbols);
 	users_refresh(monitor->users);
 	sampler_configure(monitor->sampler, &settings->sampler);
 }
@@ -172,6 +197,7 @@ void monitor_finish(struct monitor *monitor)
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_PATIENCE_NS;
 
 	users_wait(monitor->users, NS_PER_S);
+	stacks_finish(monitor->stacks);
 	analysis_end_all(monitor->analysis);
 	for (judge(monitor); analysis_open_questions(monitor->analysis) > 0; judge(monitor)) {
 		poll(&answers, 1, 100);
@@ -240,9 +266,11 @@ void monitor_free(struct monitor *monitor)
 	sd_event_source_disable_unref(monitor->timer);
 	sd_event_source_disable_unref(monitor->captures);
 	sd_event_source_disable_unref(monitor->answers);
+	sd_event_source_disable_unref(monitor->named_stacks);
 	sampler_free(monitor->sampler);
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
+	stacks_free(monitor->stacks);
 	users_free(monitor->users);
 	free(monitor->records);
 	free(monitor);
