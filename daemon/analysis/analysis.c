@@ -65,7 +65,7 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 {
 	struct analysis *analysis = calloc(1, sizeof(*analysis));
 
-	if (!analysis || !(analysis->profiler = profiler_new(NULL))) {
+	if (!analysis || !(analysis->profiler = profiler_new(options->stacks))) {
 		free(analysis);
 		return -ENOMEM;
 	}
@@ -270,6 +270,17 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 	}
 	if (answer->question.ticket)
 		finding_learn(&analysis->updates, answer);
+}
+
+void analysis_learn_stack(struct analysis *analysis, uint64_t ticket,
+			  const struct named_stack *stack)
+{
+	const struct sampled_place *place = profiler_named(analysis->profiler, ticket, stack);
+	struct process *process = place ? process_find(&analysis->processes, &place->task) : NULL;
+
+	if (process)
+		process_profile_take_stack(&process->profile, &place->location, stack,
+					   &analysis->strings);
 }
 
 static void judge_speed(struct analysis *analysis, struct process *process)

@@ -11,6 +11,7 @@
 
 struct analysis;
 struct answer;
+struct named_stack;
 struct profile;
 struct question;
 struct settings;
@@ -66,6 +67,10 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 bool analysis_take(struct analysis *analysis, const struct capture *capture, struct pursuit *ret);
 
 void analysis_learn(struct analysis *analysis, const struct answer *answer);
+
+/* Is to get all that stacks_name_later() gives. */
+void analysis_learn_stack(struct analysis *analysis, uint64_t ticket,
+			  const struct named_stack *stack);
 
 /* Runs the rules on what has been taken and learnt, and notices processes that have ended. */
 void analysis_judge(struct analysis *analysis, struct moment now);

@@ -76,6 +76,11 @@ static void profile_stacks(void *context, bool everyone, const struct stack_watc
 	sampler_profile(((struct monitor *)context)->sampler, everyone, listed, count);
 }
 
+static void learn_stack(void *context, uint64_t ticket, const struct named_stack *stack)
+{
+	analysis_learn_stack(((struct monitor *)context)->analysis, ticket, stack);
+}
+
 static void judge(struct monitor *monitor)
 {
 	struct answer answer;
@@ -126,6 +131,7 @@ static int make_analysis(struct monitor *monitor)
 	struct analysis_options options = monitor->options.analysis;
 	const struct stacks_options for_stacks = { .watch = watch_stacks,
 						   .profile = profile_stacks,
+						   .named = learn_stack,
 						   .context = monitor };
 	char boot_id[40] = "";
 
