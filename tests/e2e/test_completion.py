@@ -24,7 +24,7 @@ def complete(line, cwd=None):
 
 
 def test_commands_are_offered_first():
-    assert complete("vecmond ") == {"check", "doctor", "list", "stat", "top"}
+    assert complete("vecmond ") == {"check", "doctor", "job", "list", "stat", "top"}
 
 
 def test_each_command_has_its_own_options():

@@ -129,8 +129,9 @@ def test_promtool_finds_nothing_and_every_metric_is_documented(daemon):
 def test_prometheus_stores_every_series_and_odd_task_names_stay_text(daemon, sandbox):
     real = sandbox.daemon(*FAST)
     workloads = []
-    for name in ODD_NAMES:
-        program = sandbox.folder / name.decode(errors="surrogateescape")
+    for index, name in enumerate(ODD_NAMES):
+        program = sandbox.folder / str(index) / name.decode(errors="surrogateescape")
+        program.parent.mkdir()
         shutil.copy(WORKLOADS / "fploop", program)
         workloads.append(sandbox.start(bytes(program), "nan", 120))
     names = set(ODD_NAMES.values())

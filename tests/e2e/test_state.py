@@ -70,7 +70,7 @@ def test_fallback_is_found_across_a_restart_but_not_in_another_script(sandbox):
 
 def test_finding_keeps_its_id_and_start_across_a_restart(sandbox):
     daemon = sandbox.daemon(*FAST)
-    lasting, brief = start_loop(sandbox, "nan"), start_loop(sandbox, "zero-by-zero")
+    lasting, brief = start_loop(sandbox, "nan"), start_loop(sandbox, "inf")
     before = wait_for_finding(daemon, lasting, state="active")
     ended = wait_for_finding(daemon, brief, state="active")
     daemon.stop()
@@ -109,12 +109,25 @@ def test_directory_that_cannot_be_written_is_reported_and_retried(sandbox, optio
     assert json.loads(sandbox.run("cat", "state/state.json").stdout)["findings"]
 
 
+def assert_holds(loaded, stored):
+    """Later releases may add members, at any depth."""
+    if isinstance(stored, dict):
+        for key in stored:
+            assert_holds(loaded[key], stored[key])
+    elif isinstance(stored, list):
+        for pair in zip(loaded, stored, strict=True):
+            assert_holds(*pair)
+    else:
+        assert loaded == stored
+
+
 def test_first_format_loads_whole(sandbox):
     stored = first_format()
     put_state(sandbox, "state.json", json.dumps(stored))
     daemon = sandbox.daemon()
     for loaded, finding in zip(daemon.findings(), stored["findings"], strict=True):
-        assert finding.items() <= loaded.items()
+        del finding["silence_section"]  # It is made from the rest, and not read.
+        assert_holds(loaded, finding)
     daemon.stop()
     saved = json.loads((daemon.state / "state.json").read_text())
     assert saved["baselines"] == stored["baselines"] != []
