@@ -39,7 +39,7 @@ def build(name, options, targets):
         # Automake makes the generated headers first only for its own targets.
         run("make", "-s", JOBS, "--eval=.SECONDEXPANSION:", "--eval=generated: $$(BUILT_SOURCES)",
             "generated", cwd=folder)
-        run("make", "-s", JOBS, *targets, cwd=folder)
+        run("make", "-sk", JOBS, *targets, cwd=folder)
     return folder
 
 
