@@ -30,7 +30,7 @@ build_packages=(autoconf automake bpftool clang gcc libbpf-dev libc6-dev libcap-
 arm64_packages=(binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 lint_packages=(clang-format-19 clang-tidy-19 eslint flake8 git mypy node-typescript shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)
-mapfile -t e2e_packages < <(grep -hv '^#' tests/e2e/packages/*)
+mapfile -t e2e_packages < <(grep -hv '^#' --exclude=slow tests/e2e/packages/*)
 
 as_root() {
 	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE,VECMOND_EVENT_FACTS "$@"; fi
@@ -44,6 +44,12 @@ need() {
 	((${#missing[@]})) || return 0
 	echo "Installing ${missing[*]}" >&2
 	as_root build-aux/apt-install.sh "${missing[@]}" >&2
+}
+
+need_listed() {
+	local packages
+	mapfile -t packages < <(grep -hv '^#' "$@")
+	need "${e2e_packages[@]}" "${packages[@]}"
 }
 
 # Unpacking the kernel tarball is slow, so every build folder shares one copy of libperf's sources.
@@ -115,11 +121,16 @@ e2e() {
 	pytest tests/e2e -n auto --maxprocesses 4 --dist loadfile "$@"
 }
 
-with_guests() {
-	mapfile -t packages < <(grep -hv '^#' tests/guests/packages)
-	need "${e2e_packages[@]}" "${packages[@]}"
+test_guests() {
+	need_listed tests/guests/packages
 	build_tests
-	pytest "$@"
+	pytest tests/guests "$@"
+}
+
+test_slow() {
+	need_listed tests/e2e/packages/slow tests/guests/packages
+	build_tests
+	pytest "tests/e2e tests/guests" -m slow "$@"
 }
 
 test_fresh() {
@@ -128,8 +139,7 @@ test_fresh() {
 }
 
 bench() {
-	mapfile -t packages < <(grep -hv '^#' tests/bench/packages)
-	need "${e2e_packages[@]}" "${packages[@]}"
+	need_listed tests/e2e/packages/slow tests/bench/packages
 	build_tests
 	as_root env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests/e2e $python tests/bench/bench.py "$@"
 }
@@ -147,9 +157,7 @@ deb)
 	need debhelper dpkg-dev
 	build build deb
 	;;
-test-guests) with_guests tests/guests "${@:2}" ;;
-test-slow) with_guests "tests/e2e tests/guests" -m slow "${@:2}" ;;
-test-fresh) test_fresh "${@:2}" ;;
+test-guests | test-slow | test-fresh) "${1/-/_}" "${@:2}" ;;
 -h | --help) echo "$usage" ;;
 *)
 	echo "$usage" >&2
