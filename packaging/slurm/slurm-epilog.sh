@@ -15,8 +15,8 @@ if [ "$1" != --as-owner ]; then
 	timeout --signal=KILL 20 \
 		setpriv --reuid="$SLURM_JOB_UID" --regid="$SLURM_JOB_GID" --init-groups --reset-env \
 		env ${SLURM_CONF:+"SLURM_CONF=$SLURM_CONF"} \
-		sh "$0" --as-owner "$SLURM_JOB_ID" "$SLURMD_NODENAME" "$SLURM_JOB_NODELIST" \
-		</dev/null >/dev/null 2>&1
+		sh "$0" --as-owner "$SLURM_JOB_ID" "$SLURMD_NODENAME" \
+		"${SLURM_JOB_NODELIST:-$SLURM_NODELIST}" </dev/null >/dev/null 2>&1
 	# Any other status would drain the node.
 	exit 0
 fi
