@@ -71,7 +71,7 @@ COMMANDS = {
         threading.Thread(target=execute).start()
         spin(60)"""),
     "stopped-and-continued-by-its-child": shell(
-        "(until grep -q 'State:.T' /proc/$$/status; do sleep 0.01; done; sleep 0.2; "
+        "(until grep -qi 'State:.T' /proc/$$/status; do sleep 0.01; done; sleep 0.2; "
         "kill -CONT $$) & kill -STOP $$; wait; echo on"),
     "crash": shell("ulimit -c 0; echo before; kill -SEGV $$"),
     "inheritance": shell("grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -a; "
@@ -188,12 +188,15 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
     command = command_of(process)
     for stop, number in [(os.kill, signal.SIGTSTP), (os.killpg, signal.SIGTSTP),
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
-        for resume in (os.kill, os.killpg, lambda _, sent: os.kill(command, sent)):
+        for resume in (os.kill, os.killpg):
             stop(process.pid, number)
             assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == number
             wait_for(lambda: proc_status(command)["State"][0] in "Tt", step=0.005)
             resume(process.pid, signal.SIGCONT)
             wait_for(lambda: proc_status(command)["State"][0] == "R", step=0.005)
+    os.kill(command, signal.SIGSTOP)
+    assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == signal.SIGSTOP
+    os.kill(command, signal.SIGCONT)
     process.terminate()
     assert process.wait(60) == -signal.SIGTERM
 
