@@ -63,7 +63,7 @@ bool suspects_add(struct suspects *suspects, const struct suspect *suspect)
 	struct suspect *known = find(suspects, suspect->aim);
 
 	if (known)
-		*known = *suspect;
+		*known = known->asked_ns > suspect->asked_ns ? *known : *suspect;
 	else if (suspects->count < AIMS_MAX)
 		suspects->each[suspects->count++] = *suspect;
 	else
