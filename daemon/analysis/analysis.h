@@ -1,5 +1,5 @@
 /* Captures in, processes and findings out. Owns the tables of this folder and runs the rules on
- * them. It reads no clock and never waits: the time is handed in, and what needs a workload's files
+ * them. It never waits: the rules are handed the time, and what needs a workload's files
  * goes out as a question. */
 #pragma once
 

@@ -20,4 +20,5 @@ tests_unit_tests_SOURCES += \
 	tests/unit/daemon/rules/fallback_test.c \
 	tests/unit/daemon/rules/fp_mode_test.c \
 	tests/unit/daemon/rules/slow_library_test.c \
+	tests/unit/daemon/rules/wording_test.c \
 	tests/unit/daemon/rules/thresholds.h

@@ -1,4 +1,4 @@
-"""Work that is easy to misjudge. Each test runs at a high rate, and in the slow run at the defaults.
+"""Work that is easy to misjudge, at a high rate and, in the slow run, at the defaults.
 Missing data, masks and solvers in real libraries are in the corpus."""
 
 import os
