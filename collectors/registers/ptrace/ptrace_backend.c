@@ -78,6 +78,8 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 	enum stop_state state = stop_end(&sample->stop);
 	struct watched *thread = thread_list_find(&self->list, sample->stop.pid, sample->stop.tid);
 
+	if (thread && sample->stop.restarted)
+		watched_spare(thread);
 	if (was_read && thread)
 		capture->weight_ns = watched_take_weight_ns(thread, sample->period_ns);
 	if (thread && capture->weight_ns > 0) {
@@ -186,6 +188,7 @@ static void run_round(struct ptrace_state *self, uint64_t now_ns, uint64_t round
 
 		if (!thread->active || thread->pid == getpid() ||
 		    would_deadlock(self, thread->pid) || is_young(self, thread) ||
+		    watched_is_spared(thread) ||
 		    task_read_status(thread->pid, thread->tid, &status) < 0 || !status.runnable ||
 		    status.cpu >= CPUS_MAX || now_ns < self->due_ns[status.cpu])
 			continue;

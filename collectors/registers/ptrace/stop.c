@@ -100,7 +100,7 @@ static enum stop_state mend(struct stop *stop, int signal)
 
 	/* close() has given up the descriptor even if it fails. */
 	if (call.result == -EINTR && call.number != SYS_close)
-		call_restart(stop->tid, &call);
+		stop->restarted = call_restart(stop->tid, &call) == 0;
 	if (!transfer_find(stop->tid, &call, &stop->transfer))
 		return detach(stop, signal);
 

@@ -25,6 +25,7 @@ struct stop {
 	pid_t tid;
 	uint64_t changed_ns; /* When the thread was last told to do something. */
 	bool transferring;   /* It is moving the rest of `transfer`. */
+	bool restarted;	     /* A call of its that failed is being repeated. */
 	bool abandoned;
 	/* For a caller that traces the thread all along, and hands its stops to stop_advance().
 	 * STOP_OVER then leaves it stopped, to be resumed with this signal. */

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
+#define SPARED_NS NS_PER_MS
 #define STATUS_MAX (1 << 20) /* It lists the groups, of which there can be 65,536. */
 
 uint64_t watched_cpu_time_ns(const struct watched *thread)
@@ -31,6 +32,20 @@ uint64_t watched_take_weight_ns(struct watched *thread, uint64_t period_ns)
 		return 0;
 	thread->sampled_ns = used_ns;
 	return weight_ns;
+}
+
+void watched_spare(struct watched *thread)
+{
+	uint64_t used_ns = watched_cpu_time_ns(thread);
+
+	thread->spared_until_ns = used_ns ? used_ns + SPARED_NS : 0;
+}
+
+bool watched_is_spared(struct watched *thread)
+{
+	if (thread->spared_until_ns && watched_cpu_time_ns(thread) >= thread->spared_until_ns)
+		thread->spared_until_ns = 0;
+	return thread->spared_until_ns != 0;
 }
 
 uint64_t thread_status_field(pid_t tid, const char *name, int base)
@@ -84,6 +99,7 @@ static int add_threads(struct thread_list *fresh, const struct thread_list *last
 		thread.active =
 			!known || !known->counted_ns || known->counted_ns != thread.counted_ns;
 		thread.sampled_ns = known && known->active ? known->sampled_ns : thread.counted_ns;
+		thread.spared_until_ns = known ? known->spared_until_ns : 0;
 		r = append(fresh, &thread);
 	}
 	return r;

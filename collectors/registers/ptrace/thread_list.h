@@ -5,10 +5,11 @@
 
 struct watched {
 	pid_t pid;
-	pid_t tid;	     /* 0 marks a process that is not the target's. */
-	bool active;	     /* It is new, or has run since the listing before. */
-	uint64_t counted_ns; /* Its CPU time at the listing. */
-	uint64_t sampled_ns; /* Its CPU time that captures have stood for, or never will. */
+	pid_t tid;		  /* 0 marks a process that is not the target's. */
+	bool active;		  /* It is new, or has run since the listing before. */
+	uint64_t counted_ns;	  /* Its CPU time at the listing. */
+	uint64_t sampled_ns;	  /* Its CPU time that captures have stood for, or never will. */
+	uint64_t spared_until_ns; /* Of its CPU time. */
 };
 
 struct thread_list {
@@ -28,6 +29,11 @@ uint64_t watched_cpu_time_ns(const struct watched *thread);
 /* What a capture of the thread stands for: the CPU time that it has used since the one before, or
  * the period where that is unknown. 0 if it has hardly run, and would show the same registers. */
 uint64_t watched_take_weight_ns(struct watched *thread, uint64_t period_ns);
+
+/* A thread whose timeout has just ended looks as busy as any, and a stop starts that timeout again.
+ * On a crowded CPU this could go on for ever, so it is left alone until it has done some work. */
+void watched_spare(struct watched *thread);
+bool watched_is_spared(struct watched *thread);
 
 /* A number from /proc/TID/status, such as "SigCgt", or 0. */
 uint64_t thread_status_field(pid_t tid, const char *name, int base);

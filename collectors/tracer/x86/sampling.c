@@ -102,7 +102,8 @@ static bool is_due(const struct tracer *tracer, struct tracee *tracee, uint64_t 
 	if (!tracee->started || tracee->asked || tracee->paused || tracee->stop.transferring ||
 	    now_ns < tracee->sampled_at_ns + period_ns - period_ns / 8 ||
 	    (tracee->idle_ticks++ > IDLE_TICKS && tracee->idle_ticks % IDLE_STRIDE != 0) ||
-	    task_read_status(tracee->id.pid, tracee->id.tid, &status) < 0 || !status.runnable)
+	    task_read_status(tracee->id.pid, tracee->id.tid, &status) < 0 || !status.runnable ||
+	    watched_is_spared(&tracee->id))
 		return false;
 	tracee->idle_ticks = 0;
 	tracee->sampled_at_ns = now_ns;

@@ -302,6 +302,8 @@ static void pass_through(struct tracer *tracer, struct tracee *tracee, int statu
 		look_around(tracer, tracee);
 		state = stop_end(&tracee->stop);
 	}
+	if (TAKE(tracee->stop.restarted, false))
+		watched_spare(&tracee->id);
 	if (state != STOP_OVER || (is_event && try_to_let_go(tracer, tracee)))
 		return;
 	if (tracee->paused)
