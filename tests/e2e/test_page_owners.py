@@ -46,7 +46,7 @@ def test_an_owner_sees_their_own_in_full_and_that_there_are_others(browser, shar
         browser.open(url)
         assert "2 critical findings" in browser.text("#verdict")
         assert "your own" in browser.text("#access")
-        own, other = browser.texts(".finding")
+        own, other = browser.texts(".finding.critical")
         assert f"{FIRST_UID}’s job-0 is computing" in own and "A process has NaNs" in other
         assert sorted(browser.texts(NAMES)) == ["job-0", "job-3"]
         assert "job-1" not in browser.text("body") and browser.errors() == []
@@ -76,6 +76,7 @@ def test_look_then_log_in(browser, sandbox):
     assert "private" not in browser.text("body")
 
 
+@pytest.mark.slow
 def test_a_password_that_is_withdrawn_takes_the_details_with_it(browser, sandbox):
     users = sandbox.folder / "users"
     users.write_text(password_line("ops:old"))

@@ -65,6 +65,9 @@ def forwarder(daemon, uid=0, headers=None):
             self.end_headers()
             self.wfile.write(body)
 
+        def log_message(self, *_):
+            pass
+
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

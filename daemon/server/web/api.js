@@ -63,6 +63,7 @@
  */
 
 const TIMEOUT_MS = 10000;
+const PROBE_MS = 2000;
 
 /**
  * Until the page has a login of its own, the browser sends whatever it was opened with.
@@ -100,20 +101,33 @@ export function logIn(login) {
  * @param {string} path
  * @param {(reply: Response) => Promise<Body>} read
  */
-export async function request(path, read) {
+export async function request(path, read, options = identity, timeoutMs = TIMEOUT_MS) {
 	/* Relative to the page, for proxies, but without any user name: fetch() refuses those. */
 	const url = new URL(path, location.origin + location.pathname);
 	const abort = new AbortController();
-	const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
+	const timer = setTimeout(() => abort.abort(), timeoutMs);
 
 	try {
-		const reply = await fetch(url.href, { ...identity, cache: "no-store", signal: abort.signal });
+		const reply = await fetch(url.href, { ...options, cache: "no-store", signal: abort.signal });
 		if (!reply.ok)
 			throw new Refusal(reply.status, (await reply.text()).trim().slice(0, 500));
 		return await read(reply);
 	} finally {
 		clearTimeout(timer);
 	}
+}
+
+/**
+ * When a password of the browser's own is refused, a request hangs behind its dialog until it times
+ * out. One without credentials is then refused at once.
+ * @param {unknown} error
+ * @returns {Promise<boolean>}
+ */
+export async function needsPassword(error) {
+	if (error instanceof DOMException && error.name === "AbortError" && !identity.credentials)
+		return request("api/v1/status", async () => false, { credentials: "omit" }, PROBE_MS)
+			.catch(refusal => refusal instanceof Refusal && refusal.status === 401);
+	return error instanceof Refusal && error.status === 401;
 }
 
 /**

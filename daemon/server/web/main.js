@@ -1,6 +1,6 @@
 /* Keeps the page up to date, and says so when it cannot. */
 import { accessSection } from "./access.js";
-import { Refusal } from "./api.js";
+import { Refusal, needsPassword } from "./api.js";
 import { byId, show } from "./dom.js";
 import { Feed, activeFindings } from "./feed.js";
 import { findingsSection } from "./findings.js";
@@ -98,7 +98,7 @@ async function refresh() {
 			? `The daemon answers, but has measured nothing for ${duration(age)}.`
 			: "";
 	} catch (error) {
-		if (!(error instanceof Refusal && error.status === 401))
+		if (!await needsPassword(error))
 			return explain(error);
 		adopt(null);
 		access.refused();
