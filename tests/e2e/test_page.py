@@ -52,7 +52,7 @@ def test_a_nan_workload_appears_live_and_names_stay_text(browser, sandbox):
     card = browser.wait_text(".finding.critical", f"pid {sick.inner_pid}")
     [finding] = daemon.findings(kind="nan")
     assert card.split("\n")[1].startswith(f"root’s {MARKUP}")
-    assert finding["advice"] in card and re.search(r"seen in \d+ of \d+ samples", card)
+    assert finding["advice"] in card and re.search(r"seen in [\d,]+ of [\d,]+ samples", card)
     assert "1 critical finding" in browser.text("#verdict")
     assert browser.driver.title.startswith("1 critical finding")
     assert browser.evaluate("document.querySelectorAll('main img').length") == 0

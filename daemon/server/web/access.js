@@ -14,8 +14,8 @@ function limits({ refusal }) {
 	];
 }
 
-/** @param {() => void} pollNow */
-export function accessSection(pollNow) {
+/** @param {() => void} readAgain */
+export function accessSection(readAgain) {
 	const form = /** @type {HTMLFormElement} */ (byId("login"));
 	let loggedIn = false, sentPassword = true;
 
@@ -23,7 +23,7 @@ export function accessSection(pollNow) {
 	function change(login) {
 		logIn(login);
 		loggedIn = sentPassword = login !== null;
-		pollNow();
+		readAgain();
 	}
 
 	/** @param {import("./feed.js").Model} model */

@@ -55,8 +55,8 @@ function howSure({ samples, eligible, hits, lane_share: lanes, time_share: time,
 	const pool = eligible || samples;
 
 	return [
-		hits && pool && `seen in ${hits} of ${plural(pool, "sample")}` +
-			`${eligible && eligible !== samples ? ` that could show it (${samples} in all)` : ""}`,
+		hits && pool && `seen in ${hits.toLocaleString("en")} of ${plural(pool, "sample")}` +
+			(samples && pool !== samples ? ` that could show it (${samples.toLocaleString("en")} in all)` : ""),
 		!hits && samples && `judged on ${plural(samples, "sample")}`,
 		lanes && `${percent(lanes)} of the ${element ? `${element} ` : ""}lanes checked`,
 		time && `${percent(time)} of its time`,

@@ -22,7 +22,7 @@ const MANY_CPUS = 128;
 const OUTDATED_MS = 12000;
 
 const feed = new Feed();
-const access = accessSection(pollNow);
+const access = accessSection(() => pause(false));
 const sections = [
 	showOverview,
 	access.section,
@@ -74,22 +74,36 @@ function adopt(model) {
 	const first = !feed.model;
 
 	feed.model = model;
-	readAt = Date.now();
 	byId("main").hidden = !model;
 	if (!model)
 		return;
 	showTitle(model.status.host, activeFindings(model));
 	sections.forEach(draw);
+	readAt = Date.now();
 	if (first)
 		goToTarget();
 }
 
-/** Returns what is wrong, if anything. A tab in the background only keeps its title true. */
-async function refresh() {
-	try {
-		const { status, age } = await feed.readStatus();
-		const model = (!document.hidden || !feed.model) && await feed.read(status);
+/** A tab in the background only keeps its title true. */
+async function read() {
+	const { status, age } = await feed.readStatus();
+	const model = !document.hidden || !feed.model ? await feed.read(status) : null;
 
+	return { status, age, model };
+}
+
+/** @param {unknown} error */
+async function failed(error) {
+	if (!await needsPassword(error))
+		return explain(error);
+	adopt(null);
+	access.refused();
+	return "";
+}
+
+/** Returns what is wrong, if anything. */
+function refresh() {
+	return read().then(({ status, age, model }) => {
 		if (!model)
 			showTitle(status.host, status.active_findings);
 		else if (!paused || !feed.model)
@@ -97,13 +111,7 @@ async function refresh() {
 		return age > 3 * status.interval_seconds + 5
 			? `The daemon answers, but has measured nothing for ${duration(age)}.`
 			: "";
-	} catch (error) {
-		if (!await needsPassword(error))
-			return explain(error);
-		adopt(null);
-		access.refused();
-		return "";
-	}
+	}, failed);
 }
 
 function period() {
@@ -117,11 +125,14 @@ function period() {
 async function poll() {
 	polling = true;
 	hurried = false;
-	if (!paused || !feed.model)
-		trouble = await refresh();
-	polling = false;
-	timer = setTimeout(poll, hurried ? 0 : period());
-	showConnection();
+	try {
+		if (!paused || !feed.model)
+			trouble = await refresh();
+		showConnection();
+	} finally {
+		polling = false;
+		timer = setTimeout(poll, hurried ? 0 : period());
+	}
 }
 
 function pollNow() {
@@ -132,12 +143,15 @@ function pollNow() {
 	poll();
 }
 
-byId("pause").addEventListener("click", () => {
-	paused = !paused;
+/** @param {boolean} wanted */
+function pause(wanted) {
+	paused = wanted;
 	show("pause", paused ? "Resume" : "Pause");
 	showConnection();
 	pollNow();
-});
+}
+
+byId("pause").addEventListener("click", () => pause(!paused));
 document.addEventListener("visibilitychange", () => {
 	showConnection();
 	pollNow();
