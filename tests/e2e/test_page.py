@@ -20,15 +20,29 @@ OPEN_ROW = "tr:has([aria-expanded=true])"
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """512 CPUs with counters, of which one is offline, and 60 processes, of which 12 are sick."""
+    """512 CPUs with counters, of which one is offline, and 60 processes, of which 3 are sick."""
     with Sandbox(tmp_path_factory.mktemp("large")) as sandbox:
         host = ScriptedHost(sandbox.folder / "host", "skylakex", cpus=512, threads=2, sockets=2,
                             spread=1 / 511)
         daemon = sandbox.daemon("sampler.rate=3", program=SCRIPTED, env={
-            **host.env, "VECMOND_TEST_PROCESSES": "60", "VECMOND_TEST_SICK": "12"})
+            **host.env, "VECMOND_TEST_PROCESSES": "60", "VECMOND_TEST_SICK": "3"})
         host.set_online(cpu for cpu in host.cpus if cpu != 77)
-        wait_for(lambda: len(daemon.findings(severity="critical")) == 12, "the findings", step=0.5)
         yield daemon
+
+
+@pytest.fixture(scope="module", autouse=True)
+def starting(tmp_path_factory):
+    """Its findings grow while the first tests run."""
+    with Sandbox(tmp_path_factory.mktemp("busy")) as sandbox:
+        yield scripted(sandbox, "sampler.rate=99", "sampler.budget=25%", cpus=4, processes=60,
+                       sick=12)
+
+
+@pytest.fixture
+def busy(starting):
+    """60 processes, of which 12 are sick."""
+    wait_for(lambda: len(starting.findings(severity="critical")) == 12, "the findings")
+    return starting
 
 
 @pytest.fixture(scope="module")
@@ -88,9 +102,10 @@ def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, lar
     assert browser.text("#heat-detail").startswith("CPU 33 socket 0, core 33")
 
     browser.wait_text("#charts figure", "FLOP/s")
+    wait_for(lambda: browser.texts(".flag.critical"), "a finding's flag")
     assert [caption.split()[-1] for caption in browser.texts("figcaption")] == [
         "estimated", "estimated", "counted", "counted"]
-    for mark in ".flag.critical", ".flag.start", ".band-256", ".band-counted":
+    for mark in ".flag.start", ".band-256", ".band-counted":
         assert browser.texts(f".chart {mark}"), mark
     browser.find("#charts figure").send_keys(Keys.PAGE_UP)
     assert "vecmond started" in browser.text("#history-marks")
@@ -105,8 +120,8 @@ def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, lar
     assert browser.errors() == []
 
 
-def test_the_keyboard_keeps_its_place_through_an_update(browser, large):
-    browser.open(large.url)
+def test_the_keyboard_keeps_its_place_through_an_update(browser, busy):
+    browser.open(busy.url)
     browser.wait_text(NAMES, "job-")
     browser.press("/", "job-4", Keys.TAB * 11, Keys.ENTER)
     name = browser.focused()
@@ -130,8 +145,8 @@ def test_an_open_row_keeps_its_place_and_has_its_sites_in_a_crowd(browser, crowd
     assert browser.errors() == []
 
 
-def test_show_more_takes_the_focus_to_the_first_new_item(browser, large):
-    browser.open(large.url)
+def test_show_more_takes_the_focus_to_the_first_new_item(browser, busy):
+    browser.open(busy.url)
     browser.click("#pause")
     more = int(re.fullmatch(r"Show (\d+) more", browser.text("#finding-list [data-more]"))[1])
     browser.find("#finding-list [data-more]").send_keys(Keys.ENTER)
@@ -151,15 +166,15 @@ def test_the_overflow_row_is_explained_and_lists_its_processes(browser, crowded)
     assert own_rows and not own_rows & set(browser.texts(NAMES))
 
 
-def test_links_reach_a_section_a_filter_and_a_finding(browser, large):
+def test_links_reach_a_section_a_filter_and_a_finding(browser, busy):
     for section in "tasks", "sources":
-        browser.open(f"{large.url}/#{section}")
+        browser.open(f"{busy.url}/#{section}")
         assert browser.in_view(f"#{section} h2")
     browser.press("/", "job-59")
     browser.open(browser.driver.current_url)
     assert browser.texts(NAMES) == ["job-59"]
 
-    finding = large.findings(kind="nan")[-1]
+    finding = busy.findings(kind="nan")[-1]
     for fragment in (f"finding={finding['id']}",
                      f"kind=nan&job_id=&user=root&command={finding['command']}"):
         browser.evaluate("location.hash = arguments[0]", fragment)
@@ -170,8 +185,8 @@ def test_links_reach_a_section_a_filter_and_a_finding(browser, large):
     browser.wait_text(".target", "no longer kept")
 
 
-def test_the_filter_matches_the_widths_that_the_table_shows(browser, large):
-    browser.open(large.url)
+def test_the_filter_matches_the_widths_that_the_table_shows(browser, busy):
+    browser.open(busy.url)
     browser.click("#pause")
     browser.click("#task-table [data-more]")
     shown = dict(zip(browser.texts(NAMES), browser.texts("td.widths .quiet"), strict=True))
@@ -181,8 +196,8 @@ def test_the_filter_matches_the_widths_that_the_table_shows(browser, large):
         assert set(browser.texts(NAMES)) == {name for name in shown if word in shown[name].lower()}
 
 
-def test_a_phone_shows_and_sorts_every_column(browser, large):
-    browser.open(large.url, width=320, height=600)
+def test_a_phone_shows_and_sorts_every_column(browser, busy):
+    browser.open(busy.url, width=320, height=600)
     browser.click("tr[data-row]")
     assert browser.evaluate("document.documentElement.scrollWidth") == 320
     assert browser.evaluate("[...document.querySelectorAll('th, tr[data-row]:first-child td')]"
@@ -220,8 +235,8 @@ def test_a_full_hour_with_a_gap_on_a_host_that_is_idle_now(browser, sandbox):
     assert browser.errors() == []
 
 
-def test_times_have_one_form(browser, large):
-    browser.driver.get(f"{large.url}/-/healthy")
+def test_times_have_one_form(browser, busy):
+    browser.driver.get(f"{busy.url}/-/healthy")
     early = "new Date(2030, 0, 1, 2, 50, 32) / 1000"
     header, card = browser.evaluate(
         f"import('/format.js').then(f => [f.clock({early}), f.moment({early}, {early})])")

@@ -142,6 +142,7 @@ def test_a_job_that_computed_nans_and_sleeps_is_never_healthy(browser, sandbox):
         assert GREEN not in browser.text("#verdict")
 
 
+@pytest.mark.slow
 def test_copied_silences_load_together_and_mute_their_own_scripts_only(browser, sandbox):
     def card(script):
         [finding] = wait_for(lambda: daemon.findings(script=script, state="active"), script)

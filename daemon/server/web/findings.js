@@ -53,10 +53,11 @@ function where({ site, kind }) {
 /** @param {import("./api.js").Evidence} evidence */
 function howSure({ samples, eligible, hits, lane_share: lanes, time_share: time, element }) {
 	const pool = eligible || samples;
+	const count = (/** @type {number} */ number) => number.toLocaleString("en");
 
 	return [
-		hits && pool && `seen in ${hits.toLocaleString("en")} of ${plural(pool, "sample")}` +
-			(samples && pool !== samples ? ` that could show it (${samples.toLocaleString("en")} in all)` : ""),
+		hits && pool && `seen in ${count(hits)} of ${plural(pool, "sample")}` +
+			(samples && pool !== samples ? ` that could show it (${count(samples)} in all)` : ""),
 		!hits && samples && `judged on ${plural(samples, "sample")}`,
 		lanes && `${percent(lanes)} of the ${element ? `${element} ` : ""}lanes checked`,
 		time && `${percent(time)} of its time`,
