@@ -16,5 +16,6 @@ dist_doc_DATA += \
 	docs/runbook.md \
 	docs/sampling.md \
 	docs/security.md \
+	docs/speed.md \
 	docs/stat.md \
 	docs/views.md

@@ -7,6 +7,7 @@
 #include <vecmond/text.h>
 
 #define WAITING_MAX 128
+#define ANONYMOUS_CODE "[anon]"
 
 /* How far from an address one answer probably reaches. */
 #define NEARBY_BYTES 256
@@ -99,7 +100,8 @@ static struct timed_file *file_called(struct function_times *times, const char *
 	file = times->file_count < TIMED_FILES_MAX ? ARRAY_APPEND(times->files, times->file_count)
 						   : vacate_file(times);
 	if (file) {
-		*file = (struct timed_file){ .libraries = libraries_match(name, "").member };
+		*file = (struct timed_file){ .libraries = libraries_match(name, "").member,
+					     .generated = strcmp(name, ANONYMOUS_CODE) == 0 };
 		snprintf(file->location.name, sizeof(file->location.name), "%s", name);
 	}
 	return file;
@@ -170,8 +172,7 @@ void function_times_add(struct function_times *times, const struct capture *capt
 
 bool file_is_interpreted(const struct timed_file *file)
 {
-	return file->location.name[0] == ANONYMOUS_CODE[0] ||
-	       libraries_find(file->libraries, ROLE_INTERPRETER);
+	return file->generated || libraries_find(file->libraries, ROLE_INTERPRETER);
 }
 
 static bool is_near_a_site(const struct question *question, uint64_t address)
@@ -266,6 +267,7 @@ static void learn_site(struct function_times *times, const struct code_location 
 	if (!file)
 		return;
 	file->path = string_intern(strings, names->object);
+	file->generated = strcmp(names->object, ANONYMOUS_CODE) == 0;
 
 	/* Without a range, an entry still tells the file of samples whose captures do not. */
 	struct timed_function *function =

@@ -25,11 +25,10 @@ struct caller_vote {
 	unsigned lead;
 };
 
-#define ANONYMOUS_CODE "[anon]"
-
 struct timed_file {
 	struct code_location location; /* Of some sample in it. Files are told apart by name. */
 	library_set libraries;	       /* Those that all of it belongs to. */
+	bool generated;		       /* Made at run time, perhaps in a memfd. */
 	bool suspect;		       /* Its samples wait for names. */
 	string_id path;		       /* 0 until the resolver has answered. */
 	struct code_time rest;	       /* Neither waiting nor in a known function. */
