@@ -1,12 +1,11 @@
 """Opportunities and slow libraries, in real programs."""
 
 import os
-import subprocess
 import time
 
 import pytest
 
-from corpus import AVX, NUMERIC, ONE_THREAD, X86
+from corpus import AVX, ONE_THREAD, X86
 from harness import PYTHON, wait_for
 from speed_programs import LOOPS, build, reference_blas, stat_report
 
@@ -15,14 +14,16 @@ needs_avx2 = pytest.mark.skipif(not AVX, reason="needs AVX2")
 
 FAST = ["sampler.rate=151", "sampler.budget=20%"]
 PRESCOTT = {"OPENBLAS_CORETYPE": "Prescott"}
-RARE_BLAS = """
-import numpy, sys, time
-a, end = numpy.ones((150, 150)), float(sys.argv[1])
-while (now := time.process_time()) < end:
-    a @ a
-    pause = time.process_time() + 20 * (time.process_time() - now)
-    while time.process_time() < pause: sum(range(10000))
-"""
+# Takes a statement, CPU seconds, and how much other work to do for each second in the statement.
+NUMPY = [PYTHON, "-c", """
+import numpy, sys
+from time import process_time as now
+a, end = numpy.random.rand(150, 150), now() + float(sys.argv[2])
+while (began := now()) < end:
+    exec(sys.argv[1])
+    pause = now() + float(sys.argv[3]) * (now() - began)
+    while now() < pause: sum(range(10000))
+"""]
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +97,7 @@ def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):
 @needs_avx2
 def test_slow_blas_warns_at_default_settings_with_no_baseline(sandbox):
     daemon = sandbox.daemon()
-    waiting = {sandbox.start(PYTHON, NUMERIC, "matmul", stdout=subprocess.DEVNULL,
-                             env={**ONE_THREAD, **env}): expected
+    waiting = {sandbox.start(*NUMPY, "a @ a", 300, 0, env={**ONE_THREAD, **env}): expected
                for env, expected in [(reference_blas(), ("dgemm_", "libopenblas0")),
                                      (PRESCOTT, ("dgemm_kernel_PRESCOTT", "OPENBLAS_CORETYPE"))]}
 
@@ -120,13 +120,13 @@ def test_slow_blas_warns_at_default_settings_with_no_baseline(sandbox):
 
 @needs_avx2
 @pytest.mark.parametrize("arguments, env, warns", [
-    ([NUMERIC, "matmul", 4], reference_blas, True),
-    ([NUMERIC, "matmul", 2], dict, False),
-    ([NUMERIC, "svd", 2], dict, False),
-    (["-c", RARE_BLAS, 2], reference_blas, False),
+    (["a @ a", 1.5, 0], reference_blas, True),
+    (["a @ a", 1.5, 0], dict, False),
+    (["numpy.linalg.svd(a)", 1.5, 0], dict, False),
+    (["a @ a", 1.5, 20], reference_blas, False),
 ], ids=["reference", "right-kernels", "lapack", "rare"])
 def test_stat_warns_only_of_much_time_in_a_slow_library(sandbox, arguments, env, warns):
-    report = stat_report(sandbox, PYTHON, *arguments, env={**ONE_THREAD, **env()})
+    report = stat_report(sandbox, *NUMPY, *arguments, env={**ONE_THREAD, **env()})
     assert [each["evidence"]["rule"] for each in report["findings"]
             if each["severity"] != "info"] == ["slow-library"] * warns
 
@@ -134,9 +134,8 @@ def test_stat_warns_only_of_much_time_in_a_slow_library(sandbox, arguments, env,
 @pytest.mark.slow
 def test_right_kernels_and_rare_calls_stay_quiet_at_default_settings(sandbox):
     daemon = sandbox.daemon()
-    processes = [
-        sandbox.start(PYTHON, NUMERIC, "matmul", stdout=subprocess.DEVNULL, env=ONE_THREAD),
-        sandbox.start(PYTHON, "-c", RARE_BLAS, 300, env=reference_blas())]
+    processes = [sandbox.start(*NUMPY, "a @ a", 300, 0, env=ONE_THREAD),
+                 sandbox.start(*NUMPY, "a @ a", 300, 20, env=reference_blas())]
     wait_for(lambda: min(map(cpu_seconds, processes)) > 35, "the work", timeout=300, step=1)
     assert all(daemon.process_of(each.inner_pid)["samples"] > 80 for each in processes)
     assert daemon.findings(kind="fallback") == []
