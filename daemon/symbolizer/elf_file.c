@@ -192,7 +192,11 @@ static bool is_function(const GElf_Sym *symbol)
 /* Of several names for one function, such as exp and __exp, picks the one that people write. */
 static const char *better_name(const char *best, const char *name)
 {
-	return name && *name && (!best || strspn(name, "_") < strspn(best, "_")) ? name : best;
+	if (!name || !*name || !best)
+		return name && *name ? name : best;
+	if (strspn(name, "_") != strspn(best, "_"))
+		return strspn(name, "_") < strspn(best, "_") ? name : best;
+	return strcspn(name, "@") < strcspn(best, "@") ? name : best;
 }
 
 uint64_t elf_address_of(Elf *elf, uint64_t offset)

@@ -6,6 +6,10 @@ tests_workloads_fploop_LDADD =
 check_PROGRAMS += tests/workloads/pinned_reference
 tests_workloads_pinned_reference_LDADD =
 
+check_PROGRAMS += tests/workloads/stack_blas
+tests_workloads_stack_blas_CFLAGS = $(AM_CFLAGS) -g
+tests_workloads_stack_blas_LDADD =
+
 check_PROGRAMS += tests/workloads/threads
 tests_workloads_threads_LDADD =
 

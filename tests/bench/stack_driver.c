@@ -1,0 +1,70 @@
+/* stack_driver PID SETTING: samples a process until it is ended, and prints a line for each stack:
+ * its time, whether it is complete, and whether its caller is guessed, its line and its file. */
+#include "daemon/os/child.h"
+#include "daemon/stacks/stacks.h"
+#include "daemon/symbolizer/symbolizer.h"
+
+#include <vecmond/host.h>
+#include <vecmond/sampler.h>
+#include <vecmond/settings.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+static struct sampler *sampler;
+static struct stacks *stacks;
+
+static void take(void *context, const struct capture *capture)
+{
+	(void)context;
+	stacks_want(stacks, &capture->task, NS_PER_S);
+	if (capture->stack && !capture->in_kernel)
+		stacks_name_later(stacks, capture, capture->time_ns);
+}
+
+/* As for a finding, so that a waiting thread's stack comes too. */
+static void watch(void *context, bool everyone, const struct stack_watch listed[], size_t count)
+{
+	(void)context, (void)everyone;
+	sampler_watch_stacks(sampler, listed, MIN(count, STACK_WATCHES_MAX));
+}
+
+static void print(void *context, uint64_t time_ns, const struct named_stack *stack)
+{
+	const struct named_frame none = { .file = "" };
+	const struct named_frame *caller =
+		stack && stack->caller != NO_CALLER ? &stack->frames[stack->caller] : &none;
+
+	(void)context;
+	printf("%" PRIu64 " %d %d %u %s\n", time_ns, stack && stack->complete, caller->guessed,
+	       caller->line, caller->file);
+}
+
+int main(int argc, char *argv[])
+{
+	if (argc == 2 && strcmp(argv[1], ROLE_SYMBOLIZER) == 0)
+		return symbolizer_main();
+	if (argc != 3)
+		return EXIT_FAILURE;
+
+	const char *const overrides[] = { argv[2], "sampler.rate=199" };
+	const struct settings_origin origin = { "/dev/null", overrides, ARRAY_LEN(overrides) };
+	struct sampler_options options = { .target = (pid_t)strtol(argv[1], NULL, 10),
+					   .handler = take };
+	struct settings *settings;
+	struct problem problem;
+	struct host *host;
+
+	if (settings_load(&origin, &problem, &settings) < 0 || host_new("", &host) < 0)
+		return EXIT_FAILURE;
+	options.host = host;
+	if (sampler_new(&options, &sampler) < 0 ||
+	    stacks_new(&(struct stacks_options){ .profile = watch, .named = print }, &stacks) < 0)
+		return EXIT_FAILURE;
+	sampler_configure(sampler, &settings->sampler);
+	for (; fflush(stdout) == 0; usleep(20000)) {
+		sampler_drain(sampler, clock_ns(CLOCK_MONOTONIC));
+		stacks_advance(stacks, clock_ns(CLOCK_MONOTONIC));
+	}
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,34 @@
+"""The programs whose call stacks are tested, and what is known to be true of them."""
+
+import re
+from pathlib import Path
+
+from cache import cached, run
+from harness import CPU_FLAGS
+
+PROGRAMS = Path(__file__).parent / "programs/stacks"
+
+
+def marked_line(source, mark):
+    """The number of the line that ends in a comment with this word."""
+    [number] = [number for number, line in enumerate(source.read_text().splitlines(), 1)
+                if re.search(rf"\S +(#|!|//|/\*) {mark}( \*/)?$", line)]
+    return number
+
+
+def threads(count):
+    """An environment. It picks the kernels of OpenBLAS that have no unwind data."""
+    kernels = {"OPENBLAS_CORETYPE": "Haswell"} if {"avx2", "fma"} <= CPU_FLAGS else {}
+    return {"OMP_NUM_THREADS": str(count), "OPENBLAS_NUM_THREADS": str(count), **kernels}
+
+
+@cached
+def compiled(folder, command, text):
+    run(*command, "-o", "program", cwd=folder)
+    run("strip", "program", "-o", "stripped", cwd=folder)
+
+
+def build(compiler, name, *options):
+    """Returns a folder with the program, and a copy called stripped."""
+    source = PROGRAMS / name
+    return compiled((compiler, "-O3", "-g", str(source), *options), source.read_text())
