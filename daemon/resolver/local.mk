@@ -10,6 +10,7 @@ libvecmond_a_SOURCES += \
 	daemon/resolver/work_queue.c daemon/resolver/work_queue.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/resolver/perf_map_test.c \
 	tests/unit/daemon/resolver/resolver_test.c \
 	tests/unit/daemon/resolver/script_test.c \
 	tests/unit/daemon/resolver/sites_test.c

@@ -17,3 +17,8 @@ libvecmond_a_SOURCES += \
 if X86_64
 libvecmond_a_SOURCES += daemon/stacks/epilogue_x86.c
 endif
+
+tests_unit_tests_SOURCES += \
+	tests/unit/daemon/stacks/caller_test.c \
+	tests/unit/daemon/stacks/stacks_test.c \
+	tests/unit/daemon/stacks/unwind_test.c

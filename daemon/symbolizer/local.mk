@@ -6,3 +6,5 @@ libvecmond_a_SOURCES += \
 	daemon/symbolizer/source_lines.c daemon/symbolizer/source_lines.h \
 	daemon/symbolizer/symbolizer.c daemon/symbolizer/symbolizer.h \
 	daemon/symbolizer/unwind_rules.c daemon/symbolizer/unwind_rules.h
+
+tests_unit_tests_SOURCES += tests/unit/daemon/symbolizer/demangle_test.c

@@ -10,12 +10,13 @@ import interference
 import profiling
 import report
 import series
+import stacks
 import stat_cost
 
 ROWS = {measure.__name__: measure for measure in [
     interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
-    stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles, detection.detect]}
+    stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles, detection.detect, stacks.explain]}
 
 
 def main():

@@ -1,7 +1,7 @@
 check_PROGRAMS += tests/bench/bare_server tests/bench/stack_driver tests/bench/victim
 tests_bench_victim_LDADD =
 EXTRA_DIST += tests/bench/packages $(addprefix tests/bench/,advice.py profiling.py bench.py detection.py footprint.py \
-	interference.py report.py series.py subjects.py)
+	interference.py report.py series.py stacks.py subjects.py)
 
 check_PROGRAMS += tests/bench/lockstep
 tests_bench_lockstep_SOURCES = tests/bench/stat_lockstep.c

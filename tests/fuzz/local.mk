@@ -23,6 +23,14 @@ check_PROGRAMS += tests/fuzz/settings
 tests_fuzz_settings_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/snapshot
 tests_fuzz_snapshot_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/cpython
+tests_fuzz_cpython_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/perf_map
+tests_fuzz_perf_map_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/stack_symbol
+tests_fuzz_stack_symbol_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/unwind
+tests_fuzz_unwind_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/state
 tests_fuzz_state_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_snapshot_SOURCES = tests/fuzz/snapshot.c tests/fakes/sample_snapshot.c
