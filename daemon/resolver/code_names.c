@@ -84,7 +84,7 @@ static int open_debug_file(const struct code_file *file, const struct elf_identi
 	if (place < BESIDE ? strlen(identity->build_id) <= 2 : !identity->debug_link[0])
 		return -ENOENT;
 	if (place < BESIDE)
-		snprintf(path, sizeof(path), DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
+		snprintf(path, sizeof(path), DEBUG_FOLDER "/.build-id/%.2s/%.126s.debug",
 			 identity->build_id, identity->build_id + 2);
 	else
 		snprintf(path, sizeof(path), "%s%.*s%s%s",

@@ -100,10 +100,11 @@ static bool has_stuck_worker(const struct work_queue *queue, uint32_t pid)
 	return false;
 }
 
-/* Returns NULL when the worker should end. */
-static struct work *wait_for_work(struct work_queue *queue, const struct worker *worker)
+/* Returns NULL if none comes in time, or the worker should end. */
+static struct work *wait_for_work(struct work_queue *queue, const struct worker *worker,
+				  uint64_t patience_ns)
 {
-	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + queue->options.idle_ns;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
 	const struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
 
 	for (int r = 0; queue->active == worker;) {
@@ -114,12 +115,29 @@ static struct work *wait_for_work(struct work_queue *queue, const struct worker 
 		else if (work)
 			return work;
 		else if (r == ETIMEDOUT)
-			queue->active = NULL;
+			break;
 		else
 			r = pthread_cond_clockwait(&queue->wake, &queue->lock, CLOCK_MONOTONIC,
 						   &end);
 	}
 	return NULL;
+}
+
+/* Returns NULL when the worker should end. */
+static struct work *next_work(struct work_queue *queue, const struct worker *worker, void *tools)
+{
+	const struct work_options *options = &queue->options;
+	struct work *work = wait_for_work(queue, worker, options->pause_ns);
+
+	if (!work && options->pause && tools) {
+		pthread_mutex_unlock(&queue->lock);
+		options->pause(tools);
+		pthread_mutex_lock(&queue->lock);
+	}
+	work = work ?: wait_for_work(queue, worker, options->idle_ns);
+	if (!work && queue->active == worker)
+		queue->active = NULL;
+	return work;
 }
 
 /* Works on a copy, since the work goes back as it was if this takes too long. */
@@ -154,7 +172,7 @@ static void *run_worker(void *argument)
 	void *tools = calloc(1, queue->options.tools_size);
 
 	pthread_mutex_lock(&queue->lock);
-	while ((worker->work = wait_for_work(queue, worker)))
+	while ((worker->work = next_work(queue, worker, tools)))
 		carry_out(queue, worker, tools);
 	pthread_mutex_unlock(&queue->lock);
 

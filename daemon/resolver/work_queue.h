@@ -23,9 +23,11 @@ struct work_options {
 	bool (*run)(void *shared, void *tools, struct work *work);
 	size_t tools_size;
 	void (*put_away)(void *tools);
+	void (*pause)(void *tools); /* After pause_ns with no work. May be NULL. */
+	uint64_t pause_ns;
 	void (*release)(struct work *work); /* Frees one that is not taken. */
 	uint64_t deadline_ns; /* For one piece of work. It may wait twice as long for its turn. */
-	uint64_t idle_ns;     /* After this long with no work, the thread ends. */
+	uint64_t idle_ns;     /* After this much longer, the thread ends. */
 };
 
 struct work_queue;

@@ -12,7 +12,7 @@
 
 #define REGIONS_MAX 4096 /* Of one process. */
 #define ALL_REGIONS_MAX 16384
-#define OPEN_FILES_MAX 256
+#define OPEN_FILES_MAX 64
 
 static void close_files(struct address_space *space)
 {
@@ -222,7 +222,8 @@ void address_space_leave(struct address_spaces *all, struct address_space *space
 	for (size_t i = 0; i < SPACES_MAX; i++) {
 		if (!all->spaces[i])
 			continue;
-		if (files + all->spaces[i]->open_count > OPEN_FILES_MAX)
+		if (files + all->spaces[i]->open_count > OPEN_FILES_MAX ||
+		    space->used_ns - all->spaces[i]->used_ns > HOLD_SECONDS * NS_PER_S)
 			close_files(all->spaces[i]);
 		files += all->spaces[i]->open_count;
 		regions += all->spaces[i]->region_count;
@@ -233,6 +234,13 @@ void address_space_leave(struct address_spaces *all, struct address_space *space
 		regions -= (*least)->region_count;
 		drop_space(MOVE(*least));
 	}
+}
+
+void address_spaces_close_files(struct address_spaces *all)
+{
+	for (size_t i = 0; i < SPACES_MAX; i++)
+		if (all->spaces[i])
+			close_files(all->spaces[i]);
 }
 
 void address_spaces_done(struct address_spaces *all)

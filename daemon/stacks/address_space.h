@@ -74,4 +74,5 @@ bool region_is_interpreter(const struct region *region);
 
 struct memory_reader address_space_reader(struct address_space *space);
 
+void address_spaces_close_files(struct address_spaces *all);
 void address_spaces_done(struct address_spaces *all);

@@ -1,7 +1,7 @@
 #include "daemon/stacks/epilogue.h"
 
 #define ATTEMPTS_MAX 8
-#define STEPS_MAX 8192
+#define STEPS_MAX 16384
 #define INSTRUCTION_BYTES_MAX 15
 
 struct window {
@@ -77,13 +77,13 @@ bool epilogue_follow(struct unwinding *unwinding, struct machine *machine)
 	struct path path = { .stack = unwinding->stack };
 	struct window window = { 0 };
 
-	for (int attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
+	/* The limit leaves effort for other ways out of a function that never returns. */
+	for (int attempt = 0, steps = 0; attempt < ATTEMPTS_MAX; attempt++) {
 		enum step result = STEP_ON;
 
 		path.machine = *machine;
 		path.store_count = 0;
-		for (int i = 0; result == STEP_ON && i < STEPS_MAX && unwinding->effort_left-- > 0;
-		     i++)
+		while (result == STEP_ON && steps++ < STEPS_MAX && unwinding->effort_left-- > 0)
 			result = step(unwinding, &path, &window);
 		if (result == STEP_RETURNED && is_return_address(unwinding, path.machine.address)) {
 			*machine = path.machine;

@@ -277,6 +277,11 @@ static bool run(void *shared, void *tools, struct work *work)
 	return true;
 }
 
+static void close_files(void *tools)
+{
+	address_spaces_close_files(&((struct stack_worker *)tools)->spaces);
+}
+
 static void put_away(void *tools)
 {
 	struct stack_worker *worker = tools;
@@ -298,6 +303,8 @@ int stack_queue_new(struct work_queue **ret)
 					      .run = run,
 					      .tools_size = sizeof(struct stack_worker),
 					      .put_away = put_away,
+					      .pause = close_files,
+					      .pause_ns = HOLD_SECONDS * NS_PER_S,
 					      .release = release,
 					      .deadline_ns = DEADLINE_NS,
 					      .idle_ns = IDLE_NS };

@@ -5,6 +5,8 @@
 #include <vecmond/base.h>
 
 #define REQUEST_SECONDS 5
+#define HOLD_SECONDS                                                                               \
+	2 /* An open file keeps its volume mounted, so neither side keeps one longer. */
 #define REQUEST_OFFSETS_MAX 16
 #define BUILD_ID_SIZE 129 /* In hexadecimal. */
 

@@ -27,13 +27,10 @@ static const char *const allowed_calls[] = {
 };
 
 /* Kept between requests, since debug information can take a long time to unpack. */
-struct open_files {
-	uint64_t uses;
-	struct open_file {
-		struct stat status;
-		uint64_t last_use;
-		struct parsed_file parsed;
-	} files[OPEN_FILES];
+struct open_file {
+	struct stat status;
+	uint64_t used_ns;
+	struct parsed_file parsed;
 };
 
 void parsed_file_close(struct parsed_file *file)
@@ -109,39 +106,53 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* fd may be negative, which gives a file that is no ELF. */
-static struct parsed_file *open_file(struct open_files *open, int fd)
+static void close_unused(struct open_file files[OPEN_FILES])
 {
-	struct open_file *oldest = open->files;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	for (struct open_file *file = files; file < files + OPEN_FILES; file++)
+		if (now_ns - file->used_ns >= HOLD_SECONDS * NS_PER_S) {
+			parsed_file_close(&file->parsed);
+			*file = (struct open_file){ 0 };
+		}
+}
+
+/* fd may be negative, which gives a file that is no ELF. */
+static struct parsed_file *open_file(struct open_file files[OPEN_FILES], int fd)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct open_file *oldest = files;
 	struct stat status = { 0 };
 
 	if (fd >= 0)
 		fstat(fd, &status);
-	for (struct open_file *file = open->files; file < open->files + OPEN_FILES; file++) {
+	for (struct open_file *file = files; file < files + OPEN_FILES; file++) {
 		if (is_same_file(&file->status, &status)) {
-			file->last_use = ++open->uses;
+			file->used_ns = now_ns;
 			return &file->parsed;
 		}
-		if (file->last_use < oldest->last_use)
+		if (file->used_ns < oldest->used_ns)
 			oldest = file;
 	}
 	parsed_file_close(&oldest->parsed);
 	*oldest = (struct open_file){ status,
-				      ++open->uses,
+				      now_ns,
 				      { .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL) } };
 	elf_cntl(oldest->parsed.elf, ELF_C_FDDONE);
 	return &oldest->parsed;
 }
 
 /* Returns false when there is no more to do. */
-static bool serve_request(struct open_files *open)
+static bool serve_request(struct open_file open[OPEN_FILES])
 {
 	struct symbolizer_request request;
 	struct symbolizer_reply reply;
 	int fds[2] = { -1, -1 };
 	size_t fd_count = ARRAY_LEN(fds);
 
-	if (message_wait(CHILD_SOCKET, IDLE_SECONDS) < 0 ||
+	message_wait(CHILD_SOCKET, HOLD_SECONDS);
+	close_unused(open);
+	if (message_wait(CHILD_SOCKET, IDLE_SECONDS - HOLD_SECONDS) < 0 ||
 	    message_receive(CHILD_SOCKET, &request, sizeof(request), fds, &fd_count) !=
 		    sizeof(request))
 		return false;
@@ -174,7 +185,7 @@ static int limit_memory(void)
 
 int symbolizer_main(void)
 {
-	static struct open_files open;
+	struct open_file open[OPEN_FILES] = { 0 };
 	const char *problem = libdw_load();
 
 	if (problem) {
@@ -193,7 +204,7 @@ int symbolizer_main(void)
 	}
 
 	elf_version(EV_CURRENT);
-	while (serve_request(&open))
+	while (serve_request(open))
 		continue;
 	return EXIT_SUCCESS;
 }

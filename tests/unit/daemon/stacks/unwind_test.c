@@ -139,6 +139,11 @@ START_TEST(all_that_follows_a_search_is_guessed)
 	put_chain(8, AFTER_CALL);
 	unwind_from(ISA_X86_64, KERNEL);
 	assert_true_stack(true);
+
+	text[0] = 0xeb; /* jmp . */
+	text[1] = 0xfe;
+	unwind_from(ISA_X86_64, KERNEL);
+	assert_true_stack(true);
 }
 END_TEST
 
