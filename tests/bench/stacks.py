@@ -1,21 +1,15 @@
 """What it costs to explain a PyTorch job."""
 
 import time
-from pathlib import Path
 
 from harness import PYTHON, proc_status, wait_for
 from report import figure, row
-from stack_programs import PROGRAMS, threads
+from stack_programs import PROGRAMS, has_stack_worker, threads
 from subjects import cpu_seconds, fresh_sandbox, vecmond
 
 
 def private_mib(pid):
     return int(proc_status(pid)["RssAnon"].split()[0]) / 1024
-
-
-def has_stack_worker(pid):
-    return any(name.read_text() == "vecmond-stacks\n"
-               for name in Path(f"/proc/{pid}").glob("task/*/comm"))
 
 
 def explain_once(sandbox):

@@ -22,6 +22,11 @@ def threads(count):
     return {"OMP_NUM_THREADS": str(count), "OPENBLAS_NUM_THREADS": str(count), **kernels}
 
 
+def has_stack_worker(pid):
+    return any(name.read_text() == "vecmond-stacks\n"
+               for name in Path(f"/proc/{pid}").glob("task/*/comm"))
+
+
 @cached
 def compiled(folder, command, text):
     run(*command, "-o", "program", cwd=folder)

@@ -10,7 +10,7 @@ import pytest
 import conda
 from cache import run
 from harness import PYTHON, VECMOND, WORKLOADS, wait_for
-from stack_programs import PROGRAMS, build, marked_line, threads
+from stack_programs import PROGRAMS, build, has_stack_worker, marked_line, threads
 
 NUMERICS = PROGRAMS / "numerics.py"
 BLAS_CALLS = Path(__file__).parents[1] / "workloads/stack_blas.c"
@@ -19,7 +19,7 @@ VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
 
 def explained(daemon, by="caller"):
     return wait_for(lambda: [each for each in daemon.findings(kind="nan") if each[by]],
-                    f"a finding with a {by}", timeout=120)[0]
+                    f"a finding with a {by}", timeout=90)[0]
 
 
 def explain(sandbox, *command, **options):
@@ -187,6 +187,18 @@ def test_stack_goes_through_a_signal_and_survives_a_restart(sandbox, waiter):
         assert after[key] == before[key]
 
 
+def test_volume_can_be_unmounted_soon_after_its_job(sandbox, waiter):
+    volume = sandbox.folder / "volume"
+    volume.mkdir()
+    assert sandbox.run("sh", "-c", f"mount -t tmpfs none {volume} && cp {waiter} {volume}"
+                       ).returncode == 0
+    daemon, program = sandbox.daemon(), sandbox.start(volume / "waiter")
+    explained(daemon)
+    program.kill()
+    wait_for(lambda: sandbox.run("umount", volume).returncode == 0, "the volume to be free")
+    assert has_stack_worker(daemon.process.pid), "it was freed only by the worker's end"
+
+
 def test_jit_code_is_named_from_a_perf_map(sandbox):
     daemon = sandbox.daemon()
     sandbox.start("unshare", "-pfm", "--kill-child", "sh", "-c",
@@ -205,11 +217,11 @@ def test_stat_leads_with_the_caller_of_a_short_run(sandbox):
     assert f"in propagate (stack_blas.c:{marked_line(BLAS_CALLS, 'propagate')})" in done.stderr
 
 
+@pytest.mark.slow
 def test_healthy_host_has_no_stack_worker_and_no_unwinder(sandbox):
     daemon = sandbox.daemon()
     program = sandbox.start(WORKLOADS / "stack_blas", "libblas.so.3", "400", env=threads(1),
                             stdout=subprocess.DEVNULL)
     wait_for(lambda: (daemon.process_of(program.inner_pid) or {}).get("verdict") == "healthy")
-    process = Path(f"/proc/{daemon.process.pid}")
-    assert "vecmond-stacks\n" not in [name.read_text() for name in process.glob("task/*/comm")]
-    assert "libdw" not in (process / "maps").read_text()
+    assert not has_stack_worker(daemon.process.pid)
+    assert "libdw" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()

@@ -7,12 +7,13 @@ void call_back(void (*function)(void));
 void compute_in_pool(void);
 
 static volatile double zero, result;
+static volatile int stopped;
 
 void *compute(void *unused)
 {
-	for (double x = zero / zero; !unused; result = x)
+	for (double x = zero / zero; !stopped; result = x)
 		x = ((x * x + x) * x + x) * x + x;
-	return NULL;
+	return unused;
 }
 
 void call_back(void (*function)(void))
