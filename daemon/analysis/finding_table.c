@@ -127,7 +127,11 @@ void finding_table_commit(struct finding_table *table, struct finding_entry *ent
 		table->raised[finding->kind][finding->severity]++;
 		tell(table, entry->announced < 0 ? FINDING_RAISED : FINDING_WORSENED, entry);
 		entry->announced = (int)finding->severity;
+		entry->announced_caller = frame_is_known(&finding->stack.caller);
 	}
+	if (!finding->silence[0] && entry->announced >= 0 &&
+	    frame_is_known(&finding->stack.caller) && !TAKE(entry->announced_caller, true))
+		tell(table, FINDING_LOCATED, entry);
 	if (is_resolved(entry) && TAKE(entry->announced, -1) >= 0)
 		tell(table, FINDING_RESOLVED, entry);
 }

@@ -6,7 +6,7 @@
 
 #include <sys/queue.h>
 
-enum finding_event { FINDING_RAISED, FINDING_WORSENED, FINDING_RESOLVED };
+enum finding_event { FINDING_RAISED, FINDING_WORSENED, FINDING_LOCATED, FINDING_RESOLVED };
 
 typedef void finding_listener(enum finding_event event, const struct string_table *strings,
 			      const struct finding *finding);
@@ -16,6 +16,7 @@ struct finding_entry {
 	uint64_t ticket; /* Not 0 while the resolver looks up its sites. Announcements wait. */
 	bool listed;	 /* Whether outputs show it. A new one waits for its names. */
 	int announced;	 /* The highest severity announced since it was opened, or -1. */
+	bool announced_caller;
 	uint64_t stack_version; /* As stacks_read() gave it. */
 	uint32_t stack_pid;	/* Whose stack has given the caller, or 0. */
 	struct holder holder;

@@ -41,6 +41,9 @@ void site_take_names(struct site *site, const struct site_names *names,
 	site->object = string_intern(strings, names->object);
 	site->build_id = string_intern(strings, names->build_id);
 	site->symbol = string_intern(strings, names->symbol);
+	site->function = string_intern(strings, names->function);
+	site->file = string_intern(strings, names->file);
+	site->line = names->line;
 }
 
 struct hot_sites *hot_sites_new(void)

@@ -52,8 +52,10 @@ static void word_event(enum finding_event event, const struct string_table *stri
 
 	site_describe(strings, &finding->site, FULL_PATHS, site, sizeof(site));
 	text_format(message, size, "%s %s finding (%s): %s %s. At %s%s%s. Advice: %s",
-		    event == FINDING_RAISED ? "New" : "Worsened", kind,
-		    severity_names[finding->severity], owner, finding->summary, site,
+		    event == FINDING_RAISED    ? "New"
+		    : event == FINDING_LOCATED ? "Located"
+					       : "Worsened",
+		    kind, severity_names[finding->severity], owner, finding->summary, site,
 		    instruction[0] ? ": " : "", instruction, finding->advice);
 }
 
