@@ -1,27 +1,29 @@
 """packaging/monitoring/ at work: a small fleet, Prometheus and Alertmanager, all on loopback."""
 
 import json
-import os
 import re
 import subprocess
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from cgroup_node import AS_USER, Node, cgroup_tree
 from harness import SCRIPTED, SOURCE, WORKLOADS, Sandbox, fetch, wait_for
 from prometheus import Prometheus, job, promtool
 from scripted_host import ScriptedHost
+from speed_programs import build
 
 MONITORING = SOURCE / "packaging/monitoring"
 RULES, ALERTS = MONITORING / "vecmond-rules.yml", MONITORING / "vecmond-alerts.yml"
 DASHBOARD = json.loads((MONITORING / "vecmond-dashboard.json").read_text())
 PANELS = [panel for each in DASHBOARD["panels"] for panel in each.get("panels", [each])]
 FAST = "sampler.rate=151", "sampler.budget=25%", "counters.interval=500ms"
+# An ordinary user, who can still reach the test's files.
+AS_OUTSIDER = *AS_USER, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"
 
 
 def rules_of(path):
@@ -85,24 +87,8 @@ def start_alertmanager(sandbox, webhook_url):
     return {"alertmanagers": [{"static_configs": [{"targets": [address]}]}]}
 
 
-@contextmanager
-def units(*names):
-    """Yields a cgroup for each name, below this process's own."""
-    mount = re.search(r"^\S+ (\S+) cgroup2 rw", Path("/proc/mounts").read_text(), re.M)
-    if not mount:
-        pytest.skip("no writable cgroup v2 hierarchy to name the workloads by")
-    own = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.M)[1]
-    parent = Path(mount[1] + own, f"vecmond-fleet-{os.getpid()}")
-    with ExitStack() as stack:
-        for folder in parent, *(parent / name for name in names):
-            folder.mkdir()
-            stack.callback(folder.rmdir)
-        yield [parent / name for name in names]
-
-
-def start_in(unit, sandbox, mode):
-    sandbox.start("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', unit,
-                  WORKLOADS / "fploop", mode, stdout=subprocess.DEVNULL)
+def start_in(node, unit, *command):
+    node.sandbox.start(*node.entering(unit), *command, stdout=subprocess.DEVNULL)
 
 
 def scripted_daemon(sandbox):
@@ -113,28 +99,39 @@ def scripted_daemon(sandbox):
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    """Five real daemons that each watch a healthy service, one of them a sick one too, and three
-    with scripted counters. Each has a PID namespace of its own."""
+    """Five real daemons that each watch a healthy service, one of them a sick one too and another
+    a slow one, and three with scripted counters. Each has a PID namespace of its own. One
+    Prometheus may see every process, and another may not."""
     with ExitStack() as stack:
         def sandbox():
             return stack.enter_context(Sandbox(tmp_path_factory.mktemp("host")))
 
-        web, train = stack.enter_context(units("web.service", "train.service"))
+        tree = stack.enter_context(cgroup_tree("fleet"))
         url, alerts = stack.enter_context(webhook())
         hosts = [sandbox() for _ in range(5)]
         daemons = [host.daemon(*FAST) for host in hosts]
         scripted = [scripted_daemon(sandbox())[1] for _ in range(3)]
         monitor = sandbox()
-        prometheus = Prometheus(monitor,
-                                [job("vecmond", *(each.address for each in daemons)),
-                                 job("vecmond-scripted", *(each.address for each in scripted))],
-                                rule_files=[RULES, ALERTS],
+        jobs = [job("vecmond", *(each.address for each in daemons)),
+                job("vecmond-scripted", *(each.address for each in scripted))]
+        prometheus = Prometheus(monitor, jobs, rule_files=[RULES, ALERTS],
                                 alerting=start_alertmanager(monitor, url))
+        outsider = Prometheus(monitor, jobs, prefix=AS_OUTSIDER, rule_files=[RULES, ALERTS])
+        loops = build(monitor.folder, {"poly": None})
         for host in hosts:
-            start_in(web, host, "healthy")
-        start_in(train, hosts[3], "nan")
-        yield SimpleNamespace(prometheus=prometheus, alerts=alerts, sick=daemons[3],
-                              scripted=scripted[0])
+            start_in(Node(host, *tree), "web.service", WORKLOADS / "fploop", "healthy")
+        start_in(Node(hosts[3], *tree), "train.service", WORKLOADS / "fploop", "nan")
+        start_in(Node(hosts[0], *tree), "slow.service", loops, "poly", "900s")
+        yield SimpleNamespace(prometheus=prometheus, outsider=outsider, alerts=alerts,
+                              sick=daemons[3], scripted=scripted[0])
+
+
+@pytest.fixture(params=[True, False], ids=["with process labels", "without"])
+def prometheus(request, fleet):
+    chosen = fleet.prometheus if request.param else fleet.outsider
+    [(labels, _), *_] = chosen.wait_for('ALERTS{alertname="VecmondNaN"}', timeout=180)
+    assert {"command" in labels, "user" in labels} == {request.param}
+    return chosen
 
 
 def test_alert_names_the_sick_host_and_workload_and_no_other(fleet):
@@ -148,20 +145,22 @@ def test_alert_names_the_sick_host_and_workload_and_no_other(fleet):
     assert {(each["alertname"], each["instance"], each["workload"], each["command"],
              each["severity"]) for each in labels} == {
         ("VecmondNaN", fleet.sick.address, "train.service", "fploop", "critical")}
-    assert fleet.alerts[0]["annotations"]["summary"] == (
-        f"train.service on {fleet.sick.address} is computing NaNs")
+    annotations = fleet.alerts[0]["annotations"]
+    assert annotations["summary"] == (
+        f"train.service of root on {fleet.sick.address} is computing NaNs")
+    assert annotations["page"] == f"{fleet.sick.url}/#kind=nan&workload=train.service&user=root"
 
 
 def expand(query, variables):
     """Fills in the variables, and runs a label_values() as Grafana does."""
-    for name, value in {**variables, "__rate_interval": "1m"}.items():
+    for name, value in {**variables, "__rate_interval": "1m", "__range": "6h"}.items():
         query = query.replace(f"${name}", value)
     return re.sub(r"^label_values\((.*), (\w+)\)$", r'count by (\2) ({\2!=""} and \1)', query)
 
 
-def test_every_dashboard_query_returns_data(fleet):
+def test_every_dashboard_query_returns_data(fleet, prometheus):
     counted = DASHBOARD["panels"][-1]["panels"]
-    [(labels, _)] = fleet.prometheus.wait_for(
+    [(labels, _)] = prometheus.wait_for(
         'topk(1, instance_workload:vecmond_sampled_seconds:rate5m{job="vecmond-scripted"})')
     real = {"job": "vecmond", "instance": fleet.sick.address, "workload": "train.service"}
     scripted = {"job": "vecmond-scripted", "instance": fleet.scripted.address,
@@ -175,17 +174,25 @@ def test_every_dashboard_query_returns_data(fleet):
                 if each["type"] == "query"]
     assert len(queries) > len(PANELS) > 20
     for query in queries:
-        assert all(value == value for _, value in fleet.prometheus.wait_for(query)), query
+        assert all(value == value for _, value in prometheus.wait_for(query)), query
 
 
-def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(fleet):
+def test_ranking_counts_core_hours_for_the_workload_with_scalar_code(prometheus):
+    [ranking] = [rule for rule in rules_of(RULES) if "core_hours" in rule["record"]]
+    [(labels, _)] = prometheus.wait_for(
+        f'({ranking["expr"]}) > 0 and on (job, workload) '
+        'vecmond_workload_improvable_seconds_total{job="vecmond", reason="scalar"}')
+    assert labels == {"job": "vecmond", "workload": "slow.service"}
+
+
+def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(prometheus):
     text = " ".join(rule["expr"] for rule in rules_of(RULES) + rules_of(ALERTS))
     for name in set(re.findall(r"(?<![\w:])vecmond_\w+", text)):
-        fleet.prometheus.wait_for(name)
+        prometheus.wait_for(name)
     for rule in rules_of(RULES):
-        fleet.prometheus.wait_for(rule["record"])
-    assert {rule["health"] for group in fleet.prometheus.api("rules")["groups"]
+        prometheus.wait_for(rule["expr"] if ":5m]" in rule["expr"] else rule["record"])
+    assert {rule["health"] for group in prometheus.api("rules")["groups"]
             for rule in group["rules"]} == {"ok"}
 
-    kinds = {each["kind"] for each, _ in fleet.prometheus.query("vecmond_findings_total")}
+    kinds = {each["kind"] for each, _ in prometheus.query("vecmond_findings_total")}
     assert set(re.findall(r'kind="(.*?)"', text)) == kinds
