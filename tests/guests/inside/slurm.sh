@@ -1,0 +1,78 @@
+# shellcheck shell=dash
+# A cluster of one node, with vecmond under its shipped unit. Ann's job is sick and Bob's is not.
+
+trap 'journalctl -o short-monotonic >/out/journal.log; cp /var/log/slurm/*.log /out' EXIT
+
+as() {
+	local user="$1"
+	shift
+	setpriv --reuid="$user" --regid="$user" --init-groups --reset-env env -C "/home/$user" "$@"
+}
+
+# submit USER MODE [OPTION]...: prints the id of a job whose names all hold "USER-secret". The
+# program runs in a step, with an environment that claims another job.
+submit() {
+	local user="$1" mode="$2" folder="/home/$1/$1-secret-folder"
+	shift 2
+	install -d -m 700 -o "$user" "/home/$user" "$folder"
+	install -o "$user" /usr/local/bin/fploop "$folder/$user-secret"
+	printf '#!/bin/sh\nsrun nice -n 5 env SLURM_JOB_ID=999 %s %s\n' "$folder/$user-secret" "$mode" \
+		>"$folder/$user-secret.sh"
+	as "$user" sbatch --parsable "$@" "$folder/$user-secret.sh"
+}
+
+node_is_idle() {
+	[ "$(sinfo --noheader --format=%T)" = idle ]
+}
+
+queue_is_empty() {
+	[ -z "$(squeue --noheader)" ]
+}
+
+# view USER: keeps what every route tells that user.
+view() {
+	mkdir "$1"
+	while read -r route; do
+		as "$1" /lab/busybox wget -q -O - "http://127.0.0.1:9465$route" \
+			>"$1/$(echo "$route" | tr / _)" 2>/dev/null || true
+	done </lab/routes
+}
+
+step() {
+	echo "$(cut -d " " -f 1 /proc/uptime) s: $1"
+}
+
+useradd ann
+useradd bob
+systemctl start vecmond.service
+step "vecmond runs"
+systemctl is-active slurmctld.service
+systemctl is-active slurmd.service
+wait_for node_is_idle
+
+healthy=$(submit bob healthy)
+sick=$(submit ann nan --array=5 --output=fit-%A_%a.out)
+echo "$healthy" >healthy
+echo "$sick" >sick
+step "jobs are submitted"
+wait_for reply_has "/api/v1/jobs?job=$sick" '"verdict":"sick"'
+wait_for reply_has "/api/v1/jobs?job=$healthy" '"verdict":"healthy"'
+wait_for reply_has /api/v1/findings multiply_loop
+step "jobs are judged"
+view ann
+view bob
+get /api/v1/findings >findings
+
+scancel "$healthy" "$sick"
+wait_for queue_is_empty
+step "jobs have ended"
+wait_for node_is_idle
+cp "/home/ann/fit-${sick}_5.out" ann.out
+cp "/home/bob/slurm-$healthy.out" bob.out
+get /api/v1/jobs >ended
+as bob vecmond job "$sick" >bob/job 2>&1 || true
+
+if [ -e /lab/alerting.sh ]; then
+	# shellcheck source=tests/guests/inside/slurm-alerting.sh
+	. /lab/alerting.sh
+fi
