@@ -173,7 +173,8 @@ static void print_finding(const struct string_table *strings, const struct findi
 		frame_describe(strings, &finding->stack.caller, FULL_PATHS, text, sizeof(text));
 		print_item("Caller", text, stream);
 	}
-	print_item("What", finding->summary, stream);
+	TEXT_FORMAT(text, "%s %s", finding->owner.command, finding->summary);
+	print_item("What", text, stream);
 	site_describe(strings, &finding->site, FULL_PATHS, text, sizeof(text));
 	print_item("Where", text, stream);
 	print_item("", string_get(strings, finding->site.instruction), stream);
