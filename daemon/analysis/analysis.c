@@ -58,19 +58,14 @@ struct analysis {
 	uint64_t overflows[LIMIT_COUNT];
 	uint64_t tidied_ns;
 	struct snapshot_records records;
-	struct profiler *profiler;
 };
 
 int analysis_new(const struct analysis_options *options, struct analysis **ret)
 {
 	struct analysis *analysis = calloc(1, sizeof(*analysis));
 
-	if (!analysis || !(analysis->profiler = profiler_new(options->stacks))) {
-		free(analysis);
+	if (!analysis)
 		return -ENOMEM;
-	}
-	if (options->profile_all)
-		profiler_keep_all(analysis->profiler, clock_ns(CLOCK_MONOTONIC));
 	analysis->options = *options;
 	analysis->lookups = (struct lookup_schedule){ .asker = options->asker,
 						      .name_sites_last = options->name_sites_last };
@@ -236,7 +231,8 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 	if (!process)
 		return false;
 	process_charge(&analysis->processes, process, capture, &seen);
-	profiler_take(analysis->profiler, &process->profile, &process->owner, capture, &seen);
+	profiler_take(analysis->options.profiler, &process->profile, &process->owner, capture,
+		      &seen);
 	if (label_sets_charge(&analysis->labels, &process->owner,
 			      process->samples >= ESTABLISHED_SAMPLES, &process->label, capture,
 			      &seen) &&
@@ -275,7 +271,8 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 void analysis_learn_stack(struct analysis *analysis, uint64_t ticket,
 			  const struct named_stack *stack)
 {
-	const struct sampled_place *place = profiler_named(analysis->profiler, ticket, stack);
+	const struct sampled_place *place =
+		profiler_named(analysis->options.profiler, ticket, stack);
 	struct process *process = place ? process_find(&analysis->processes, &place->task) : NULL;
 
 	if (process)
@@ -411,7 +408,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 			process_remove(&analysis->processes, process);
 	}
 	shed_strings(analysis);
-	profiler_tidy(analysis->profiler, now_ns);
+	profiler_tidy(analysis->options.profiler, now_ns);
 	if (analysis->options.keep_ended)
 		return;
 	label_sets_expire(&analysis->labels, now_ns);
@@ -464,16 +461,6 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 	return r < 0 ? r : jobs_report(&analysis->jobs, snapshot);
 }
 
-void analysis_ask_for_profile(struct analysis *analysis, unsigned seconds)
-{
-	profiler_ask(analysis->profiler, seconds, clock_ns(CLOCK_MONOTONIC));
-}
-
-void analysis_lend_profile(const struct analysis *analysis, struct profile *ret)
-{
-	profiler_lend(analysis->profiler, analysis->settings->sampler.rate_hz, ret);
-}
-
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu)
 {
 	return cpu < analysis->cpu_count ? &analysis->cpu_mixes[cpu] : NULL;
@@ -506,7 +493,6 @@ void analysis_free(struct analysis *analysis)
 	finding_table_done(&analysis->findings);
 	snapshot_records_done(&analysis->records);
 	string_table_done(&analysis->strings);
-	profiler_free(analysis->profiler);
 	free(analysis->cpu_mixes);
 	free(analysis);
 }

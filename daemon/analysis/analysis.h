@@ -12,7 +12,7 @@
 struct analysis;
 struct answer;
 struct named_stack;
-struct profile;
+struct profiler;
 struct question;
 struct settings;
 struct stacks;
@@ -38,8 +38,9 @@ struct asker {
 
 struct analysis_options {
 	struct asker asker;
-	struct users *users;   /* Borrowed. */
-	struct stacks *stacks; /* Borrowed. May be NULL. */
+	struct users *users;	   /* Borrowed. */
+	struct profiler *profiler; /* Borrowed. */
+	struct stacks *stacks;	   /* Borrowed. May be NULL. */
 	bool (*has_ended)(uint32_t pid);
 	finding_listener *listener; /* These two may be NULL. */
 	job_listener *on_job_end;
@@ -50,7 +51,6 @@ struct analysis_options {
 	bool keep_ended; /* A process that ends stays listed, with its findings as they were. */
 	bool learn_all;	 /* Every program gets a baseline, also one with nothing to lose. */
 	bool name_sites_last; /* Hot sites get their symbols only at analysis_end_all(). */
-	bool profile_all; /* Keeps every sample with its stack, for one profile of the whole run. */
 	/* Compares each whole run with these, whatever its workload or arguments, and not with what
 	 * the analysis has learnt. */
 	const struct baselines *saved_run;
@@ -83,10 +83,6 @@ unsigned analysis_open_questions(const struct analysis *analysis);
 /* Fills in the snapshot's strings, workloads, processes, hot sites and findings, and their part of
  * its status. They stay valid until the next call on the analysis. */
 int analysis_report(struct analysis *analysis, struct snapshot *snapshot);
-
-/* See profiler_ask() and profiler_lend(). */
-void analysis_ask_for_profile(struct analysis *analysis, unsigned seconds);
-void analysis_lend_profile(const struct analysis *analysis, struct profile *ret);
 
 /* The sampled time of one CPU, or NULL if there is none. */
 const struct mix *analysis_cpu_mix(const struct analysis *analysis, unsigned cpu);

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/monitor.h"
 
+#include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
 #include "daemon/stacks/stacks.h"
 #include "daemon/workloads/users.h"
@@ -18,6 +19,7 @@
 struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
+	struct profiler *profiler;
 	struct resolver *resolver;
 	struct stacks *stacks;
 	struct users *users;
@@ -145,7 +147,10 @@ static int make_analysis(struct monitor *monitor)
 		r = users_new(&monitor->users);
 	if (r >= 0)
 		r = stacks_new(&for_stacks, &monitor->stacks);
+	if (r >= 0 && !(monitor->profiler = profiler_new(monitor->stacks)))
+		r = -ENOMEM;
 	options.users = monitor->users;
+	options.profiler = monitor->profiler;
 	options.stacks = monitor->stacks;
 	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
 }
@@ -187,6 +192,7 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 {
 	analysis_configure(monitor->analysis, settings, names);
 	stacks_enable(monitor->stacks, settings->workloads.symbols);
+	profiler_set_rate(monitor->profiler, settings->sampler.rate_hz);
 	users_refresh(monitor->users);
 	sampler_configure(monitor->sampler, &settings->sampler);
 }
@@ -255,6 +261,11 @@ struct analysis *monitor_analysis(const struct monitor *monitor)
 	return monitor->analysis;
 }
 
+struct profiler *monitor_profiler(const struct monitor *monitor)
+{
+	return monitor->profiler;
+}
+
 struct users *monitor_users(const struct monitor *monitor)
 {
 	return monitor->users;
@@ -276,6 +287,7 @@ void monitor_free(struct monitor *monitor)
 	sampler_free(monitor->sampler);
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
+	profiler_free(monitor->profiler);
 	stacks_free(monitor->stacks);
 	users_free(monitor->users);
 	free(monitor->records);

@@ -11,8 +11,8 @@ struct monitor_options {
 	const struct host *host;
 	pid_t target; /* As in struct sampler_options. */
 	const struct register_backend *backend;
-	/* The monitor brings the asker, the users and the boot hash. Without has_ended it asks the
-	 * kernel. */
+	/* The monitor brings the asker, the boot hash and all that is borrowed. Without has_ended
+	 * it asks the kernel. */
 	struct analysis_options analysis;
 	/* Called when a finding has appeared or changed between two calls of monitor_advance(). */
 	void (*on_news)(void *context);
@@ -36,6 +36,7 @@ void monitor_finish(struct monitor *monitor);
 int monitor_report(struct monitor *monitor, struct snapshot *snapshot);
 
 struct analysis *monitor_analysis(const struct monitor *monitor);
+struct profiler *monitor_profiler(const struct monitor *monitor);
 struct users *monitor_users(const struct monitor *monitor);
 struct sampler *monitor_sampler(const struct monitor *monitor);
 

@@ -25,6 +25,7 @@ struct pending {
 };
 
 struct profiler {
+	uint64_t period_ns;
 	struct stacks *stacks;
 	struct window window;
 	bool keeps_all;
@@ -46,6 +47,11 @@ struct profiler *profiler_new(struct stacks *stacks)
 	if (profiler)
 		*profiler = (struct profiler){ .stacks = stacks, .window = window_empty() };
 	return profiler;
+}
+
+void profiler_set_rate(struct profiler *profiler, unsigned rate_hz)
+{
+	profiler->period_ns = NS_PER_S / rate_hz;
 }
 
 void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns)
@@ -165,7 +171,7 @@ void profiler_tidy(struct profiler *profiler, uint64_t now_ns)
 	}
 }
 
-void profiler_lend(const struct profiler *profiler, unsigned rate_hz, struct profile *ret)
+void profiler_lend(const struct profiler *profiler, struct profile *ret)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t start_ns = profiler->since_ns, end_ns = now_ns;
@@ -179,7 +185,7 @@ void profiler_lend(const struct profiler *profiler, unsigned rate_hz, struct pro
 		(struct profile_span){ .start_ns = start_ns,
 				       .end_ns = end_ns,
 				       .wall_end_ns = clock_ns(CLOCK_REALTIME) - (now_ns - end_ns),
-				       .period_ns = NS_PER_S / rate_hz };
+				       .period_ns = profiler->period_ns };
 }
 
 void profiler_free(struct profiler *profiler)

@@ -12,6 +12,9 @@ struct stacks;
 /* Borrows stacks, which may be NULL, and takes all of its tickets. NULL without memory. */
 struct profiler *profiler_new(struct stacks *stacks);
 
+/* For the period that a profile states. */
+void profiler_set_rate(struct profiler *profiler, unsigned rate_hz);
+
 /* Keeps the last `seconds`, from now until nobody has asked for a while. */
 void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns);
 
@@ -38,6 +41,6 @@ const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t t
 void profiler_tidy(struct profiler *profiler, uint64_t now_ns);
 
 /* Lends what has been kept, until the loop runs again. Rows can lie outside the span. */
-void profiler_lend(const struct profiler *profiler, unsigned rate_hz, struct profile *ret);
+void profiler_lend(const struct profiler *profiler, struct profile *ret);
 
 void profiler_free(struct profiler *profiler); /* Accepts NULL. */

@@ -1,8 +1,8 @@
 #include "daemon/service/profile_supply.h"
 
-#include "daemon/analysis/analysis.h"
 #include "daemon/os/loop.h"
 #include "daemon/os/message.h"
+#include "daemon/profiles/profiler.h"
 #include "daemon/wire/profile_wire.h"
 #include "daemon/wire/shared_buffer.h"
 
@@ -26,8 +26,8 @@ static int on_request(sd_event_source *source, int fd, uint32_t events, void *co
 		return 0;
 
 	/* After a failure the server asks again. */
-	analysis_ask_for_profile(supply->analysis, seconds);
-	analysis_lend_profile(supply->analysis, &profile);
+	profiler_ask(supply->profiler, seconds, clock_ns(CLOCK_MONOTONIC));
+	profiler_lend(supply->profiler, &profile);
 	if (shared_buffer_open("vecmond-profile", &buffer) == 0 &&
 	    profile_post(&buffer, &profile) == 0)
 		message_send(fd, "", 1, &buffer.fd, 1);

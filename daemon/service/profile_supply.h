@@ -3,10 +3,10 @@
 
 #include <systemd/sd-event.h>
 
-struct analysis;
+struct profiler;
 
 struct profile_supply {
-	struct analysis *analysis; /* Set by the owner before the loop runs. */
+	struct profiler *profiler; /* Set by the owner before the loop runs. */
 	int server_fd;		   /* For every server in turn. */
 	sd_event_source *requests;
 	sd_event_source *rest;

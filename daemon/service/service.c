@@ -268,7 +268,7 @@ static int start(struct service *service)
 		r = load_state(service, loaded.settings->state_directory);
 	if (r < 0)
 		return cannot_start(r);
-	supervisor_take_profiles_from(service->supervisor, monitor_analysis(service->monitor));
+	supervisor_take_profiles_from(service->supervisor, monitor_profiler(service->monitor));
 	adopt(service, &loaded);
 	return EXIT_SUCCESS;
 }

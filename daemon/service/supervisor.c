@@ -241,9 +241,9 @@ void supervisor_publish(struct supervisor *supervisor, const struct snapshot *sn
 		watch_server(supervisor);
 }
 
-void supervisor_take_profiles_from(struct supervisor *supervisor, struct analysis *analysis)
+void supervisor_take_profiles_from(struct supervisor *supervisor, struct profiler *profiler)
 {
-	supervisor->profiles.analysis = analysis;
+	supervisor->profiles.profiler = profiler;
 }
 
 bool supervisor_responsive(const struct supervisor *supervisor)

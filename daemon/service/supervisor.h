@@ -7,7 +7,7 @@
 #include <sys/types.h>
 #include <systemd/sd-event.h>
 
-struct analysis;
+struct profiler;
 struct history;
 struct http_settings;
 struct snapshot;
@@ -24,8 +24,8 @@ int supervisor_configure(struct supervisor *supervisor, const struct http_settin
 /* Copies the snapshot. */
 void supervisor_publish(struct supervisor *supervisor, const struct snapshot *snapshot);
 
-/* Borrows the analysis. Call it before the loop runs. */
-void supervisor_take_profiles_from(struct supervisor *supervisor, struct analysis *analysis);
+/* Borrows the profiler. Call it before the loop runs. */
+void supervisor_take_profiles_from(struct supervisor *supervisor, struct profiler *profiler);
 
 /* False if the server has stopped taking snapshots. */
 bool supervisor_responsive(const struct supervisor *supervisor);

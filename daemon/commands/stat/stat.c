@@ -7,6 +7,7 @@
 #include "daemon/os/privileges.h"
 #include "daemon/os/replace_file.h"
 #include "daemon/pipeline/loaded_settings.h"
+#include "daemon/profiles/profiler.h"
 
 #include <vecmond/host.h>
 #include <vecmond/text.h>
@@ -153,7 +154,6 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 			      .keep_ended = true,
 			      .learn_all = true,
 			      .name_sites_last = true,
-			      .profile_all = run->request.profile != NULL,
 			      .saved_run = &run->saved_run },
 	};
 
@@ -167,6 +167,8 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 	if (r < 0)
 		return r;
 	monitor_configure(run->monitor, settings, MOVE(run->loaded.names));
+	if (run->request.profile)
+		profiler_keep_all(monitor_profiler(run->monitor), clock_ns(CLOCK_MONOTONIC));
 	task_counters_attach(run->counters, run->subject.pid, run->subject.is_command);
 	return 0;
 }
@@ -211,7 +213,7 @@ static int deliver_profile(const struct stat_run *run, int status)
 {
 	struct profile profile;
 
-	analysis_lend_profile(monitor_analysis(run->monitor), &profile);
+	profiler_lend(monitor_profiler(run->monitor), &profile);
 	int r = report_file_write_profile(run->profile.path, &profile);
 	return r < 0 ? fail("cannot write the profile", r) : status;
 }

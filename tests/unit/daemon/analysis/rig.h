@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/analysis/analysis.h"
+#include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
 
 #define FIRST_PID 5000000 /* Above any real one. */
@@ -15,6 +16,7 @@ enum activity { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, 
 struct analysis_rig {
 	struct settings *settings;
 	struct users *users;
+	struct profiler *profiler;
 	struct analysis *analysis;
 	struct moment now;
 	struct snapshot snapshot;

@@ -91,6 +91,7 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 	}
 	ck_assert_int_eq(users_new(&rig->users), 0);
 	options.users = rig->users;
+	options.profiler = rig->profiler = profiler_new(NULL);
 	options.asker = (struct asker){ ask, rig };
 	options.has_ended = has_ended;
 	options.listener = listen_in;
@@ -166,6 +167,7 @@ const struct snapshot *analysis_rig_finish(struct analysis_rig *rig)
 void analysis_rig_free(struct analysis_rig *rig)
 {
 	analysis_free(rig->analysis);
+	profiler_free(rig->profiler);
 	users_free(rig->users);
 	settings_free(rig->settings);
 	free(rig);
