@@ -17,5 +17,6 @@ dist_doc_DATA += \
 	docs/sampling.md \
 	docs/security.md \
 	docs/speed.md \
+	docs/stacks.md \
 	docs/stat.md \
 	docs/views.md
