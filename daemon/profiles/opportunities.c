@@ -18,20 +18,19 @@ static const struct {
 			    "little." },
 	[REASON_NARROW] = { "Build with -O3 ",
 			    ", or use a build that chooses its code at run time. Results can "
-			    "change "
-			    "in the last bit. A loop that waits for memory gains little." },
+			    "change in the last bit. A loop that waits for memory gains little." },
 	[REASON_SCALAR_LIBM] = { "Use a vector libm, such as libmvec or SLEEF. For libmvec, "
-				 "declare the "
-				 "function with __attribute__((simd(\"notinbranch\"))) and build "
-				 "its "
-				 "caller with -O3 -fno-math-errno ",
+				 "declare the function with __attribute__((simd(\"notinbranch\"))) "
+				 "and build its caller with -O3 -fno-math-errno ",
 				 "." },
 	[REASON_X87] = { "Use double for long double if its precision will do, and build with -O3 ",
 			 ". A 32-bit program needs -mfpmath=sse." },
-	[REASON_UNOPTIMISED] = { "Build with -O2. With CMake, set CMAKE_BUILD_TYPE=Release." },
+	[REASON_UNOPTIMISED] = { "Build with -O2. With CMake, set CMAKE_BUILD_TYPE=Release.",
+				 NULL },
 	[REASON_SPIN] = { "Threads burn CPU time while they wait. Run fewer (OMP_NUM_THREADS, "
 			  "OPENBLAS_NUM_THREADS), or let them sleep with OMP_WAIT_POLICY=passive. "
-			  "That saves CPU time, and not always wall time." },
+			  "That saves CPU time, and not always wall time.",
+			  NULL },
 };
 
 struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,

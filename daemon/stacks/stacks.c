@@ -297,8 +297,9 @@ bool stacks_pending(const struct stacks *stacks, const struct task_identity *tas
 
 void stacks_finish(struct stacks *stacks)
 {
-	CLEANUP(stack_job_freep) struct stack_job *last = take_results(stacks, true);
+	struct stack_job *last = take_results(stacks, true);
 
+	stack_job_freep(&last);
 	for (size_t i = 0; i < stacks->target_count; i++)
 		target_choose(stacks->targets[i], true, clock_ns(CLOCK_MONOTONIC));
 }

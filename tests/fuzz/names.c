@@ -32,7 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	memcpy(text, data, size);
 
-	const struct invocation invocation = { text, "/srv/app", text, size };
+	const struct invocation invocation = {
+		.executable = text, .directory = "/srv/app", .words = text, .size = size
+	};
 	script_hash(&invocation, &hash);
 	assert(hash != 0);
 	arguments_hash(&invocation);

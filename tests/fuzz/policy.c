@@ -43,7 +43,7 @@ static struct buffer_copy *damaged(const struct iovec parts[], size_t count, con
 
 static void try_policy(const uint8_t *data, size_t size)
 {
-	const struct policy_rules rules = { PROCESS_DETAIL_LOCAL, 8, 8, NS_PER_S };
+	const struct policy_rules rules = { PROCESS_DETAIL_LOCAL, 8, 8, true, NS_PER_S };
 	const struct network network = { .bits = 104 };
 	const struct user user = { "scraper", HASH };
 	const struct iovec parts[] = { PART(&rules, 1), PART(&network, 1), PART(&user, 1),

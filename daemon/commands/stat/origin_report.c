@@ -14,8 +14,9 @@ static const char *const value_names[] = { [BIRTH_NAN] = "nan", [BIRTH_INF] = "i
 static const char *const without_birth[] = {
 	[BASIS_NO_FINDING] = "none: samples show no NaN or Inf that spread",
 	[BASIS_UNKNOWN] = "not known: no birth that was seen explains the finding",
-	[BASIS_INPUT] = "not in this run's arithmetic, by the look of the NaNs: they came from the "
-			"input, from a constant or from a blind spot below",
+	[BASIS_INPUT] =
+		("not in this run's arithmetic, by the look of the NaNs: they came from the "
+		 "input, from a constant or from a blind spot below"),
 };
 
 static void describe_place(const struct string_table *strings, const struct call_stack *stack,

@@ -69,13 +69,14 @@ static void answer_all(struct analysis_rig *rig)
 void analysis_rig_reload(struct analysis_rig *rig, const char *config)
 {
 	struct settings_origin origin = { .path = unit_write("vecmond.conf", config) };
-	CLEANUP(settings_freep) struct settings *earlier = rig->settings;
+	struct settings *earlier = rig->settings;
 	struct workload_names *names;
 	struct problem problem;
 
 	ck_assert_msg(settings_load(&origin, &problem, &rig->settings) == 0, "%s", problem.reason);
 	ck_assert_int_eq(workload_names_new(&rig->settings->workloads, &names), 0);
 	analysis_configure(rig->analysis, rig->settings, names);
+	settings_free(earlier);
 }
 
 struct analysis_rig *analysis_rig_new(struct analysis_options options, const char *config)

@@ -21,7 +21,7 @@ static struct finding full_finding = {
 	.last_seen_ns = MORNING_NS + 999999999,
 	.resolved_ns = MORNING_NS + 7 * NS_PER_S + 3,
 	.silence = "known",
-	.owner = { 4711, "py\"\\<b>", "train.service" },
+	.owner = { .pid = 4711, .command = "py\"\\<b>", .workload = "train.service" },
 	.tid = 4713,
 	.thread = "worker",
 	.site.offset = UINT64_MAX - 1,
