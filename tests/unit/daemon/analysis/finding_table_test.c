@@ -9,7 +9,7 @@ static void listen_in(enum finding_event event, const struct string_table *strin
 		      const struct finding *finding)
 {
 	(void)strings, (void)finding;
-	heard[strlen(heard)] = "+!-"[event];
+	heard[strlen(heard)] = "+!@-"[event];
 }
 
 static struct finding_entry *keepers[1000];

@@ -28,7 +28,7 @@ struct analysis_rig {
 };
 
 extern bool rig_ended[RIG_PROCESSES];
-extern char rig_announced[256]; /* "+" for each finding raised, "!" worsened and "-" resolved. */
+extern char rig_announced[256]; /* "+" raised, "!" worsened, "@" located and "-" resolved. */
 
 /* config is the text of a vecmond.conf. */
 struct analysis_rig *analysis_rig_new(struct analysis_options options, const char *config);

@@ -31,7 +31,7 @@ static void listen_in(enum finding_event event, const struct string_table *strin
 		      const struct finding *finding)
 {
 	(void)strings, (void)finding;
-	TEXT_FORMAT(rig_announced, "%s%c", rig_announced, "+!-"[event]);
+	TEXT_FORMAT(rig_announced, "%s%c", rig_announced, "+!@-"[event]);
 }
 
 static bool ask(void *context, const struct question *question)
