@@ -8,15 +8,15 @@ enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 static void insert(struct protobuf *writer, size_t at, const void *data, size_t size)
 {
-	size_t tail = writer->size - at;
+	size_t needed = writer->size + size;
 
+	if (needed > writer->room && !ARRAY_GROW(writer->bytes, writer->room, 2 * needed))
+		writer->failed = true;
 	if (writer->failed || size == 0)
 		return;
-	writer->failed = !ARRAY_GROW(writer->bytes, writer->size, writer->size + size);
-	if (writer->failed)
-		return;
-	memmove(writer->bytes + at + size, writer->bytes + at, tail);
+	memmove(writer->bytes + at + size, writer->bytes + at, writer->size - at);
 	memcpy(writer->bytes + at, data, size);
+	writer->size = needed;
 }
 
 static void insert_varint(struct protobuf *writer, size_t at, uint64_t value)

@@ -8,6 +8,7 @@
 struct protobuf {
 	uint8_t *bytes;
 	size_t size;
+	size_t room;
 	bool failed;
 };
 
