@@ -72,7 +72,8 @@ def own_program(sandbox, seconds):
     """Returns its opportunities, and for each way to run it the opportunity that it follows."""
     usual = dict.fromkeys(seconds)
     program = build(sandbox.folder / "usual", usual)
-    calls = sandbox.run(program, *(word for loop in seconds for word in (loop, f"{seconds[loop]}s")))
+    calls = sandbox.run(program,
+                        *(word for loop in seconds for word in (loop, f"{seconds[loop]}s")))
     work = [word for pair in zip(seconds, calls.stdout.split()) for word in pair]
     found = stat_report(sandbox, program, *work)["opportunities"]
     ways = {None: ([program, *work], {}, None)}

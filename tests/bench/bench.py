@@ -16,7 +16,8 @@ import stat_cost
 ROWS = {measure.__name__: measure for measure in [
     interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
-    stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles, detection.detect, stacks.explain]}
+    stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles,
+    detection.detect, stacks.explain]}
 
 
 def main():

@@ -1,7 +1,7 @@
 """What it costs to be scraped for profiles, with PyTorch on every CPU.
 
-vecmond and perf record watch the same run. Both are charged the CPU time of their processes. vecmond
-is also charged its pauses, which only a victim can see, and which are measured just afterwards.
+vecmond and perf record watch the same run. Both are charged the CPU time of their processes.
+vecmond is also charged its pauses, which only a victim can see, and which are measured afterwards.
 """
 
 import gzip
@@ -107,7 +107,8 @@ def profiles(rounds):
               f"perf's processes {(recording + unwinding) / whole:.2g}%: record "
               f"{recording / whole:.2g}%, script {unwinding / whole:.2g}%", ours + pauses <= 0.2)
     yield row("Its processes before the first scrape, and just after", "",
-              f"{unscraped:.2g}% and {first:.2g}%", f"{in_python:.0%} of the time has Python frames")
+              f"{unscraped:.2g}% and {first:.2g}%",
+              f"{in_python:.0%} of the time has Python frames")
     yield row("Private memory then, at its peak", "32 MiB",
               f"{max(mib, first_mib):.3g} MiB; unscraped {unscraped_mib:.3g}",
               f"perf record {recording_mib:.3g} MiB; perf script {unwinding_mib:.3g} resident",

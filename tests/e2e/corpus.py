@@ -222,7 +222,7 @@ HELD_OUT = {
     "numpy-spectral-unstable": held_out("spectral", "nan"),
     "numpy-lost-reading": held_out("tracking", "nan"),
     "r-unscaled-transform": r_loop("x <- rnorm(1e5)",
-                                 "x <- Re(fft(fft(x), inverse = TRUE))", "nan"),
+                                   "x <- Re(fft(fft(x), inverse = TRUE))", "nan"),
     "r-jacobi-diverged": r_loop("a <- matrix(rnorm(25e4), 500); x <- rep(1, 500)",
                                 "x <- x + (1 - a %*% x) / diag(a)", "nan"),
     "octave-inverse-diverged": octave_loop("a = rand(200); x = a", "x = 2 * x - x * a * x", "nan"),

@@ -22,7 +22,8 @@ typedef long double wide;
 #define SUM
 #endif
 #define EACH for (long i = 0; i < n; i++)
-#define POLY(v) (((((((v) * 0.1 + 0.2) * (v) + 0.3) * (v) + 0.4) * (v) + 0.5) * (v) + 0.6) * (v) + 1)
+#define POLY(v) \\
+    (((((((v) * 0.1 + 0.2) * (v) + 0.3) * (v) + 0.4) * (v) + 0.5) * (v) + 0.6) * (v) + 1)
 """
 SCALAR = "-O2 -fno-tree-vectorize"
 

@@ -93,7 +93,8 @@ def test_memory_for_stacks_is_held_only_while_they_are_wished_for(sandbox):
 def test_mapping_is_known_while_another_thread_holds_the_lock_on_it(sandbox):
     """With PREEMPT_RT every tick has to do without that lock."""
     sandbox.start(LANDMARK, "remap", 300)
-    sums = Driver(sandbox, *FAST).until(lambda now: now.of("landmark")["user"] >= 500).of("landmark")
+    report = Driver(sandbox, *FAST).until(lambda now: now.of("landmark")["user"] >= 500)
+    sums = report.of("landmark")
     assert sums[""] <= 0.01 * sums["user"]
 
 
@@ -110,7 +111,8 @@ def test_burst_is_spent_on_its_suspect_and_keeps_the_others_weight(sandbox):
 def test_burst_follows_a_program_into_its_next_process(sandbox):
     shutil.copy(LANDMARK, sandbox.folder / "worker")
     sandbox.start("taskset", "-c", CPUS[0], "sh", "-c",
-                  "for i in $(seq 3000); do timeout 0.05 ./worker stack 1; done", cwd=sandbox.folder)
+                  "for i in $(seq 3000); do timeout 0.05 ./worker stack 1; done",
+                  cwd=sandbox.folder)
     driver = Driver(sandbox, *SLOW_BASE, "program=worker")
     driver.until(lambda now: now.total("bursts"))
     sums = since(driver, "worker", "user", 300)["worker"]
@@ -142,7 +144,8 @@ def test_busy_suspect_leaves_another_users_its_share_within_the_budget(sandbox):
     driver = Driver(sandbox, "sampler.rate=29", "sampler.burst_rate=997", "sampler.budget=3%",
                     "follow=suspect")
     report = driver.until(lambda now: now.of("suspect-rare")["user"] >= 60)
-    assert report["cpus"][str(CPUS[0])]["cost"] < 0.03 * (10 + report["time"] - driver.first["time"])
+    seconds = report["time"] - driver.first["time"]
+    assert report["cpus"][str(CPUS[0])]["cost"] < 0.03 * (10 + seconds)
     assert report.of("suspect-rare")["user"] > 3 * 29 * report.of("suspect-rare")["seconds"]
 
 

@@ -150,7 +150,8 @@ def test_copied_silences_load_together_and_mute_their_own_scripts_only(browser, 
 
     daemon = sandbox.daemon(*FAST)
     # Its NaNs are half in BLAS and half in numpy, so that either may get the blame.
-    mixed = TRAINING.replace("weights @ weights", "weights @ weights, [weights * 2 for _ in 'x' * 9]")
+    mixed = TRAINING.replace("weights @ weights",
+                             "weights @ weights, [weights * 2 for _ in 'x' * 9]")
     jobs = [start_script(sandbox, name, mixed) for name in ("first.py", "second.py")]
     browser.open(daemon.url)
     pasted = ""

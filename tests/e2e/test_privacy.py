@@ -1,4 +1,4 @@
-"""People see what is theirs: every route, as every kind of client, is searched for planted names."""
+"""People see what is theirs: each route, as each kind of client, is searched for planted names."""
 
 import contextlib
 import gzip
@@ -41,7 +41,8 @@ class Cluster:
                    "group": [f"adm:x:4:{NAMES[OPS]}"]}
         for name, lines in entries.items():
             file = self.sandbox.folder / name
-            file.write_text("\n".join(["root:x:0:0::/:/bin/sh"] * (name == "passwd") + lines + [""]))
+            root = ["root:x:0:0::/:/bin/sh"] * (name == "passwd")
+            file.write_text("\n".join([*root, *lines, ""]))
             assert self.sandbox.run("mount", "--bind", file, f"/etc/{name}").returncode == 0
         assert self.sandbox.run("mount", "-t", "tmpfs", "none", "/mnt").returncode == 0
 

@@ -31,7 +31,8 @@ def mixture():
 
 def sensors():
     import pandas as pd
-    readings = pd.DataFrame(gappy(0.8, (50_000, 8)), pd.date_range("2020", periods=50_000, freq="T"))
+    readings = pd.DataFrame(gappy(0.8, (50_000, 8)),
+                            pd.date_range("2020", periods=50_000, freq="T"))
     return lambda: (readings.resample("H").mean().interpolate(),
                     (readings - readings.shift()).abs().groupby(readings.index.hour).var())
 
