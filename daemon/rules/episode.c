@@ -220,7 +220,8 @@ static void add_hit(struct episode *episode, const struct thresholds *thresholds
 	episode->element = symptom->element;
 	if (symptom->raw)
 		blame_add(&episode->blame, symptom->raw);
-	choose_suspect(episode, thresholds, symptom);
+	if (episode->kind->grade)
+		choose_suspect(episode, thresholds, symptom);
 }
 
 /* Returns whether the tests have something new to say. */

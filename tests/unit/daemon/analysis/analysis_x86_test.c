@@ -37,6 +37,22 @@ START_TEST(brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not)
 }
 END_TEST
 
+START_TEST(threads_that_take_turns_share_a_finding_of_any_kind)
+{
+	const enum activity faults[] = { MULTIPLIES_ZMM, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
+
+	for (size_t i = 0; i < ARRAY_LEN(faults); i++) {
+		RIG(as_stat, "");
+
+		for (unsigned turn = 0; turn < 20; turn++) {
+			rig->tasks[0].tid = FIRST_PID + turn % 2;
+			analysis_rig_run(rig, 0, faults[i], 1);
+		}
+		ck_assert_uint_eq(analysis_rig_finish(rig)->finding_count, 1);
+	}
+}
+END_TEST
+
 START_TEST(crowd_of_processes_stays_within_the_caps_and_no_time_is_lost)
 {
 	RIG(as_stat, "[limits]\nprocesses = 500");
@@ -272,6 +288,7 @@ UNIT_SUITE("analysis", workers_of_one_user_share_a_finding_that_outlasts_each_of
 	   long_function_is_one_hot_site_with_nearly_all_of_its_time,
 	   crowd_of_baselines_displaces_only_its_own_and_serves_no_other_user,
 	   brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not,
+	   threads_that_take_turns_share_a_finding_of_any_kind,
 	   crowd_of_processes_stays_within_the_caps_and_no_time_is_lost,
 	   finding_is_closed_when_its_process_ends_and_forgotten_after_a_day,
 	   ended_process_stays_a_minute_and_an_idle_one_ten,
