@@ -180,6 +180,11 @@ def test_signal_for_the_commands_parent_reaches_the_caller(shared):
     assert shared.run(*shell(f"trap 'echo told' USR1; {inner} 2>&1 & wait")).stdout == "told\n"
 
 
+def stop_signal(process):
+    return wait_for(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG),
+                    "stat to stop", step=0.005).si_status
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_caller_sees_stops_and_can_continue(shared, backend):
     process = shared.start(*stat(backend), "./fploop", "healthy", stdout=subprocess.PIPE,
@@ -190,12 +195,12 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
         for resume in (os.kill, os.killpg):
             stop(process.pid, number)
-            assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == number
+            assert stop_signal(process) == number
             wait_for(lambda: proc_status(command)["State"][0] in "Tt", step=0.005)
             resume(process.pid, signal.SIGCONT)
             wait_for(lambda: proc_status(command)["State"][0] == "R", step=0.005)
     os.kill(command, signal.SIGSTOP)
-    assert os.waitid(os.P_PID, process.pid, os.WSTOPPED).si_status == signal.SIGSTOP
+    assert stop_signal(process) == signal.SIGSTOP
     os.kill(command, signal.SIGCONT)
     process.terminate()
     assert process.wait(60) == -signal.SIGTERM

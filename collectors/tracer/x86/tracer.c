@@ -368,7 +368,7 @@ static bool may_stop_too(const struct tracer *tracer, int signal)
 int tracer_take(struct tracer *tracer, const siginfo_t *news)
 {
 	if (news->si_code != CLD_TRAPPED) {
-		if (news->si_code != CLD_STOPPED)
+		if (news->si_code != CLD_STOPPED && news->si_code != CLD_CONTINUED)
 			forget(tracer, news->si_pid);
 		return 0;
 	}

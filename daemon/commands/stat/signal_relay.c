@@ -178,16 +178,17 @@ void signal_take_default(int number)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-void signal_relay_follow_stop(struct signal_relay *relay, int signal)
+bool signal_relay_follow_stop(struct signal_relay *relay, int signal)
 {
 	if (is_overtaken(SIGTSTP))
-		return;
+		return false;
 	/* The signal that stopped the command may be waiting here as well. */
 	if (take_pending(signal, 0) != NOT_SEEN)
 		ask_witness(relay, signal, 0);
 	tell_witness(relay, (struct question){ .stopping = true });
 	signal_take_default(signal);
 	tell_witness(relay, (struct question){ .stopping = false });
+	return true;
 }
 
 void signal_relay_done(struct signal_relay *relay)

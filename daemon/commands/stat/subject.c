@@ -97,40 +97,38 @@ void subject_hand_over_descriptors(const char *report, const char *profile)
 	}
 }
 
-/* This and the next return the signal that has stopped the command, or 0. */
-static int take_news(struct subject *subject, const siginfo_t *news)
+static void take_news(struct subject *subject, const siginfo_t *news)
 {
+	int code = news->si_code;
+	bool of_command = news->si_pid == subject->pid;
 	int stop_signal = subject->tracer ? tracer_take(subject->tracer, news) : 0;
 
+	if (of_command || stop_signal)
+		subject->stop_signal = code == CLD_STOPPED ? news->si_status : stop_signal;
 	/* Without a tracer, a trap is the ptrace back end's, which needs no report of it. */
-	if (news->si_code == CLD_TRAPPED)
-		return stop_signal;
-	if (news->si_code == CLD_STOPPED)
-		return news->si_pid == subject->pid ? news->si_status : 0;
+	if (code == CLD_TRAPPED || code == CLD_STOPPED || code == CLD_CONTINUED)
+		return;
 	if (news->si_pid == subject->relay.witness.pid)
 		subject->relay.witness.pid = 0;
-	if (news->si_pid == subject->pid && !TAKE(subject->ended, true)) {
+	if (of_command && !TAKE(subject->ended, true)) {
 		subject->ended_ns = clock_ns(CLOCK_MONOTONIC);
-		subject->signal = news->si_code == CLD_EXITED ? 0 : news->si_status;
+		subject->signal = code == CLD_EXITED ? 0 : news->si_status;
 		subject->exit_code = news->si_status + (subject->signal ? 128 : 0);
 	}
-	return 0;
 }
 
-static int reap(struct subject *subject)
+static void reap(struct subject *subject)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + REAP_MAX_NS;
-	int stop_signal = 0;
+	int wanted = WEXITED | WSTOPPED | WCONTINUED | OWN_CHILDREN;
 
-	for (siginfo_t news = { 0 };
-	     waitid(P_ALL, 0, &news, WEXITED | WSTOPPED | OWN_CHILDREN) == 0 && news.si_pid != 0;) {
-		stop_signal = take_news(subject, &news) ?: stop_signal;
+	for (siginfo_t news = { 0 }; waitid(P_ALL, 0, &news, wanted) == 0 && news.si_pid != 0;) {
+		take_news(subject, &news);
 		if (clock_ns(CLOCK_MONOTONIC) > end_ns) {
 			kill(getpid(), SIGCHLD); /* For the rest. */
 			break;
 		}
 	}
-	return subject->ended ? 0 : stop_signal;
 }
 
 int subject_release(struct subject *subject)
@@ -150,10 +148,11 @@ int subject_release(struct subject *subject)
 
 void subject_collect(struct subject *subject)
 {
-	int stop_signal = subject->is_command ? reap(subject) : 0;
-
-	if (stop_signal)
-		signal_relay_follow_stop(&subject->relay, stop_signal);
+	if (subject->is_command)
+		reap(subject);
+	if (subject->stop_signal && !subject->ended &&
+	    signal_relay_follow_stop(&subject->relay, subject->stop_signal))
+		subject->stop_signal = 0;
 }
 
 /* Whether a relative of `stat` is the command, or an orphan of the command's. */
