@@ -129,7 +129,7 @@ void finding_table_commit(struct finding_table *table, struct finding_entry *ent
 		entry->announced = (int)finding->severity;
 		entry->announced_caller = frame_is_known(&finding->stack.caller);
 	}
-	if (!finding->silence[0] && entry->announced >= 0 &&
+	if (!finding->silence[0] && entry->announced > SEVERITY_INFO &&
 	    frame_is_known(&finding->stack.caller) && !TAKE(entry->announced_caller, true))
 		tell(table, FINDING_LOCATED, entry);
 	if (is_resolved(entry) && TAKE(entry->announced, -1) >= 0)

@@ -24,8 +24,8 @@ static const int priorities[SEVERITY_COUNT] = {
 
 static const char *const outcome_words[OUTCOME_COUNT] = {
 	[OUTCOME_RECOVERED] = "Resolved",
-	[OUTCOME_ENDED] = "Ended with a",
-	[OUTCOME_UNOBSERVED] = "No longer observing a",
+	[OUTCOME_ENDED] = "Ended with its",
+	[OUTCOME_UNOBSERVED] = "No longer observing the",
 };
 
 /* "python3 train.py (pid 7, user ada, job 81, slurm)" */

@@ -43,7 +43,7 @@ def test_summary_outlasts_the_job_and_the_daemon(node):
     assert [(each["kind"], each["outcome"]) for each in sick["findings"]] == [("nan", "ended")]
     assert (healthy["sick_cpu_seconds"], healthy["findings"]) == (0, [])
     assert daemon.log.count(f"Job 81 of {USER} ended (sick)") == 1
-    assert "Ended with a nan finding" in daemon.log and "Resolved" not in daemon.log
+    assert "Ended with its nan finding" in daemon.log and "Resolved" not in daemon.log
 
     daemon.stop()
     daemon = node.daemon()
