@@ -170,12 +170,14 @@ def test_symbolizer_is_confined_and_gone_when_idle(box, daemon):
                 if Path(f"/proc/{pid}/comm").read_text() == "vecmond-symbols\n"]
 
     finding_of(box, daemon, WORKLOADS / "fploop", "nan")
-    [pid] = symbolizers()
-    status = proc_status(pid)
-    assert "0" not in status["Uid"].split()
-    assert (int(status["CapPrm"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
-    assert sorted(os.listdir(f"/proc/{pid}/fd")) == ["0", "1", "2", "3"]
-    wait_for(lambda: not Path(f"/proc/{pid}").exists(), "the symbolizer to end")
+    pids = symbolizers()  # Sites have one, and stacks another.
+    assert 1 <= len(pids) <= 2
+    for pid in pids:
+        wait_for(lambda: sorted(os.listdir(f"/proc/{pid}/fd")) == ["0", "1", "2", "3"])
+        status = proc_status(pid)
+        assert "0" not in status["Uid"].split()
+        assert (int(status["CapPrm"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
+    wait_for(lambda: not any(Path(f"/proc/{pid}").exists() for pid in pids), "them to end")
 
 
 def test_ordinary_user_gets_symbols_for_their_own_program(box, built):

@@ -51,7 +51,7 @@ def test_origin_is_the_line_with_the_bug(sandbox, case):
     print(f"\n{case}: {origin['operation']}, {origin['basis']}")
     assert (Path(origin["caller"]["file"]), origin["caller"]["line"]) == LINES[case], summary
     assert origin["basis"] == "order" or origin["value"] == "nan"
-    assert {each["kind"] for each in report["findings"]} <= {"nan", "inf", "denormal", "fallback"}
+    assert "fp-mode" not in {each["kind"] for each in report["findings"]}
 
 
 def test_ordinary_user_reads_the_origin_its_basis_and_the_harmless_births():

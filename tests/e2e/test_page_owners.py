@@ -110,8 +110,8 @@ def test_jobs_are_found_by_user_id_and_link_and_a_finding_names_its_line(browser
                         *AS_NOBODY)
     browser.open(daemon.url)
     card = browser.wait_text(".finding.critical", "step in train.py:6")
-    assert re.search(r"(?s)nobody’s train.py \(python3\) in job 81 is computing NaNs.*"
-                     r"Since.*Your code\s+step in train.py:6.*Fix", card)
+    assert re.search(r"(?s)nobody’s train.py \(python3\) in job 81 in step \(train.py:6\) "
+                     r"is computing NaNs.*Since.*Your code\s+step in train.py:6.*Fix", card)
     assert "<module>" not in card
     browser.click(".stack > summary")
     assert browser.texts(".stack .own") == ["step in train.py:6", "<module> in train.py:10"]
@@ -158,7 +158,7 @@ def test_worth_fixing_names_the_slow_loop_and_the_flame_graph_its_width(browser,
     daemon = sandbox.daemon(*FAST)
     sandbox.start("./slow")
     browser.open(daemon.url)
-    assert not [url for url in browser.requests() if "pprof" in url]
+    assert not [url for url in browser.requests() if "/debug/pprof" in url]
     browser.click("#flame summary")
     assert re.search(r"(?s)CPUs.*slow spends.*scalar arithmetic: relax.*Try: .*At most \d",
                      browser.wait_text("#opportunities li", "relax"))

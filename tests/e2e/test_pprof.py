@@ -70,8 +70,8 @@ def test_go_reads_filters_and_merges_the_profiles_of_two_hosts(sandbox, loops, t
 
 
 def test_stat_profile_has_python_stacks_and_the_kernels_total(sandbox):
-    script = (f"import runpy, sys, time; sys.argv[1:] = 'matmul', '3'; runpy.run_path('{NUMERIC}')"
-              "; print(time.process_time())")
+    script = (f"import runpy, sys, time; sys.argv[1:] = 'matmul', '3'; "
+              f"runpy.run_path('{NUMERIC}', run_name='__main__'); print(time.process_time())")
     result = sandbox.run(VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0], "--set", FAST[1],
                          "--", PYTHON, "-c", script, env=ONE_THREAD)
     found = Profile((sandbox.folder / "run.pb").read_bytes())

@@ -67,7 +67,8 @@ class Cluster:
 
         def knows_all():
             text = ask(client(daemon), "/api/v1/jobs", login).body.decode()
-            return all(f"{NAMES[uid]}_function" in text for uid in JOBS)
+            return (text.count('"verdict":"sick"') == len(JOBS)
+                    and all(f"{NAMES[uid]}_function" in text for uid in JOBS))
 
         wait_for(knows_all, "both jobs' callers", timeout=120)
         assert not daemon.reload(f"[http]\nlisten = {SETTING}\n{SETTING} = 1\n")
