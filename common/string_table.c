@@ -47,7 +47,7 @@ string_id string_intern(struct string_table *table, const char *text)
 		return id;
 
 	size_t room = MAX(strlen(clean) + 1, STRING_ROOM);
-	if (table->size + room > table->capacity &&
+	if ((!table->slots || table->size + room > table->capacity) &&
 	    grow(table, MAX(2 * table->capacity, FIRST_CAPACITY)) < 0)
 		return 0;
 	id = *find_slot(table, clean) = (string_id)table->size;

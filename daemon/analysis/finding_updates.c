@@ -225,7 +225,7 @@ static void pass_on(const struct finding_updates *updates, const struct program_
 		return resolve(updates, holder, kind, OUTCOME_ENDED);
 	if (!updates->sampling || (level == LEVEL_NONE && found->diagnosis.unobserved))
 		return resolve(updates, holder, kind, OUTCOME_UNOBSERVED);
-	if (level == LEVEL_NONE)
+	if (level == LEVEL_NONE || !found->speaker)
 		return resolve(updates, holder, kind, OUTCOME_RECOVERED);
 
 	/* A process that has moved here may have brought a finding of its own. */
@@ -284,7 +284,8 @@ void finding_update(const struct finding_updates *updates, struct program *progr
 		update_finding(updates, found.speaker, kind, &found.diagnosis);
 	share_finding(updates, program, &found, kind);
 	if (finding_stack_update(updates->stacks, program, kind, found.speaker,
-				 updates->table->strings))
+				 updates->table->strings) &&
+	    found.speaker)
 		commit(updates, found.speaker->findings[kind]);
 }
 

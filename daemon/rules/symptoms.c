@@ -125,8 +125,8 @@ enum interest symptoms_interest(const struct symptoms *symptoms, const struct sy
 			continue;
 
 		enum interest interest = episode_interest(episode, thresholds);
-		if (interest == INTEREST_ALL || tid == episode->suspect_tid)
-			most = MAX(most, interest);
+		if (interest > most && (interest == INTEREST_ALL || tid == episode->suspect_tid))
+			most = interest;
 	}
 	return most;
 }

@@ -22,10 +22,10 @@
 static uint64_t place_hash(const struct code_location *location)
 {
 	bool in_file = location->mapping == MAPPING_FILE;
-	uint64_t place[] = { in_file ? location->inode : 0,
-			     in_file ? location->offset : location->address };
+	uint64_t file = in_file ? location->inode : 0;
+	uint64_t place = in_file ? location->offset : location->address;
 
-	return hash_bytes(HASH_START, place, sizeof(place));
+	return hash_bytes(hash_bytes(HASH_START, &file, sizeof(file)), &place, sizeof(place));
 }
 
 static uint64_t file_of(const struct code_location *location)

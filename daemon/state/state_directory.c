@@ -70,10 +70,11 @@ static bool holds_lock(const struct state_directory *directory)
 static void remove_leftovers(const char *path)
 {
 	CLEANUP(closedirp) DIR *folder = opendir(path);
+	int fd = folder ? dirfd(folder) : -1;
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+	for (const struct dirent *entry; fd >= 0 && (entry = readdir(folder));)
 		if (text_after(entry->d_name, REPLACE_FILE_PREFIX))
-			unlinkat(dirfd(folder), entry->d_name, 0);
+			unlinkat(fd, entry->d_name, 0);
 }
 
 static int take_lock(struct state_directory *directory)

@@ -75,7 +75,7 @@ static void *run_thread(void *number)
 	volatile struct landmark_plaque plaque = { LANDMARK_MAGIC, (uintptr_t)&plaque,
 						   (uintptr_t)number };
 	static char noise[1 << 16];
-	pthread_t second;
+	pthread_t second = 0;
 
 	runtime->threads[(uintptr_t)number].id = (uintptr_t)pthread_self();
 	while (is("kernel") && getrandom(noise, sizeof(noise), 0) >= 0)

@@ -40,7 +40,7 @@ static bool names_register(const ZydisDecodedInstruction *decoded)
 static struct lanes other_operand(const ZydisDecodedInstruction *decoded)
 {
 	static const enum element in_memory[DF - D8 + 1] = {
-		[D8 - D8] = ELEMENT_F32, [D9 - D8] = ELEMENT_F32, [DB - D8] = ELEMENT_F80,
+		[0] = ELEMENT_F32,	 [D9 - D8] = ELEMENT_F32, [DB - D8] = ELEMENT_F80,
 		[DC - D8] = ELEMENT_F64, [DD - D8] = ELEMENT_F64,
 	};
 	enum element element = in_memory[decoded->opcode % ARRAY_LEN(in_memory)];

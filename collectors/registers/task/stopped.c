@@ -17,6 +17,7 @@ static int read_memory(void *tid, void *target, size_t size, uint64_t address)
 
 #include <string.h>
 
+/* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(STACK_COPY_BYTES == CAPTURE_STACK_BYTES, "every back end copies as much");
 
 void stopped_read_operands(struct capture *capture)

@@ -55,7 +55,7 @@ size_t xsave_size(const struct xsave_layout *layout)
 	return size;
 }
 
-static uint64_t component_offset(const struct area *area, enum xsave_component component)
+static uint64_t component_offset(const struct area *area, unsigned component)
 {
 	uint64_t offset = EXTENDED_AT;
 

@@ -15,10 +15,11 @@ static bool holds(const char *pid, const char *socket)
 		return false;
 	TEXT_FORMAT(path, "/proc/%s/fd", pid);
 	CLEANUP(closedirp) DIR *fds = opendir(path);
-	for (const struct dirent *fd; fds && (fd = readdir(fds));) {
+	int folder = fds ? dirfd(fds) : -1;
+	for (const struct dirent *fd; folder >= 0 && (fd = readdir(fds));) {
 		char target[48] = "";
 
-		if (readlinkat(dirfd(fds), fd->d_name, target, sizeof(target) - 1) > 0 &&
+		if (readlinkat(folder, fd->d_name, target, sizeof(target) - 1) > 0 &&
 		    strcmp(target, socket) == 0)
 			return true;
 	}

@@ -48,6 +48,7 @@ START_TEST(another_users_map_is_refused)
 		return unit_skip("only root can give a file away");
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	CLEANUP(closep) int file = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+	ck_assert_int_ge(file, 0);
 	bool written = write(file, "1 1 x\n", 6) == 6;
 	CLEANUP(closep) int own = perf_map_open(self);
 	int foreign = fchown(file, 65534, 65534) == 0 ? perf_map_open(self) : 0;

@@ -77,6 +77,7 @@ static const char *get(struct rig *rig, const char *path)
 	first[strcspn(first, ",")] = '\0';
 	ck_assert_int_eq(address_parse(first, &address), 0);
 	CLEANUP(closep) int fd = socket(address.socket.ss_family, SOCK_STREAM, 0);
+	ck_assert_int_ge(fd, 0);
 	ck_assert_int_eq(connect(fd, (struct sockaddr *)&address.socket, address.size), 0);
 	dprintf(fd, "GET %s HTTP/1.0\r\n\r\n", path);
 

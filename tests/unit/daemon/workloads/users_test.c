@@ -122,7 +122,7 @@ static void check_administrators(const char *groups, struct users *users, const 
 	users_refresh(users);
 	users_wait(users, LONG_NS);
 	ck_assert_uint_eq(users_administrators(users, &uids), count);
-	ck_assert_mem_eq(uids, expected, count * sizeof(*uids));
+	ck_assert(memcmp(uids, expected, count * sizeof(*uids)) == 0);
 }
 
 START_TEST(administrators_are_root_and_the_readers_of_the_journal)

@@ -101,6 +101,7 @@ static const char *write_random_words(void)
 	CLEANUP(fclosep) FILE *file = fopen(path, "we");
 	uint64_t seed = 1;
 
+	ck_assert_ptr_nonnull(file);
 	for (size_t i = 0; i < WORDS; i++) {
 		uint32_t word = (uint32_t)unit_random(&seed);
 
@@ -123,6 +124,7 @@ START_TEST(random_words_decode_as_objdump_says)
 	TEXT_FORMAT(line, OBJDUMP " -D -b binary -m aarch64 %s | grep -v '\\.inst'",
 		    write_random_words());
 	CLEANUP(pclosep) FILE *listing = popen(line, "r");
+	ck_assert_ptr_nonnull(listing);
 
 	/* ADDRESS:<tab>WORD <tab>MNEMONIC<tab>OPERANDS */
 	while (fgets(line, sizeof(line), listing)) {

@@ -19,7 +19,8 @@ static void make_code(uint64_t *seed, uint8_t *code, size_t size)
 
 	for (size_t i = 0; i < size; i++)
 		code[i] = (uint8_t)unit_random(seed);
-	memcpy(code, opening, strlen(opening));
+	for (size_t i = 0; opening[i]; i++)
+		code[i] = (uint8_t)opening[i];
 	if (code[0] == 0xc4 || code[0] == 0x62)
 		code[1] = (code[1] & (code[0] == 0x62 ? 0xf0 : 0xe0)) | (1 + code[size - 1] % 2);
 	if (code[0] == 0x62)
