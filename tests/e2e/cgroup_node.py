@@ -18,6 +18,11 @@ POD = f"kubepods/burstable/pod{POD_UID}/{'3f1c9a7e' * 8}"
 JOIN = "sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"'
 
 
+def remove_cgroups(top):
+    for folder, _, _ in os.walk(top, topdown=False):
+        os.rmdir(folder)
+
+
 @contextmanager
 def cgroup_tree(name):
     """Yields a new cgroup's folder and path. Whatever runs in it must end first."""
@@ -32,8 +37,7 @@ def cgroup_tree(name):
     try:
         yield top, path
     finally:
-        for folder, _, _ in os.walk(top, topdown=False):
-            os.rmdir(folder)
+        remove_cgroups(top)
 
 
 class Node:

@@ -97,11 +97,11 @@ def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):
 @needs_avx2
 def test_slow_blas_warns_at_default_settings_with_no_baseline(sandbox):
     daemon = sandbox.daemon()
-    # With the same arguments they would be one program, and share a finding.
-    waiting = {sandbox.start(*NUMPY, work, 300, 0, env={**ONE_THREAD, **env}): expected
-               for work, env, expected in [
-                   ("a @ a", reference_blas(), ("dgemm_", "libopenblas0")),
-                   ("a.dot(a)", PRESCOTT, ("dgemm_kernel_PRESCOTT", "OPENBLAS_CORETYPE"))]}
+    # With the same text they would be one program, and share a finding.
+    waiting = {sandbox.start(*NUMPY[:2], f"{NUMPY[2]}# {expected}", "a @ a", 300, 0,
+                             env={**ONE_THREAD, **env}): expected
+               for env, expected in [(reference_blas(), ("dgemm_", "libopenblas0")),
+                                     (PRESCOTT, ("dgemm_kernel_PRESCOTT", "OPENBLAS_CORETYPE"))]}
 
     def all_warned():
         for process, (function, fix) in list(waiting.items()):

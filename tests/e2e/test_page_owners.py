@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from browser import from_afar
+from cgroup_node import remove_cgroups
 from clients import password_line
 from harness import Sandbox, wait_for
 from views import FAST, FIRST_UID, TRAINING, forwarder, scripted, start_as, start_script
@@ -126,6 +127,8 @@ def test_jobs_are_found_by_user_id_and_link_and_a_finding_names_its_line(browser
         assert [text.split("Job ")[1][:2] for text in browser.texts(".job")] == [job]
 
     sick.kill()
+    sick.wait()
+    remove_cgroups(node.top / JOB.format(81).partition("/step")[0])
     wait_for(lambda: daemon.api("jobs?job=81")["jobs"][0]["ended"], "the job's end")
     browser.open(f"{daemon.url}/#job=81")
     assert re.search(r"(?s)sick.*Job 81 of nobody.*ended.*train.py:6", browser.text(".target"))
