@@ -28,7 +28,7 @@ static const char *const outcome_words[OUTCOME_COUNT] = {
 	[OUTCOME_UNOBSERVED] = "No longer observing the",
 };
 
-/* "python3 train.py (pid 7, user ada, job 81, slurm)" */
+/* "python3 train.py (pid 7, user ml, job 81, slurm)" */
 static void word_owner(const struct string_table *strings, const struct owner *owner, char *text,
 		       size_t size)
 {

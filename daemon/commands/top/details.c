@@ -55,7 +55,7 @@ static const char *standing(const struct finding *finding)
 					      : state_names[finding->state];
 }
 
-/* As "ada's train.py in job 81 is computing NaNs", as far as this client knows. */
+/* As "ml's train.py in job 81 is computing NaNs", as far as this client knows. */
 static void format_sentence(char text[TOP_LINE_SIZE], const struct string_table *strings,
 			    const struct finding *finding)
 {

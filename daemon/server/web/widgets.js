@@ -96,7 +96,7 @@ export function program({ command, script }) {
 }
 
 /**
- * As "ada's train.py (python3) in job 81", as far as this client knows.
+ * As "ml's train.py (python3) in job 81", as far as this client knows.
  * @param {import("./api.js").Names} names
  */
 export function subject(names) {
