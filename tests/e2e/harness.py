@@ -19,6 +19,9 @@ WORKLOADS = BUILD / "tests/workloads"
 PYTHON = "/usr/bin/python3"
 CPU_FLAGS = set(re.search(r"^(flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text(),
                           re.M)[2].split())
+# On a CPU that is newer than it, OpenBLAS can choose kernels so slow that vecmond rightly warns.
+if "avx2" in CPU_FLAGS:
+    os.environ.setdefault("OPENBLAS_CORETYPE", "Haswell")
 
 CLONE_NEWPID = 0x20000000
 libc = ctypes.CDLL(None, use_errno=True)
