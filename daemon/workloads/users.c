@@ -4,6 +4,7 @@
 #include "daemon/workloads/errand.h"
 
 #include <vecmond/array.h>
+#include <vecmond/deadline.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -158,11 +159,6 @@ void users_refresh(struct users *users)
 		users->known[i].asked_ns = 0;
 	users->listed_ns = 0;
 	users_administrators(users, &uids);
-}
-
-static uint64_t time_until(uint64_t end_ns)
-{
-	return end_ns - MIN(end_ns, clock_ns(CLOCK_MONOTONIC));
 }
 
 void users_wait(struct users *users, uint64_t patience_ns)

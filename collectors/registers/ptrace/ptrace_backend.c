@@ -6,6 +6,8 @@
 #include "collectors/registers/task/tasks.h"
 #include "collectors/registers/worker.h"
 
+#include <vecmond/deadline.h>
+
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -282,7 +284,7 @@ static void trace(struct worker *worker, void *state)
 
 		uint64_t nap_ns = advance_samples(self);
 
-		wait_ns = MIN(nap_ns, round_due_ns - MIN(round_due_ns, clock_ns(CLOCK_MONOTONIC)));
+		wait_ns = MIN(nap_ns, time_until(round_due_ns));
 	}
 	finish_samples(self);
 	self->finished = true;

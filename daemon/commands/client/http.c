@@ -2,6 +2,7 @@
 
 #include "daemon/commands/client/url.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/text.h>
 
 #include <arpa/inet.h>
@@ -40,11 +41,10 @@ struct exchange {
 
 static int wait_plainly(void *context, int fd, short events, uint64_t deadline_ns)
 {
-	uint64_t now_ns = MIN(clock_ns(CLOCK_MONOTONIC), deadline_ns);
 	struct pollfd watched = { .fd = fd, .events = events };
 
 	(void)context;
-	return poll(&watched, 1, (int)((deadline_ns - now_ns) / NS_PER_MS)) == 0 ? -ETIMEDOUT : 0;
+	return poll(&watched, 1, (int)(time_until(deadline_ns) / NS_PER_MS)) == 0 ? -ETIMEDOUT : 0;
 }
 
 static int load_trust(struct api_client *client, const struct tls_files *files,
