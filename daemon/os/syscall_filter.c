@@ -16,6 +16,7 @@ static const char *const basic_calls[] = {
 	"time",		"write",	"writev",	  "close",	   "getpid",
 	"gettid",	"getrandom",	"exit",		  "exit_group",	   "restart_syscall",
 	"rt_sigreturn", "rt_sigaction", "rt_sigprocmask", "sched_yield",   "setitimer",
+	"sysinfo", /* For qsort(). */
 	NULL,
 };
 
