@@ -31,7 +31,7 @@ def main():
     amount.add_argument("--times", type=int, default=1, metavar="N",
                         help="N times the rounds, for a noisy machine")
     parser.add_argument("--series", action="store_true",
-                        help="print the table of series and bytes in docs/fleet.md instead")
+                        help="print the table of series and bytes instead")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"no row {', '.join(unknown)}; there are {', '.join(ROWS)}")

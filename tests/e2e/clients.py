@@ -132,5 +132,6 @@ def certify(stem, authority=None, purpose="serverAuth"):
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                     "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={Path(stem).name}",
                     "-keyout", f"{stem}.key", "-out", f"{stem}.crt",
-                    *(signing if authority else [])], check=True, capture_output=True)
+                    *(signing if authority else ["-addext", "keyUsage=keyCertSign"])],
+                   check=True, capture_output=True)
     return stem

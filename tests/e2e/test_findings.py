@@ -201,8 +201,11 @@ def test_share_of_each_width_is_within_five_points(tmp_path, bursts):
         job = sandbox.start(WORKLOADS / "widths_x86", 4, *["nan"] * bursts, stdout=subprocess.PIPE)
         truth = json.loads(job.stdout.read())
         metrics = daemon.metrics()
-    seconds = {width: metrics.sum("vecmond_workload_sampled_seconds_total", command="widths_x86",
-                                  width=width) for width in truth}
+    # The program cannot tell the time in interrupts from that of the loop that they hit.
+    series = metrics.select("vecmond_workload_sampled_seconds_total", command="widths_x86")
+    seconds = {width: sum(value for labels, value in series
+                          if labels["width"] == width and labels["class"] != "kernel")
+               for width in truth}
     shares = {width: each / sum(seconds.values()) for width, each in seconds.items()}
     print("WIDTHS", truth, shares)
     assert shares == pytest.approx(truth, abs=0.05)

@@ -40,8 +40,8 @@ def oldest():
     [folder] = library.glob("usr/lib/*-linux-*")
     return builds.build("oldest", ["CC=gcc-11", f"CPPFLAGS=-I{library}/usr/include",
                                    f"LDFLAGS=-L{folder} -Wl,-rpath,{folder}"],
-                        ["vecmond", "tests/vecmond-scripted", "tests/workloads/fploop",
-                         "tests/workloads/pattern"])
+                        ["vecmond", "tests/vecmond-scripted", "tests/routes",
+                         "tests/workloads/fploop", "tests/workloads/pattern"])
 
 
 def test_serves_with_libmicrohttpd_0_9_72(oldest, tmp_path):

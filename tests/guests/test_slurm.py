@@ -3,7 +3,6 @@
 import dataclasses
 import email
 import email.policy
-import gzip
 import re
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 
 import lab
 import machines
+from clients import ROUTE_TABLE
 from harness import BUILD, SOURCE
 
 MONITORING = SOURCE / "packaging/monitoring"
@@ -47,6 +47,11 @@ NodeName=guest NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=guest Default=yes
 """
 
+# An emulated capture costs so much that the usual budget pays for too few, and naming the code of
+# the other daemons would take the guest's one CPU.
+SETTINGS = "[sampler]\nrate = 49\nbudget = 25%\nexclude_cgroups = " + ", ".join(
+    f"/system.slice/{name}.service" for name in ("lab", "slurmctld", "slurmd"))
+
 # Slurm resolves with AI_ADDRCONFIG, which fails on a host whose only address is 127.0.0.1.
 SECOND_ADDRESS = "[Service]\nExecStartPre=+/lab/busybox ip address add 127.0.0.2/8 dev lo\n"
 
@@ -55,25 +60,17 @@ OWNERS = "".join(f"Z /{folder}/{user} - {user} {user}\n"
                  for folder in ("etc", "var/lib", "var/log") for user in ("munge", "slurm"))
 
 
-def routes():
-    """Every path in the server's table."""
-    table = (SOURCE / "daemon/server/documents.c").read_text()
-    return sorted({*re.findall(r'"(/[\w/-]*\w)"', table),
-                   *(f"/api/v1/{name}" for name in re.findall(r'API\("(\w+)"', table))})
-
-
 def cluster_files():
     return {"etc/slurm/slurm.conf": SLURM_CONF,
             "etc/slurm/cgroup.conf": "CgroupAutomount=yes\n",
             "etc/hosts": "127.0.0.1 localhost guest\n",
             f"{UNITS}/munge.service.d/address.conf": SECOND_ADDRESS,
             "etc/tmpfiles.d/cluster.conf": OWNERS,
-            # An emulated capture costs so much that the usual budget pays for too few.
-            "etc/vecmond/vecmond.conf": "[sampler]\nrate = 49\nbudget = 25%\n",
+            "etc/vecmond/vecmond.conf": SETTINGS,
             "usr/bin/vecmond": BUILD / "vecmond",
             f"{UNITS}/vecmond.service": SOURCE / "systemd/vecmond.service",
             EPILOG: SOURCE / "packaging/slurm/slurm-epilog.sh",
-            "lab/routes": "".join(f"{route}\n" for route in routes())}
+            "lab/routes": "".join(f"{route}\n" for route in ROUTE_TABLE)}
 
 
 def hurried(name):
@@ -147,8 +144,8 @@ def test_epilog_adds_each_summary_to_its_owners_output(v2):
 
 @pytest.mark.parametrize("user, other", [("ann", "bob"), ("bob", "ann")])
 def test_user_sees_their_own_names_and_none_of_the_others(v2, user, other):
-    replies = {name: (gzip.decompress(data) if "pprof" in name else data).decode(errors="replace")
-               for name, data in v2.files.items() if name.startswith((f"{user}/", f"{user}.out"))}
+    replies = {name: v2[name] for name in v2.files
+               if name.startswith((f"{user}/", f"{user}.out"))}
     assert f"{user}-secret-folder" in replies[f"{user}/_api_v1_processes"]
     assert replies[f"{user}/_metrics"] and replies[f"{user}/_api_v1_jobs"]
     assert [name for name, reply in replies.items()

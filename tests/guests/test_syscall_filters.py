@@ -74,5 +74,6 @@ def test_server_on_arm64_is_scraped_and_refused_no_call(arm64):
 
 
 def test_symbolizer_on_arm64_is_refused_no_call(arm64):
-    check_calls(arm64["symbolizer"], "recvmsg")
+    # libdw looks for the folder of a file's descriptor, and does without.
+    check_calls(re.sub(r'(?m)^readlinkat\(AT_FDCWD, "/proc".*', "", arm64["symbolizer"]), "recvmsg")
     assert '"multiply_loop"' in arm64["report.json"]

@@ -76,8 +76,8 @@ def test_finding_reaches_the_journal_with_its_fields(running):
 
 def test_status_line_names_the_finding_and_the_sources(running):
     line = fields(running["forward"])["StatusText"]
-    assert line.startswith("1 active finding: nan in ")
-    assert "(train.service); sampling registers (bpf)" in line
+    # Every user can read it, so it names no command.
+    assert line.startswith("1 active finding: nan in train.service; sampling registers (bpf)")
 
 
 def test_collector_has_just_its_capabilities_and_cannot_dump_memory(running):

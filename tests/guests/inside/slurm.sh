@@ -33,7 +33,7 @@ queue_is_empty() {
 view() {
 	mkdir "$1"
 	while read -r route; do
-		as "$1" /lab/busybox wget -q -O - "http://127.0.0.1:9465$route" \
+		as "$1" /lab/busybox wget -q -O - "http://127.0.0.1:9465$route?seconds=1" \
 			>"$1/$(echo "$route" | tr / _)" 2>/dev/null || true
 	done </lab/routes
 }
