@@ -73,7 +73,7 @@ static void find_resting(const struct capture *capture, const uint8_t *vector, e
 	uint64_t holes = is.bare & ~is.negative;
 	uint64_t normal = (BIT(count) - 1) & ~(is.nan | is.inf | is.subnormal | is.zero);
 
-	observation->resting_nan |= (capture->isa == ISA_ARM64 ? holes : is.bare & is.negative) & 1;
+	observation->resting_nan |= is.bare & 1;
 	observation->resting_hole |= holes && normal;
 }
 

@@ -57,7 +57,7 @@ struct observation {
 	struct lane_hits denormal;
 
 	/* Hints from all the registers, whatever they are used for. They prove nothing. */
-	bool resting_nan;  /* One begins with the NaN that this CPU gives an invalid operation. */
+	bool resting_nan;  /* One begins with a NaN that has no payload. */
 	bool resting_hole; /* One holds the NaN of a missing value beside a normal number. */
 
 	bool dirty_upper; /* x86: legacy SSE runs at dirty_at while upper halves are in use. */
