@@ -20,6 +20,7 @@ struct sampler {
 	struct choice choice;
 	struct stack_wishes wishes;
 	uint64_t drained_ns;
+	bool followed; /* The handler has aimed at the arithmetic of the capture in hand. */
 	uint64_t retry_at_ns;
 	uint64_t retry_delay_ns;
 };
@@ -201,9 +202,11 @@ static void take_capture(void *context, const struct capture *capture, enum miss
 	struct sampler *sampler = context;
 
 	sampled_cpus_count_capture(&sampler->cpus, capture, miss);
-	if (stack_wishes_watching(&sampler->wishes, capture->task.pid))
-		sampler_follow(sampler, capture, REACH_PROCESS, sampler->drained_ns);
+	sampler->followed = false;
 	sampler->options.handler(sampler->options.context, capture);
+	/* A stack needs hits too, and the handler's aim may find them at less cost. */
+	if (!sampler->followed && stack_wishes_watching(&sampler->wishes, capture->task.pid))
+		sampler_follow(sampler, capture, REACH_PROCESS, sampler->drained_ns);
 }
 
 static void drain_backend(struct sampler *sampler, uint64_t now_ns)
@@ -264,6 +267,7 @@ void sampler_follow_arithmetic(struct sampler *sampler, const struct capture *ca
 {
 	struct suspect suspect = suspect_of(capture, reach, true, now_ns);
 
+	sampler->followed = true;
 	sampled_cpus_follow(&sampler->cpus, capture->cpu, &suspect, now_ns);
 }
 

@@ -24,7 +24,7 @@ WALK_INLINE bool x86_near_arithmetic(const volatile __u8 *code)
 			opcode = at[1];
 		else if (escape == 0xc5)
 			opcode = at[2];
-		else if (escape == 0xc4)
+		else if (escape == 0xc4 && (at[1] & 0x1c) == 0) /* The first maps. */
 			opcode = at[3];
 		else if (escape == 0x62)
 			opcode = at[4];
@@ -32,7 +32,7 @@ WALK_INLINE bool x86_near_arithmetic(const volatile __u8 *code)
 			continue;
 		if (x86_is_arithmetic(opcode) || opcode == X86_ADDSUB ||
 		    (escape == 0x62 && opcode == X86_BF16_DOT_PRODUCT) ||
-		    (escape != 0x0f && x86_is_fma(opcode)))
+		    ((escape == 0xc4 || escape == 0x62) && x86_is_fma(opcode)))
 			return true;
 	}
 	return false;
