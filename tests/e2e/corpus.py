@@ -225,7 +225,7 @@ HELD_OUT = {
                                    "x <- Re(fft(fft(x), inverse = TRUE))", "nan"),
     "r-jacobi-diverged": r_loop("a <- matrix(rnorm(25e4), 500); x <- rep(1, 500)",
                                 "x <- x + (1 - a %*% x) / diag(a)", "nan"),
-    "octave-inverse-diverged": octave_loop("a = rand(200); x = a", "x = 2 * x - x * a * x", "nan"),
+    "octave-inverse-diverged": octave_loop("a = rand(200); x = a", "x = 2 * x - x * a * x", "inf"),
     "fortran-atoms-overlap": particles("overlap", "nan"),
     "pypy-lorenz-diverged": lorenz(0.1, "nan"),
     "node-no-bail-out": escape_times("Infinity", "nan"),
