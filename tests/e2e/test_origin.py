@@ -153,6 +153,8 @@ def test_healthy_program_has_no_origin(sandbox, name):
     run = HEALTHY[name]
     if not run.runs_here:
         pytest.skip("this host cannot run it")
+    if run.build:
+        sandbox.run(*run.build).check_returncode()
     result, report = trace(sandbox, *run.command, options=["--duration", "2s"],
                            env={**ONE_THREAD, **run.env})
     assert result.returncode == 0 and report["elapsed_seconds"] >= 2, result.stderr
