@@ -41,6 +41,10 @@ static bool is_suspect(const struct process *process, enum finding_kind kind,
 		return false;
 	if (!entry)
 		return is_under_test(own, process->thresholds);
+	/* What policy allows is no fault, and on some CPUs the C library does it in every process.
+	 */
+	if (kinds[kind].hits && !kinds[kind].grade && entry->finding.severity == SEVERITY_INFO)
+		return false;
 	if (entry->stack_pid)
 		return entry->stack_pid == process->identity.pid;
 	/* The finding of a program whose processes are short needs whichever runs now. */
