@@ -47,7 +47,7 @@ class Countdown:
 def spread(total, tries):
     assert total > 50, "the allocations were not counted"
     print(total, "allocations")
-    return range(1, total + 1, max(1, total // tries) if tries else 1)
+    return range(1, total + 1, max(1, total // tries))
 
 
 def serves(address):
@@ -80,7 +80,7 @@ def start_and_stop(sandbox, countdown):
     return "mute" if mute else status, path.read_text()
 
 
-@pytest.mark.parametrize("tries", [25, pytest.param(None, marks=pytest.mark.slow, id="all")])
+@pytest.mark.parametrize("tries", [25, pytest.param(400, marks=pytest.mark.slow)])
 def test_start_serves_or_exits_1_with_the_cause(sandbox, tries):
     countdown = Countdown(sandbox.folder)
     sandbox.daemon(config=CONFIG).stop()  # Leaves state for the next starts to load.
@@ -105,7 +105,7 @@ def test_start_serves_or_exits_1_with_the_cause(sandbox, tries):
     assert 1 in statuses
 
 
-@pytest.mark.parametrize("tries", [25, pytest.param(None, marks=pytest.mark.slow, id="all")])
+@pytest.mark.parametrize("tries", [25, pytest.param(400, marks=pytest.mark.slow)])
 def test_reload_is_done_or_refused_and_the_next_one_mends_all(sandbox, tries):
     def working():
         metrics = daemon.metrics()

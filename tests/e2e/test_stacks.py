@@ -9,7 +9,7 @@ import pytest
 
 import conda
 from cache import run
-from harness import PYTHON, VECMOND, WORKLOADS, wait_for
+from harness import CPU_FLAGS, PYTHON, VECMOND, WORKLOADS, wait_for
 from stack_programs import PROGRAMS, build, has_stack_worker, marked_line, threads
 
 NUMERICS = PROGRAMS / "numerics.py"
@@ -220,8 +220,10 @@ def test_stat_leads_with_the_caller_of_a_short_run(sandbox):
 @pytest.mark.slow
 def test_healthy_host_has_no_stack_worker_and_no_unwinder(sandbox):
     daemon = sandbox.daemon()
-    program = sandbox.start(WORKLOADS / "stack_blas", "libblas.so.3", "400", env=threads(1),
-                            stdout=subprocess.DEVNULL)
+    # Narrower kernels would be an opportunity, whose caller takes a stack.
+    widest = {"OPENBLAS_CORETYPE": "SkylakeX"} if "avx512f" in CPU_FLAGS else {}
+    program = sandbox.start(WORKLOADS / "stack_blas", "libblas.so.3", "400",
+                            env={**threads(1), **widest}, stdout=subprocess.DEVNULL)
     wait_for(lambda: (daemon.process_of(program.inner_pid) or {}).get("verdict") == "healthy")
     assert not has_stack_worker(daemon.process.pid)
     assert "libdw" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()

@@ -6,23 +6,24 @@ import select
 import sys
 import time
 
+# With id(), a result is freed on the line that made it.
 if sys.argv[1] == "torch":
     import torch
     rows, images = torch.rand(400, 400), torch.rand(8, 16, 48, 48)
     convolution, layer = torch.nn.Conv2d(16, 32, 3), torch.nn.TransformerEncoderLayer(400, 4, 512)
-    calls = [lambda: rows @ rows,
-             lambda: convolution(images),
-             lambda: layer(rows[:128, None]),
-             lambda: torch.linalg.solve(rows, rows),
-             lambda: rows.sort()]
+    calls = [lambda: id(rows @ rows),
+             lambda: id(convolution(images)),
+             lambda: id(layer(rows[:128, None])),
+             lambda: id(torch.linalg.solve(rows, rows)),
+             lambda: id(rows.sort())]
 else:
     import numpy as np
     rows = np.random.rand(500, 500)
-    calls = [lambda: rows @ rows,
-             lambda: np.linalg.solve(rows, rows),
-             lambda: np.exp(rows),
-             lambda: np.fft.fft2(rows),
-             lambda: np.sort(rows)]
+    calls = [lambda: id(rows @ rows),
+             lambda: id(np.linalg.solve(rows, rows)),
+             lambda: id(np.exp(rows)),
+             lambda: id(np.fft.fft2(rows)),
+             lambda: id(np.sort(rows))]
 
 random.seed(1)
 while True:
