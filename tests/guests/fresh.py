@@ -35,10 +35,10 @@ def only_loopback():
 def nan_findings(daemon, pid):
     assert daemon.poll() is None, "./build.sh run ended"
     try:
-        _, _, body = fetch(f"http://{ADDRESS}/api/v1/findings")
+        status, _, body = fetch(f"http://{ADDRESS}/api/v1/findings")
     except OSError:
         return []
-    return [each for each in json.loads(body).get("findings", [])
+    return [each for each in (json.loads(body)["findings"] if status == 200 else [])
             if (each["kind"], each["pid"]) == ("nan", pid)]
 
 
