@@ -101,9 +101,9 @@ uint64_t json_get_time(struct json_reader *reader, const cJSON *object, const ch
 {
 	struct tm fields = { 0 };
 	const char *end = strptime(get_string(reader, object, key), "%Y-%m-%dT%H:%M:%SZ", &fields);
-	time_t seconds = end && !*end ? timegm(&fields) : 0;
+	time_t seconds = end && !*end ? timegm(&fields) : -1;
 
-	if (seconds > 0 && (uint64_t)seconds <= INT64_MAX / NS_PER_S)
+	if (seconds >= 0 && (uint64_t)seconds <= INT64_MAX / NS_PER_S)
 		return (uint64_t)seconds * NS_PER_S;
 	reader->failed = true;
 	return 0;
