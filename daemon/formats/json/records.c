@@ -138,7 +138,9 @@ static uint64_t get_whole(struct json_reader *reader, const cJSON *object,
 				       1e9);
 	case FIELD_TIME:
 		return json_get_time(reader, object, key);
-	case FIELD_DIGITS:
+	case FIELD_DIGITS: /* These are times, with the same limit. */
+		reader->failed |= json_get_bits(reader, object, key) > INT64_MAX;
+		/* fall through */
 	case FIELD_HEX:
 		return json_get_bits(reader, object, key);
 	default:
