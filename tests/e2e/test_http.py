@@ -166,8 +166,8 @@ def test_without_process_labels_only_guarded_routes_name_a_command_or_file(sandb
 @pytest.mark.parametrize("detail, places, bytes_max",
                          [("cpu", 512, 4 << 20), ("socket", 2, 1 << 18)])
 def test_outputs_of_a_large_host_stay_under_the_caps(sandbox, detail, places, bytes_max):
-    daemon = scripted_daemon(sandbox, f"counters.detail={detail}", processes=2000, cpus=512,
-                             threads=2, sockets=2)
+    daemon = scripted_daemon(sandbox, f"counters.detail={detail}", "sampler.rate=2",
+                             processes=2000, cpus=512, threads=2, sockets=2)
     wait_for(lambda: sum(daemon.api("status")["processes"].values()) == 2000, "every process",
              timeout=180, step=0.5)
     text = daemon.body("/metrics")
