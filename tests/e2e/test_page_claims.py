@@ -145,7 +145,7 @@ def test_a_job_that_computed_nans_and_sleeps_is_never_healthy(browser, sandbox):
 @pytest.mark.slow
 def test_copied_silences_load_together_and_mute_their_own_scripts_only(browser, sandbox):
     def card(script):
-        [finding] = wait_for(lambda: daemon.findings(script=script, state="active"), script)
+        [finding] = wait_for(lambda: daemon.findings(script=script, kind="nan"), script)
         return f".finding[data-key^='{finding['id']}']"
 
     daemon = sandbox.daemon(*FAST)
@@ -170,5 +170,6 @@ def test_copied_silences_load_together_and_mute_their_own_scripts_only(browser, 
     again = start_script(sandbox, "first.py", mixed)
     start_script(sandbox, "third.py", mixed)
     browser.wait_text(".finding.critical", "third.py")
-    [finding] = wait_for(lambda: daemon.findings(pid=again.inner_pid), "the second run")
+    [finding] = wait_for(lambda: daemon.findings(pid=again.inner_pid, kind="nan"),
+                         "the second run")
     assert finding["state"] == "silenced"

@@ -4,6 +4,7 @@
  * takes it to 0 fails. A test may read and rewrite the file while the program runs. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,6 +24,9 @@ __attribute__((constructor)) static void map_countdown(void)
 	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
 	if (fd < 0)
 		return;
+
+	/* glibc crashes if the first allocation of its name service fails. */
+	getpwuid(0);
 
 	void *page = mmap(NULL, sizeof(*countdown), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	countdown = page == MAP_FAILED ? NULL : page;
