@@ -35,7 +35,7 @@ class Terminal:
         # A shell reports the exit status, because tmux sometimes misses it.
         self.tmux("new-session", "-d", "-x", 110, "-y", 32,
                   "sh", "-c", '"$@"; echo "ended with $?"; read -r _', "sh",
-                  "env", "-u", "NO_COLOR", "LC_ALL=C.UTF-8", *environment,
+                  "env", "-uNO_COLOR", "-uCOLUMNS", "-uLINES", "LC_ALL=C.UTF-8", *environment,
                   VECMOND, "top", "--delay", "0.2", url)
 
     def press(self, *keys):

@@ -24,7 +24,7 @@ def solver():
     import scipy.linalg
     matrix = np.full((500, 500), np.inf) * 0
     while True:
-        scipy.linalg.solve(matrix, matrix, check_finite=False)  # solver
+        scipy.linalg.solve_triangular(matrix, matrix, check_finite=False)  # solver
 
 
 def training():
