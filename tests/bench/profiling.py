@@ -71,7 +71,7 @@ def watch(subject, scrapes, scraped=True):
 
 def unwind(sandbox):
     """The CPU seconds and peak MiB of turning perf's samples into named stacks."""
-    process = sandbox.start("perf", "script", "--no-inline", "-F", "ip,sym",
+    process = sandbox.start("perf", "script", "-i", "perf.data", "--no-inline", "-F", "ip,sym",
                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
@@ -86,7 +86,8 @@ def profiles(rounds):
         watch(subject, 2, scraped=False)
         unscraped, unscraped_mib, _ = watch(subject, rounds(2), scraped=False)
         perf = sandbox.start("perf", "record", "-q", "-N", "-B", "-e", "cpu-clock", "-F", 4,
-                             "--call-graph", "dwarf,65528", "-p", work.inner_pid)
+                             "--call-graph", "dwarf,65528", "-o", "perf.data", "-p",
+                             work.inner_pid)
         scrape(subject.daemon)
         began = time.monotonic()
         first, first_mib, _ = watch(subject, rounds(2))

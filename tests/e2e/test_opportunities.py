@@ -50,7 +50,7 @@ def test_each_kind_of_slow_loop_is_named(sandbox, loops, loop, reason, flag):
 
 
 def test_scalar_libm_names_the_line_that_calls_it(sandbox, loops):
-    found = opportunities(sandbox, loops, "exps", "1.5s")[0]
+    found = opportunities(sandbox, loops, "exps", "4s")[0]
     assert found["reason"] == "scalar-libm" and "libm" in found["object"]
     assert found["caller"]["function"] == "exps" and found["caller"]["file"].endswith("exps.c")
 

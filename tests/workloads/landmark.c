@@ -18,7 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -78,7 +78,7 @@ static void *run_thread(void *number)
 	pthread_t second = 0;
 
 	runtime->threads[(uintptr_t)number].id = (uintptr_t)pthread_self();
-	while (is("kernel") && getrandom(noise, sizeof(noise), 0) >= 0)
+	while (is("kernel") && syscall(SYS_getrandom, noise, sizeof(noise), 0) >= 0)
 		;
 	while (is("remap") && number)
 		munmap(mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1 << 20);
