@@ -115,19 +115,19 @@ void tracer_tick(struct tracer *tracer)
 {
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t period_ns = shortest_period_ns(tracer);
-	size_t first = tracer->turn;
-	size_t left = MIN(stops_per_round(period_ns), MAX(tracer->cpu_count, 1));
+	size_t ticks = MIN(stops_per_round(period_ns), MAX(tracer->cpu_count, 1));
 
-	for (size_t i = first; i < first + tracer->count && left > 0; i++)
+	/* One at a time: a thread that goes on can take the tracer's CPU while another waits. */
+	for (size_t i = tracer->turn; i < tracer->turn + tracer->count; i++)
 		if (is_due(tracer, tracer->tracees[i % tracer->count], now_ns)) {
 			tracee_ask_to_stop(tracer->tracees[i % tracer->count]);
 			tracer->turn = (i + 1) % tracer->count;
-			left--;
+			break;
 		}
 
 	uint64_t rest_ns = TICK_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
-	set_timer(tracer, MAX(period_ns, rest_ns));
+	set_timer(tracer, MAX(period_ns / ticks, rest_ns));
 }
 
 static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
