@@ -17,9 +17,13 @@ struct gain {
 	double at_most; /* As a factor, for the whole process. */
 };
 
+/* A stripped library may do its work in code with no name, behind a named wrapper. */
 static inline const struct caller_vote *gain_caller(const struct gain *gain)
 {
-	return gain->function ? &gain->function->caller : &gain->file->caller;
+	bool own = gain->function &&
+		   (gain->function->caller.lead > 0 || 2 * gain->function->time.ns > gain->time.ns);
+
+	return own ? &gain->function->caller : &gain->file->caller;
 }
 
 #define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)
