@@ -227,7 +227,7 @@ def test_a_finding_gives_its_line_and_then_its_end(terminal, sandbox):
     daemon = sandbox.daemon(*FAST)
     start_script(sandbox, "train.py", TRAINING)
     terminal.start(daemon.url)
-    terminal.wait(r"^critical .* root's train.py [\s\S]* nan +root +- +train.py$")
+    terminal.wait(r"^critical .* root's train.py [\s\S]* nan\S* +root +- +train.py$")
     terminal.press("Tab", "Enter")
     terminal.wait(r"Since[\s\S]*Your code +step \(/srv/train.py:6\)[\s\S]*Fix[\s\S]*Stack ")
     assert daemon.reload("[sampler]\nenabled = no\n")
