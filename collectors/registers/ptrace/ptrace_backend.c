@@ -181,7 +181,8 @@ static void begin_sample(struct ptrace_state *self, const struct watched *thread
 static void run_round(struct ptrace_state *self, uint64_t now_ns, uint64_t round_ns)
 {
 	size_t first = self->turn, count = self->list.count;
-	size_t left = worker_scope(self->worker)->target ? stops_per_round(round_ns) : SIZE_MAX;
+	size_t left =
+		worker_scope(self->worker)->target && !round_is_in_burst(round_ns) ? 1 : SIZE_MAX;
 
 	for (size_t i = first; i < first + count && left > 0 && self->sample_count < SAMPLES_MAX;
 	     i++) {

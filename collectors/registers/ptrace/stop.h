@@ -13,11 +13,11 @@
 
 #include <vecmond/problem.h>
 
-/* Where threads wait for each other, one's stop holds up all. So a round of samples at a command's
- * base rate stops only a few, in turns, however many CPUs it uses. Their weights make up for it. */
-static inline size_t stops_per_round(uint64_t round_ns)
+/* Where threads wait for each other, one's stop holds up all. So only a burst stops a thread on
+ * every CPU. A round at a command's base rate stops one, in turns, and weights make up for it. */
+static inline bool round_is_in_burst(uint64_t round_ns)
 {
-	return round_ns < 10 * NS_PER_MS ? SIZE_MAX : 4;
+	return round_ns < 10 * NS_PER_MS;
 }
 
 struct stop {

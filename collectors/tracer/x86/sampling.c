@@ -115,7 +115,9 @@ void tracer_tick(struct tracer *tracer)
 {
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t period_ns = shortest_period_ns(tracer);
-	size_t ticks = MIN(stops_per_round(period_ns), MAX(tracer->cpu_count, 1));
+	/* A stop here takes twice as long as the ptrace back end's. */
+	uint64_t pause_ns = round_is_in_burst(period_ns) ? period_ns / MAX(tracer->cpu_count, 1)
+							 : 2 * period_ns;
 
 	/* One at a time: a thread that goes on can take the tracer's CPU while another waits. */
 	for (size_t i = tracer->turn; i < tracer->turn + tracer->count; i++)
@@ -127,7 +129,7 @@ void tracer_tick(struct tracer *tracer)
 
 	uint64_t rest_ns = TICK_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
-	set_timer(tracer, MAX(period_ns / ticks, rest_ns));
+	set_timer(tracer, MAX(pause_ns, rest_ns));
 }
 
 static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
