@@ -102,11 +102,14 @@ static int open_debug_file(const struct code_file *file, const struct elf_identi
 	return MOVE_FD(fd);
 }
 
-static bool lacks_lines(const struct symbolizer_reply *reply, size_t count)
+static bool lacks_names(const struct symbolizer_request *request,
+			const struct symbolizer_reply *reply)
 {
-	while (count > 0 && reply->names[count - 1].places[0].line > 0)
-		count--;
-	return count > 0;
+	for (const struct code_name *name = reply->names; name < reply->names + request->count;
+	     name++)
+		if (request->task == TASK_NAME_FUNCTIONS ? !name->symbol[0] : !name->places[0].line)
+			return true;
+	return false;
 }
 
 static int ask_for_names(struct symbolizer *symbolizer, const struct code_file *file,
@@ -115,7 +118,7 @@ static int ask_for_names(struct symbolizer *symbolizer, const struct code_file *
 	int r = symbolizer_ask(symbolizer, request, file->fd, -1, reply);
 
 	for (enum debug_place place = 0;
-	     r >= 0 && place < PLACE_COUNT && lacks_lines(reply, request->count); place++) {
+	     r >= 0 && place < PLACE_COUNT && lacks_names(request, reply); place++) {
 		CLEANUP(closep) int debug_fd = open_debug_file(file, &reply->identity, place);
 
 		if (debug_fd >= 0)
@@ -207,7 +210,8 @@ int identify_file(int fd, uint64_t ret[3])
 int symbolizer_name(struct symbolizer *symbolizer, const struct code_file *file,
 		    const uint64_t offsets[], size_t count, const struct named_offset *ret[])
 {
-	struct symbolizer_request request = { .task = TASK_NAME_OFFSETS };
+	struct symbolizer_request request = { .task = file->installed ? TASK_NAME_FUNCTIONS
+								      : TASK_NAME_OFFSETS };
 	struct name_key key = { 0 };
 
 	if (identify_file(file->fd, key.file) < 0)

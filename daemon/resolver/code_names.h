@@ -9,6 +9,7 @@ struct code_file {
 	int process; /* Its folder in /proc, or negative once it has ended. */
 	const char *path;
 	int fd;
+	bool installed; /* It is not the user's own, and so gets no lines. */
 };
 
 /* Device, inode and time of change. Not the build id, since anybody can give a file another's. */

@@ -4,6 +4,7 @@
 #include "daemon/resolver/process_files.h"
 #include "daemon/resolver/script.h"
 
+#include <vecmond/authorship.h>
 #include <vecmond/text.h>
 
 #include <fcntl.h>
@@ -81,7 +82,8 @@ static void name_file_sites(struct lookup_worker *worker, int process,
 			    const struct mapping *mapping, struct answer *answer, unsigned sites)
 {
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
-	const struct code_file file = { process, mapping->path, fd };
+	const struct code_file file = { process, mapping->path, fd,
+					path_is_installed(mapping->path) };
 	const struct named_offset *names[QUESTION_SITES_MAX];
 	uint64_t offsets[QUESTION_SITES_MAX];
 	size_t count = 0;
@@ -187,7 +189,8 @@ static bool has_fast_math(struct lookup_worker *worker, int process, const struc
 {
 	const struct symbolizer_request request = { .task = TASK_FIND_FAST_MATH };
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
-	const struct code_file file = { process, mapping->path, fd };
+	const struct code_file file = { process, mapping->path, fd,
+					path_is_installed(mapping->path) };
 	const struct named_offset *named;
 	struct symbolizer_reply reply;
 

@@ -149,7 +149,7 @@ struct code_file region_open(struct address_space *space, struct region *region)
 		region->installed = path_is_installed(path) || region_is_interpreter(region) ||
 				    is_in_managed_prefix(space->process, path);
 	}
-	return (struct code_file){ space->process, path, region->fd };
+	return (struct code_file){ space->process, path, region->fd, region->installed };
 }
 
 bool region_is_interpreter(const struct region *region)

@@ -252,9 +252,20 @@ static void note_segments(Elf *elf, struct elf_function *function)
 	}
 }
 
+/* In one comparison, which is nearly always false: a library can have half a million symbols. */
+static bool overlaps(const GElf_Sym *symbol, const struct elf_function *function)
+{
+	uint64_t span = function->end - function->start;
+
+	return symbol->st_value + symbol->st_size - function->start <= span + symbol->st_size ||
+	       span + symbol->st_size < span;
+}
+
 static void note_symbol(Elf *symbols, const struct section *table, const GElf_Sym *symbol,
 			struct elf_function *function)
 {
+	if (!is_function(symbol))
+		return;
 	note_boundary(function, symbol->st_value);
 	note_boundary(function, symbol->st_value + symbol->st_size);
 	if (function->address - symbol->st_value < symbol->st_size)
@@ -275,8 +286,9 @@ void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[],
 		if (!next_section(symbols, t ? SHT_DYNSYM : SHT_SYMTAB, &table))
 			continue;
 		for (int s = 0; gelf_getsym(table.data, s, &symbol); s++)
-			for (size_t i = 0; is_function(&symbol) && i < count; i++)
-				note_symbol(symbols, &table, &symbol, &functions[i]);
+			for (size_t i = 0; i < count; i++)
+				if (overlaps(&symbol, &functions[i]))
+					note_symbol(symbols, &table, &symbol, &functions[i]);
 	}
 }
 

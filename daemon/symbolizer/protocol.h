@@ -13,7 +13,13 @@
 #define PLACES_MAX 4
 #define UNWIND_REGISTERS 32
 
-enum symbolizer_task { TASK_NAME_OFFSETS, TASK_FIND_FAST_MATH, TASK_FIND_RULES, TASK_FIND_PYTHON };
+enum symbolizer_task {
+	TASK_NAME_OFFSETS,
+	TASK_NAME_FUNCTIONS, /* The same without lines, which can take tens of MiB to read. */
+	TASK_FIND_FAST_MATH,
+	TASK_FIND_RULES,
+	TASK_FIND_PYTHON,
+};
 
 struct symbolizer_request {
 	enum symbolizer_task task;

@@ -60,14 +60,16 @@ static void name_offsets(const struct symbolizer_request *request, Elf *elf,
 			 struct parsed_file *debug, struct code_name names[])
 {
 	struct elf_function functions[REQUEST_OFFSETS_MAX];
+	bool wants_lines = request->task == TASK_NAME_OFFSETS && request->count > 0;
 
 	for (size_t i = 0; i < request->count; i++)
 		functions[i].address = elf_address_of(elf, request->offsets[i]);
 	elf_find_functions(elf, debug->elf, functions, request->count);
-	for (size_t i = 0; i < request->count; i++) {
-		debug->dwarf = debug->dwarf ?: dw.begin_elf(debug->elf, DWARF_C_READ, NULL);
-		name_function(debug->dwarf, request->offsets[i], &functions[i], &names[i]);
-	}
+	if (wants_lines && !debug->dwarf)
+		debug->dwarf = dw.begin_elf(debug->elf, DWARF_C_READ, NULL);
+	for (size_t i = 0; i < request->count; i++)
+		name_function(wants_lines ? debug->dwarf : NULL, request->offsets[i], &functions[i],
+			      &names[i]);
 }
 
 void symbolizer_examine(const struct symbolizer_request *request, struct parsed_file *file,
@@ -80,6 +82,7 @@ void symbolizer_examine(const struct symbolizer_request *request, struct parsed_
 
 	switch (request->task) {
 	case TASK_NAME_OFFSETS:
+	case TASK_NAME_FUNCTIONS:
 		if (elf_kind(debug->elf) != ELF_K_ELF ||
 		    !elf_is_debug_file(debug->elf, &ret->identity))
 			debug = file;
