@@ -34,6 +34,12 @@ static const struct {
 
 #define JUDGED "f@(add|sub?(r)|?(n)mul|div?(r)|sqrt|?(n)m@(add|sub|ad|sb|la|ls))"
 
+/* FP8, SVE2.1 and its BF16 arithmetic, which the decoder does not know and binutils 2.44 does. */
+#define LATER                                                                                      \
+	"@(fdot *|fmlall*|@(fmlal[bt]|fcvtn?(2|b|t)) *[.0-9]b*|?(b)f[12]cvt*|*qv *|ld[234]q "      \
+	"*|pmov *|"                                                                                \
+	"bf@(add|sub|mul|mla|mls|min*|max*|clamp) *)"
+
 static void check_class(const char *text, const char *mnemonic, enum instruction_class class)
 {
 	for (size_t i = 0; i < ARRAY_LEN(oracle); i++)
@@ -137,7 +143,7 @@ START_TEST(random_words_decode_as_objdump_says)
 		text[strcspn(text, "\n")] = '\0';
 		if (strchr(text, '\t'))
 			*strchr(text, '\t') = ' ';
-		if (!text_after(text, "udf"))
+		if (!text_after(text, "udf") && !matches(LATER, text))
 			judged += check_word(word, text);
 	}
 	ck_assert_uint_gt(judged, WORDS / 100);
