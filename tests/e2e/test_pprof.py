@@ -72,8 +72,8 @@ def test_go_reads_filters_and_merges_the_profiles_of_two_hosts(sandbox, loops, t
 def test_stat_profile_has_python_stacks_and_the_kernels_total(sandbox):
     script = (f"import runpy, sys, time; sys.argv[1:] = 'matmul', '3'; "
               f"runpy.run_path('{NUMERIC}', run_name='__main__'); print(time.process_time())")
-    result = sandbox.run(VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0], "--set", FAST[1],
-                         "--", PYTHON, "-c", script, env=ONE_THREAD)
+    result = sandbox.run(VECMOND, "stat", "--profile", "run.pb", "--set", "sampler.rate=997",
+                         "--set", "sampler.budget=50%", "--", PYTHON, "-c", script, env=ONE_THREAD)
     found = Profile((sandbox.folder / "run.pb").read_bytes())
     assert found.seconds() == pytest.approx(float(result.stdout.split()[-1]), rel=0.1)
     assert any("gemm_kernel" in each.functions[0] and "run_path" in each.functions

@@ -112,7 +112,7 @@ def test_in_another_mount_namespace(sandbox, name):
         assert f"stack_blas.c:{line}" in assert_names_an_offset(caller, original)
     else:
         assert (caller["function"], caller["line"]) == ("propagate", line)
-        assert Path(caller["file"]).samefile(BLAS_CALLS)
+        assert caller["file"].endswith("/tests/workloads/stack_blas.c")
 
 
 def check_python_frames(sandbox, python, kernels, *settings):

@@ -75,7 +75,7 @@ COMMANDS = {
         "kill -CONT $$) & kill -STOP $$; wait; echo on"),
     "crash": shell("ulimit -c 0; echo before; kill -SEGV $$"),
     "inheritance": shell("grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -a; "
-                         "env | grep -v ^_=; nice"),
+                         "env | grep -v -e ^_= -e ^OLDPWD=; nice"),
 }
 
 

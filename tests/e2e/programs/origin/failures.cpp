@@ -28,7 +28,7 @@ static double mean_or_zero(double sum, double count)
 static void bodies_collide(Values &x)
 {
 	x[1] = x[0];
-	while (before(1.6))
+	while (before(2.9))
 		for (size_t i = 0; i < x.size(); i++) {
 			double force = 0;
 			for (size_t j = 0; j < i; j++) {
@@ -70,6 +70,6 @@ int main(int, char *argv[])
 		angle_past_one(values);
 	else
 		entropy_of_zero(values);
-	smooth(values, 1.6);
+	smooth(values, 2.9);
 	std::printf("%g\n", values[500]);
 }

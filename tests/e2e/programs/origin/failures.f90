@@ -17,7 +17,7 @@ program failures
   case ('zero_pivot')
     call eliminate(field)
   end select
-  call relax(field, 1.2)
+  call relax(field, 2.5)
   print *, sum(field)
 
 contains

@@ -11,7 +11,7 @@ import numpy as np
 
 random = np.random.default_rng(1)
 HEALTHY_SECONDS = 0.4
-SICK_SECONDS = 1.2
+SICK_SECONDS = 2.5
 
 
 def until(seconds):
