@@ -154,7 +154,7 @@ run)
 test) for step in lint unit fuzz e2e; do $step; done ;;
 lint | unit | fuzz | e2e | bench) "$@" ;;
 deb)
-	need debhelper dpkg-dev
+	need build-essential debhelper
 	build build deb
 	;;
 test-guests | test-slow | test-fresh) "${1/-/_}" "${@:2}" ;;
