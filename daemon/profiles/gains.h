@@ -21,7 +21,7 @@ struct gain {
 static inline const struct caller_vote *gain_caller(const struct gain *gain)
 {
 	bool own = gain->function &&
-		   (gain->function->caller.lead > 0 || 2 * gain->function->time.ns > gain->time.ns);
+		   (gain->function->caller.lead > 0 || gain->function->time.ns >= gain->time.ns);
 
 	return own ? &gain->function->caller : &gain->file->caller;
 }
