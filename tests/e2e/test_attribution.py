@@ -174,9 +174,10 @@ def test_symbolizer_is_confined_and_gone_when_idle(box, daemon):
     assert 1 <= len(pids) <= 2
     for pid in pids:
         wait_for(lambda: sorted(os.listdir(f"/proc/{pid}/fd")) == ["0", "1", "2", "3"])
+        wait_for(lambda: proc_status(pid)["Seccomp"] == "2", "the last step of its start")
         status = proc_status(pid)
         assert "0" not in status["Uid"].split()
-        assert (int(status["CapPrm"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
+        assert (int(status["CapPrm"], 16), status["NoNewPrivs"]) == (0, "1")
     wait_for(lambda: not any(Path(f"/proc/{pid}").exists() for pid in pids), "them to end")
 
 

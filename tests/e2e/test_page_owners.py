@@ -120,7 +120,8 @@ def test_jobs_are_found_by_user_id_and_link_and_a_finding_names_its_line(browser
     browser.click(".stack .library summary")
     assert "library frames" in folded and len(browser.text(".stack")) > len(folded)
 
-    browser.wait_text(".job", "Job 80")
+    for job in "Job 80", "Job 81 of nobody":  # The page reads the jobs less often.
+        browser.wait_text(".job", job)
     for words, job in ("NOBODY", "81"), ("80", "80"):
         browser.find("#job-filter").clear()
         browser.find("#job-filter").send_keys(words)
