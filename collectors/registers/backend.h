@@ -38,7 +38,8 @@ struct register_backend {
 	 * even if the settings named this one. */
 	int (*open)(const struct backend_setup *setup, struct problem *problem, void **ret);
 
-	/* On success it may still fill in problem, with something that works less well. */
+	/* On success it may still fill in problem, with something that works less well. Without
+	 * these two, a CPU is added with set_period(), and removed with a period of 0. */
 	int (*add_cpu)(void *state, unsigned cpu, uint64_t period_ns, struct problem *problem);
 	void (*remove_cpu)(void *state, unsigned cpu);
 

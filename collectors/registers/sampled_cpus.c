@@ -68,18 +68,23 @@ static bool collect_losses(struct sampled_cpus *cpus, unsigned cpu)
 static void remove_cpu(struct sampled_cpus *cpus, unsigned cpu)
 {
 	collect_losses(cpus, cpu);
-	cpus->backend->remove_cpu(cpus->state, cpu);
+	if (cpus->backend->remove_cpu)
+		cpus->backend->remove_cpu(cpus->state, cpu);
+	else
+		cpus->backend->set_period(cpus->state, cpu, 0);
 	cpus->each[cpu].totals.sampled = false;
 }
 
 static int add_cpu(struct sampled_cpus *cpus, unsigned cpu, uint64_t now_ns,
 		   struct problem *problem)
 {
+	const struct register_backend *backend = cpus->backend;
 	struct sampled_cpu *each = &cpus->each[cpu];
 
 	pace_start(&each->pace, &cpus->rules, now_ns);
 
-	int r = cpus->backend->add_cpu(cpus->state, cpu, each->pace.period_ns, problem);
+	int r = backend->add_cpu ? backend->add_cpu(cpus->state, cpu, each->pace.period_ns, problem)
+				 : backend->set_period(cpus->state, cpu, each->pace.period_ns);
 	if (r < 0)
 		return r;
 

@@ -155,17 +155,6 @@ static int set_period(void *state, unsigned cpu, uint64_t period_ns)
 	return 0;
 }
 
-static int add_cpu(void *state, unsigned cpu, uint64_t period_ns, struct problem *problem)
-{
-	(void)problem;
-	return set_period(state, cpu, period_ns);
-}
-
-static void remove_cpu(void *state, unsigned cpu)
-{
-	set_period(state, cpu, 0);
-}
-
 static void want_stacks(void *state, const struct stack_wishes *wishes)
 {
 	stack_wishes_copy(wishes, &((struct tracer *)state)->wishes);
@@ -206,8 +195,6 @@ const struct register_backend sampling_backend = {
 	.sees_only_captures = true,
 	.capture_cost_ns = 200 * NS_PER_US,
 	.open = open_backend,
-	.add_cpu = add_cpu,
-	.remove_cpu = remove_cpu,
 	.set_period = set_period,
 	.want_stacks = want_stacks,
 	.drain = drain,
