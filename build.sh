@@ -127,10 +127,18 @@ test_guests() {
 	pytest tests/guests "$@"
 }
 
+# What gives figures for the manual has the machine to itself, after the rest.
 test_slow() {
+	local status=0
 	need_listed tests/e2e/packages/slow tests/guests/packages
 	build_tests
-	pytest "tests/e2e tests/guests" -m slow "$@"
+	if (($#)); then
+		pytest "tests/e2e tests/guests" -m slow "$@" || status=$?
+	else
+		pytest "tests/guests tests/e2e" -m "slow and not alone" -n 3 --dist loadfile || status=$?
+		pytest tests/e2e -m "slow and alone" -s || status=$?
+	fi
+	return $status
 }
 
 test_fresh() {

@@ -62,7 +62,7 @@ def origin(rounds):
         for what, target, command in [
                 ("no births, every CPU in lockstep", 5, ["./lockstep", len(CPUS), STEPS]),
                 ("a million births", 100, ["./births", "work", 1_000_000])]:
-            bare, slower = slowdowns(sandbox, wrappers, command, rounds(5))
+            bare, slower = slowdowns(sandbox, wrappers, command, rounds(9))
             ours = slower.pop("origin")
             yield row(f"`stat --origin`: slowdown with {what}, for {bare:.0f} s", f"{target}%",
                       figure(ours, "%", 2), figures(slower, "%", 2),

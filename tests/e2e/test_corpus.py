@@ -1,6 +1,6 @@
 """No warning for any healthy program; the right kind and object for every sick one.
 
-The figures in the manual come from: pytest -m slow -k defaults tests/e2e/test_corpus.py"""
+The figures in the manual come from: ./build.sh test-slow -k at_the_defaults"""
 
 import json
 import os
@@ -64,12 +64,14 @@ def test_program_is_judged_rightly_at_a_high_rate(tmp_path, name):
     check(RUNS[name], observe(RUNS[name], tmp_path, 3, *FAST))
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("name", cases(RUNS, slow=RUNS))
 def test_program_is_judged_rightly_at_the_defaults(at_the_defaults, name):
     check(RUNS[name], at_the_defaults[name].result())
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 @pytest.mark.skipif(not AVX, reason="needs AVX2")
 def test_mix_at_the_defaults_is_as_good_as_its_samples_allow(sandbox, capsys):
     daemon = sandbox.daemon()

@@ -13,7 +13,7 @@ import conda
 from harness import BUILD, PYTHON, WORKLOADS, wait_for
 from stack_programs import PROGRAMS, threads
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 CAPTURES = 1000
 TURNS = PROGRAMS / "turns.py"
