@@ -49,8 +49,13 @@ PartitionName=all Nodes=guest Default=yes
 
 # An emulated capture costs so much that the usual budget pays for too few, and naming the code of
 # the other daemons would take the guest's one CPU.
-SETTINGS = "[sampler]\nrate = 49\nbudget = 25%\nexclude_cgroups = " + ", ".join(
-    f"/system.slice/{name}.service" for name in ("lab", "slurmctld", "slurmd"))
+SETTINGS = """[sampler]
+rate = 49
+budget = 25%
+exclude_cgroups = /system.slice/lab.service, /system.slice/slurmctld.service"""
+
+# Only with cgroup v2 do the jobs leave slurmd's unit.
+WITHOUT_SLURMD = f"{SETTINGS}, /system.slice/slurmd.service"
 
 # Slurm resolves with AI_ADDRCONFIG, which fails on a host whose only address is 127.0.0.1.
 SECOND_ADDRESS = "[Service]\nExecStartPre=+/lab/busybox ip address add 127.0.0.2/8 dev lo\n"
@@ -81,6 +86,7 @@ def alerting_files():
     return {**cluster_files(), **{path: Path(path) for path in PROMETHEUS},
             **{f"lab/{name}": hurried(name) for name in (
                 "prometheus.yml", "alertmanager.yml", "vecmond-rules.yml", "vecmond-alerts.yml")},
+            "etc/vecmond/vecmond.conf": WITHOUT_SLURMD,
             "lab/alerting.sh": lab.INSIDE / "slurm-alerting.sh",
             "lab/mail-sink.sh": lab.INSIDE / "slurm-mail-sink.sh"}
 
