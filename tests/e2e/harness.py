@@ -37,9 +37,21 @@ def wait_for(condition, what="the condition", timeout=60, step=0.1):
     return result
 
 
+def proc_text(pid, name):
+    """A file of a task's, or nothing if the task has ended since it was listed."""
+    try:
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def threads_of(pid):
+    return [int(tid) for tid in os.listdir(f"/proc/{pid}/task")]
+
+
 def children(pid):
-    return [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-            for child in (task / "children").read_text().split()]
+    return [int(child) for tid in threads_of(pid)
+            for child in proc_text(pid, f"task/{tid}/children").split()]
 
 
 def proc_status(pid):
@@ -169,7 +181,7 @@ class Daemon:
     def server_pid(self):
         """As seen from outside the sandbox, or None between two servers."""
         return next((pid for pid in children(self.process.pid)
-                     if b"--internal-server" in Path(f"/proc/{pid}/cmdline").read_bytes()), None)
+                     if "--internal-server" in proc_text(pid, "cmdline")), None)
 
     def get(self, path, **options):
         return fetch(self.url + path, **options)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from cache import cached, run
-from harness import CPU_FLAGS
+from harness import CPU_FLAGS, proc_text, threads_of
 
 PROGRAMS = Path(__file__).parent / "programs/stacks"
 
@@ -23,8 +23,7 @@ def threads(count):
 
 
 def has_stack_worker(pid):
-    return any(name.read_text() == "vecmond-stacks\n"
-               for name in Path(f"/proc/{pid}").glob("task/*/comm"))
+    return any(proc_text(tid, "comm") == "vecmond-stacks\n" for tid in threads_of(pid))
 
 
 @cached

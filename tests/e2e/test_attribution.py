@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from corpus import X86
-from harness import SOURCE, VECMOND, WORKLOADS, Sandbox, children, proc_status, wait_for
+from harness import SOURCE, VECMOND, WORKLOADS, Sandbox, children, proc_status, proc_text, wait_for
 
 CAPABILITIES = "perfmon bpf sys_admin sys_ptrace dac_read_search sys_nice setuid setgid kill"
 ONLY_THOSE = ["setpriv", "--bounding-set=-all,+" + CAPABILITIES.replace(" ", ",+")]
@@ -167,7 +167,7 @@ def test_workloads_are_named_from_real_cgroups(box, daemon, hierarchy):
 def test_symbolizer_is_confined_and_gone_when_idle(box, daemon):
     def symbolizers():
         return [pid for pid in children(daemon.process.pid)
-                if Path(f"/proc/{pid}/comm").read_text() == "vecmond-symbols\n"]
+                if proc_text(pid, "comm") == "vecmond-symbols\n"]
 
     finding_of(box, daemon, WORKLOADS / "fploop", "nan")
     pids = symbolizers()  # Sites have one, and stacks another.

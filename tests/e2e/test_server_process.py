@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,9 @@ SECRET = 0x7ffd5ec2e7c0ffee  # A NaN, whose payload arithmetic passes on.
 
 
 def links(pid):
-    return [os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()]
+    """By find, which passes over a descriptor that is closed meanwhile."""
+    return subprocess.run(["find", f"/proc/{pid}/fd", "-type", "l", "-printf", r"%l\n"],
+                          capture_output=True, text=True).stdout.splitlines()
 
 
 def writable_memory(pid):
@@ -46,7 +49,7 @@ def test_server_has_no_privilege_and_nothing_of_the_collectors(sandbox):
     assert {int(server[name], 16) for name in ["CapInh", "CapPrm", "CapEff", "CapAmb"]} == {0}
     assert (server["NoNewPrivs"], server["Seccomp"]) == ("1", "2")
     assert int(server["Seccomp_filters"]) > int(proc_status(daemon.process.pid)["Seccomp_filters"])
-    assert not any(map(held.search, links(daemon.server_pid)))
+    assert (its_own := links(daemon.server_pid)) and not any(map(held.search, its_own))
     assert not re.search(r"anon_inode", Path(f"/proc/{daemon.server_pid}/maps").read_text())
 
 

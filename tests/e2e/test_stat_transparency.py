@@ -1,5 +1,6 @@
 """A command does the same under `vecmond stat` as without it, whichever back end samples it."""
 
+import contextlib
 import json
 import os
 import pty
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status, wait_for
+from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status, proc_text, wait_for
 from sampler_driver import FAST, NOBODY
 
 X86 = os.uname().machine == "x86_64"
@@ -151,9 +152,9 @@ ECHO_SIGNALS = python("""if True:
     while True: print(signal.sigwaitinfo(signals).si_signo)""")
 
 
-def command_of(process):
+def fploop_of(process):
     return next(pid for pid in children(process.pid)
-                if proc_status(pid)["Name"] not in ("stat-witness", "exe", "vecmond"))
+                if proc_text(pid, "comm") == "fploop\n")
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -163,7 +164,8 @@ def test_each_signal_arrives_once_however_it_is_sent(shared, backend):
 
     def to_each(pid, number):
         for each in [*children(pid), pid]:
-            os.kill(each, number)
+            with contextlib.suppress(ProcessLookupError):  # A symbolizer that has just left.
+                os.kill(each, number)
 
     for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGINT, signal.SIGHUP, signal.SIGALRM,
                    signal.SIGWINCH, signal.SIGTSTP, signal.SIGCONT, signal.SIGRTMIN):
@@ -190,7 +192,7 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
     process = shared.start(*stat(backend), "./fploop", "healthy", stdout=subprocess.PIPE,
                            process_group=0)
     process.stdout.readline()
-    command = command_of(process)
+    command = fploop_of(process)
     for stop, number in [(os.kill, signal.SIGTSTP), (os.killpg, signal.SIGTSTP),
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
         for resume in (os.kill, os.killpg):
