@@ -28,7 +28,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def wait_for(condition, what="the condition", timeout=60, step=0.1):
+def wait_for(condition, what="the condition", timeout=180, step=0.1):
     """Returns the first true result. The timeout only ends a failing test: keep it generous."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):

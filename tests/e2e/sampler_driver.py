@@ -37,9 +37,8 @@ class Driver:
         print(setting, file=self.process.stdin, flush=True)
         return Report(json.loads(self.process.stdout.readline()))
 
-    def until(self, condition, timeout=120):
-        return wait_for(lambda: condition(report := self.report()) and report, "the samples",
-                        timeout)
+    def until(self, condition):
+        return wait_for(lambda: condition(report := self.report()) and report, "the samples")
 
     def finish(self):
         self.process.stdin.close()

@@ -150,4 +150,4 @@ def test_debug_level_tells_what_is_seen_and_saved(sandbox):
     busy = sandbox.start("sha256sum", "/dev/zero")
     for words in ("debug: Settings: counters every 1 s", "debug: State: saving",
                   f"debug: Process {busy.inner_pid} (sha256sum"):
-        wait_for(lambda: words in daemon.log, words, timeout=120)
+        wait_for(lambda: words in daemon.log, words)

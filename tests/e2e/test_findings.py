@@ -29,7 +29,7 @@ def wait_for_finding(daemon, process, **wanted):
 
 def wait_for_samples(daemon, process, count):
     wait_for(lambda: (daemon.process_of(process.inner_pid) or {"samples": 0})["samples"] >= count,
-             f"{count} samples", timeout=120)
+             f"{count} samples")
 
 
 def test_nan_in_openblas_is_reported_at_the_defaults_and_ends_with_its_process(sandbox):

@@ -129,16 +129,15 @@ def fleet(tmp_path_factory):
 @pytest.fixture(params=[True, False], ids=["with process labels", "without"])
 def prometheus(request, fleet):
     chosen = fleet.prometheus if request.param else fleet.outsider
-    [(labels, _), *_] = chosen.wait_for('ALERTS{alertname="VecmondNaN"}', timeout=180)
+    [(labels, _), *_] = chosen.wait_for('ALERTS{alertname="VecmondNaN"}')
     assert {"command" in labels, "user" in labels} == {request.param}
     return chosen
 
 
 def test_alert_names_the_sick_host_and_workload_and_no_other(fleet):
-    wait_for(lambda: fleet.alerts, "an alert at the webhook", timeout=180)
+    wait_for(lambda: fleet.alerts, "an alert at the webhook")
     # Only once every host has judged its service does the lack of other alerts mean anything.
-    fleet.prometheus.wait_for('count(vecmond_processes{job="vecmond", verdict="healthy"} > 0) == 5',
-                              timeout=180)
+    fleet.prometheus.wait_for('count(vecmond_processes{job="vecmond", verdict="healthy"} > 0) == 5')
 
     labels = [alert["labels"] for alert in fleet.alerts]
     labels += [each for each, _ in fleet.prometheus.query('ALERTS{alertstate="firing"}')]

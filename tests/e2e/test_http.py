@@ -169,7 +169,7 @@ def test_outputs_of_a_large_host_stay_under_the_caps(sandbox, detail, places, by
     daemon = scripted_daemon(sandbox, f"counters.detail={detail}", "sampler.rate=2",
                              processes=2000, cpus=512, threads=2, sockets=2)
     wait_for(lambda: sum(daemon.api("status")["processes"].values()) == 2000, "every process",
-             timeout=180, step=0.5)
+             step=0.5)
     text = daemon.body("/metrics")
     metrics = Metrics(text)
     owners = {(labels["workload"], labels["command"])

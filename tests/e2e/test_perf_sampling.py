@@ -18,7 +18,7 @@ def findings_by_mode(folder, kernel):
                                 env={"VECMOND_TEST_SIMD": kernel} if kernel else {})
         modes = {sandbox.start(WORKLOADS / "fploop", mode).inner_pid: mode for mode in MODES}
         wait_for(lambda: all((daemon.process_of(pid) or {}).get("samples", 0) >= 150
-                             for pid in modes), "the samples", 180)
+                             for pid in modes), "the samples")
         wait_for(lambda: len(daemon.findings()) >= 3, "the findings")
         assert daemon.source("registers")["backend"] == ("perf" if kernel else "bpf")
         return {(modes[each["pid"]], each["kind"], each["site"]["object"],

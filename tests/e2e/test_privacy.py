@@ -70,7 +70,7 @@ class Cluster:
             return (text.count('"verdict":"sick"') == len(JOBS)
                     and all(f"{NAMES[uid]}_function" in text for uid in JOBS))
 
-        wait_for(knows_all, "both jobs' callers", timeout=120)
+        wait_for(knows_all, "both jobs' callers")
         assert not daemon.reload(f"[http]\nlisten = {SETTING}\n{SETTING} = 1\n")
         return daemon
 

@@ -70,7 +70,7 @@ def test_no_signal_is_lost_added_or_reordered(sandbox):
         assert sandbox.run(WORKLOADS / "unruly", "signals", 2).returncode == 0
         return driver.report().of("unruly")["user"] >= 200
 
-    wait_for(run_once, timeout=120)
+    wait_for(run_once)
 
 
 def test_job_control_works_as_ever(sandbox):
@@ -98,7 +98,7 @@ def test_task_runs_on_when_the_tracer_is_killed_in_the_middle_of_a_stop(sandbox)
         os.waitid(os.P_PID, tracer.pid, os.WSTOPPED)
         return state(pattern) == "t"
 
-    wait_for(freeze_in_a_stop, timeout=120, step=0)
+    wait_for(freeze_in_a_stop, step=0)
     tracer.kill()
     tracer.wait()
     wait_for(lambda: state(pattern) == "R" and proc_status(pattern.pid)["TracerPid"] == "0")

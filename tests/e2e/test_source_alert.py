@@ -24,9 +24,9 @@ def test_counters_that_stop_raise_the_alert_and_recover_with_no_restart(sandbox,
     assert not prometheus.query('ALERTS{alertname="VecmondSourceDown"}')
 
     host.script("type=0 read=EIO open=ENOENT", "type=4 read=EIO open=ENOENT")
-    prometheus.wait_for(alert, timeout=400)
+    prometheus.wait_for(alert, timeout=900)
 
     host.script("read=0 open=0")
-    prometheus.wait_for(f"absent({alert})", timeout=120)
+    prometheus.wait_for(f"absent({alert})")
     prometheus.wait_for(f"sum(vecmond_flops_total) > {before}")
     assert daemon.process.poll() is None

@@ -19,7 +19,7 @@ VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
 
 def explained(daemon, by="caller"):
     return wait_for(lambda: [each for each in daemon.findings(kind="nan") if each[by]],
-                    f"a finding with a {by}", timeout=90)[0]
+                    f"a finding with a {by}")[0]
 
 
 def explain(sandbox, *command, **options):

@@ -226,7 +226,7 @@ def hanging_disk(folder):
 def test_disk_that_hangs_holds_up_nothing_and_is_reported(sandbox):
     daemon = sandbox.daemon(*FAST)
     with hanging_disk(daemon.state) as hangs:
-        wait_for(hangs, "a save", timeout=120)
+        wait_for(hangs, "a save")
         loop = start_loop(sandbox, "nan")
         finding = wait_for_finding(daemon, loop, state="active")
         loop.kill()

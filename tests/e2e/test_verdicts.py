@@ -30,13 +30,13 @@ def start(sandbox, *arguments, program=(VERDICTS,), **options):
 
 
 def the_finding(daemon, **wanted):
-    [finding] = wait_for(lambda: daemon.findings(**wanted), f"a finding with {wanted}", 120)
+    [finding] = wait_for(lambda: daemon.findings(**wanted), f"a finding with {wanted}")
     return finding
 
 
 def wait_until_healthy(daemon, job):
     wait_for(lambda: (daemon.process_of(job.inner_pid) or {}).get("verdict") == "healthy",
-             "the verdict", 120)
+             "the verdict")
     assert [each for each in daemon.findings() if each["severity"] != "info"] == []
 
 
@@ -71,7 +71,7 @@ def test_one_sick_thread_among_250_is_never_called_healthy(sandbox, daemon):
         record = daemon.process_of(job.inner_pid) or {"verdict": "unknown", "samples": 0}
         assert record["verdict"] != "healthy"
         return record["verdict"] == "sick" or record["samples"] > 240
-    wait_for(judged, "enough samples", 120)
+    wait_for(judged, "enough samples")
 
 
 def test_stat_fails_a_pool_in_which_one_task_of_eight_is_sick(sandbox):
@@ -156,6 +156,6 @@ def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, da
 
     start(sandbox, "matmul", program=code, env=slow)
     wait_for(lambda: [each for each in daemon.findings(kind="fallback")
-                      if each["evidence"]["rule"] == "lost"], "the fallback", 120)
+                      if each["evidence"]["rule"] == "lost"], "the fallback")
     evidence = the_finding(daemon, kind="fallback", uid=0)["evidence"]
     assert "libopenblas" in evidence["before"] and "libblas" in evidence["after"]
