@@ -61,7 +61,7 @@ static void check_writes(const char *text, const char *mnemonic, const struct in
 	if (matches("@(st*|fc?(c)mp?(e)|ptest|wrffr|prf*)", mnemonic) || decoded->ends_window)
 		return;
 	if (last && operand[0] == '{')
-		for (operand = last; !strchr("vz", *operand);)
+		for (operand = last; !strchr("{vz", *operand);)
 			operand--;
 	else if (matches("ld?(n)p", mnemonic))
 		operand = strchr(operand, ' ') + 1;
