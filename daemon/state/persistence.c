@@ -6,6 +6,7 @@
 #include <vecmond/thread.h>
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -90,6 +91,7 @@ static void take_results(struct persistence *store)
 		problem_set(&directory->problem, 0, "cannot store in %s: %s", directory->path,
 			    strerror(-TAKE(store->error, 0)));
 	set_problem(store, &directory->problem);
+	malloc_trim(0); /* The texts can take megabytes, which free() would keep. */
 }
 
 /* Returns whether the thread is done by that time. */
