@@ -43,7 +43,9 @@ def slow_but(names, quick):
 
 @pytest.mark.parametrize("case", slow_but(LINES, QUICK_FAILURES))
 def test_origin_is_the_line_with_the_bug(sandbox, case):
-    result, report = trace(sandbox, *command_of(case, sandbox.folder), env=TWO_THREADS)
+    # Beside other tests, OpenBLAS's threads can spend a whole short run waiting for each other.
+    env = {**TWO_THREADS, "OPENBLAS_NUM_THREADS": "1"} if case in QUICK_FAILURES else TWO_THREADS
+    result, report = trace(sandbox, *command_of(case, sandbox.folder), env=env)
     summary = [(each["operation"], each["first_seconds"], each["count"], each["spread"],
                 (each["caller"] or {}).get("line")) for each in report["births"]]
     origin = report["origin"]

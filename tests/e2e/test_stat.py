@@ -17,6 +17,8 @@ from harness import PYTHON, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 FPLOOP = WORKLOADS / "fploop"
 STORED = SOURCE / "tests/e2e/stored"
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
+# Tests that were started in the background of a script inherit an ignored SIGINT.
+ON_TERMINAL = "env", "--default-signal=INT", "setsid", "--ctty"
 
 
 def stat(sandbox, *arguments, **options):
@@ -226,7 +228,7 @@ def test_baseline_catches_openblas_on_its_oldest_kernels(sandbox):
 
 def test_progress_shows_on_a_terminal(sandbox):
     ours, theirs = pty.openpty()
-    process = sandbox.start("setsid", "--ctty", VECMOND, "stat", "--", FPLOOP, "nan",
+    process = sandbox.start(*ON_TERMINAL, VECMOND, "stat", "--", FPLOOP, "nan",
                             stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL)
     with open(ours, "rb", buffering=0) as terminal, open(theirs):
         os.set_blocking(ours, False)

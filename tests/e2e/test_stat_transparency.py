@@ -14,6 +14,7 @@ import pytest
 
 from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status, proc_text, wait_for
 from sampler_driver import FAST, NOBODY
+from test_stat import ON_TERMINAL
 
 X86 = os.uname().machine == "x86_64"
 OTHER_USER = 54321
@@ -220,7 +221,7 @@ def test_ctrl_c_stops_the_script_and_the_report_still_comes(shared, job):
     # timeout makes a process group of its own, unless it leads one already.
     script = f"{' '.join(stat('ptrace', '--fail-on', 'warning'))} {job}"
     ours, theirs = pty.openpty()
-    process = shared.start("setsid", "--ctty",
+    process = shared.start(*ON_TERMINAL,
                            *shell(script if "timeout" in job else f"{script}; echo NEXT"),
                            stdin=theirs, stdout=subprocess.PIPE)
     with open(ours, "wb", buffering=0) as terminal, open(theirs):
