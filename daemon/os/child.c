@@ -7,6 +7,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+/* A signal to the whole process group or unit is for the parent, which ends its children itself.
+ * A child that stopped before its execve() would also keep the parent from stopping. */
+static const int parents_signals[] = { SIGHUP, SIGINT, SIGTSTP, SIGTTIN, SIGTTOU };
+
 /* Returns a positive errno, as posix_spawn() does. */
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, int socket)
 {
@@ -35,11 +39,9 @@ static int spawn(const char *role, int socket, pid_t *ret)
 	if (r != 0)
 		return -r;
 
-	/* A signal to the whole process group or unit is for the collector, which ends its children
-	 * itself. */
 	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGHUP);
-	sigaddset(&blocked, SIGINT);
+	for (size_t i = 0; i < ARRAY_LEN(parents_signals); i++)
+		sigaddset(&blocked, parents_signals[i]);
 	posix_spawnattr_setsigmask(&attributes, &blocked);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 

@@ -198,8 +198,10 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
         for resume in (os.kill, os.killpg):
             stop(process.pid, number)
-            assert stop_signal(process) == number
-            wait_for(lambda: proc_status(command)["State"][0] in "Tt", step=0.005)
+            # SIGSTOP needs no help from stat, and goes unreported while that starts a symbolizer.
+            assert number == signal.SIGSTOP or stop_signal(process) == number
+            wait_for(lambda: all(proc_status(pid)["State"][0] in "Tt"
+                                 for pid in (process.pid, command)), step=0.005)
             resume(process.pid, signal.SIGCONT)
             wait_for(lambda: proc_status(command)["State"][0] == "R", step=0.005)
     os.kill(command, signal.SIGSTOP)

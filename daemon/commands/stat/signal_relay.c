@@ -121,8 +121,9 @@ static bool was_for_group(const struct signal_relay *relay, int signal, pid_t se
 
 	if (ask_witness(relay, signal, is_queued ? 0 : SWEEP_NS) != sender)
 		return false;
-	/* Repeats of an ordinary signal merge, and differently in each process. */
-	while (!is_queued && take_pending(signal, 0) != NOT_SEEN)
+	/* Repeats of an ordinary signal merge, and differently in each process. But a second
+	 * SIGCONT may end a second stop. */
+	while (!is_queued && signal != SIGCONT && take_pending(signal, 0) != NOT_SEEN)
 		ask_witness(relay, signal, 0);
 	return true;
 }
@@ -180,15 +181,20 @@ void signal_take_default(int number)
 
 bool signal_relay_follow_stop(struct signal_relay *relay, int signal)
 {
-	if (is_overtaken(SIGTSTP))
+	/* A traced command tells that it has been continued only once it has run again. */
+	if (!is_stopped(relay->command) || is_overtaken(SIGTSTP))
 		return false;
 	/* The signal that stopped the command may be waiting here as well. */
 	if (take_pending(signal, 0) != NOT_SEEN)
 		ask_witness(relay, signal, 0);
 	tell_witness(relay, (struct question){ .stopping = true });
-	signal_take_default(signal);
+
+	/* Waking the witness can cost this process its turn, and a stop would discard a SIGCONT. */
+	bool follows = !is_overtaken(SIGTSTP);
+	if (follows)
+		signal_take_default(signal);
 	tell_witness(relay, (struct question){ .stopping = false });
-	return true;
+	return follows;
 }
 
 void signal_relay_done(struct signal_relay *relay)

@@ -22,7 +22,7 @@ int signal_relay_start(pid_t command, struct signal_relay *ret);
 void signal_relay_pass(struct signal_relay *relay, const struct signalfd_siginfo *received);
 
 /* The command has stopped: stops `stat` too, for its shell to see, until either is continued.
- * Returns false while a SIGCONT waits to be taken, which may be older than the stop or not. */
+ * Returns false while either has a SIGCONT to take, which may be older than the stop or not. */
 bool signal_relay_follow_stop(struct signal_relay *relay, int signal);
 
 void signal_relay_done(struct signal_relay *relay);
