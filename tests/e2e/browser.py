@@ -1,10 +1,12 @@
 """Headless Chromium, with the few moves that the tests of the web page need."""
 
+import contextlib
 import json
 import os
 import shutil
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -108,9 +110,15 @@ class Browser:
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
     def click(self, selector):
-        element = self.find(selector)
-        self.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
+        def clicked():
+            # An update may replace the element after it was found.
+            with contextlib.suppress(StaleElementReferenceException):
+                element = self.find(selector)
+                self.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
+                element.click()
+                return True
+
+        wait_for(clicked, f"{selector} to stay")
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()

@@ -135,8 +135,10 @@ def test_the_keyboard_keeps_its_place_through_an_update(browser, busy):
 def test_an_open_row_keeps_its_place_and_has_its_sites_in_a_crowd(browser, crowded):
     browser.open(crowded.url)
     assert len(browser.texts(".cell")) == 192 and "of 2000 in all" in browser.text("#task-table")
+    browser.click("#pause")
     browser.click("#task-table [data-more]")  # The list has the sites of only the first 64.
     browser.click("tbody tr:nth-child(100)")
+    browser.click("#pause")
     name = browser.text(f"{OPEN_ROW} bdi").split()[0]
     browser.wait_text(".opened .sites", "libscripted.so")
     for _ in range(2):
