@@ -11,6 +11,8 @@ static struct tally tally_value(const struct symptoms *symptoms, const struct sa
 	bool bits_tell = sample->capture->isa != ISA_ARM64;
 	bool fed = hits.traits & TRAIT_FED, only_result = hits.lanes && !fed;
 	bool multiplies = seen->class == CLASS_FP_MUL || seen->class == CLASS_FP_FMA;
+	/* Arithmetic makes no hole, so one that a product gives was also its factor. */
+	bool is_product = multiplies && (only_result || hits.traits & TRAIT_MARKED);
 
 	return (struct tally){
 		.samples = 1 + sample->capture->skipped,
@@ -19,7 +21,7 @@ static struct tally tally_value(const struct symptoms *symptoms, const struct sa
 		.lanes = seen->results,
 		.hit_lanes = MIN(hits.results, seen->results),
 		.fed = fed,
-		.multiplied = hits.traits & TRAIT_MULTIPLIED || (only_result && multiplies),
+		.multiplied = hits.traits & TRAIT_MULTIPLIED || is_product,
 		.generated = !!(hits.traits & TRAIT_GENERATED),
 		.marked = bits_tell && hits.traits & TRAIT_MARKED,
 		.positive = !!(hits.traits & TRAIT_POSITIVE),

@@ -5,6 +5,7 @@
 #define USED (TRAIT_FED | TRAIT_MULTIPLIED | TRAIT_FIRST_LANE)
 #define COMPUTED (USED | TRAIT_GENERATED)
 #define MISSING (USED | TRAIT_MARKED)
+#define SUMMED_HOLE (TRAIT_FED | TRAIT_FIRST_LANE | TRAIT_MARKED)
 #define OVERFLOWED (USED | TRAIT_POSITIVE)
 #define MASK (TRAIT_FED | TRAIT_FIRST_LANE)
 
@@ -70,6 +71,7 @@ static struct observation observe(struct scenario *s, const struct behaviour *be
 	struct lane_hits *by_kind[KIND_COUNT] = {
 		[KIND_NAN] = &seen.nan, [KIND_INF] = &seen.inf, [KIND_DENORMAL] = &seen.denormal
 	};
+	seen.class = behaviour->traits == SUMMED_HOLE ? CLASS_FP_ADD : CLASS_FP_MUL;
 	seen.finite = behaviour->bad_lanes < 8;
 	seen.dirty_upper = s->kind == KIND_DIRTY_UPPER;
 	seen.width = s->kind == KIND_AVX512 ? WIDTH_512 : WIDTH_256;
@@ -171,6 +173,20 @@ START_TEST(holes_in_data_are_info_whatever_their_share_and_whenever_they_come)
 		ck_assert_uint_eq(s.changes, 1);
 		ck_assert_uint_lt(s.burst_samples, s.rules.symptoms.past.samples / 4);
 		ck_assert(process_rules_vouch(&s.rules, &s.thresholds, s.now_ns));
+	}
+}
+END_TEST
+
+START_TEST(holes_that_fill_a_sum_are_info)
+{
+	FOR_SEEDS(seed) {
+		SCENARIO(s, KIND_NAN, seed);
+
+		run(&s, (struct behaviour){ 0.9, 1, 8, SUMMED_HOLE }, 120);
+		process_rules_conclude(&s.rules, &s.thresholds, true);
+		judge(&s);
+		ck_assert_int_eq(s.worst, LEVEL_INFO);
+		ck_assert_uint_lt(s.burst_samples, 1000);
 	}
 }
 END_TEST
@@ -357,6 +373,7 @@ END_TEST
 UNIT_SUITE("process_rules", saturated_nan_is_critical_at_once_and_announced_once,
 	   interpreter_with_little_arithmetic_is_judged_through_a_longer_burst,
 	   holes_in_data_are_info_whatever_their_share_and_whenever_they_come,
+	   holes_that_fill_a_sum_are_info,
 	   missing_value_that_takes_over_is_critical_even_where_bits_tell_nothing,
 	   computed_nans_in_a_third_of_the_lanes_warn_from_the_start,
 	   mild_past_does_not_delay_a_fault_that_turns_severe, nan_after_a_clean_past_is_an_onset,
