@@ -104,6 +104,12 @@ static bool is_per_file(enum reason reason)
 	return reason != REASON_SCALAR && reason != REASON_NARROW && reason != REASON_X87;
 }
 
+static void consider_caller(struct gain *gain, const struct caller_vote *caller)
+{
+	if (caller->lead > gain->surest_caller->lead)
+		gain->surest_caller = caller;
+}
+
 static void add(struct search *search, struct gain term)
 {
 	struct gain *gain = search->gains;
@@ -121,6 +127,7 @@ static void add(struct search *search, struct gain term)
 	}
 	if (term.function && (!gain->function || term.function->time.ns > gain->function->time.ns))
 		gain->function = term.function;
+	consider_caller(gain, term.surest_caller);
 	code_time_add(&gain->time, &term.time);
 }
 
@@ -174,7 +181,9 @@ static void search_file(struct search *search, unsigned index)
 {
 	const struct function_times *times = search->times;
 	const struct timed_file *file = &times->files[index];
-	struct gain rest = { .file = file, .time = function_times_unnamed(times, index) };
+	struct gain rest = { .file = file,
+			     .surest_caller = &file->caller,
+			     .time = function_times_unnamed(times, index) };
 
 	if (file_is_interpreted(file)) {
 		search->interpreted_ns += rest.time.ns;
@@ -182,11 +191,16 @@ static void search_file(struct search *search, unsigned index)
 	}
 	for (size_t i = 0; i < times->function_count; i++) {
 		const struct timed_function *function = &times->functions[i];
-		struct gain code = { .file = file, .function = function, .time = function->time };
+		struct gain code = { .file = file,
+				     .function = function,
+				     .surest_caller = &file->caller,
+				     .time = function->time };
 
 		if (function->file != index)
 			continue;
+		consider_caller(&code, &function->caller);
 		if (judge(search, &code, function->libraries.member)) {
+			consider_caller(&rest, code.surest_caller);
 			search->compiled_ns -= code.time.ns;
 			code.time.trait_ns[CODE_PAUSES] = code.time.trait_ns[CODE_YIELDS] = 0;
 			code_time_add(&rest.time, &code.time);

@@ -12,18 +12,19 @@ struct gain {
 	enum reason reason;
 	const struct library *library; /* For REASON_SLOW_LIBRARY. */
 	const struct timed_file *file;
-	const struct timed_function *function; /* The hottest. NULL if none has a name. */
+	const struct timed_function *function;	 /* The hottest. NULL if none has a name. */
+	const struct caller_vote *surest_caller; /* Of any part of its code. */
 	struct code_time time;
 	double at_most; /* As a factor, for the whole process. */
 };
 
-/* A stripped library may do its work in code with no name, behind a named wrapper. */
+/* A library's hottest function may be a wrapper with no arithmetic, at which no stack is taken. */
 static inline const struct caller_vote *gain_caller(const struct gain *gain)
 {
 	bool own = gain->function &&
 		   (gain->function->caller.lead > 0 || gain->function->time.ns >= gain->time.ns);
 
-	return own ? &gain->function->caller : &gain->file->caller;
+	return own ? &gain->function->caller : gain->surest_caller;
 }
 
 #define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)

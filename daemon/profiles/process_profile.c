@@ -144,7 +144,7 @@ static void seek_callers(struct process_profile *profile, const struct gain gain
 		profile->callers_sought = 0;
 		profile->stacks_until = profile->times.samples + CALLER_SAMPLES;
 	}
-	if (all_settled)
+	if (all_settled && profile->opportunities.count > 0)
 		profile->stacks_until = 0;
 }
 

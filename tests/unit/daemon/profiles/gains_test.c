@@ -175,6 +175,25 @@ START_TEST(slow_library_takes_its_helpers_and_is_named_for_the_hottest)
 }
 END_TEST
 
+START_TEST(wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it)
+{
+	static const char *const behind[] = { "__exp_fma", "" };
+
+	for (size_t i = 0; i < ARRAY_LEN(behind); i++) {
+		RUN(avx2, { "libm.so.6", behind[i], BIT(SCALAR), 40 },
+		    { "libm.so.6", "exp", 0, 60 });
+
+		struct caller_vote *vote =
+			behind[i][0] ? &times.functions[0].caller : &times.files[0].caller;
+
+		vote->lead = 1;
+		ck_assert_uint_eq(gains_find(&times, &avx2, gains), 1);
+		ck_assert_str_eq(first_function(), "exp");
+		ck_assert_ptr_eq(gain_caller(&gains[0]), vote);
+	}
+}
+END_TEST
+
 START_TEST(yielding_takes_its_time_in_the_kernel_along)
 {
 	ck_assert_uint_eq(RUN(avx2, { "libc.so.6", "sched_yield", BIT(YIELDS), 20 },
@@ -228,6 +247,7 @@ UNIT_SUITE("gains", bound_is_amdahls_and_tightens_with_samples,
 	   interpreters_get_nothing_whether_known_or_not,
 	   library_is_slow_only_beside_what_the_cpu_can_do,
 	   slow_library_takes_its_helpers_and_is_named_for_the_hottest,
+	   wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it,
 	   yielding_takes_its_time_in_the_kernel_along,
 	   flat_profile_of_many_functions_and_files_is_one_opportunity,
 	   jobs_gain_is_that_of_its_processes_weighed_by_their_time)
