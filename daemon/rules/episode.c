@@ -292,12 +292,16 @@ bool episode_is_harmless(const struct episode *episode, const struct thresholds 
 		       !episode_interest(episode, thresholds);
 	if (episode->level > LEVEL_INFO || episode_interest(episode, thresholds))
 		return false;
-	if (episode->total.hits >= NATURE_HITS &&
-	    episode->kind->nature(&episode->total) == NATURE_MASK)
+
+	const struct tally *total = &episode->total;
+	enum nature nature =
+		total->hits >= NATURE_HITS ? episode->kind->nature(total) : NATURE_UNKNOWN;
+
+	if (nature == NATURE_MASK)
 		return true;
 	return episode->memory.clean >= CLEAN_SAMPLES &&
-	       (episode->total.hits < PRESENT_HITS ||
-		episode->kind->grade(&episode->total, thresholds, BAR_REACHED) == LEVEL_NONE);
+	       (total->hits < PRESENT_HITS || nature_is_benign(nature, total) ||
+		episode->kind->grade(total, thresholds, BAR_REACHED) == LEVEL_NONE);
 }
 
 bool episode_resembles(const struct episode *episode, const struct episode *pooled)

@@ -40,3 +40,11 @@ enum nature inf_nature(const struct tally *tally)
 		return positive && 64 * tally->comparisons < hits ? NATURE_UNKNOWN : NATURE_MASK;
 	return positive ? NATURE_OVERFLOW : NATURE_UNKNOWN;
 }
+
+/* One hole spoils a sum to its end, so even sparse ones fill a reduction. A state that is spoiled
+ * gets multiplied too. */
+bool nature_is_benign(enum nature nature, const struct tally *tally)
+{
+	return nature == NATURE_MASK ||
+	       (nature == NATURE_MISSING && 32 * tally->multiplied < tally->hits);
+}

@@ -18,6 +18,9 @@ extern const char *const nature_names[NATURE_COUNT];
 enum nature nan_nature(const struct tally *tally);
 enum nature inf_nature(const struct tally *tally);
 
+/* Whether values of this nature may fill all of the arithmetic with nothing wrong. */
+bool nature_is_benign(enum nature nature, const struct tally *tally);
+
 static inline bool nature_is_failure(enum nature nature)
 {
 	return nature == NATURE_COMPUTED || nature == NATURE_OVERFLOW;

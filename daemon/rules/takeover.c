@@ -99,13 +99,6 @@ static bool is_diluted(const struct takeover *takeover, const struct thresholds 
 	       !fills(takeover, thresholds, is_long ? BAR_REACHED : BAR_HALFWAY);
 }
 
-/* One hole spoils a sum to its end, so even sparse ones fill a reduction. A state that is spoiled
- * gets multiplied too. */
-static bool sums_holes(const struct tally *run, enum nature nature)
-{
-	return nature == NATURE_MISSING && 32 * run->multiplied < run->hits;
-}
-
 static bool is_long_enough(const struct takeover *takeover, enum nature nature,
 			   const struct thresholds *thresholds, bool was_clean)
 {
@@ -160,8 +153,7 @@ void takeover_add(struct takeover *takeover, const struct kind *kind,
 
 	add_hit(takeover, symptom);
 	enum nature nature = kind->nature(run);
-	if (nature == NATURE_MASK || sums_holes(run, nature) ||
-	    !fills(takeover, thresholds, BAR_REACHED))
+	if (nature_is_benign(nature, run) || !fills(takeover, thresholds, BAR_REACHED))
 		return;
 	if (run->hits > takeover->longest.hits)
 		takeover->longest = *run;
@@ -190,7 +182,7 @@ bool takeover_promising(const struct takeover *takeover, const struct kind *kind
 	if (takeover->proven || run->hits <= 2 * ended.hits ||
 	    run->samples > run->hits * PATIENCE_SAMPLES ||
 	    (run->hits >= FAILURE_HITS && nature == NATURE_MASK) ||
-	    (run->hits >= thresholds->min_samples && sums_holes(run, nature)))
+	    (run->hits >= thresholds->min_samples && nature_is_benign(nature, run)))
 		return false;
 	return fills(takeover, thresholds, ended.hits ? BAR_REACHED : BAR_HALFWAY);
 }

@@ -187,6 +187,10 @@ START_TEST(holes_that_fill_a_sum_are_info)
 		judge(&s);
 		ck_assert_int_eq(s.worst, LEVEL_INFO);
 		ck_assert_uint_lt(s.burst_samples, 1000);
+		ck_assert(!s.vouched);
+
+		run(&s, (struct behaviour){ 0.9, 0.9, 8, SUMMED_HOLE }, 60);
+		ck_assert(s.vouched && s.worst == LEVEL_INFO);
 	}
 }
 END_TEST
