@@ -1,5 +1,6 @@
 #include <vecmond/authorship.h>
 #include <vecmond/base.h>
+#include <vecmond/text.h>
 
 #include <fnmatch.h>
 
@@ -46,6 +47,13 @@ bool path_is_installed(const char *path)
 	};
 
 	return matches(places, ARRAY_LEN(places), path);
+}
+
+bool path_is_interpreter(const char *path)
+{
+	static const char *const names[] = { "python", "python3*", "libpython3*" };
+
+	return matches(names, ARRAY_LEN(names), text_base_name(path));
 }
 
 bool source_is_installed(const char *function, const char *file)

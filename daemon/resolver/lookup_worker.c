@@ -4,7 +4,6 @@
 #include "daemon/resolver/process_files.h"
 #include "daemon/resolver/script.h"
 
-#include <vecmond/authorship.h>
 #include <vecmond/text.h>
 
 #include <fcntl.h>
@@ -83,7 +82,7 @@ static void name_file_sites(struct lookup_worker *worker, int process,
 {
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
 	const struct code_file file = { process, mapping->path, fd,
-					path_is_installed(mapping->path) };
+					process_file_is_installed(process, mapping->path) };
 	const struct named_offset *names[QUESTION_SITES_MAX];
 	uint64_t offsets[QUESTION_SITES_MAX];
 	size_t count = 0;
@@ -190,7 +189,7 @@ static bool has_fast_math(struct lookup_worker *worker, int process, const struc
 	const struct symbolizer_request request = { .task = TASK_FIND_FAST_MATH };
 	CLEANUP(closep) int fd = process_open_mapped(process, mapping);
 	const struct code_file file = { process, mapping->path, fd,
-					path_is_installed(mapping->path) };
+					process_file_is_installed(process, mapping->path) };
 	const struct named_offset *named;
 	struct symbolizer_reply reply;
 

@@ -2,6 +2,7 @@
 
 #include "daemon/resolver/mapped_image.h"
 
+#include <vecmond/authorship.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -146,4 +147,32 @@ int process_open_mapped(int process, const struct mapping *mapping)
 	if (fd < 0)
 		fd = open_if_regular(locate(AT_FDCWD, "/", mapping->path), mapping);
 	return fd < 0 ? mapped_image_open(process, mapping) : fd;
+}
+
+/* conda, Spack and EasyBuild install anywhere, and leave their records beside bin/ and lib/. */
+static bool is_in_managed_prefix(int process, const char *path)
+{
+	static const char *const records[] = { "conda-meta", ".spack", "easybuild" };
+	char record[PATH_MAX];
+
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		if (fnmatch("/@(bin|lib|lib64)/*", slash, FNM_EXTMATCH) != 0)
+			continue;
+		for (size_t i = 0; i < ARRAY_LEN(records); i++) {
+			snprintf(record, sizeof(record), "%.*s/%s", (int)(slash - path), path,
+				 records[i]);
+			CLEANUP(closep)
+			int fd = process < 0 ? host_open_path(record)
+					     : process_open_path(process, record);
+			if (fd == -ENOEXEC) /* It is there, and is a folder. */
+				return true;
+		}
+	}
+	return false;
+}
+
+bool process_file_is_installed(int process, const char *path)
+{
+	return path_is_installed(path) || path_is_interpreter(path) ||
+	       is_in_managed_prefix(process, path);
 }

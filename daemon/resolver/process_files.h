@@ -21,6 +21,9 @@ void process_read_link(int process, const char *name, char buffer[PATH_MAX]);
 bool is_anonymous_file(const char *name);
 bool mapping_has_file(const struct mapping *mapping);
 
+/* Whether a mapped file came from a package manager, and so is not the user's own code. */
+bool process_file_is_installed(int process, const char *path);
+
 /* The following return a descriptor to read from. Paths are as the memory map gives them. */
 
 /* Opens a path as the process would. */

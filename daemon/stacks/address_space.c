@@ -3,12 +3,10 @@
 #include "daemon/resolver/process_files.h"
 
 #include <vecmond/array.h>
-#include <vecmond/authorship.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 
 #define REGIONS_MAX 4096 /* Of one process. */
 #define ALL_REGIONS_MAX 16384
@@ -115,28 +113,6 @@ struct region *address_space_find(const struct address_space *space, uint64_t ad
 			      : NULL;
 }
 
-/* conda, Spack and EasyBuild install anywhere, and leave their records beside bin/ and lib/. */
-static bool is_in_managed_prefix(int process, const char *path)
-{
-	static const char *const records[] = { "conda-meta", ".spack", "easybuild" };
-	char record[PATH_MAX];
-
-	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		if (fnmatch("/@(bin|lib|lib64)/*", slash, FNM_EXTMATCH) != 0)
-			continue;
-		for (size_t i = 0; i < ARRAY_LEN(records); i++) {
-			snprintf(record, sizeof(record), "%.*s/%s", (int)(slash - path), path,
-				 records[i]);
-			CLEANUP(closep)
-			int fd = process < 0 ? host_open_path(record)
-					     : process_open_path(process, record);
-			if (fd == -ENOEXEC) /* It is there, and is a folder. */
-				return true;
-		}
-	}
-	return false;
-}
-
 struct code_file region_open(struct address_space *space, struct region *region)
 {
 	const char *path = region->mapping.path;
@@ -146,18 +122,9 @@ struct code_file region_open(struct address_space *space, struct region *region)
 		region->fd = process_open_mapped(space->process, &region->mapping);
 		if (region->fd >= 0 && identify_file(region->fd, region->file) < 0)
 			closep(&region->fd);
-		region->installed = path_is_installed(path) || region_is_interpreter(region) ||
-				    is_in_managed_prefix(space->process, path);
+		region->installed = process_file_is_installed(space->process, path);
 	}
 	return (struct code_file){ space->process, path, region->fd, region->installed };
-}
-
-bool region_is_interpreter(const struct region *region)
-{
-	const char *name = text_base_name(region->mapping.path);
-
-	return text_after(name, "python3") || text_after(name, "libpython3") ||
-	       strcmp(name, "python") == 0;
 }
 
 static bool read_memory(void *context, uint64_t address, void *target, size_t size)

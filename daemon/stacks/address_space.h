@@ -69,9 +69,6 @@ static inline uint64_t region_offset(const struct region *region, uint64_t addre
 	return address - region->mapping.start + region->mapping.offset;
 }
 
-/* Whether it is the executable or library of a Python, by its name. */
-bool region_is_interpreter(const struct region *region);
-
 struct memory_reader address_space_reader(struct address_space *space);
 
 void address_spaces_close_files(struct address_spaces *all);

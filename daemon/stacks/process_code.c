@@ -2,6 +2,7 @@
 
 #include "daemon/resolver/process_files.h"
 
+#include <vecmond/authorship.h>
 #include <vecmond/text.h>
 
 #include <search.h>
@@ -114,7 +115,7 @@ void process_code_find_python(struct process_code *code)
 
 	process_read_link(space->process, "exe", executable);
 	for (size_t i = 0; i < space->region_count && !space->python.minor; i++)
-		if (region_is_interpreter(&space->regions[i]) ||
+		if (path_is_interpreter(space->regions[i].mapping.path) ||
 		    strcmp(space->regions[i].mapping.path, executable) == 0)
 			look_for_python(code, &space->regions[i]);
 }

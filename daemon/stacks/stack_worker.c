@@ -5,6 +5,8 @@
 #include "daemon/stacks/process_code.h"
 #include "daemon/stacks/unwind.h"
 
+#include <vecmond/authorship.h>
+
 #include <malloc.h>
 
 #define DEADLINE_NS (10 * NS_PER_S)
@@ -119,7 +121,7 @@ static struct listed_frame describe(const struct region *region, const struct na
 		listed.frame.has_offset = true;
 		listed.frame.offset = region_offset(region, native->address);
 		listed.installed = region->installed;
-		listed.interpreter = region_is_interpreter(region);
+		listed.interpreter = path_is_interpreter(region->mapping.path);
 	} else if (region && strcmp(region->object, "[anon]") == 0) {
 		listed.frame.function = jit_name;
 		listed.frame.language = LANGUAGE_JIT;
