@@ -12,8 +12,9 @@
 #define TARGETS_MAX PROFILED_MAX
 #define TARGET_LIFE_NS (60 * NS_PER_S)
 #define TURN_NS (2 * NS_PER_S)
-#define QUEUED_BYTES_MAX (8 << 20)
+#define QUEUED_BYTES_MAX (24 << 20) /* One tick of a large host fits. */
 #define TARGET_JOBS_MAX 64
+#define SAME_TICK_NS (400 * NS_PER_US)
 
 struct watch_list {
 	struct stack_watch *watches;
@@ -23,7 +24,9 @@ struct watch_list {
 struct stacks {
 	struct stacks_options options;
 	struct work_queue *queue;
-	size_t queued_bytes;
+	struct stack_job **batch; /* Those of this drain, which the queue has yet to get. */
+	size_t batch_count;
+	size_t queued_bytes; /* With the batch. */
 	struct stack_target **targets;
 	size_t target_count;
 	uint64_t advanced_ns;
@@ -115,14 +118,36 @@ static int submit(struct stacks *stacks, enum job_purpose purpose, const struct 
 	if (stacks->queued_bytes > QUEUED_BYTES_MAX / (purpose == FOR_TICKET ? 2 : 1))
 		return -EBUSY;
 
-	struct stack_job *job = stack_job_new(purpose, capture);
-	if (!job)
+	CLEANUP(stack_job_freep) struct stack_job *job = stack_job_new(purpose, capture);
+	if (!job || !ARRAY_APPEND(stacks->batch, stacks->batch_count))
 		return -ENOMEM;
 	job->ticket = ticket;
 	job->hits = hits;
 	stacks->queued_bytes += job->work.size;
-	work_queue_add(stacks->queue, &job->work);
+	stacks->batch[stacks->batch_count - 1] = MOVE(job);
 	return 0;
+}
+
+/* A pool's worker borrows the calling thread's last stack, which must be that of the same tick. */
+static int callers_first(const void *left, const void *right)
+{
+	const struct stack_job *a = *(struct stack_job *const *)left,
+			       *b = *(struct stack_job *const *)right;
+	uint64_t a_ns = a->time_ns + (a->task.tid != a->task.pid) * SAME_TICK_NS;
+	uint64_t b_ns = b->time_ns + (b->task.tid != b->task.pid) * SAME_TICK_NS;
+
+	return (a_ns > b_ns) - (a_ns < b_ns);
+}
+
+static void queue_batch(struct stacks *stacks)
+{
+	if (stacks->batch_count == 0)
+		return;
+	qsort((void *)stacks->batch, stacks->batch_count, sizeof(*stacks->batch), callers_first);
+	for (size_t i = 0; i < stacks->batch_count; i++)
+		work_queue_add(stacks->queue, &stacks->batch[i]->work);
+	free((void *)MOVE(stacks->batch));
+	stacks->batch_count = 0;
 }
 
 static void take_result(struct stacks *stacks, const struct stack_job *job)
@@ -146,6 +171,7 @@ static void take_result(struct stacks *stacks, const struct stack_job *job)
 /* If it waits, that is for all of them, and it returns the last. */
 static struct stack_job *take_results(struct stacks *stacks, bool wait)
 {
+	queue_batch(stacks);
 	while (stacks->queued_bytes > 0) {
 		CLEANUP(stack_job_freep)
 		struct stack_job *job = (struct stack_job *)work_queue_take(stacks->queue);
@@ -167,8 +193,10 @@ static struct stack_job *take_results(struct stacks *stacks, bool wait)
 static void ask_for_layout(struct stacks *stacks, struct stack_target *target)
 {
 	if (target->layout_state == LAYOUT_UNKNOWN &&
-	    submit(stacks, FOR_LAYOUT, &(struct capture){ .task = target->task }, 0, 0) == 0)
+	    submit(stacks, FOR_LAYOUT, &(struct capture){ .task = target->task }, 0, 0) == 0) {
 		target->layout_state = LAYOUT_ASKED;
+		queue_batch(stacks);
+	}
 }
 
 /* Its stacks would lack their Python frames before the layout is known. */
@@ -368,6 +396,9 @@ void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
+	while (stacks->batch_count > 0)
+		stack_job_free(stacks->batch[--stacks->batch_count]);
+	free((void *)stacks->batch);
 	work_queue_free(stacks->queue);
 	while (stacks->target_count > 0)
 		drop(stacks, 0);

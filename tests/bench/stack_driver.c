@@ -5,6 +5,7 @@
 #include "daemon/symbolizer/symbolizer.h"
 
 #include <vecmond/host.h>
+#include <vecmond/inspect.h>
 #include <vecmond/sampler.h>
 #include <vecmond/settings.h>
 
@@ -14,12 +15,22 @@
 static struct sampler *sampler;
 static struct stacks *stacks;
 
+/* A pool's worker that spins between two calls works for no line. */
+static bool has_true_caller(const struct capture *capture)
+{
+	struct observation seen;
+
+	inspect(capture, &seen);
+	return !capture->in_kernel && (capture->task.tid == capture->task.pid || seen.lanes > 0);
+}
+
 static void take(void *context, const struct capture *capture)
 {
 	(void)context;
 	stacks_want(stacks, &capture->task, NS_PER_S);
-	if (capture->stack && !capture->in_kernel)
-		stacks_name_later(stacks, capture, capture->time_ns);
+	/* The rest are not printed, but can be of the thread that has called a pool. */
+	if (capture->stack)
+		stacks_name_later(stacks, capture, has_true_caller(capture) ? capture->time_ns : 0);
 }
 
 /* As for a finding, so that a waiting thread's stack comes too. */
@@ -36,8 +47,9 @@ static void print(void *context, uint64_t time_ns, const struct named_stack *sta
 		stack && stack->caller != NO_CALLER ? &stack->frames[stack->caller] : &none;
 
 	(void)context;
-	printf("%" PRIu64 " %d %d %u %s\n", time_ns, stack && stack->complete, caller->guessed,
-	       caller->line, caller->file);
+	if (time_ns)
+		printf("%" PRIu64 " %d %d %u %s\n", time_ns, stack && stack->complete,
+		       caller->guessed, caller->line, caller->file);
 }
 
 int main(int argc, char *argv[])

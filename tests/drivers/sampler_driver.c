@@ -30,7 +30,8 @@ struct driver {
 	bool only_arithmetic;
 	char *overrides[OVERRIDES_MAX];
 	size_t override_count;
-	cJSON *commands; /* Sums by the name of the process. */
+	struct capture previous; /* Only its CPU and time are used. */
+	cJSON *commands;	 /* Sums by the name of the process. */
 };
 
 static cJSON *member(cJSON *object, const char *name)
@@ -119,6 +120,14 @@ static void follow(struct driver *driver, const struct capture *capture)
 			driver->sampler, capture, driver->reach, clock_ns(CLOCK_MONOTONIC));
 }
 
+static bool is_in_step(struct driver *driver, const struct capture *capture)
+{
+	struct capture previous = TAKE(driver->previous, *capture);
+
+	return previous.cpu != capture->cpu &&
+	       llabs((int64_t)(capture->time_ns - previous.time_ns)) < (int64_t)NS_PER_MS;
+}
+
 static void count_capture(void *context, const struct capture *capture)
 {
 	static const char *const isas[] = { "unknown", "x86-64", "x86-32", "arm64" };
@@ -128,6 +137,7 @@ static void count_capture(void *context, const struct capture *capture)
 
 	add(sums, "seconds", ns_to_seconds(capture->weight_ns));
 	add(sums, capture->in_kernel ? "kernel" : "user", 1);
+	add(sums, "in_step", is_in_step(driver, capture));
 	count_extras(sums, capture);
 	follow(driver, capture);
 	if (capture->in_kernel)

@@ -84,6 +84,23 @@ def test_weights_add_up_to_the_time_passed_while_the_period_changes(sandbox):
     assert weight(ended) - weight(began) == pytest.approx(ended["time"] - began["time"], rel=0.1)
 
 
+@two_cpus
+def test_cpus_that_start_apart_tick_together(sandbox):
+    for cpu in CPUS[:2]:
+        sandbox.start("taskset", "-c", cpu, FPLOOP, "healthy")
+    driver = Driver(sandbox, "sampler.rate=11", "sampler.budget=5%")
+
+    def in_step_after_a_restart():
+        before = driver.report(f"sampler.cpus={CPUS[0]}").of()
+        driver.until(lambda now: now.of()["user"] > before["user"] + 2)
+        before = driver.report(f"sampler.cpus={CPUS[0]},{CPUS[1]}").of()
+        after = driver.until(lambda now: now.of()["user"] > before["user"] + 20).of()
+        return after["in_step"] > before["in_step"]
+
+    # By chance, one restart in 45 would be. A hypervisor can make one late.
+    assert any(in_step_after_a_restart() for _ in range(6))
+
+
 def test_time_in_the_kernel_is_sampled_as_such(sandbox):
     sandbox.start("dd", "if=/dev/zero", "of=/dev/null", "bs=16M")
     sums = Driver(sandbox, *FAST).until(lambda now: now.of("dd")["seconds"] > 0.2).of("dd")

@@ -32,12 +32,13 @@ static size_t choose_ring_bytes(const struct backend_setup *setup, size_t saved_
 	return size;
 }
 
-/* Every CPU may tick at the same moment. */
+/* Every CPU ticks at the same moment, so none may go without. */
 static unsigned choose_stack_slots(const struct backend_setup *setup)
 {
 	unsigned wanted = 2 * cpu_list_count(host_online(setup->host));
 
-	return MIN(MAX(wanted, STACK_SLOTS_MIN), STACK_SLOTS_MAX);
+	return MAX(MIN(wanted, STACK_SLOTS_MAX),
+		   MAX(cpu_list_count(host_online(setup->host)), STACK_SLOTS_MIN));
 }
 
 static struct bpf_program *choose_tick(struct capture_bpf *object)
@@ -192,6 +193,7 @@ int programs_load(const struct backend_setup *setup, const struct native *native
 	if (!programs)
 		return explain(-ENOMEM, problem);
 
+	programs->loaded_ns = clock_ns(CLOCK_MONOTONIC);
 	libbpf_set_print(NULL);
 
 	int r = check_descriptors();

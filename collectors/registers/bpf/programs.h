@@ -11,6 +11,7 @@ struct programs {
 	struct meter *meters; /* By CPU. */
 	unsigned meter_count;
 	struct stack_pool stacks;
+	uint64_t loaded_ns;
 
 	/* Private. */
 	struct capture_bpf *object;

@@ -77,7 +77,8 @@ struct record_wish {
 	__u64 waiting_stack;
 };
 
-/* One CPU's timer and counts, in cache lines of their own. Each field has one writer. */
+/* One CPU's timer and counts, in cache lines of their own. Each field has one side that writes it.
+ */
 struct meter {
 	/* The loader's. */
 	__u64 period_ns;

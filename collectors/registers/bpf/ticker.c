@@ -30,7 +30,10 @@ struct ticker {
 	bool running;
 	atomic_bool displaced; /* The kernel has moved the thread off its CPU. */
 
-	uint64_t restarted_ns;
+	uint64_t epoch_ns;
+	_Atomic uint64_t
+		out_of_step_ns; /* The period, until the thread has put the timer in step. */
+	_Atomic uint64_t restarted_ns;
 	struct tick_losses reported;
 	uint64_t checked_tick_ns;
 	uint64_t checked_enabled_ns;
@@ -66,13 +69,49 @@ int ticker_probe(const struct host *host, struct problem *problem)
 	return MIN(fd, 0);
 }
 
+/* Setting a period restarts the timer, which skips the time since its last tick. */
+static int restart_timer(struct ticker *ticker, uint64_t period_ns, uint64_t old_period_ns)
+{
+	volatile struct meter *meter = ticker->meter;
+
+	if (ioctl(ticker->timer_fd, PERF_EVENT_IOC_PERIOD, &period_ns) < 0)
+		return -errno;
+
+	uint64_t last_ns = meter->last_tick_ns, now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t restarted_ns = atomic_exchange(&ticker->restarted_ns, now_ns);
+
+	last_ns = MIN(MAX(last_ns, restarted_ns), now_ns);
+	__atomic_add_fetch(&meter->cut_short_ns, MIN(now_ns - last_ns, old_period_ns),
+			   __ATOMIC_RELAXED);
+	return 0;
+}
+
+/* CPUs with the same period tick together. Ranks that wait for each other then lose one pause
+ * between them and not one each, and a pool's workers are caught in the same call as its caller.
+ * A timer has no phase to set, so it is restarted at a whole number of periods from the epoch. */
+static int await_tick(struct ticker *ticker, struct pollfd fds[static 2])
+{
+	for (uint64_t period_ns; (period_ns = ticker->out_of_step_ns);) {
+		uint64_t wait_ns =
+			period_ns - (clock_ns(CLOCK_MONOTONIC) - ticker->epoch_ns) % period_ns;
+		struct timespec wait = { (time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S) };
+
+		int ready = ppoll(fds, 2, &wait, NULL);
+		if (ready != 0)
+			return ready;
+		if (atomic_compare_exchange_strong(&ticker->out_of_step_ns, &period_ns, 0))
+			restart_timer(ticker, period_ns, period_ns);
+	}
+	return poll(fds, 2, -1);
+}
+
 static void *answer_ticks(void *argument)
 {
 	struct ticker *ticker = argument;
 	struct pollfd fds[] = { { ticker->timer_fd, POLLIN, 0 }, { ticker->stop_fd, POLLIN, 0 } };
 
 	/* Anything but a tick ends the loop, as the thread must never spin at its priority. */
-	while (poll(fds, ARRAY_LEN(fds), -1) > 0 && fds[0].revents == POLLIN && !fds[1].revents &&
+	while (await_tick(ticker, fds) > 0 && fds[0].revents == POLLIN && !fds[1].revents &&
 	       sched_getcpu() == (int)ticker->cpu) {
 		LIBBPF_OPTS(bpf_test_run_opts, options);
 
@@ -139,6 +178,7 @@ int ticker_start(const struct backend_setup *setup, const struct programs *progr
 	ticker->cpu = cpu;
 	ticker->meter = &programs->meters[cpu];
 	ticker->grab_fd = programs->grab_fd;
+	ticker->epoch_ns = programs->loaded_ns;
 	ticker->stop_fd = -1;
 	ticker->timer_fd = open_timer(setup->host, -1, (int)cpu, period_ns, problem);
 	if (ticker->timer_fd < 0)
@@ -156,6 +196,7 @@ int ticker_start(const struct backend_setup *setup, const struct programs *progr
 		return host_explain_perf_error(setup->host, -errno, "the sampling timer", problem);
 
 	ticker->restarted_ns = clock_ns(CLOCK_MONOTONIC);
+	ticker->out_of_step_ns = period_ns;
 	*ret = MOVE(ticker);
 	return 0;
 }
@@ -165,18 +206,15 @@ int ticker_set_period(struct ticker *ticker, uint64_t period_ns)
 	volatile struct meter *meter = ticker->meter;
 	uint64_t old_period_ns = meter->period_ns;
 
+	/* First, so that the thread cannot be left with the old period if it restarts the timer
+	 * too. */
+	ticker->out_of_step_ns = period_ns;
 	meter->period_ns = period_ns;
-	if (ioctl(ticker->timer_fd, PERF_EVENT_IOC_PERIOD, &period_ns) < 0) {
-		meter->period_ns = old_period_ns;
-		return -errno;
-	}
 
-	uint64_t last_ns = meter->last_tick_ns, now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	last_ns = MIN(MAX(last_ns, ticker->restarted_ns), now_ns);
-	meter->cut_short_ns += MIN(now_ns - last_ns, old_period_ns);
-	ticker->restarted_ns = now_ns;
-	return 0;
+	int r = restart_timer(ticker, period_ns, old_period_ns);
+	if (r < 0)
+		ticker->out_of_step_ns = meter->period_ns = old_period_ns;
+	return r;
 }
 
 /* Asking the timer interrupts its CPU, so that is done only when no tick has come. */
