@@ -1,4 +1,5 @@
-"""Real programs, healthy and sick. Each runs until it is ended, or for five minutes or more."""
+"""Real programs, healthy and sick. Each runs until it is ended, or for five minutes or more.
+With BRIEF in its environment, a healthy one does a little of its work and prints the result."""
 
 import platform
 import subprocess
@@ -23,6 +24,7 @@ class Run:
     runs_here: bool = True
     build: list = field(default_factory=list)  # A command to run first.
     changes: bool = False  # Its second part starts when the file `later` appears.
+    brief: list = field(default_factory=list)  # For a program that does not heed BRIEF.
 
 
 def cases_of(*command):
@@ -44,36 +46,43 @@ def diffusion(ranks, case, *fault):
                       PROGRAMS / "diffusion.f90"])
 
 
-def ffmpeg(source, *options):
-    return ["ffmpeg", "-nostdin", "-v", "error", "-f", "lavfi", "-i", source, "-t", "36000",
-            "-threads", "1", *options, "-f", "null", "-"]
+def ffmpeg(source, *options, fault=()):
+    def command(seconds, sink):
+        return ["ffmpeg", "-nostdin", "-v", "error", "-f", "lavfi", "-i", source, "-t", seconds,
+                "-threads", "1", *options, "-f", sink, "-"]
+    return Run(command(36000, "null"), *fault, brief=command(3, "framemd5"))
 
 
-def openssl(*options):
-    return ["openssl", "speed", "-seconds", "300", *options]
-
-
-def sox(*effects):
-    return ["sox", "-r", "48000", "-n", "-n", *effects]
+def sox(*effects, fault=()):
+    return Run(["sox", "-r", "48000", "-n", "-n", *effects], *fault,
+               brief=["sox", "-R", "-r", "48000", "-n", "-t", "dat", "-", *effects, "trim", 0, 1])
 
 
 def lua(interpreter, start, each_round=""):
-    return [interpreter, "-e", f"local x, k = {start}, 0.5 while os.clock() < 300 do {each_round} "
-            "for i = 1, 1e6 do x = x * k + x * k end end print(x)"]
+    return [interpreter, "-e", f"local x, k = {start}, 0.5 repeat {each_round} "
+            "for i = 1, 1e6 do x = x * k + x * k end "
+            "until os.clock() > 300 or os.getenv('BRIEF') print(x)"]
+
+
+def node_loop(start, step, result):
+    return ["node", "-e", f"{start}; const steps = process.env.BRIEF ? 50 : Infinity; "
+            f"for (let s = 0; s < steps && process.uptime() < 300; s++) {step}; "
+            f"console.log({result});"]
 
 
 def node(start):
-    return ["node", "-e", f"const a = new Float64Array(1000).fill({start}); "
-            "function step() { for (let i = 0; i < 1000; i++) a[i] = a[i] * 0.5 + a[i] / 2; } "
-            "while (process.uptime() < 300) for (let n = 0; n < 1000; n++) step();"]
+    return node_loop(
+        f"const a = new Float64Array(1000).fill({start}); "
+        "function step() { for (let i = 0; i < 1000; i++) a[i] = a[i] * 0.5 + a[i] / 2; }",
+        "for (let n = 0; n < 1000; n++) step()", "a")
 
 
 def awk(start):
     return ["gawk", f"BEGIN {{ x = {start}; for (;;) x = (((x / 3) * 3) / 7) * 7 }}"]
 
 
-def piped(text):
-    return ["sh", "-c", f"exec {text}"]
+def shell(text):
+    return ["sh", "-c", text]
 
 
 VIDEO = "testsrc2=size=640x360"
@@ -93,12 +102,15 @@ HEALTHY = {
     "scipy-fft": numeric("fft"),
     "scipy-shortest-paths": numeric("shortest-paths"),
     "cpython": numeric("interpreted"),
-    "ffmpeg-x264": Run(ffmpeg(VIDEO, "-c:v", "libx264")),
-    "ffmpeg-mp3": Run(ffmpeg(NOISE, "-c:a", "libmp3lame")),
-    "ffmpeg-opus": Run(ffmpeg(NOISE, "-c:a", "libopus")),
-    "sox-filters": Run(sox("synth", "360000", "sine", "200", *FILTERS)),
-    "openssl-aes-gcm": Run(openssl("-evp", "aes-256-gcm")),
-    "xz": Run(piped("xz -c < /dev/urandom")),
+    "ffmpeg-x264": ffmpeg(VIDEO, "-c:v", "libx264"),
+    "ffmpeg-mp3": ffmpeg(NOISE, "-c:a", "libmp3lame"),
+    "ffmpeg-opus": ffmpeg(NOISE, "-c:a", "libopus"),
+    "sox-filters": sox("synth", "360000", "sine", "200", *FILTERS),
+    "openssl-aes-gcm": Run(
+        ["openssl", "speed", "-seconds", "300", "-evp", "aes-256-gcm"],
+        brief=shell("seq 2000000 | openssl mac -cipher aes-256-gcm -macopt hexiv:01 "
+                    f"-macopt hexkey:{'2a' * 32} gmac")),
+    "xz": Run(shell("exec xz -c < /dev/urandom"), brief=shell("seq 100000 | xz | cksum")),
     "luajit": Run(lua("luajit", 1)),
     "node": Run(node(1)),
     "numpy-logistic-of-missing": numeric("logistic"),
@@ -137,10 +149,10 @@ SICK = {
                                        env={"LIBRARY": "./libfastmath.so"}),
     "lua-dirty-upper": Run(lua("lua5.4", 1, 'package.loadlib("./libdirty.so", "work")()'),
                            "dirty-upper", "lua5.4", runs_here=AVX),
-    "sox-subnormal-tail": Run(sox("synth", "0.1", "sine", "200", "pad", "0", "360000", *FILTERS),
-                              "denormal", "libsox", "info"),
-    "ffmpeg-nan-audio": Run(ffmpeg("aevalsrc=0/0:d=1,aloop=-1:44100", "-af",
-                                   ",".join(["lowpass"] * 12)), "nan", "libavfilter", "critical"),
+    "sox-subnormal-tail": sox("synth", "0.1", "sine", "200", "pad", "0", "360000", *FILTERS,
+                              fault=("denormal", "libsox", "info")),
+    "ffmpeg-nan-audio": ffmpeg("aevalsrc=0/0:d=1,aloop=-1:44100", "-af", ",".join(["lowpass"] * 12),
+                               fault=("nan", "libavfilter", "critical")),
     "lua-nan": Run(lua("lua5.4", "0/0"), "nan", "lua5.4", "critical"),
     "luajit-nan": Run(lua("luajit", "0/0"), "nan", "[anon]", "critical"),
     "luajit-subnormal": Run(lua("luajit", "1e-310"), "denormal", "[anon]"),
@@ -162,12 +174,18 @@ held_out = cases_of(PYTHON, "-B", PROGRAMS / "held_out.py")
 
 
 def r_loop(start, step, *fault):
-    return Run(["Rscript", "-e", f"set.seed(7); {start}; while (proc.time()[[3]] < 300) {step}"],
-               *fault)
+    def command(work):
+        return ["Rscript", "-e", f"set.seed(7); {start}; {work}"]
+    return Run(command(f"while (proc.time()[[3]] < 300) {step}"), *fault,
+               brief=command(f"dput(unlist(head({step}, 2)), control = 'hexNumeric')"))
 
 
 def octave_loop(start, step, *fault):
-    return Run(["octave-cli", "--eval", f"{start}; tic; while toc < 300, {step}; end"], *fault)
+    """The step leaves its result in y."""
+    def command(work):
+        return ["octave-cli", "--eval", f"rand('state', 7); {start}; {work}"]
+    return Run(command(f"tic; while toc < 300, {step}; end"), *fault,
+               brief=command(f"{step}; printf('%.17g ', y)"))
 
 
 def particles(case, *fault):
@@ -177,16 +195,18 @@ def particles(case, *fault):
 
 def lorenz(step, *fault):
     return Run(["pypy3", "-c", f"""def orbit(h, x=1.0, y=1.0, z=1.0):
-        for _ in range(10**11):
+        import os
+        for _ in range(10**7 if "BRIEF" in os.environ else 10**11):
             x, y, z = x + h * 10 * (y - x), y + h * (x * (28 - z) - y), z + h * (x * y - 2.7 * z)
         return x\nprint(orbit({step}))"""], *fault)
 
 
 def escape_times(bail_out, *fault):
-    return Run(["node", "-e", "let sum = 0; while (process.uptime() < 300) "
-                "for (let c = 0.3; c < 1; c += 0.01) { let x = 0, y = 0; "
-                f"for (let n = 0; n < 5000 && !(x * x + y * y > {bail_out}); n++) "
-                "[x, y] = [x * x - y * y + c, 2 * x * y + 0.6]; sum += x; }"], *fault)
+    return Run(node_loop("let sum = 0",
+                         "for (let c = 0.3; c < 1; c += 0.01) { let x = 0, y = 0; "
+                         f"for (let n = 0; n < 5000 && !(x * x + y * y > {bail_out}); n++) "
+                         "[x, y] = [x * x - y * y + c, 2 * x * y + 0.6]; sum += x; }", "sum"),
+               *fault)
 
 
 # Written after the rules were frozen, to see how they do on programs that did not shape them.
@@ -208,14 +228,14 @@ HELD_OUT = {
                                     "hclust(dist(x))"),
     "r-logs-of-negatives": r_loop("x <- rnorm(1e5, 1)",
                                   "mean(suppressWarnings(log(x)) * 2, na.rm = TRUE)"),
-    "octave-eigenvalues": octave_loop("a = rand(200)", "eig(a); expm(a / 200)"),
+    "octave-eigenvalues": octave_loop("a = rand(200)", "y = [eig(a), expm(a / 200)]"),
     "octave-outside-the-grid": octave_loop("x = 0:999; q = rand(1, 1e5) * 2000",
                                            "y = interp1(x, sin(x), q) .^ 2 * 3 + 1"),
     "fortran-particles": particles("apart"),
     "pypy-lorenz": lorenz(0.001),
     "node-escape-times": escape_times(4),
-    "ffmpeg-loudness": Run(ffmpeg(NOISE, "-af", "afftdn,loudnorm")),
-    "sox-reverb": Run(sox("synth", "360000", "pinknoise", "gain", "-9", "reverb", "rate", "44100")),
+    "ffmpeg-loudness": ffmpeg(NOISE, "-af", "afftdn,loudnorm"),
+    "sox-reverb": sox("synth", "360000", "pinknoise", "gain", "-9", "reverb", "rate", "44100"),
     "pytorch-root-of-zero": held_out("embedding-no-epsilon", "nan"),
     "numpy-empty-row": held_out("factorisation", "nan"),
     "scipy-never-normalised": held_out("power-iteration", "inf"),
@@ -225,12 +245,12 @@ HELD_OUT = {
                                    "x <- Re(fft(fft(x), inverse = TRUE))", "nan"),
     "r-jacobi-diverged": r_loop("a <- matrix(rnorm(25e4), 500); x <- rep(1, 500)",
                                 "x <- x + (1 - a %*% x) / diag(a)", "nan"),
-    "octave-inverse-diverged": octave_loop("a = rand(200); x = a", "x = 2 * x - x * a * x", "inf"),
+    "octave-inverse-diverged": octave_loop("a = rand(200); y = a", "y = 2 * y - y * a * y", "inf"),
     "fortran-atoms-overlap": particles("overlap", "nan"),
     "pypy-lorenz-diverged": lorenz(0.1, "nan"),
     "node-no-bail-out": escape_times("Infinity", "nan"),
-    "ffmpeg-unstable-biquad": Run(ffmpeg(NOISE, "-af", ",".join(
-        ["biquad=b0=1:a0=1:a1=-1.9:a2=1.1:precision=f64"] * 8)), "nan"),
+    "ffmpeg-unstable-biquad": ffmpeg(NOISE, "-af", ",".join(
+        ["biquad=b0=1:a0=1:a1=-1.9:a2=1.1:precision=f64"] * 8), fault=["nan"]),
     "luajit-compound-overflow": Run(["luajit", "-e", "local x = 1 while os.clock() < 300 do "
                                      "for i = 1, 1e6 do x = x * 1.01 + 1 end end print(x)"], "inf"),
 }

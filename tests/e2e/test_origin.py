@@ -150,14 +150,26 @@ def test_runtime_that_makes_harmless_nans_prints_the_same(sandbox, name):
     assert "0 / 0" in operations(report) and report["origin"] is None
 
 
-@pytest.mark.parametrize("name", slow_but(HEALTHY, {"luajit", "node"}))
-def test_healthy_program_has_no_origin(sandbox, name):
-    run = HEALTHY[name]
+@pytest.fixture(params=slow_but(HEALTHY, {"luajit", "node"}))
+def healthy(request, sandbox):
+    run = HEALTHY[request.param]
     if not run.runs_here:
         pytest.skip("this host cannot run it")
     if run.build:
         sandbox.run(*run.build).check_returncode()
-    result, report = trace(sandbox, *run.command, options=["--duration", "2s"],
-                           env={**ONE_THREAD, **run.env})
+    return run
+
+
+def test_healthy_program_has_no_origin(sandbox, healthy):
+    result, report = trace(sandbox, *healthy.command, options=["--duration", "2s"],
+                           env={**ONE_THREAD, **healthy.env})
     assert result.returncode == 0 and report["elapsed_seconds"] >= 2, result.stderr
     assert report["origin"] is None and report["verdict"] != "sick"
+
+
+def test_healthy_program_prints_the_same(sandbox, healthy):
+    command, env = healthy.brief or healthy.command, {**ONE_THREAD, **healthy.env, "BRIEF": "1"}
+    bare = sandbox.run(*command, env=env)
+    assert bare.returncode == 0 and bare.stdout, bare.stderr
+    result, report = trace(sandbox, *command, env=env)
+    assert outcome(result) == outcome(bare) and report["origin"] is None

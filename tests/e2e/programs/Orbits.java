@@ -4,8 +4,11 @@ public class Orbits {
         double softening = Double.parseDouble(arguments[0]);
         double[] x = new java.util.Random(5).doubles(500).toArray(), v = new double[x.length];
 
-        for (long end = System.nanoTime() + 300_000_000_000L; System.nanoTime() < end;)
+        long steps = System.getenv("BRIEF") == null ? Long.MAX_VALUE : 200;
+
+        for (long end = System.nanoTime() + 300_000_000_000L; System.nanoTime() < end && steps-- > 0;)
             advance(x, v, softening);
+        System.out.println(java.util.Arrays.toString(x));
     }
 
     static void advance(double[] x, double[] v, double softening) {

@@ -20,13 +20,14 @@ def neighbours():
 def boosted_trees():
     from sklearn.ensemble import HistGradientBoostingRegressor
     rows, targets = gappy(0.5, (20_000, 20)), random.random(20_000)
-    return lambda: HistGradientBoostingRegressor(max_iter=20).fit(rows, targets)
+    model = HistGradientBoostingRegressor(max_iter=20)
+    return lambda: model.fit(rows, targets).predict(rows[:99])
 
 
 def mixture():
     from sklearn.mixture import GaussianMixture
     rows = random.standard_normal((8000, 8)) + 9 * random.integers(0, 3, (8000, 1))
-    return lambda: GaussianMixture(5).fit(rows)
+    return lambda: GaussianMixture(5).fit(rows).means_
 
 
 def sensors():
@@ -55,7 +56,7 @@ def ocean():
 def planning():
     from scipy.optimize import linprog
     costs, needs = random.random(300), random.random((150, 300))
-    return lambda: linprog(costs, -needs, -np.ones(150), bounds=(0, np.inf))
+    return lambda: linprog(costs, -needs, -np.ones(150), bounds=(0, np.inf)).x
 
 
 def fitting():
@@ -63,18 +64,29 @@ def fitting():
     from scipy.optimize import minimize
     data = random.standard_normal(20_000) * 0.05
     return lambda: minimize(lambda p: (np.log(p[1]) + ((data - p[0]) / p[1]) ** 2 / 2).sum(),
-                            [0.3, 1], method="Nelder-Mead")
+                            [0.3, 1], method="Nelder-Mead").x
+
+
+def seeded_torch():
+    import torch
+    torch.set_num_threads(1)
+    torch.manual_seed(6)
+    return torch
 
 
 def descent(model, loss, rate):
-    import torch
-    torch.set_num_threads(1)
-    steps = torch.optim.SGD(model.parameters(), rate)
-    return lambda: (steps.zero_grad(), loss().backward(), steps.step())
+    steps = seeded_torch().optim.SGD(model.parameters(), rate)
+
+    def step():
+        steps.zero_grad()
+        loss().backward()
+        steps.step()
+        return list(model.parameters())
+    return step
 
 
 def speech(rate=0.001):
-    import torch
+    torch = seeded_torch()
     model, sound = torch.nn.LSTM(40, 64), torch.randn(80, 16, 40)
     words = torch.randint(1, 64, (16, 20))
     return descent(model, lambda: torch.nn.functional.ctc_loss(
@@ -83,7 +95,7 @@ def speech(rate=0.001):
 
 def embedding(epsilon):
     """The distance of a point from itself is 0, where the root has no slope."""
-    import torch
+    torch = seeded_torch()
     model = torch.nn.Sequential(torch.nn.Linear(256, 512), torch.nn.GELU(),
                                 torch.nn.Linear(512, 8))
     items = torch.randn(128, 256)

@@ -14,8 +14,10 @@ def training(model, loss, optimizer=torch.optim.SGD, rate=0.01):
 
     def step():
         steps.zero_grad()
-        loss(model).backward()
+        error = loss(model)
+        error.backward()
         steps.step()
+        return error
     return step
 
 

@@ -1,4 +1,5 @@
-"""numeric.py CASE [SECONDS]: real numpy and scipy work, healthy or with one known fault."""
+"""numeric.py CASE [SECONDS]: real numpy and scipy work, healthy or with one known fault.
+The tests also run its text alone, so it imports its neighbours only where they are needed."""
 
 import ctypes
 import math
@@ -25,6 +26,7 @@ def heat(step):
     def advance():
         u[1:-1, 1:-1] += step * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]
                                  - 4 * u[1:-1, 1:-1])
+        return u
     return advance
 
 
@@ -90,6 +92,7 @@ def interpreted(start):
         total = start
         for i in range(10_000):
             total = total * 0.5 + i % 7
+        return total
     return accumulate
 
 
@@ -142,7 +145,11 @@ def later(first, second):
 def run(cases):
     """Each case returns one step of its work."""
     warnings.simplefilter("ignore")
+    np.random.seed(5)
     step = cases[sys.argv[1]]()
+    if "BRIEF" in os.environ:
+        from digest import digest
+        return print(*(digest(step()) for _ in range(3)))
     end = time.monotonic() + (float(sys.argv[2]) if len(sys.argv) > 2 else 300)
     print("ready", flush=True)
     while time.monotonic() < end:

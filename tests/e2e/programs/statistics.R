@@ -15,4 +15,5 @@ step <- switch(commandArgs(TRUE)[1],
   models = function() glm(values[, 1] > 0 ~ values[, -1], family = binomial),
   "descent-diverged" = descend(1)
 )
-while (proc.time()[["elapsed"]] < 300) step()
+if (nzchar(Sys.getenv("BRIEF"))) dput(unlist(head(step(), 4)), control = "hexNumeric") else
+  while (proc.time()[["elapsed"]] < 300) step()
