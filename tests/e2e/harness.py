@@ -22,6 +22,8 @@ CPU_FLAGS = set(re.search(r"^(flags|Features)\s*:(.*)", Path("/proc/cpuinfo").re
 # On a CPU that is newer than it, OpenBLAS can choose kernels so slow that vecmond rightly warns.
 if "avx2" in CPU_FLAGS:
     os.environ.setdefault("OPENBLAS_CORETYPE", "Haswell")
+# Tests that were started in the background of a script inherit an ignored SIGINT.
+ON_TERMINAL = "env", "--default-signal=INT", "setsid", "--ctty"
 
 CLONE_NEWPID = 0x20000000
 libc = ctypes.CDLL(None, use_errno=True)

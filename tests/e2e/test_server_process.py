@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from clients import ROUTES, ask, certify, client, password_line, repeating, status
-from harness import PYTHON, VECMOND, proc_status, wait_for
+from harness import PYTHON, VECMOND, proc_status, proc_text, wait_for
 
 QUIET = ["sampler.enabled=no", "counters.interval=100ms"]
 SECRET = 0x7ffd5ec2e7c0ffee  # A NaN, whose payload arithmetic passes on.
@@ -32,10 +32,7 @@ def writable_memory(pid):
 
 
 def has_ended(pid):
-    try:
-        return proc_status(pid)["State"].startswith("Z")
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+    return proc_text(pid, "stat").rpartition(") ")[2][:1] in ("", "Z")
 
 
 def test_server_has_no_privilege_and_nothing_of_the_collectors(sandbox):

@@ -12,13 +12,11 @@ import tempfile
 import pytest
 
 from corpus import AVX, NUMERIC, ONE_THREAD
-from harness import PYTHON, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
+from harness import ON_TERMINAL, PYTHON, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 
 FPLOOP = WORKLOADS / "fploop"
 STORED = SOURCE / "tests/e2e/stored"
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=-all"]
-# Tests that were started in the background of a script inherit an ignored SIGINT.
-ON_TERMINAL = "env", "--default-signal=INT", "setsid", "--ctty"
 
 
 def stat(sandbox, *arguments, **options):

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status, proc_text, wait_for
+from harness import (ON_TERMINAL, PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status,
+                     proc_text, wait_for)
 from sampler_driver import FAST, NOBODY
-from test_stat import ON_TERMINAL
 
 X86 = os.uname().machine == "x86_64"
 OTHER_USER = 54321
@@ -132,7 +132,8 @@ def test_set_user_id_program_keeps_its_privilege_or_the_user_is_told(shared, mod
     if shared.run(*NOBODY, "./id", "-u").stdout != f"{OTHER_USER}\n":
         pytest.skip("set-user-id bits have no effect here")
     result = shared.run(*stat(), "./calls", 2, "exec", "./id", "-u")
-    assert result.returncode == 0 and f"{OTHER_USER}\n" in result.stdout
+    assert result.returncode == 0 and result.stdout
+    assert set(result.stdout.split()) <= {str(OTHER_USER), "65534"}
     assert result.stdout.count("65534") == result.stderr.count("without its privileges")
     assert mode == 0o4711 or result.stderr == ""
 

@@ -95,7 +95,8 @@ static void check_values(const struct known *known, const struct sample *sample)
 	EXPECT(ID, sample->id == known->id);
 	EXPECT(STREAM_ID, sample->stream_id == known->id);
 	EXPECT(CPU, sample->cpu == (uint32_t)known->cpu);
-	EXPECT(PERIOD, sample->period == PERIOD_NS);
+	/* Newer kernels add the periods that a late timer has missed. */
+	EXPECT(PERIOD, sample->period > 0 && sample->period % PERIOD_NS == 0);
 	EXPECT(READ, attr->read_format & PERF_FORMAT_GROUP ? sample->read.at[0] == 1
 							   : sample->read.at[0] > PERIOD_NS / 2);
 	EXPECT(CALLCHAIN, sample->callchain.at[0] == PERF_CONTEXT_USER);
