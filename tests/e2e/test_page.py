@@ -102,11 +102,10 @@ def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, lar
     assert browser.text("#heat-detail").startswith("CPU 33 socket 0, core 33")
 
     browser.wait_text("#charts figure", "FLOP/s")
-    wait_for(lambda: browser.texts(".flag.critical"), "a finding's flag")
+    for mark in ".flag.critical", ".flag.start", ".band-256", ".band-counted":
+        wait_for(lambda: browser.texts(f".chart {mark}"), mark)
     assert [caption.split()[-1] for caption in browser.texts("figcaption")] == [
         "estimated", "estimated", "counted", "counted"]
-    for mark in ".flag.start", ".band-256", ".band-counted":
-        assert browser.texts(f".chart {mark}"), mark
     browser.find("#charts figure").send_keys(Keys.PAGE_UP)
     assert "vecmond started" in browser.text("#history-marks")
 
