@@ -8,3 +8,4 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/window.c daemon/profiles/window.h
 
 tests_unit_tests_SOURCES += tests/unit/daemon/profiles/gains_test.c
+tests_unit_tests_SOURCES += tests/unit/daemon/profiles/profiler_test.c

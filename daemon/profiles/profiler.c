@@ -77,8 +77,8 @@ void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
 		stacks_want_all(profiler->stacks, UINT64_MAX / 2);
 }
 
-/* A sample with no named stack still has its time, and the name of its file. */
-static void add_to_window(struct profiler *profiler, const struct pending *sample,
+/* Only once. A sample with no named stack still has its time, and the name of its file. */
+static void add_to_window(struct profiler *profiler, struct pending *sample,
 			  const struct named_stack *stack)
 {
 	const struct code_location *location = &sample->place.location;
@@ -87,7 +87,7 @@ static void add_to_window(struct profiler *profiler, const struct pending *sampl
 	leaf.frames[0] = (struct named_frame){
 		.function = "", .file = "", .object = location_name(location), .build_id = ""
 	};
-	if (sample->for_window && profiler->since_ns)
+	if (TAKE(sample->for_window, false) && profiler->since_ns)
 		window_add(&profiler->window, sample->row, sample->workload,
 			   stack && stack->count ? stack : &leaf);
 }
@@ -171,7 +171,7 @@ void profiler_tidy(struct profiler *profiler, uint64_t now_ns)
 	}
 }
 
-void profiler_lend(const struct profiler *profiler, struct profile *ret)
+void profiler_lend(struct profiler *profiler, struct profile *ret)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t start_ns = profiler->since_ns, end_ns = now_ns;
@@ -180,6 +180,10 @@ void profiler_lend(const struct profiler *profiler, struct profile *ret)
 		end_ns = (now_ns - SETTLING_NS) / PROFILE_TICK_NS * PROFILE_TICK_NS;
 		start_ns = roundup(start_ns ?: now_ns, PROFILE_TICK_NS);
 	}
+	/* Names that are late must not make the total short. */
+	for (size_t i = 0; i < profiler->pending_count; i++)
+		if (profiler->pending[i].row.tick < end_ns / PROFILE_TICK_NS)
+			add_to_window(profiler, &profiler->pending[i], NULL);
 	window_lend(&profiler->window, ret);
 	ret->span =
 		(struct profile_span){ .start_ns = start_ns,

@@ -41,6 +41,6 @@ const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t t
 void profiler_tidy(struct profiler *profiler, uint64_t now_ns);
 
 /* Lends what has been kept, until the loop runs again. Rows can lie outside the span. */
-void profiler_lend(const struct profiler *profiler, struct profile *ret);
+void profiler_lend(struct profiler *profiler, struct profile *ret);
 
 void profiler_free(struct profiler *profiler); /* Accepts NULL. */

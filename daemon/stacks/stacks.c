@@ -13,6 +13,7 @@
 #define TARGET_LIFE_NS (60 * NS_PER_S)
 #define TURN_NS (2 * NS_PER_S)
 #define QUEUED_BYTES_MAX (24 << 20) /* One tick of a large host fits. */
+#define TICKETS_MAX 2048 /* With more, the last would be named after its profile was served. */
 #define TARGET_JOBS_MAX 64
 #define SAME_TICK_NS (400 * NS_PER_US)
 
@@ -26,6 +27,7 @@ struct stacks {
 	struct work_queue *queue;
 	struct stack_job **batch; /* Those of this drain, which the queue has yet to get. */
 	size_t batch_count;
+	size_t tickets;	     /* That have not come back. */
 	size_t queued_bytes; /* With the batch. */
 	struct stack_target **targets;
 	size_t target_count;
@@ -154,8 +156,10 @@ static void take_result(struct stacks *stacks, const struct stack_job *job)
 {
 	struct stack_target *target = find(stacks, &job->task);
 
-	if (job->purpose == FOR_TICKET)
+	if (job->purpose == FOR_TICKET) {
+		stacks->tickets--;
 		stacks->options.named(stacks->options.context, job->ticket, job->named);
+	}
 	if (!target)
 		return;
 	if (job->done)
@@ -354,7 +358,11 @@ void stacks_want_all(struct stacks *stacks, uint64_t for_ns)
 
 int stacks_name_later(struct stacks *stacks, const struct capture *capture, uint64_t ticket)
 {
-	return submit(stacks, FOR_TICKET, capture, ticket, 0);
+	int r = stacks->tickets < TICKETS_MAX ? submit(stacks, FOR_TICKET, capture, ticket, 0)
+					      : -EBUSY;
+
+	stacks->tickets += r == 0;
+	return r;
 }
 
 /* With the queue empty first, the job that comes back is this one. */
