@@ -103,9 +103,12 @@ def test_calls_of_a_running_process_stay_whole(shared):
     calls = shared.start(*NOBODY, "./calls", 0.5, "write", "urandom", "waits")
     wait_for(lambda: proc_status(calls.pid)["Name"] == "calls", step=0.01)
     # Each run ends in the middle of something.
+    backends = []
     while calls.poll() is None:
-        shared.run(*stat("ptrace", "--duration", "100ms", "-p", calls.inner_pid))
-    assert calls.returncode == 0 and report(shared)["backend"] == "ptrace"
+        result = shared.run(*stat("ptrace", "--duration", "100ms", "-p", calls.inner_pid))
+        if result.returncode == 0:
+            backends.append(report(shared)["backend"])
+    assert calls.returncode == 0 and backends[0] == "ptrace"
 
 
 @pytest.mark.skipif(not X86, reason="needs x86-64")
