@@ -147,11 +147,15 @@ def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, da
     # The other user may be unable to reach the source tree.
     code = [PYTHON, "-c", NUMERIC.read_text()]
 
-    for program, env in (code, ONE_THREAD), (["setpriv", "--reuid=60001", *code], slow):
-        job = start(sandbox, "matmul", program=program, env=env)
-        wait_until_healthy(daemon, job)
-        job.kill()
-    assert all(each["evidence"]["rule"] == "slow-library"
+    job = start(sandbox, "matmul", program=code, env=ONE_THREAD)
+    wait_until_healthy(daemon, job)
+    job.kill()
+
+    # Its library earns it a warning too, but not by a comparison.
+    job = start(sandbox, "matmul", program=["setpriv", "--reuid=60001", *code], env=slow)
+    wait_for(lambda: (daemon.process_of(job.inner_pid) or {"samples": 0})["samples"] > 150)
+    job.kill()
+    assert all(each["evidence"]["rule"] == "slow-library" and not each["evidence"].get("before")
                for each in daemon.findings(kind="fallback"))
 
     start(sandbox, "matmul", program=code, env=slow)
