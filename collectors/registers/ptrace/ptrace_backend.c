@@ -75,6 +75,7 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 	struct stack_wish wish = worker_stack_wish(self->worker, sample->capture.task.pid);
 
 	*capture = sample->capture;
+	capture->time_ns = clock_ns(CLOCK_MONOTONIC);
 	bool was_read = sample->stop.tid == (pid_t)capture->task.tid &&
 			reading_take(&self->native, &wish, &self->reading) == 0;
 	enum stop_state state = stop_end(&sample->stop);
@@ -165,7 +166,7 @@ static void begin_sample(struct ptrace_state *self, const struct watched *thread
 	struct sample *sample = &self->samples[self->sample_count];
 
 	*sample = (struct sample){
-		.capture = { .cpu = status->cpu, .time_ns = clock_ns(CLOCK_MONOTONIC) },
+		.capture = { .cpu = status->cpu },
 		.status = *status,
 		.period_ns = period_ns,
 	};
