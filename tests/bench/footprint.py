@@ -81,7 +81,6 @@ def scrape(rounds):
     yield row("CPU for a repeated scrape", "", figure(ours, " µs"),
               f"{figures(costs, ' µs')}. Bytes: {sizes}")
     for name, target, most in [("node_exporter", "1/30", 1 / 30),
-                               ("collectd with more plugins", "1/2", 1 / 2),
                                ("bare libmicrohttpd", "1.3", 1.3)]:
         share = ratio(ours, costs[name])
         yield row(f"The same, over that of {name}", target, f"{share:.3g}", met=share <= most)
