@@ -46,7 +46,7 @@ sample_until '"second_spinning":[0-9]{2}' sampler.backend=ptrace watch=$! >stack
 kill $!
 
 landmark remap 600 &
-sample_until '"landmark":[0-9]{2}' sampler.rate=7 sampler.burst_rate=199 follow=landmark >followed
+sample_until '"landmark":[0-9]{3}' sampler.rate=7 sampler.burst_rate=199 follow=landmark >followed
 kill $!
 
 if [ $(uname -m) = x86_64 ]; then
@@ -140,7 +140,8 @@ def check_machine(guest, instruction, shape):
         sums = Report(guest.json(f"stacks-{backend}")).of("landmark")
         assert sums["second_spinning"] > 0 and sums["mistaken"] == sums["waiting_mistaken"] == 0
     sums = Report(guest.json("followed")).of("landmark")
-    assert sums["user"] > 14 * sums["seconds"] and sums[""] <= 0.05 * sums["user"]
+    # An emulated search of the mappings is so slow that they often change meanwhile.
+    assert sums["user"] > 14 * sums["seconds"] and sums[""] <= 0.25 * sums["user"]
 
 
 def test_x86_64_finds_nan_and_captures_every_register(x86):
