@@ -77,8 +77,7 @@ struct record_wish {
 	__u64 waiting_stack;
 };
 
-/* One CPU's timer and counts, in cache lines of their own. Each field has one side that writes it.
- */
+/* One CPU's timer and counts, in cache lines of their own. Only one side writes a field. */
 struct meter {
 	/* The loader's. */
 	__u64 period_ns;

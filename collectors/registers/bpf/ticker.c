@@ -31,8 +31,7 @@ struct ticker {
 	atomic_bool displaced; /* The kernel has moved the thread off its CPU. */
 
 	uint64_t epoch_ns;
-	_Atomic uint64_t
-		out_of_step_ns; /* The period, until the thread has put the timer in step. */
+	_Atomic uint64_t out_of_step_ns; /* The period, until the timer is in step. */
 	_Atomic uint64_t restarted_ns;
 	struct tick_losses reported;
 	uint64_t checked_tick_ns;
@@ -206,8 +205,7 @@ int ticker_set_period(struct ticker *ticker, uint64_t period_ns)
 	volatile struct meter *meter = ticker->meter;
 	uint64_t old_period_ns = meter->period_ns;
 
-	/* First, so that the thread cannot be left with the old period if it restarts the timer
-	 * too. */
+	/* First, so that a restart by the thread cannot leave the old period in force. */
 	ticker->out_of_step_ns = period_ns;
 	meter->period_ns = period_ns;
 

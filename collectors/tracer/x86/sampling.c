@@ -115,8 +115,7 @@ void tracer_tick(struct tracer *tracer)
 {
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t period_ns = shortest_period_ns(tracer);
-	/* A burst shares its ticks among the CPUs. After it, half the rate leaves time for traps.
-	 */
+	/* A burst shares its ticks among the CPUs. After it, the rate is halved. */
 	uint64_t pause_ns = round_is_in_burst(period_ns) ? period_ns / MAX(tracer->cpu_count, 1)
 							 : 2 * period_ns;
 
