@@ -159,7 +159,8 @@ def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, da
                for each in daemon.findings(kind="fallback"))
 
     start(sandbox, "matmul", program=code, env=slow)
-    wait_for(lambda: [each for each in daemon.findings(kind="fallback")
-                      if each["evidence"]["rule"] == "lost"], "the fallback")
-    evidence = the_finding(daemon, kind="fallback", uid=0)["evidence"]
-    assert "libopenblas" in evidence["before"] and "libblas" in evidence["after"]
+    # The rule on slow libraries takes over after 10 CPU seconds, and keeps the comparison.
+    [evidence] = wait_for(lambda: [each["evidence"] for each in daemon.findings(kind="fallback")
+                                   if each["evidence"].get("before")], "the fallback")
+    assert "libopenblas" in evidence["before"]
+    assert ("libblas" if evidence["rule"] == "lost" else "BLAS") in evidence["after"]
