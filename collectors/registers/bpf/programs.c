@@ -35,10 +35,9 @@ static size_t choose_ring_bytes(const struct backend_setup *setup, size_t saved_
 /* Every CPU ticks at the same moment, so none may go without. */
 static unsigned choose_stack_slots(const struct backend_setup *setup)
 {
-	unsigned wanted = 2 * cpu_list_count(host_online(setup->host));
+	unsigned cpus = cpu_list_count(host_online(setup->host));
 
-	return MAX(MIN(wanted, STACK_SLOTS_MAX),
-		   MAX(cpu_list_count(host_online(setup->host)), STACK_SLOTS_MIN));
+	return MAX(MIN(2 * cpus, STACK_SLOTS_MAX), MAX(cpus, STACK_SLOTS_MIN));
 }
 
 static struct bpf_program *choose_tick(struct capture_bpf *object)
