@@ -1,5 +1,6 @@
 #include "collectors/registers/worker.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/host.h>
 #include <vecmond/thread.h>
 
@@ -187,7 +188,7 @@ int worker_stop_fd(const struct worker *worker)
 
 bool worker_sleep(struct worker *worker, uint64_t time_ns)
 {
-	struct timespec time = { (time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S) };
+	struct timespec time = timespec_of(time_ns);
 
 	return ppoll(&(struct pollfd){ worker->stop_fd, POLLIN, 0 }, 1, &time, NULL) <= 0;
 }

@@ -3,6 +3,7 @@
  * and the last one to leave frees the queue. */
 #include "daemon/resolver/work_queue.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/thread.h>
 
 #include <errno.h>
@@ -105,7 +106,7 @@ static struct work *wait_for_work(struct work_queue *queue, const struct worker 
 				  uint64_t patience_ns)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
-	const struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
+	const struct timespec end = timespec_of(end_ns);
 
 	for (int r = 0; queue->active == worker;) {
 		struct work *work = pop(&queue->waiting);

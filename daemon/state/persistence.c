@@ -3,6 +3,7 @@
 #include "daemon/os/log.h"
 #include "daemon/state/state_directory.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/thread.h>
 
 #include <errno.h>
@@ -97,7 +98,7 @@ static void take_results(struct persistence *store)
 /* Returns whether the thread is done by that time. */
 static bool wait_until(struct persistence *store, uint64_t end_ns)
 {
-	struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
+	struct timespec end = timespec_of(end_ns);
 
 	if (store->busy && pthread_clockjoin_np(store->thread, NULL, CLOCK_MONOTONIC, &end) != 0)
 		return false;

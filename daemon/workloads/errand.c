@@ -1,5 +1,6 @@
 #include "daemon/workloads/errand.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/thread.h>
 
 #include <semaphore.h>
@@ -49,7 +50,7 @@ struct errand *errand_start(void (*run)(void *data), const void *data, size_t si
 const void *errand_result(struct errand *errand, uint64_t patience_ns)
 {
 	uint64_t end_ns = patience_ns > 0 ? clock_ns(CLOCK_MONOTONIC) + patience_ns : 0;
-	const struct timespec end = { (time_t)(end_ns / NS_PER_S), (long)(end_ns % NS_PER_S) };
+	const struct timespec end = timespec_of(end_ns);
 
 	if (sem_clockwait(&errand->done, CLOCK_MONOTONIC, &end) < 0)
 		return NULL;

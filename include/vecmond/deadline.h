@@ -10,3 +10,8 @@ static inline uint64_t time_until(uint64_t deadline_ns)
 
 	return deadline_ns > now_ns ? deadline_ns - now_ns : 0;
 }
+
+static inline struct timespec timespec_of(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+}

@@ -2,6 +2,7 @@
 
 #include "collectors/registers/perf/event.h"
 
+#include <vecmond/deadline.h>
 #include <vecmond/host.h>
 #include <vecmond/thread.h>
 
@@ -93,7 +94,7 @@ static int await_tick(struct ticker *ticker, struct pollfd fds[static 2])
 	for (uint64_t period_ns; (period_ns = ticker->out_of_step_ns);) {
 		uint64_t wait_ns =
 			period_ns - (clock_ns(CLOCK_MONOTONIC) - ticker->epoch_ns) % period_ns;
-		struct timespec wait = { (time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S) };
+		struct timespec wait = timespec_of(wait_ns);
 
 		int ready = ppoll(fds, 2, &wait, NULL);
 		if (ready != 0)

@@ -3,6 +3,7 @@
 #include "collectors/tracer/x86/fpu.h"
 
 #include <vecmond/array.h>
+#include <vecmond/deadline.h>
 
 #include <sys/timerfd.h>
 
@@ -87,8 +88,7 @@ bool sampling_take(struct tracer *tracer, struct tracee *tracee)
 
 static void set_timer(const struct tracer *tracer, uint64_t wait_ns)
 {
-	struct itimerspec when = { .it_value = { (time_t)(wait_ns / NS_PER_S),
-						 (long)(wait_ns % NS_PER_S) } };
+	struct itimerspec when = { .it_value = timespec_of(wait_ns) };
 
 	timerfd_settime(tracer->timer, 0, &when, NULL);
 }
