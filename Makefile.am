@@ -44,6 +44,7 @@ include collectors/host/local.mk
 include collectors/counters/local.mk
 include collectors/registers/local.mk
 include collectors/inspect/local.mk
+include collectors/replay/local.mk
 include collectors/tracer/local.mk
 include daemon/local.mk
 include docs/local.mk

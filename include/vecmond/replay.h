@@ -1,0 +1,146 @@
+/* Counts what a thread did between samples of its registers, with no PMU.
+ *
+ * A try is three samples of one thread, each about 50 to 100 µs after the last. Replay interprets
+ * the program from the first sample until its registers are those of the second, and from the
+ * second to the third. What it passes on the way is what ran in that time. The two gaps must agree.
+ *
+ * It is pure: it makes no system call, executes none of the program, and sees the program's memory
+ * only through the reader. Samples, memory and the addresses in a result are other people's
+ * secrets, and stay in the collector. A replayer keeps nothing from one try to the next, and is not
+ * thread-safe. */
+#pragma once
+
+#include <vecmond/capture.h>
+#include <vecmond/vocabulary.h>
+
+#define REPLAY_SAMPLES 3
+#define REPLAY_PAGE_BYTES 4096
+#define REPLAY_RED_ZONE_BYTES 128 /* Below the stack pointer, where leaf functions keep values. */
+#define REPLAY_STACK_BYTES 4096	  /* Enough stack for a sample, with the red zone. */
+#define REPLAY_PARTS_MAX 8
+#define REPLAY_CLASSES (CLASS_FP_DIV + 1) /* Add, multiply, FMA and divide. */
+
+/* A step is one interpreted instruction, and takes about 5 ns. Decoding an instruction and reading
+ * a page are charged as the steps that would take as long. A loop that is jumped over costs a few
+ * steps, however long it is. This many serve for code that has to be followed step by step. */
+#define REPLAY_STEPS_DEFAULT 3000000
+
+/* A thread in user mode, at one moment. */
+struct replay_sample {
+	/* How long it ran since the sample before, less the cost of taking that one. Not used of
+	 * the first sample. */
+	uint64_t ran_ns;
+	uint64_t address;		   /* The instruction pointer. */
+	uint64_t general[CAPTURE_GENERAL]; /* In DWARF's order, as in struct captured_stack. */
+	uint64_t flags;
+	uint64_t thread_pointer; /* The base of FS, or 0 if it is not known. */
+	uint64_t stack_start;	 /* The address of stack[0]: best, SP less the red zone. */
+	uint32_t stack_size;	 /* Any size will do, but loops that count on the stack need it. */
+	const uint8_t *stack;
+	/* NULL if they were missed. Code that branches on floats or uses masks often needs them. */
+	const struct vector_registers *registers;
+};
+
+/* The process's memory, as it is now: so the sooner after the samples, the better. */
+struct replay_memory {
+	/* Copies the REPLAY_PAGE_BYTES at an address that is a multiple of that. Returns false if
+	 * they cannot be read, or not without harm. */
+	bool (*read_page)(void *context, uint64_t address, uint8_t *page);
+	void *context;
+};
+
+struct replay_request {
+	const struct replay_sample *samples; /* REPLAY_SAMPLES of them, oldest first. */
+	struct replay_memory memory;
+	uint64_t steps_max; /* The try is given up after this much work. */
+	bool describe_loop; /* Also fill in the result's loop, for up to 0.2 ms more. */
+	bool never_jump;    /* Interpret every pass of every loop: for checking the jumps. */
+};
+
+struct replay_counts {
+	/* By class and precision, one for each lane that a mask leaves on. An FMA counts once.
+	 * Subtractions are CLASS_FP_ADD, and square roots CLASS_FP_DIV. */
+	uint64_t lanes[REPLAY_CLASSES][ELEMENT_COUNT];
+	uint64_t instructions;
+	uint64_t bytes; /* Loaded and stored, at whichever level of memory. */
+};
+
+enum replay_outcome {
+	REPLAY_COUNTED,
+	REPLAY_UNSUPPORTED,    /* There is no interpreter for this architecture. */
+	REPLAY_UNREADABLE,     /* Its code could not be read or decoded. */
+	REPLAY_SYSTEM_CALL,    /* It entered the kernel. */
+	REPLAY_UNKNOWN_BRANCH, /* Its way depended on a value that could not be worked out. */
+	REPLAY_NO_MATCH,       /* It never came to the registers of the next sample. */
+	REPLAY_AMBIGUOUS,      /* It came to them more than once, or nothing had changed. */
+	REPLAY_DISAGREED,      /* The two gaps gave different rates. */
+	REPLAY_TOO_COSTLY,     /* It reached steps_max, or filled a table. */
+	REPLAY_OUTCOME_COUNT
+};
+
+/* What ran in one function, without the functions that it called. Replay knows functions only by
+ * calls and returns, so two parts may turn out to have the same symbol. */
+struct replay_part {
+	uint64_t address; /* Of its busiest code. */
+	struct replay_counts counts;
+};
+
+/* The innermost loop in which most instructions ran. Its counts are for both gaps. */
+struct replay_loop {
+	bool found;
+	uint64_t address; /* Of its first instruction. */
+	uint64_t passes;
+	uint64_t entries; /* How often it was begun, at least 1. */
+	struct replay_counts counts;
+	uint64_t fresh_bytes; /* The memory that its streams went over, each byte counted once. */
+	/* The same, if the program is followed beyond the last sample. Its data is at least this
+	 * large. */
+	uint64_t reach_bytes;
+	/* The cycles, roughly, of the longest chain of float operations that a pass takes over from
+	 * the pass before and hands to the next. 0 if passes are independent. */
+	uint16_t chain_cycles;
+	bool chain_is_sum;     /* That chain only adds things up, so it could be split. */
+	bool branches_on_data; /* A branch inside it depends on floats or on what it loads. */
+	bool loads_by_index;   /* It loads from addresses that it has loaded or worked out. */
+	bool stores_by_index;
+	bool strided; /* Most of its streams skip over memory, as down a column of a matrix. */
+	bool calls;   /* It calls a function in each pass. */
+};
+
+struct replay_result {
+	enum replay_outcome outcome;
+	uint64_t steps; /* What the try cost, whatever its outcome. */
+	uint32_t pages_read;
+	/* It stood in a loop that does no arithmetic and only polls memory or the clock, or pauses.
+	 * Such a loop has no count of passes, so this is set whatever the outcome. */
+	bool waits;
+	uint64_t stopped_at; /* For a failure, the instruction at which replay gave up. */
+
+	/* The rest needs REPLAY_COUNTED. */
+	struct replay_counts gaps[REPLAY_SAMPLES - 1];
+	struct replay_counts total; /* Of both gaps. */
+	/* Parts of the total, most instructions first. The smallest may be left out. */
+	struct replay_part parts[REPLAY_PARTS_MAX];
+	uint32_t part_count;
+	struct replay_loop loop;
+};
+
+struct replayer;
+
+/* A replayer takes under 1 MiB, most of which only long tries touch. Returns 0, -ENOMEM, or
+ * -EOPNOTSUPP where there is no interpreter for this architecture. */
+int replayer_new(struct replayer **ret);
+void replayer_free(struct replayer *replayer); /* Accepts NULL. */
+DEFINE_CLEANUP(struct replayer *, replayer_free)
+
+/* Always fills in *ret. */
+void replay(struct replayer *replayer, const struct replay_request *request,
+	    struct replay_result *ret);
+
+/* Such as "no-match". */
+const char *replay_outcome_name(enum replay_outcome outcome);
+
+/* Lanes of every class and precision, with FMAs twice. */
+uint64_t replay_flops(const struct replay_counts *counts);
+void replay_counts_add(struct replay_counts *sum, const struct replay_counts *counts,
+		       uint64_t times);
