@@ -120,6 +120,10 @@ static const struct key limit_keys[] = {
 	{ "findings", &count_type, IN(limits.findings), "256", RANGE(1, 4096) },
 };
 
+static const struct key fleet_keys[] = {
+	{ "prometheus", &string_type, IN(prometheus_url) },
+};
+
 static const struct key state_keys[] = {
 	{ "directory", &string_type, IN(state_directory) },
 };
@@ -155,6 +159,7 @@ const struct section sections[SECTION_COUNT] = {
 	[SECTION_FINDINGS] = { "findings", KEYS(finding_keys) },
 	[SECTION_WORKLOADS] = { "workloads", KEYS(workload_keys) },
 	[SECTION_LIMITS] = { "limits", KEYS(limit_keys) },
+	[SECTION_FLEET] = { "fleet", KEYS(fleet_keys) },
 	[SECTION_STATE] = { "state", KEYS(state_keys) },
 	[SECTION_LOG] = { "log", KEYS(log_keys) },
 	[SECTION_SILENCE] = { "silence", KEYS(silence_keys) },

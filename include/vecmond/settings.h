@@ -135,6 +135,7 @@ struct settings {
 	struct finding_settings findings;
 	struct workload_settings workloads;
 	struct limit_settings limits;
+	char *prometheus_url;  /* Where `job` and `jobs` ask. The daemon does not use it. */
 	char *state_directory; /* [state] directory, else $STATE_DIRECTORY, else /var/lib/vecmond */
 	int log_level;	       /* A syslog(3) priority. */
 };
