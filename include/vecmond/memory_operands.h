@@ -9,6 +9,7 @@
 struct memory_operands {
 	__u32 count;
 	struct memory_operand {
+		__u64 address;
 		__u16 at; /* Where its instruction starts, in bytes from the instruction pointer. */
 		__u16 size;
 		__u8 bytes[64];

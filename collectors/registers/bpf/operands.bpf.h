@@ -22,6 +22,7 @@ __noinline int copy_next_operand(void)
 
 	if (size > sizeof(operand->bytes))
 		return false;
+	operand->address = slot->walk.found_address;
 	operand->at = slot->walk.found_at;
 	operand->size = size;
 	if (bpf_probe_read_user(operand->bytes, size, (void *)slot->walk.found_address) == 0)

@@ -36,6 +36,7 @@ void stopped_read_operands(struct capture *capture)
 	while (capture->memory.count < MEMORY_OPERANDS_MAX && operand_walk_step(&walk)) {
 		struct memory_operand *operand = &capture->memory.each[capture->memory.count];
 
+		operand->address = walk.found_address;
 		operand->at = walk.found_at;
 		operand->size = walk.found_size;
 		if (operand->size > 0 &&
