@@ -1,5 +1,7 @@
 #include "daemon/rules/blame.h"
 
+#include "daemon/rules/majority.h"
+
 void blame_add(struct blame *blame, const struct raw_site *raw)
 {
 	struct blamed_place *place = NULL, *least = blame->places;
@@ -19,14 +21,8 @@ void blame_add(struct blame *blame, const struct raw_site *raw)
 		place->lead = 0;
 	}
 	place->hits++;
-
-	/* A majority vote, after Boyer and Moore. */
-	if (place->lead == 0)
+	if (majority_vote(&place->lead, place->raw.location.address == raw->location.address))
 		place->raw = *raw;
-	if (place->raw.location.address == raw->location.address)
-		place->lead++;
-	else
-		place->lead--;
 }
 
 const struct raw_site *blame_worst(const struct blame *blame, uint32_t tid)

@@ -5,6 +5,7 @@ libvecmond_a_SOURCES += \
 	daemon/rules/fallback.c daemon/rules/fallback.h \
 	daemon/rules/fp_mode.c daemon/rules/fp_mode.h \
 	daemon/rules/kinds.c daemon/rules/kinds.h \
+	daemon/rules/majority.h \
 	daemon/rules/nature.c daemon/rules/nature.h \
 	daemon/rules/process_rules.c daemon/rules/process_rules.h \
 	daemon/rules/raw_site.c daemon/rules/raw_site.h \

@@ -1,5 +1,7 @@
 #include "daemon/rules/takeover.h"
 
+#include "daemon/rules/majority.h"
+
 #include <vecmond/hash.h>
 #include <vecmond/settings.h>
 
@@ -125,14 +127,8 @@ static void add_hit(struct takeover *takeover, const struct symptom *symptom)
 	if (!takeover->began_ns)
 		takeover->began_ns = symptom->time_ns;
 	takeover->last_hit_ns = MAX(takeover->last_hit_ns, symptom->time_ns);
-
-	/* A majority vote, after Boyer and Moore. */
-	if (takeover->lead == 0)
+	if (majority_vote(&takeover->lead, takeover->file == file_of(symptom->location)))
 		takeover->file = file_of(symptom->location);
-	if (takeover->file == file_of(symptom->location))
-		takeover->lead++;
-	else
-		takeover->lead--;
 }
 
 void takeover_add(struct takeover *takeover, const struct kind *kind,
