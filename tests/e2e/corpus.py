@@ -24,6 +24,8 @@ class Run:
     runs_here: bool = True
     build: list = field(default_factory=list)  # A command to run first.
     changes: bool = False  # Its second part starts when the file `later` appears.
+    warm_up: float = 1  # CPU seconds until its work is steady; in Python, after it says "ready".
+    recorded: float = 3  # CPU seconds of steady work. One that seldom computes needs more.
     brief: list = field(default_factory=list)  # For a program that does not heed BRIEF.
 
 
@@ -134,7 +136,7 @@ HEALTHY = {
     "octave-waves": waves("stable"),
     "octave-gaps": waves("gaps"),
     "fortran-mpi": diffusion(1, "stable"),
-    "java-orbits": orbits("0.01"),
+    "java-orbits": orbits("0.01", warm_up=2.5),
 }
 
 SICK = {
@@ -144,9 +146,9 @@ SICK = {
     "numpy-heat-diverged": numeric("heat-diverged", "nan", "_multiarray_umath", "critical"),
     "numpy-subnormal": numeric("multiply-subnormal", "denormal", "_multiarray_umath", "info"),
     "scipy-iir-subnormal": numeric("iir-subnormal", "denormal", "_sosfilt"),
-    "cpython-nan": numeric("interpreted-nan", "nan", "python3", "critical"),
+    "cpython-nan": numeric("interpreted-nan", "nan", "python3", "critical", recorded=6),
     "numpy-fast-math-library": numeric("matmul-loads-library", "fp-mode", "libfastmath",
-                                       env={"LIBRARY": "./libfastmath.so"}),
+                                       env={"LIBRARY": "./libfastmath.so"}, warm_up=2),
     "lua-dirty-upper": Run(lua("lua5.4", 1, 'package.loadlib("./libdirty.so", "work")()'),
                            "dirty-upper", "lua5.4", runs_here=AVX),
     "sox-subnormal-tail": sox("synth", "0.1", "sine", "200", "pad", "0", "360000", *FILTERS,
@@ -158,7 +160,7 @@ SICK = {
     "luajit-subnormal": Run(lua("luajit", "1e-310"), "denormal", "[anon]"),
     "node-nan": Run(node("NaN"), "nan", "[anon]", "critical"),
     "gawk-nan": Run(awk("log(-1)"), "nan", "gawk", "critical"),
-    "scipy-stuck-solver": numeric("stuck-solver", "nan", "", "critical"),
+    "scipy-stuck-solver": numeric("stuck-solver", "nan", "", "critical", recorded=10),
     "numpy-overflowed": numeric("overflowed", "inf", "_multiarray_umath"),
     "pytorch-diverged": networks("causal-diverged", "nan", "", "critical"),
     "pytorch-hole-in-input": networks("perceptron-hole", "nan", "", "critical"),
@@ -167,7 +169,7 @@ SICK = {
     "octave-unstable": waves("unstable", "nan", "", "critical"),
     "fortran-a-third-unstable": diffusion(1, "two-layers", "nan", "diffusion"),
     "fortran-mpi-one-rank": diffusion(3, "one-rank", "nan", "diffusion", "critical"),
-    "java-orbits-nan": orbits("0", "nan", "[anon]", "critical"),
+    "java-orbits-nan": orbits("0", "nan", "[anon]", "critical", warm_up=2.5),
 }
 
 held_out = cases_of(PYTHON, "-B", PROGRAMS / "held_out.py")
@@ -256,6 +258,45 @@ HELD_OUT = {
 }
 for name, run in HELD_OUT.items():
     (SICK if run.kind else HEALTHY)[name] = run
+
+on_purpose = cases_of(PYTHON, "-B", PROGRAMS / "on_purpose.py")
+VECTORISE = ["-O3", "-fno-math-errno", *["-mavx2", "-mfma"] * AVX]
+
+
+def compiled(compiler, source, *flags):
+    build = [compiler, *VECTORISE, *flags, "-o", "on_purpose", PROGRAMS / source, "-lm"]
+    return lambda case, **options: Run(["./on_purpose", case], build=build, warm_up=0.1, **options)
+
+
+clang = compiled("clang", "on_purpose.c")
+gcc = compiled("gcc", "on_purpose.c", "-fno-trapping-math")
+gfortran = compiled("gfortran", "on_purpose.f90")
+
+# Correct programs that make NaNs or infinities on purpose. None may get a warning, but the samples
+# cannot prove all of them healthy.
+ON_PURPOSE = {
+    "clang-guarded-division": clang("guarded-division"),
+    "gcc-guarded-root": gcc("guarded-root"),
+    "gcc-random-search": gcc("random-search"),
+    "fortran-dry-cells": gfortran("dry-cells"),
+    "numba-guarded-division": on_purpose("numba-guarded"),
+    "numpy-calibration": on_purpose("calibration"),
+    "numpy-slow-calibration": on_purpose("slow-calibration", recorded=6),
+    "numpy-guarded-later": on_purpose("guarded-later", changes=True),
+    "numpy-metropolis": on_purpose("metropolis"),
+    "numpy-negated-gaps": on_purpose("negated-gaps"),
+    "numpy-stored-ratios": on_purpose("stored-ratios"),
+    "numpy-clouds-later": on_purpose("clouds-later", changes=True),
+}
+
+# Faults that samples cannot tell from work on purpose. They must never be called healthy.
+DOUBTFUL = {
+    "numpy-fill-value": on_purpose("fill-value"),
+    "numpy-stuck-metropolis": on_purpose("stuck-metropolis"),
+}
+
+SICK["numpy-empty-rows-later"] = on_purpose("empty-rows-later", "nan", changes=True)
+RUNS = {**HEALTHY, **ON_PURPOSE, **DOUBTFUL, **SICK}
 
 
 def build_libraries(folder):

@@ -1,0 +1,77 @@
+/* on_purpose CASE: correct C that makes NaNs or infinities on purpose, for five minutes. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define COUNT 3000
+#define KERNEL __attribute__((noinline))
+
+/* Not static, so that the compiler keeps every store. */
+double mass[COUNT], momentum[COUNT], heat[COUNT], result[COUNT], answer;
+
+/* Most cells are empty. A vectorising compiler divides in all of them, and blends. */
+KERNEL static void guarded_division(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		double speed = momentum[i] / mass[i];
+
+		result[i] = mass[i] > 0 ? (0.5 * speed * speed + heat[i]) * 0.4 + heat[i] : 0;
+	}
+}
+
+/* The smaller root of a quadratic, where it has one. */
+KERNEL static void guarded_root(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		double discriminant = mass[i] * mass[i] - heat[i];
+		double root = (sqrt(discriminant) - mass[i]) * 0.5 * heat[i] + momentum[i];
+
+		result[i] = discriminant >= 0 ? root : -1;
+	}
+}
+
+/* A random search for the rate of a logistic map. Rates above 4 blow up, and are dropped. */
+KERNEL static void random_search(void)
+{
+	double rate = 2.5 + 2.5 * drand48(), error = 0;
+
+	for (int i = 0; i < COUNT; i++)
+		result[i] = heat[i];
+	for (int step = 0; step < 400; step++)
+		for (int i = 0; i < COUNT; i++)
+			result[i] =
+				rate * result[i] - rate * result[i] * result[i] + 1e-9 * result[i];
+	for (int i = 0; i < COUNT; i++)
+		error += (result[i] - 0.6) * (result[i] - 0.6);
+	if (error < answer || answer == 0)
+		answer = isfinite(error) ? error : answer;
+}
+
+static const struct {
+	const char *name;
+	void (*step)(void);
+} cases[] = {
+	{ "guarded-division", guarded_division },
+	{ "guarded-root", guarded_root },
+	{ "random-search", random_search },
+};
+
+int main(int argc, char *argv[])
+{
+	for (int i = 0; i < COUNT; i++) {
+		mass[i] = drand48() < 0.85 ? 0 : 1 + drand48();
+		momentum[i] = mass[i] * drand48();
+		heat[i] = 0.05 + 0.9 * drand48();
+	}
+	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++) {
+		if (strcmp(argv[1], cases[i].name) != 0)
+			continue;
+		for (time_t end = time(NULL) + 300; time(NULL) < end;)
+			cases[i].step();
+		return 0;
+	}
+	fputs("Usage: on_purpose CASE\n", stderr);
+	return 2;
+}
