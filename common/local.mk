@@ -4,6 +4,7 @@ libvecmond_a_SOURCES += \
 	common/cpu_list.c \
 	common/file.c \
 	common/mix.c \
+	common/operations.c \
 	common/problem.c \
 	common/proc.c \
 	common/record.c \
@@ -20,6 +21,7 @@ libvecmond_a_SOURCES += \
 tests_unit_tests_SOURCES += \
 	tests/unit/common/cpu_list_test.c \
 	tests/unit/common/file_test.c \
+	tests/unit/common/operations_test.c \
 	tests/unit/common/proc_test.c \
 	tests/unit/common/stack_test.c \
 	tests/unit/common/string_table_test.c \

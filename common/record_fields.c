@@ -192,6 +192,7 @@ const struct field process_fields[] = {
 	FIELD(exited, A(FLAG), PUBLIC),
 	FIELD(cpus, A(ESTIMATE)),
 	FIELD(vector_cpus, A(ESTIMATE)),
+	FIELD(operations, A(OPERATIONS)),
 	UNNAMED(opportunities, RECORD_OF(opportunities_fields)),
 	END,
 };

@@ -16,6 +16,10 @@ struct backend_setup {
 	const struct scope *scope;
 	unsigned rate_hz; /* Outside bursts, for sizing buffers. */
 	int wake_fd;	  /* For backend_wake_on(). */
+	/* To be called from within drain(). The sooner the better, since replay reads the process's
+	 * memory as it is by then: so gap samples should wake the sampler. */
+	gap_handler *on_gap;
+	void *gap_context;
 };
 
 /* What became of one CPU's ticks that gave no capture. */
@@ -55,6 +59,12 @@ struct register_backend {
 
 	/* Copies what it needs. May be NULL. */
 	void (*want_stacks)(void *state, const struct stack_wishes *wishes);
+
+	/* Asks for one struct gap_samples of a thread, at about the time of its next capture. The
+	 * wish may be dropped. May be NULL, and may be called from within the sink. */
+	void (*want_gap)(void *state, const struct task_identity *task);
+	/* Says why not, if want_gap() cannot work on this host. May be NULL, for always. */
+	bool (*takes_gaps)(const void *state, struct problem *problem);
 
 	/* After an error the back end is closed, and the next one takes over. */
 	int (*drain)(void *state, uint64_t now_ns, capture_sink *sink, void *context,

@@ -24,6 +24,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/suspects.c \
 	collectors/registers/suspects.h \
 	collectors/registers/task/aim.h \
+	collectors/registers/task/interrupt_cost.c \
+	collectors/registers/task/interrupt_cost.h \
 	collectors/registers/task/near_arithmetic.h \
 	collectors/registers/task/stack_extent.h \
 	collectors/registers/task/x86_operands.h \
@@ -84,9 +86,10 @@ BUILT_SOURCES += capture.skel.h
 CLEANFILES += capture.skel.h capture.bpf.o capture.debug.o
 
 # clang has no system headers for BPF, so it borrows those of the C compiler. Linking the one object
-# keeps its BTF and drops its DWARF.
+# keeps its BTF and drops its DWARF. The instruction set is pinned, because clang 20 and later default
+# to one whose code older verifiers can refuse.
 capture.skel.h: $(bpf_sources) $(bpf_shared_headers)
-	$(AM_V_GEN)$(CLANG) -target bpf -g -O2 -Wall $(WERROR) -D__TARGET_ARCH_$(KERNEL_ARCH) \
+	$(AM_V_GEN)$(CLANG) -target bpf -mcpu=v1 -g -O2 -Wall $(WERROR) -D__TARGET_ARCH_$(KERNEL_ARCH) \
 		-I$(srcdir) -I$(srcdir)/include -fdebug-prefix-map=$(abs_srcdir)=. -fdebug-compilation-dir=. \
 		$$($(CC) $(CPPFLAGS) $(DEPS_CFLAGS) -E -v - </dev/null 2>&1 | \
 			$(SED) -n 's|^ \(/[^ ]*\)$$|-idirafter \1|p') \

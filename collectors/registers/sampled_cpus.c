@@ -167,6 +167,12 @@ void sampled_cpus_pay_for_analysis(struct sampled_cpus *cpus, uint64_t spent_ns)
 	cpus->batch = 0;
 }
 
+void sampled_cpus_charge(struct sampled_cpus *cpus, unsigned cpu, uint64_t cost_ns)
+{
+	if (is_sampled(cpus, cpu))
+		pace_pay(&cpus->each[cpu].pace, cost_ns);
+}
+
 static void apply_period(struct sampled_cpus *cpus, unsigned cpu)
 {
 	struct sampled_cpu *each = &cpus->each[cpu];

@@ -34,6 +34,8 @@ void sampled_cpus_count_capture(struct sampled_cpus *cpus, const struct capture 
 /* Each CPU pays for the analysis of its own captures, wherever that ran. */
 void sampled_cpus_pay_for_analysis(struct sampled_cpus *cpus, uint64_t spent_ns);
 
+void sampled_cpus_charge(struct sampled_cpus *cpus, unsigned cpu, uint64_t cost_ns);
+
 /* Returns whether any CPU is in a burst. */
 bool sampled_cpus_update_paces(struct sampled_cpus *cpus, uint64_t now_ns);
 

@@ -43,6 +43,8 @@ int sampler_new(const struct sampler_options *options, struct sampler **ret)
 	sampler->options = *options;
 	sampler->backends = fake ? (struct backend_set){ fake, fake, fake, fake } : native_backends;
 	sampler->setup.host = sampler->cpus.host = options->host;
+	sampler->setup.on_gap = options->on_gap;
+	sampler->setup.gap_context = options->context;
 	sampler->setup.wake_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (sampler->setup.wake_fd < 0)
 		return -errno;
@@ -282,6 +284,34 @@ void sampler_profile(struct sampler *sampler, bool everyone, const struct stack_
 {
 	stack_wishes_profile(&sampler->wishes, everyone, listed, count);
 	pass_wishes_on(sampler);
+}
+
+bool sampler_takes_gaps(const struct sampler *sampler, struct problem *problem)
+{
+	const struct register_backend *backend = sampler->cpus.backend;
+
+	if (!backend)
+		*problem = sampler->choice.story;
+	else if (!backend->want_gap)
+		problem_set_remedy(problem, 0, "use the bpf back end",
+				   "the %s back end cannot take the samples that replay needs",
+				   backend->name);
+	else
+		return !backend->takes_gaps || backend->takes_gaps(sampler->cpus.state, problem);
+	return false;
+}
+
+void sampler_want_gap(struct sampler *sampler, const struct task_identity *task)
+{
+	const struct register_backend *backend = sampler->cpus.backend;
+
+	if (backend && backend->want_gap)
+		backend->want_gap(sampler->cpus.state, task);
+}
+
+void sampler_charge(struct sampler *sampler, unsigned cpu, uint64_t cost_ns)
+{
+	sampled_cpus_charge(&sampler->cpus, cpu, cost_ns);
 }
 
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu)

@@ -1,6 +1,9 @@
 #include "collectors/registers/worker.h"
 
+#include "collectors/registers/task/aim.h"
+
 #include <vecmond/deadline.h>
+#include <vecmond/gap_samples.h>
 #include <vecmond/host.h>
 #include <vecmond/thread.h>
 
@@ -34,6 +37,11 @@ struct worker {
 	pthread_mutex_t wishes_lock;
 	struct stack_wishes wishes;
 	atomic_uint stacks; /* In the queue. */
+
+	atomic_uint gap_wishes[GAP_WISHES];
+	_Atomic(struct gap_samples *) gap; /* Waits for the next drain. */
+	gap_handler *on_gap;
+	void *gap_context;
 
 	atomic_size_t produced;
 	atomic_size_t consumed;
@@ -74,6 +82,7 @@ static void worker_unref(struct worker *worker)
 	worker->job->release(worker->state);
 	while (worker->consumed != worker->produced)
 		drop_oldest(worker);
+	free(worker->gap);
 	stack_wishes_clear(&worker->wishes);
 	scope_free(worker->scope);
 	closep(&worker->stop_fd);
@@ -130,6 +139,8 @@ int worker_start(const struct backend_setup *setup, const struct worker_job *job
 
 	worker->job = job;
 	worker->state = state;
+	worker->on_gap = setup->on_gap;
+	worker->gap_context = setup->gap_context;
 	worker->users = 1;
 	pthread_mutex_init(&worker->wishes_lock, NULL);
 	worker->capacity = capacity;
@@ -150,6 +161,11 @@ void worker_drain(struct worker *worker, capture_sink *sink, void *context)
 
 		sink(context, &queued->capture, queued->miss);
 	}
+
+	CLEANUP(freep) struct gap_samples *gap = atomic_exchange(&worker->gap, NULL);
+
+	if (gap)
+		worker->on_gap(worker->gap_context, gap);
 }
 
 uint64_t worker_take_overruns(struct worker *worker, unsigned cpu)
@@ -162,6 +178,11 @@ void worker_want_stacks(struct worker *worker, const struct stack_wishes *wishes
 	pthread_mutex_lock(&worker->wishes_lock);
 	stack_wishes_copy(wishes, &worker->wishes);
 	pthread_mutex_unlock(&worker->wishes_lock);
+}
+
+void worker_want_gap(struct worker *worker, uint32_t tid)
+{
+	worker->gap_wishes[tid % GAP_WISHES] = tid;
 }
 
 void worker_stop(struct worker *worker)
@@ -222,6 +243,24 @@ void worker_put(struct worker *worker, const struct capture *capture, enum miss 
 	worker->produced++;
 	if (waiting >= worker->capacity / 2 || worker->stacks >= QUEUED_STACKS_MAX / 2)
 		eventfd_write(worker->wake_fd, 1);
+}
+
+bool worker_take_gap_wish(struct worker *worker, uint32_t tid)
+{
+	unsigned wished = tid;
+
+	return atomic_compare_exchange_strong(&worker->gap_wishes[tid % GAP_WISHES], &wished, 0);
+}
+
+void worker_put_gap(struct worker *worker, const struct gap_samples *samples)
+{
+	struct gap_samples *copy = worker->gap ? NULL : malloc(sizeof(*copy));
+
+	if (!copy)
+		return;
+	*copy = *samples;
+	worker->gap = copy;
+	eventfd_write(worker->wake_fd, 1);
 }
 
 void worker_count_overruns(struct worker *worker, unsigned cpu, uint64_t count)

@@ -24,6 +24,9 @@ uint64_t worker_take_overruns(struct worker *worker, unsigned cpu);
 
 void worker_want_stacks(struct worker *worker, const struct stack_wishes *wishes);
 
+/* As the back end's want_gap(). */
+void worker_want_gap(struct worker *worker, uint32_t tid);
+
 void worker_stop(struct worker *worker);
 
 /* The rest is for the job. */
@@ -40,5 +43,11 @@ struct stack_wish worker_stack_wish(struct worker *worker, uint32_t pid);
 
 /* Queues a copy, or counts an overrun. Stacks are copied as far as there is room. */
 void worker_put(struct worker *worker, const struct capture *capture, enum miss miss);
+
+/* Whether gap samples of this thread are wanted. Each wish is told of once. */
+bool worker_take_gap_wish(struct worker *worker, uint32_t tid);
+
+/* Queues a copy and wakes the sampler, unless the last ones still wait. */
+void worker_put_gap(struct worker *worker, const struct gap_samples *samples);
 
 void worker_count_overruns(struct worker *worker, unsigned cpu, uint64_t count);

@@ -4,6 +4,8 @@ libvecmond_a_SOURCES += \
 	daemon/formats/json/findings.c \
 	daemon/formats/json/jobs.c \
 	daemon/formats/json/json.h \
+	daemon/formats/json/operations.c \
+	daemon/formats/json/operations.h \
 	daemon/formats/json/parts.c daemon/formats/json/parts.h \
 	daemon/formats/json/processes.c \
 	daemon/formats/json/reader.c daemon/formats/json/reader.h \

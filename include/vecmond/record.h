@@ -6,21 +6,22 @@
 #include <vecmond/string_table.h>
 
 enum field_type {
-	FIELD_TEXT,	/* A char array. */
-	FIELD_STRING,	/* A string_id. */
-	FIELD_STACK,	/* A stack_id, shown as a list of frames. */
-	FIELD_NAME,	/* An enumerator, shown by its name. */
-	FIELD_FLAG,	/* A bool. */
-	FIELD_COUNT,	/* An unsigned number of 32 or 64 bits. */
-	FIELD_ID,	/* A number of 32 bits, which are all ones if it is unknown. */
-	FIELD_REAL,	/* A double. */
-	FIELD_ESTIMATE, /* A double whose later digits are noise. */
-	FIELD_SECONDS,	/* A span in nanoseconds. */
-	FIELD_TIME,	/* CLOCK_REALTIME in nanoseconds, shown as a date. */
-	FIELD_DIGITS,	/* 64 bits, shown as a string since most JSON parsers would round them. */
-	FIELD_HEX,	/* The same in hexadecimal. */
-	FIELD_RECORD,	/* Another record. With no name, its fields stand among this one's. */
-	FIELD_LIST,	/* An array of records, followed by the uint32_t number in use. */
+	FIELD_TEXT,	  /* A char array. */
+	FIELD_STRING,	  /* A string_id. */
+	FIELD_STACK,	  /* A stack_id, shown as a list of frames. */
+	FIELD_NAME,	  /* An enumerator, shown by its name. */
+	FIELD_FLAG,	  /* A bool. */
+	FIELD_COUNT,	  /* An unsigned number of 32 or 64 bits. */
+	FIELD_ID,	  /* A number of 32 bits, which are all ones if it is unknown. */
+	FIELD_REAL,	  /* A double. */
+	FIELD_ESTIMATE,	  /* A double whose later digits are noise. */
+	FIELD_SECONDS,	  /* A span in nanoseconds. */
+	FIELD_TIME,	  /* CLOCK_REALTIME in nanoseconds, shown as a date. */
+	FIELD_DIGITS,	  /* 64 bits, shown as a string since most JSON parsers would round them. */
+	FIELD_HEX,	  /* The same in hexadecimal. */
+	FIELD_OPERATIONS, /* A struct operations. */
+	FIELD_RECORD,	  /* Another record. With no name, its fields stand among this one's. */
+	FIELD_LIST,	  /* An array of records, followed by the uint32_t number in use. */
 };
 
 /* How JSON shows a field that is zero or empty, or a record that has only such. */

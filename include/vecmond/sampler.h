@@ -10,6 +10,7 @@
 
 #include <sys/types.h>
 
+struct gap_samples;
 struct host;
 struct register_backend;
 struct sampler;
@@ -17,6 +18,9 @@ struct sampler_settings;
 
 /* The capture is borrowed for the call. The handler may call sampler_follow(). */
 typedef void capture_handler(void *context, const struct capture *capture);
+
+/* Likewise borrowed. */
+typedef void gap_handler(void *context, const struct gap_samples *samples);
 
 struct sampler_options {
 	const struct host *host;
@@ -26,6 +30,7 @@ struct sampler_options {
 	pid_t target;
 	const struct register_backend *backend; /* Replaces the real ones, for tests. */
 	capture_handler *handler;
+	gap_handler *on_gap; /* Needed only by a caller of sampler_want_gap(). */
 	void *context;
 };
 
@@ -92,6 +97,16 @@ void sampler_watch_stacks(struct sampler *sampler, const struct stack_watch watc
  * memory when nothing is wished, and is not for the handler to call. */
 void sampler_profile(struct sampler *sampler, bool everyone, const struct stack_watch listed[],
 		     size_t count);
+
+/* Whether the back end in use can take gap samples. If not, problem says why. */
+bool sampler_takes_gaps(const struct sampler *sampler, struct problem *problem);
+
+/* Asks for gap samples of a thread, once, at about the time of its next capture. They may never
+ * come. The handler may call this. */
+void sampler_want_gap(struct sampler *sampler, const struct task_identity *task);
+
+/* Charges a CPU's budget with work that was done for its tasks. */
+void sampler_charge(struct sampler *sampler, unsigned cpu, uint64_t cost_ns);
 
 /* NULL for a CPU that has never been online. */
 const struct sampler_totals *sampler_totals(const struct sampler *sampler, unsigned cpu);

@@ -9,6 +9,7 @@
 #include <vecmond/inspect.h>
 #include <vecmond/job.h>
 #include <vecmond/mix.h>
+#include <vecmond/operations.h>
 #include <vecmond/sampler.h>
 #include <vecmond/source.h>
 
@@ -91,6 +92,7 @@ struct process_record {
 	double vector_cpus;		/* The part of that in the vector unit. */
 	double width_cpus[WIDTH_COUNT]; /* That part by width. */
 	struct mix mix;			/* Since it was first seen. */
+	struct operations operations;	/* Likewise. */
 	uint32_t first_site;		/* Its hottest vector sites, as a range of hot_sites. */
 	uint32_t site_count;
 	struct opportunities opportunities;

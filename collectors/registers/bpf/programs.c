@@ -4,6 +4,7 @@
 
 #include <vecmond/host.h>
 #include <vecmond/proc.h>
+#include <vecmond/text.h>
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -19,6 +20,35 @@
 #define STACK_SLOTS_MAX 128
 #define VERDICTS_MAX 4096
 #define LOAD_DESCRIPTORS 16
+
+#define VERIFIER_LOG_END "-- END PROG LOAD LOG --"
+#define VERIFIER_STATISTICS "\nprocessed "
+#define VERIFIER_LINES_KEPT 2 /* The instruction that it refused, and why. */
+
+/* The end of the verifier's log, if it has refused a program. libbpf's callback has no context. */
+static _Thread_local char verifier_words[200];
+
+static PRINTF(2, 0) int keep_verifier_words(enum libbpf_print_level level, const char *format,
+					    va_list arguments)
+{
+	CLEANUP(freep) char *text = NULL;
+
+	if (level != LIBBPF_WARN || !strstr(format, VERIFIER_LOG_END) ||
+	    vasprintf(&text, format, arguments) < 0)
+		return 0;
+
+	char *end = strstr(text, VERIFIER_STATISTICS) ?: strstr(text, VERIFIER_LOG_END);
+	char *start = end;
+
+	*end = '\0';
+	for (unsigned lines = 0; start > text && lines < VERIFIER_LINES_KEPT;)
+		if (*--start == '\n') {
+			*start = ' ';
+			lines++;
+		}
+	TEXT_COPY(verifier_words, start);
+	return 0;
+}
 
 /* Room for a second of every CPU's captures. */
 static size_t choose_ring_bytes(const struct backend_setup *setup, size_t saved_bytes)
@@ -175,8 +205,9 @@ static int explain(int error, struct problem *problem)
 		remedy = "raise the limit on open files";
 	else if (error != -ENOMEM)
 		remedy = "use Linux 5.15 or later, with BPF tracing";
-	return problem_set_remedy(problem, error, remedy, "cannot load the BPF programs: %s",
-				  strerror(-error));
+	return problem_set_remedy(problem, error, remedy, "cannot load the BPF programs: %s%s%s",
+				  strerror(-error), verifier_words[0] ? "; the verifier says:" : "",
+				  verifier_words);
 }
 
 int programs_load(const struct backend_setup *setup, const struct native *native,
@@ -193,7 +224,8 @@ int programs_load(const struct backend_setup *setup, const struct native *native
 		return explain(-ENOMEM, problem);
 
 	programs->loaded_ns = clock_ns(CLOCK_MONOTONIC);
-	libbpf_set_print(NULL);
+	verifier_words[0] = '\0';
+	libbpf_set_print(keep_verifier_words);
 
 	int r = check_descriptors();
 	if (r == 0)

@@ -5,6 +5,10 @@
 
 #define AIMS_MAX 16
 
+/* The threads of which gap samples are wanted are kept in this many places, each at its id modulo
+ * that. A later wish replaces an earlier one in the same place. */
+#define GAP_WISHES 256
+
 #define AIM_ARITHMETIC 1ULL /* Added to an aim: only its ticks near floating-point arithmetic. */
 
 #define AIM_INLINE static inline __attribute__((always_inline))

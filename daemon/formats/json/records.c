@@ -1,5 +1,7 @@
 #include "daemon/formats/json/records.h"
 
+#include "daemon/formats/json/operations.h"
+
 #include <vecmond/stack.h>
 #include <vecmond/text.h>
 
@@ -70,6 +72,8 @@ static void put_value(struct json_builder *json, const struct field *field, cons
 		TEXT_FORMAT(text, field->type == FIELD_HEX ? "0x%" PRIx64 : "%" PRIu64,
 			    field_get(field, value));
 		return json_put_text(json, key, text);
+	case FIELD_OPERATIONS:
+		return json_put_operations(json, key, value);
 	case FIELD_RECORD:
 		return json_put_record(json, key, field->fields, value);
 	case FIELD_LIST:
@@ -160,6 +164,9 @@ static void get_value(struct json_reader *reader, const cJSON *object, const str
 	case FIELD_REAL:
 	case FIELD_ESTIMATE:
 		*(double *)value = json_get_known_number(reader, object, key, DBL_MAX);
+		return;
+	case FIELD_OPERATIONS:
+		*(struct operations *)value = json_get_operations(reader, object, key);
 		return;
 	case FIELD_RECORD:
 		if (field->blank != BLANK_AS_IS && !json_has(object, key))
