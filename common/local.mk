@@ -16,7 +16,8 @@ libvecmond_a_SOURCES += \
 	common/string_table.c \
 	common/text.c \
 	common/thread.c \
-	common/vocabulary.c
+	common/vocabulary.c \
+	common/work_queue.c
 
 tests_unit_tests_SOURCES += \
 	tests/unit/common/cpu_list_test.c \
@@ -25,4 +26,5 @@ tests_unit_tests_SOURCES += \
 	tests/unit/common/proc_test.c \
 	tests/unit/common/stack_test.c \
 	tests/unit/common/string_table_test.c \
-	tests/unit/common/text_test.c
+	tests/unit/common/text_test.c \
+	tests/unit/common/work_queue_test.c

@@ -58,7 +58,7 @@ int resolver_new_with(const struct resolver_options *options, struct resolver **
 
 	commons->work = options->work;
 	pthread_mutex_init(&commons->known.lock, NULL);
-	int r = work_queue_new(&work, MOVE(commons), &resolver->queue);
+	int r = lookup_queue_new(&work, MOVE(commons), &resolver->queue);
 	if (r >= 0)
 		*ret = MOVE(resolver);
 	return r;
@@ -83,19 +83,19 @@ int resolver_ask(struct resolver *resolver, const struct question *question)
 	lookup->work = (struct work){ .size = sizeof(*lookup), .pid = question->task.pid };
 	answer_init(&lookup->answer, question);
 	resolver->open_count++;
-	work_queue_add(resolver->queue, &lookup->work);
+	lookup_queue_add(resolver->queue, &lookup->work);
 	return 0;
 }
 
 int resolver_fd(const struct resolver *resolver)
 {
-	return work_queue_fd(resolver->queue);
+	return lookup_queue_fd(resolver->queue);
 }
 
 bool resolver_take(struct resolver *resolver, struct answer *ret)
 {
 	CLEANUP(freep)
-	struct work *work = resolver->open_count > 0 ? work_queue_take(resolver->queue) : NULL;
+	struct work *work = resolver->open_count > 0 ? lookup_queue_take(resolver->queue) : NULL;
 
 	if (!work)
 		return false;
@@ -107,6 +107,6 @@ bool resolver_take(struct resolver *resolver, struct answer *ret)
 void resolver_free(struct resolver *resolver)
 {
 	if (resolver)
-		work_queue_free(resolver->queue);
+		lookup_queue_free(resolver->queue);
 	free(resolver);
 }

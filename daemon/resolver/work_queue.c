@@ -1,5 +1,5 @@
 /* One worker at a time takes the work in order. A worker that misses its deadline cannot be
- * cancelled, so it is left behind and another is started. Workers can outlive work_queue_free(),
+ * cancelled, so it is left behind and another is started. Workers can outlive lookup_queue_free(),
  * and the last one to leave frees the queue. */
 #include "daemon/resolver/work_queue.h"
 
@@ -35,7 +35,7 @@ struct work_queue {
 	struct worker workers[WORKERS_MAX];
 };
 
-int work_queue_new(const struct work_options *options, void *shared, struct work_queue **ret)
+int lookup_queue_new(const struct work_options *options, void *shared, struct work_queue **ret)
 {
 	CLEANUP(freep) void *owned = shared;
 	CLEANUP(closep) int event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -58,7 +58,7 @@ int work_queue_new(const struct work_options *options, void *shared, struct work
 	return 0;
 }
 
-/* From here to work_queue_add(), a function that takes the queue expects its lock to be held. */
+/* From here to lookup_queue_add(), a function that takes the queue expects its lock to be held. */
 
 static struct work *pop(struct work_list *list)
 {
@@ -236,7 +236,7 @@ static void keep_going(struct work_queue *queue)
 		deliver(queue, pop(&queue->waiting));
 }
 
-void work_queue_add(struct work_queue *queue, struct work *work)
+void lookup_queue_add(struct work_queue *queue, struct work *work)
 {
 	work->since_ns = clock_ns(CLOCK_MONOTONIC);
 	work->attempts = 0;
@@ -248,12 +248,12 @@ void work_queue_add(struct work_queue *queue, struct work *work)
 	pthread_cond_signal(&queue->wake);
 }
 
-int work_queue_fd(const struct work_queue *queue)
+int lookup_queue_fd(const struct work_queue *queue)
 {
 	return queue->event;
 }
 
-struct work *work_queue_take(struct work_queue *queue)
+struct work *lookup_queue_take(struct work_queue *queue)
 {
 	eventfd_t count;
 
@@ -266,7 +266,7 @@ struct work *work_queue_take(struct work_queue *queue)
 	return work;
 }
 
-void work_queue_free(struct work_queue *queue)
+void lookup_queue_free(struct work_queue *queue)
 {
 	if (!queue)
 		return;

@@ -33,15 +33,15 @@ struct work_options {
 struct work_queue;
 
 /* Takes shared over, which is NULL or from malloc(), and lasts as long as any thread does. */
-int work_queue_new(const struct work_options *options, void *shared, struct work_queue **ret);
+int lookup_queue_new(const struct work_options *options, void *shared, struct work_queue **ret);
 
-void work_queue_add(struct work_queue *queue, struct work *work); /* Takes the work over. */
+void lookup_queue_add(struct work_queue *queue, struct work *work); /* Takes the work over. */
 
 /* Readable while there is work to take. */
-int work_queue_fd(const struct work_queue *queue);
+int lookup_queue_fd(const struct work_queue *queue);
 
 /* The next piece that has come back, or NULL. Call it regularly while any is out: it also gives up
  * on stuck threads. */
-struct work *work_queue_take(struct work_queue *queue);
+struct work *lookup_queue_take(struct work_queue *queue);
 
-void work_queue_free(struct work_queue *queue); /* Accepts NULL. */
+void lookup_queue_free(struct work_queue *queue); /* Accepts NULL. */

@@ -311,5 +311,5 @@ int stack_queue_new(struct work_queue **ret)
 					      .deadline_ns = DEADLINE_NS,
 					      .idle_ns = IDLE_NS };
 
-	return work_queue_new(&options, NULL, ret);
+	return lookup_queue_new(&options, NULL, ret);
 }

@@ -59,7 +59,7 @@ void stacks_enable(struct stacks *stacks, bool enabled)
 
 int stacks_fd(const struct stacks *stacks)
 {
-	return work_queue_fd(stacks->queue);
+	return lookup_queue_fd(stacks->queue);
 }
 
 static struct stack_target *find(const struct stacks *stacks, const struct task_identity *task)
@@ -147,7 +147,7 @@ static void queue_batch(struct stacks *stacks)
 		return;
 	qsort((void *)stacks->batch, stacks->batch_count, sizeof(*stacks->batch), callers_first);
 	for (size_t i = 0; i < stacks->batch_count; i++)
-		work_queue_add(stacks->queue, &stacks->batch[i]->work);
+		lookup_queue_add(stacks->queue, &stacks->batch[i]->work);
 	free((void *)MOVE(stacks->batch));
 	stacks->batch_count = 0;
 }
@@ -178,7 +178,7 @@ static struct stack_job *take_results(struct stacks *stacks, bool wait)
 	queue_batch(stacks);
 	while (stacks->queued_bytes > 0) {
 		CLEANUP(stack_job_freep)
-		struct stack_job *job = (struct stack_job *)work_queue_take(stacks->queue);
+		struct stack_job *job = (struct stack_job *)lookup_queue_take(stacks->queue);
 
 		if (!job && !wait)
 			break;
@@ -407,7 +407,7 @@ void stacks_free(struct stacks *stacks)
 	while (stacks->batch_count > 0)
 		stack_job_free(stacks->batch[--stacks->batch_count]);
 	free((void *)stacks->batch);
-	work_queue_free(stacks->queue);
+	lookup_queue_free(stacks->queue);
 	while (stacks->target_count > 0)
 		drop(stacks, 0);
 	free((void *)stacks->targets);

@@ -4,7 +4,7 @@
 #include "daemon/state/state_directory.h"
 
 #include <vecmond/deadline.h>
-#include <vecmond/thread.h>
+#include <vecmond/work_queue.h>
 
 #include <errno.h>
 #include <malloc.h>
@@ -31,13 +31,20 @@ struct saved {
 struct persistence {
 	struct memory memory;
 	struct state_directory *directory; /* The thread's while it is busy, but for the path. */
-	pthread_t thread;
+	struct work_queue *queue;
 	bool busy;
 	uint64_t began_ns;   /* Of the last save. */
 	uint64_t routine_ns; /* Of the last one that was for all files. */
 	int error;	     /* In preparing it. */
 	struct problem problem;
 	struct saved saved[];
+};
+
+/* One round of reading and writing, on the queue's thread. */
+struct sync {
+	struct work work;
+	struct persistence *store;
+	struct state_directory *directory; /* Its own until it is finished. */
 };
 
 static void set_problem(struct persistence *store, const struct problem *problem)
@@ -98,13 +105,7 @@ static void take_results(struct persistence *store)
 /* Returns whether the thread is done by that time. */
 static bool wait_until(struct persistence *store, uint64_t end_ns)
 {
-	struct timespec end = timespec_of(end_ns);
-
-	if (store->busy && pthread_clockjoin_np(store->thread, NULL, CLOCK_MONOTONIC, &end) != 0)
-		return false;
-	if (TAKE(store->busy, false))
-		take_results(store);
-	return true;
+	return work_queue_wait(store->queue, time_until(end_ns));
 }
 
 const struct problem *persistence_poll(struct persistence *store, uint64_t now_ns)
@@ -167,16 +168,52 @@ static void prepare(struct persistence *store, size_t index)
 	}
 }
 
-static void *run_sync(void *directory)
+static void run_sync(struct work *work, void *tools)
 {
-	state_directory_sync(directory);
-	return NULL;
+	(void)tools;
+	state_directory_sync(((struct sync *)work)->directory);
+}
+
+/* The queue has no deadline, so a round is undone only if no thread could be started. */
+static void finish_sync(struct work *work, bool done)
+{
+	struct sync *sync = (struct sync *)work;
+
+	sync->directory = NULL;
+	sync->store->busy = false;
+	if (!done)
+		sync->store->error = -EAGAIN;
+	take_results(sync->store);
+}
+
+static void release_sync(struct work *work)
+{
+	struct sync *sync = (struct sync *)work;
+
+	if (sync->directory)
+		state_directory_free(sync->directory);
+	free(sync);
+}
+
+static void start_sync(struct persistence *store)
+{
+	struct sync *sync = malloc(sizeof(*sync));
+
+	if (!sync) {
+		store->error = -ENOMEM;
+		take_results(store);
+		return;
+	}
+	*sync = (struct sync){ { .run = run_sync, .finish = finish_sync, .release = release_sync },
+			       store,
+			       store->directory };
+	store->busy = true;
+	work_queue_add(store->queue, &sync->work);
 }
 
 /* Saves the files that have news, or all. */
 static void save(struct persistence *store, bool all, uint64_t now_ns)
 {
-	const struct thread_options options = { .name = "vecmond-state", .cpu = ANY_CPU };
 	bool needed = all;
 
 	for (size_t i = 0; i < stored_file_count; i++) {
@@ -192,13 +229,7 @@ static void save(struct persistence *store, bool all, uint64_t now_ns)
 	store->began_ns = now_ns;
 	if (all)
 		store->routine_ns = now_ns;
-
-	int r = thread_start(&options, run_sync, store->directory, &store->thread);
-	store->busy = r == 0;
-	if (r < 0) {
-		store->error = r;
-		take_results(store);
-	}
+	start_sync(store);
 }
 
 void persistence_save_if_due(struct persistence *store, uint64_t now_ns, uint64_t next_ns)
@@ -224,6 +255,13 @@ static void save_whole_until(struct persistence *store, uint64_t end_ns)
 
 int persistence_new(const char *directory, const struct memory *memory, struct persistence **ret)
 {
+	const struct work_options options = { .thread_name = "vecmond-state" };
+	CLEANUP(work_queue_freep) struct work_queue *queue = NULL;
+
+	int r = work_queue_new(&options, &queue);
+	if (r < 0)
+		return r;
+
 	CLEANUP(freep)
 	struct persistence *store =
 		calloc(1, sizeof(*store) + stored_file_count * sizeof(store->saved[0]));
@@ -233,6 +271,7 @@ int persistence_new(const char *directory, const struct memory *memory, struct p
 	store->directory = state_directory_new(directory);
 	if (!store->directory)
 		return -ENOMEM;
+	store->queue = MOVE(queue);
 
 	save_whole_until(store, clock_ns(CLOCK_MONOTONIC) + START_PATIENCE_NS);
 	*ret = MOVE(store);
@@ -255,10 +294,10 @@ const char *persistence_directory(const struct persistence *store)
 
 void persistence_free(struct persistence *store)
 {
-	/* A thread that hangs keeps its directory until the process ends. */
-	if (store && store->busy)
-		pthread_detach(store->thread);
-	else if (store)
+	if (!store)
+		return;
+	if (!store->busy)
 		state_directory_free(store->directory);
+	work_queue_free(store->queue);
 	free(store);
 }

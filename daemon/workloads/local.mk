@@ -1,7 +1,6 @@
 libvecmond_a_SOURCES += \
 	daemon/workloads/accounts.c daemon/workloads/accounts.h \
 	daemon/workloads/cgroup_name.c daemon/workloads/cgroup_name.h \
-	daemon/workloads/errand.c daemon/workloads/errand.h \
 	daemon/workloads/job_identity.c daemon/workloads/job_identity.h \
 	daemon/workloads/node.c daemon/workloads/node.h \
 	daemon/workloads/users.c daemon/workloads/users.h \

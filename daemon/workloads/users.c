@@ -1,11 +1,10 @@
 #include "daemon/workloads/users.h"
 
 #include "daemon/workloads/accounts.h"
-#include "daemon/workloads/errand.h"
 
 #include <vecmond/array.h>
-#include <vecmond/deadline.h>
 #include <vecmond/text.h>
+#include <vecmond/work_queue.h>
 
 #include <errno.h>
 #include <string.h>
@@ -20,21 +19,33 @@ struct user {
 	char name[USER_NAME_SIZE];
 };
 
+struct users {
+	struct work_queue *queue;
+
+	struct user *known;
+	size_t count;
+	bool has_questions;
+	bool is_naming;
+
+	struct administrators administrators;
+	uint64_t listed_ns;
+	bool is_listing;
+};
+
+/* Names and groups are asked apart, so that a user whom nobody knows holds up no administrator. */
+enum { SUBJECT_NAMES, SUBJECT_GROUPS };
+
 struct batch {
+	struct work work;
+	struct users *asker;
 	size_t count;
 	struct user users[BATCH_MAX];
 };
 
-/* Names and groups are asked apart, so that a user whom nobody knows holds up no administrator. */
-struct users {
-	struct user *known;
-	size_t count;
-	bool has_questions;
-	struct errand *naming;
-
+struct listing {
+	struct work work;
+	struct users *asker;
 	struct administrators administrators;
-	uint64_t listed_ns;
-	struct errand *listing;
 };
 
 static bool is_stale(uint64_t asked_ns)
@@ -67,42 +78,51 @@ static struct user *add(struct users *users, uint32_t uid)
 	return user;
 }
 
-static void name_batch(void *data)
+static void name_batch(struct work *work, void *tools)
 {
-	struct batch *batch = data;
+	struct batch *batch = (struct batch *)work;
 
+	(void)tools;
 	for (size_t i = 0; i < batch->count; i++)
 		account_name(batch->users[i].uid, batch->users[i].name);
 }
 
-static void ask_names(struct users *users)
+static void ask_names(struct users *users);
+
+static void take_names(struct work *work, bool done)
 {
-	struct batch batch = { 0 };
+	const struct batch *batch = (struct batch *)work;
+	struct users *users = batch->asker;
 
-	for (size_t i = 0; i < users->count && batch.count < BATCH_MAX; i++)
-		if (users->known[i].asked_ns == 0)
-			batch.users[batch.count++] = users->known[i];
-	users->has_questions = batch.count > 0;
-	if (users->has_questions)
-		users->naming = errand_start(name_batch, &batch, sizeof(batch));
-}
-
-static void exchange_names(struct users *users, uint64_t patience_ns)
-{
-	const struct batch *batch =
-		users->naming ? errand_result(users->naming, patience_ns) : NULL;
-
-	for (size_t i = 0; batch && i < batch->count; i++) {
+	users->is_naming = false;
+	if (!done)
+		return;
+	for (size_t i = 0; i < batch->count; i++) {
 		struct user *user = find(users, batch->users[i].uid);
 		if (!user)
 			continue;
 		memcpy(user->name, batch->users[i].name, sizeof(user->name));
 		user->asked_ns = clock_ns(CLOCK_MONOTONIC);
 	}
-	if (batch)
-		errand_free(MOVE(users->naming));
-	if (!users->naming && users->has_questions)
-		ask_names(users);
+	ask_names(users);
+}
+
+static void ask_names(struct users *users)
+{
+	CLEANUP(freep)
+	struct batch *batch =
+		users->has_questions && !users->is_naming ? calloc(1, sizeof(*batch)) : NULL;
+	if (!batch)
+		return;
+
+	batch->work = (struct work){ name_batch, take_names, .subject = SUBJECT_NAMES };
+	batch->asker = users;
+	for (size_t i = 0; i < users->count && batch->count < BATCH_MAX; i++)
+		if (users->known[i].asked_ns == 0)
+			batch->users[batch->count++] = users->known[i];
+	users->has_questions = users->is_naming = batch->count > 0;
+	if (users->is_naming)
+		work_queue_add(users->queue, &MOVE(batch)->work);
 }
 
 void users_name(struct users *users, uint32_t uid, char name[static USER_NAME_SIZE])
@@ -116,37 +136,52 @@ void users_name(struct users *users, uint32_t uid, char name[static USER_NAME_SI
 			users->has_questions = true;
 		}
 	}
-	exchange_names(users, 0);
+	work_queue_collect(users->queue);
+	ask_names(users);
 	if (user && user->name[0])
 		memcpy(name, user->name, USER_NAME_SIZE);
 	else
 		text_format(name, USER_NAME_SIZE, "%u", uid);
 }
 
-static void list_administrators(void *data)
+static void list_administrators(struct work *work, void *tools)
 {
-	accounts_list_administrators(data);
+	(void)tools;
+	accounts_list_administrators(&((struct listing *)work)->administrators);
 }
 
-static void exchange_administrators(struct users *users, uint64_t patience_ns)
+static void take_administrators(struct work *work, bool done)
 {
-	const struct administrators *listed =
-		users->listing ? errand_result(users->listing, patience_ns) : NULL;
+	const struct listing *listing = (struct listing *)work;
 
-	if (listed) {
-		users->administrators = *listed;
-		errand_free(MOVE(users->listing));
-	}
+	listing->asker->is_listing = false;
+	if (done)
+		listing->asker->administrators = listing->administrators;
+	else
+		listing->asker->listed_ns = 0;
+}
+
+static void ask_administrators(struct users *users)
+{
+	struct listing *listing = malloc(sizeof(*listing));
+	if (!listing)
+		return;
+
+	*listing = (struct listing){
+		.work = { list_administrators, take_administrators, .subject = SUBJECT_GROUPS },
+		.asker = users,
+		.administrators = users->administrators,
+	};
+	users->is_listing = true;
+	users->listed_ns = clock_ns(CLOCK_MONOTONIC);
+	work_queue_add(users->queue, &listing->work);
 }
 
 size_t users_administrators(struct users *users, const uint32_t **ret)
 {
-	exchange_administrators(users, 0);
-	if (!users->listing && is_stale(users->listed_ns)) {
-		users->listing = errand_start(list_administrators, &users->administrators,
-					      sizeof(users->administrators));
-		users->listed_ns = users->listing ? clock_ns(CLOCK_MONOTONIC) : 0;
-	}
+	work_queue_collect(users->queue);
+	if (!users->is_listing && is_stale(users->listed_ns))
+		ask_administrators(users);
 	*ret = users->administrators.uids;
 	return users->administrators.count;
 }
@@ -163,30 +198,28 @@ void users_refresh(struct users *users)
 
 void users_wait(struct users *users, uint64_t patience_ns)
 {
-	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + patience_ns;
-
-	while (users->naming && time_until(end_ns) > 0)
-		exchange_names(users, time_until(end_ns));
-	exchange_administrators(users, time_until(end_ns));
+	work_queue_wait(users->queue, patience_ns);
 }
 
 int users_new(struct users **ret)
 {
-	struct users *users = calloc(1, sizeof(*users));
+	const struct work_options options = { .thread_name = "vecmond-names" };
+	CLEANUP(freep) struct users *users = calloc(1, sizeof(*users));
 	if (!users)
 		return -ENOMEM;
 
 	users->administrators.count = 1; /* Root. */
-	*ret = users;
-	return 0;
+	int r = work_queue_new(&options, &users->queue);
+	if (r >= 0)
+		*ret = MOVE(users);
+	return r;
 }
 
 void users_free(struct users *users)
 {
 	if (!users)
 		return;
-	errand_free(users->naming);
-	errand_free(users->listing);
+	work_queue_free(users->queue);
 	free(users->known);
 	free(users);
 }

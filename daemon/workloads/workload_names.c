@@ -1,6 +1,5 @@
 #include "daemon/workloads/workload_names.h"
 
-#include "daemon/workloads/errand.h"
 #include "daemon/workloads/node.h"
 
 #include <vecmond/capture.h>
@@ -8,6 +7,7 @@
 #include <vecmond/proc.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
+#include <vecmond/work_queue.h>
 
 #include <errno.h>
 #include <limits.h>
@@ -36,10 +36,8 @@ struct workload_names {
 	struct rewrite *rewrites;
 	size_t rewrite_count;
 	char *pod_log_directory;
-	struct open_inquiry {
-		struct cgroup_key key;
-		struct errand *errand; /* NULL in a free slot. */
-	} open[INQUIRIES_MAX];
+	struct work_queue *queue;
+	struct open_inquiry *open[INQUIRIES_MAX]; /* NULL in a free slot. */
 	size_t learnt; /* Once the cache is full, each new entry replaces the oldest. */
 	struct known_cgroup {
 		struct cgroup_key key;
@@ -54,6 +52,15 @@ struct inquiry {
 	struct cgroup_name name;
 	char pod_log_directory[PATH_MAX];
 	char node[NODE_NAME_SIZE];
+};
+
+/* An inquiry that is with the work queue. */
+struct open_inquiry {
+	struct work work;
+	struct workload_names *names;
+	size_t slot;
+	struct cgroup_key key;
+	struct inquiry inquiry;
 };
 
 static int add_rewrite(struct workload_names *names, const struct rewrite_rule *rule)
@@ -86,8 +93,12 @@ int workload_names_new(const struct workload_settings *settings, struct workload
 		if (r < 0)
 			return r;
 	}
-	*ret = MOVE(names);
-	return 0;
+
+	int r = work_queue_new(&(struct work_options){ .thread_name = "vecmond-names" },
+			       &names->queue);
+	if (r >= 0)
+		*ret = MOVE(names);
+	return r;
 }
 
 void workload_names_free(struct workload_names *names)
@@ -98,8 +109,7 @@ void workload_names_free(struct workload_names *names)
 		regfree(&names->rewrites[i].pattern);
 		free(names->rewrites[i].name);
 	}
-	for (size_t i = 0; i < INQUIRIES_MAX; i++)
-		errand_free(names->open[i].errand);
+	work_queue_free(names->queue);
 	for (size_t i = 0; i < CACHE_SIZE; i++)
 		free(names->cache[i].workload);
 	free(names->rewrites);
@@ -216,10 +226,8 @@ static void name_pod(struct inquiry *inquiry)
 			return;
 }
 
-static void finish_inquiry(void *data)
+static void finish_inquiry(struct inquiry *inquiry)
 {
-	struct inquiry *inquiry = data;
-
 	if (inquiry->name.kind == CGROUP_POD)
 		name_pod(inquiry);
 	if (job_lacks_number(&inquiry->name.job))
@@ -270,39 +278,47 @@ static void learn(struct workload_names *names, struct cgroup_key key,
 	names->learnt++;
 }
 
-static void collect_answers(struct workload_names *names, uint64_t patience_ns)
+static void run_inquiry(struct work *work, void *tools)
 {
-	for (struct open_inquiry *open = names->open; open < names->open + INQUIRIES_MAX; open++) {
-		const struct inquiry *answer =
-			open->errand ? errand_result(open->errand, patience_ns) : NULL;
+	(void)tools;
+	finish_inquiry(&((struct open_inquiry *)work)->inquiry);
+}
 
-		if (answer) {
-			learn(names, open->key, &answer->workload);
-			errand_free(MOVE(open->errand));
-		}
-	}
+static void take_answer(struct work *work, bool done)
+{
+	const struct open_inquiry *open = (struct open_inquiry *)work;
+
+	open->names->open[open->slot] = NULL;
+	if (done)
+		learn(open->names, open->key, &open->inquiry.workload);
 }
 
 /* While one inquiry is slow, the next is not waited for at all. */
 static void send_off(struct workload_names *names, struct cgroup_key key,
 		     const struct inquiry *inquiry)
 {
-	struct open_inquiry *slot = NULL;
+	size_t slot = INQUIRIES_MAX;
 	uint64_t patience_ns = PATIENCE_NS;
 
-	for (struct open_inquiry *open = names->open; open < names->open + INQUIRIES_MAX; open++) {
-		if (!open->errand)
-			slot = open;
-		else if (is_same(open->key, key))
+	for (size_t i = 0; i < INQUIRIES_MAX; i++) {
+		if (!names->open[i])
+			slot = i;
+		else if (is_same(names->open[i]->key, key))
 			return;
 		else
 			patience_ns = 0;
 	}
-	if (!slot)
+
+	struct open_inquiry *open = slot < INQUIRIES_MAX ? malloc(sizeof(*open)) : NULL;
+	if (!open)
 		return;
-	*slot = (struct open_inquiry){ key,
-				       errand_start(finish_inquiry, inquiry, sizeof(*inquiry)) };
-	collect_answers(names, patience_ns);
+	/* Whose the cgroup is has yet to be found out, so each inquiry counts as another user's. */
+	const struct work work = { run_inquiry, take_answer, .subject = slot,
+				   .user = (uint32_t)slot };
+	*open = (struct open_inquiry){ work, names, slot, key, *inquiry };
+	names->open[slot] = open;
+	work_queue_add(names->queue, &open->work);
+	work_queue_wait(names->queue, patience_ns);
 }
 
 static void find_by_cgroups(struct workload_names *names, uint64_t cgroup_id,
@@ -342,7 +358,7 @@ void workload_names_find(struct workload_names *names, const struct task_identit
 	static const struct workload unknown = { .name = "unknown" };
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 
-	collect_answers(names, 0);
+	work_queue_collect(names->queue);
 	/* A process's first thread can end before the others. */
 	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups))
 		find_by_cgroups(names, task->cgroup_id, &cgroups, ret);
