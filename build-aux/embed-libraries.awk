@@ -1,6 +1,6 @@
 # Prints the given library tables as C. The compiler refuses a key or a name that does not exist.
 function end_key(    words) {
-	if (key ~ /^(objects|functions|kernels)$/) {
+	if (key ~ /^(objects|functions|kernels|waits)$/) {
 		words = value
 		gsub(/ +/, "\", \"", words)
 		value = "(const char *const[]){ \"" words "\", NULL }"

@@ -1,4 +1,5 @@
 libvecmond_a_SOURCES += \
+	common/activity.c \
 	common/authorship.c \
 	common/cgroups.c \
 	common/cpu_list.c \
@@ -20,6 +21,7 @@ libvecmond_a_SOURCES += \
 	common/work_queue.c
 
 tests_unit_tests_SOURCES += \
+	tests/unit/common/activity_test.c \
 	tests/unit/common/cpu_list_test.c \
 	tests/unit/common/file_test.c \
 	tests/unit/common/operations_test.c \

@@ -138,6 +138,35 @@ const struct field opportunities_fields[] = {
 };
 #undef RECORD
 
+#define RECORD struct activity_time
+const struct field activity_fields[] = {
+	FIELD_AS("vector", ns[ACTIVITY_VECTOR], A(SECONDS), PUBLIC),
+	FIELD_AS("other", ns[ACTIVITY_OTHER], A(SECONDS), PUBLIC),
+	FIELD_AS("waiting", ns[ACTIVITY_WAITING], A(SECONDS), PUBLIC),
+	FIELD_AS("kernel", ns[ACTIVITY_KERNEL], A(SECONDS), PUBLIC),
+	FIELD_AS("unobserved", ns[ACTIVITY_UNOBSERVED], A(SECONDS), PUBLIC),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct hot_function
+const struct field hot_function_fields[] = {
+	UNNAMED(frame, RECORD_OF(frame_fields)),
+	FIELD(time_share, A(ESTIMATE), PUBLIC),
+	FIELD(activity, ONE_OF(activity_names), PUBLIC),
+	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
+	FIELD(flops_per_cpu_second, MAYBE(ESTIMATE)),
+	END,
+};
+#undef RECORD
+
+#define RECORD struct hot_functions
+const struct field hot_functions_fields[] = {
+	FIELD_AS("functions", items, LIST_OF(hot_function_fields, HOT_FUNCTIONS_MAX)),
+	END,
+};
+#undef RECORD
+
 #define RECORD struct job_finding
 const struct field job_finding_fields[] = {
 	FIELD(id, MAYBE(TEXT)),
@@ -193,6 +222,8 @@ const struct field process_fields[] = {
 	FIELD(cpus, A(ESTIMATE)),
 	FIELD(vector_cpus, A(ESTIMATE)),
 	FIELD(operations, A(OPERATIONS)),
+	FIELD_AS("activity_seconds", activity, RECORD_OF(activity_fields)),
+	UNNAMED(functions, RECORD_OF(hot_functions_fields)),
 	UNNAMED(opportunities, RECORD_OF(opportunities_fields)),
 	END,
 };

@@ -22,6 +22,7 @@ struct library_match libraries_match(const char *object, const char *symbol)
 			continue;
 		if (fits(library->kernels, symbol))
 			match.kernel |= 1U << i;
+		match.waits |= fits(library->waits, symbol);
 		if (!library->functions || fits(library->functions, symbol))
 			match.member |= 1U << i;
 	}

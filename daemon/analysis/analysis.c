@@ -6,6 +6,7 @@
 #include "daemon/analysis/snapshot_records.h"
 #include "daemon/os/log.h"
 #include "daemon/profiles/profiler.h"
+#include "daemon/profiles/slow_libraries.h"
 #include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
@@ -68,7 +69,7 @@ int analysis_new(const struct analysis_options *options, struct analysis **ret)
 		return -ENOMEM;
 	analysis->options = *options;
 	analysis->lookups = (struct lookup_schedule){ .asker = options->asker,
-						      .name_sites_last = options->name_sites_last };
+						      .names_all = options->name_sites_last };
 	analysis->updates = (struct finding_updates){ .table = &analysis->findings,
 						      .lookups = &analysis->lookups,
 						      .stacks = options->stacks,
@@ -231,6 +232,7 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 	if (!process)
 		return false;
 	process_charge(&analysis->processes, process, capture, &seen);
+	process_profile_add(&process->profile, capture, &seen, &analysis->strings);
 	profiler_take(analysis->options.profiler, &process->profile, &process->owner, capture,
 		      &seen);
 	if (label_sets_charge(&analysis->labels, &process->owner,
@@ -264,7 +266,7 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		comparison_begin(process, &analysis->baselines, analysis->options.saved_run);
 		place(analysis, process);
 	}
-	if (answer->question.ticket)
+	if (answer->question.ticket && answer->question.ticket != TICKET_OF_FUNCTIONS)
 		finding_learn(&analysis->updates, answer);
 }
 
@@ -284,9 +286,11 @@ static void judge_speed(struct analysis *analysis, struct process *process)
 {
 	uint64_t ns[REASON_COUNT];
 
-	look_up_functions(&analysis->lookups, process);
-	if (!process_profile_judge(&process->profile, &analysis->strings, &process->rules.slow, ns))
+	if (!process_profile_renew(&process->profile, &analysis->strings, ns))
 		return;
+
+	struct vector_unit unit = vector_unit_here();
+	slow_libraries_measure(&process->profile.times, &unit, &process->rules.slow.time);
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
 		if (ns[reason] > 0)
 			label_sets_improve(&analysis->labels, &process->owner, &process->label,
@@ -302,9 +306,10 @@ static bool notice_end(struct analysis *analysis, struct process *process, struc
 	process_check_gone(process, analysis->options.has_ended,
 			   suspect || process->job.job ? SUSPECT_PATIENCE_NS : PATIENCE_NS,
 			   now.monotonic_ns);
+	bool lacks_names = look_up_functions(&analysis->lookups, process, now.monotonic_ns);
 	judge_speed(analysis, process);
 	/* Its last diagnosis may rest on an answer that is still to come. */
-	if (process->concluded || !process->gone || process->questions_open > 0 ||
+	if (process->concluded || !process->gone || process->questions_open > 0 || lacks_names ||
 	    (analysis->options.stacks &&
 	     stacks_pending(analysis->options.stacks, &process->identity)))
 		return false;
@@ -423,10 +428,6 @@ void analysis_judge(struct analysis *analysis, struct moment now)
 	analysis->updates.now = now;
 	LIST_FOREACH(program, &analysis->programs, link)
 		judge_program(analysis, program, now);
-	if (analysis->ending)
-		look_up_last_hot_sites(&analysis->lookups, &analysis->processes);
-	else
-		look_up_hot_sites(&analysis->lookups, &analysis->processes, now.monotonic_ns);
 	if (analysis->ending || now.monotonic_ns >= analysis->tidied_ns + TIDY_PAUSE_NS)
 		tidy(analysis, now);
 }

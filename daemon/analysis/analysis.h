@@ -50,7 +50,7 @@ struct analysis_options {
 	bool hurry;	 /* Asks for bursts until each process has the samples for a verdict. */
 	bool keep_ended; /* A process that ends stays listed, with its findings as they were. */
 	bool learn_all;	 /* Every program gets a baseline, also one with nothing to lose. */
-	bool name_sites_last; /* Hot sites get their symbols only at analysis_end_all(). */
+	bool name_sites_last; /* Every process gets its names, however brief it is. */
 	/* Compares each whole run with these, whatever its workload or arguments, and not with what
 	 * the analysis has learnt. */
 	const struct baselines *saved_run;

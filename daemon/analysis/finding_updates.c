@@ -1,7 +1,8 @@
 #include "daemon/analysis/finding_updates.h"
 
 #include "daemon/analysis/finding_stack.h"
-#include "daemon/analysis/hot_sites.h"
+#include "daemon/analysis/wide_code.h"
+#include "daemon/profiles/hot_code.h"
 #include "daemon/rules/wording.h"
 
 #include <vecmond/hash.h>
@@ -85,22 +86,23 @@ static void locate(const struct finding_updates *updates, struct process *proces
 {
 	struct finding *finding = &entry->finding;
 	struct string_table *strings = updates->table->strings;
-	const struct raw_site unknown = { .tid = process->identity.pid };
+	struct raw_site hottest = { .tid = process->identity.tid };
 	const struct raw_site *raw_sites[1 + SUSPECTS_MAX + 1] = { raw };
 	unsigned suspects = 0;
 
-	if (!raw_sites[0] && process->sites)
-		raw_sites[0] = hot_sites_hottest(process->sites);
-	if (!raw_sites[0])
-		raw_sites[0] = &unknown;
+	if (!raw) {
+		memcpy(hottest.thread, process->identity.thread, sizeof(hottest.thread));
+		hot_code_recent_site(&process->profile.times, strings, &hottest);
+		raw_sites[0] = &hottest;
+	}
 	finding->tid = raw_sites[0]->tid;
 	TEXT_COPY(finding->thread, raw_sites[0]->thread);
 	finding->site = raw_site_to_site(raw_sites[0], strings);
 	entry->stack_version = entry->stack_pid = 0;
 
-	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->sites &&
+	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->wide_code &&
 	       (raw_sites[1 + suspects] =
-			hot_sites_last_wide(process->sites, finding->tid, suspects))) {
+			wide_code_of_thread(process->wide_code, finding->tid, suspects))) {
 		finding->suspects[suspects] = raw_site_to_site(raw_sites[1 + suspects], strings);
 		suspects++;
 	}

@@ -5,7 +5,6 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/finding_stack.c daemon/analysis/finding_stack.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
-	daemon/analysis/hot_sites.c daemon/analysis/hot_sites.h \
 	daemon/analysis/job_summary.c daemon/analysis/job_summary.h \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
@@ -13,7 +12,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
 	daemon/analysis/programs.c daemon/analysis/programs.h \
 	daemon/analysis/shares.c daemon/analysis/shares.h \
-	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h
+	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
+	daemon/analysis/wide_code.c daemon/analysis/wide_code.h
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/analysis/jobs_test.c \

@@ -1,17 +1,16 @@
 #include "daemon/analysis/lookup_schedule.h"
 
-#include "daemon/analysis/hot_sites.h"
-
 #define PROGRAM_SAMPLES 10
 #define PATH_HITS 3
 #define IMAGE_PATIENCE_NS (2 * NS_PER_S)
 
-/* Hot sites are named in batches, so that one symbolizer serves many processes. The pause between
- * batches grows for as long as they keep coming. */
-#define HOT_SITES_SAMPLES 50
-#define HOT_SITES_BATCH 16
-#define HOT_SITES_PAUSE_MIN_NS (2 * NS_PER_S)
-#define HOT_SITES_PAUSE_MAX_NS (64 * NS_PER_S)
+/* Names that can wait are asked for in batches, so that one symbolizer serves many processes. The
+ * pause between batches grows for as long as they keep coming. */
+#define BATCH_PAUSE_MIN_NS (2 * NS_PER_S)
+#define BATCH_PAUSE_MAX_NS (64 * NS_PER_S)
+
+/* With this many questions open, functions wait: they must not crowd out those of findings. */
+#define OPEN_FOR_FUNCTIONS_MAX 16
 
 static bool ask(struct lookup_schedule *schedule, struct process *process,
 		struct question *question)
@@ -40,23 +39,12 @@ static void ask_for_paths(struct lookup_schedule *schedule, struct process *proc
 	}
 }
 
-static bool ask_for_hot_sites(struct lookup_schedule *schedule, struct process *process,
-			      bool symbols)
-{
-	struct question question = { .type = QUESTION_SITES,
-				     .symbols = symbols && schedule->symbols };
-
-	hot_sites_ask(process->sites, &question);
-	process->ask_sites_at = 2 * process->samples;
-	return question.site_count > 0 && ask(schedule, process, &question);
-}
-
 void look_up_process(struct lookup_schedule *schedule, struct process *process)
 {
 	bool has_symptoms = process_rules_has_symptoms(&process->rules);
 
 	if (!process->asked_program &&
-	    (process->samples >= PROGRAM_SAMPLES || has_symptoms || schedule->name_sites_last))
+	    (process->samples >= PROGRAM_SAMPLES || has_symptoms || schedule->names_all))
 		process->asked_program =
 			ask(schedule, process, &(struct question){ .type = QUESTION_PROGRAM });
 	if (!process->asked_fast_math && mode_watch_needs_files(&process->rules.modes))
@@ -64,21 +52,48 @@ void look_up_process(struct lookup_schedule *schedule, struct process *process)
 			ask(schedule, process, &(struct question){ .type = QUESTION_FAST_MATH });
 	if (has_symptoms)
 		ask_for_paths(schedule, process);
-	if (schedule->name_sites_last && process->sites &&
-	    process->samples >= MAX(process->ask_sites_at, HOT_SITES_SAMPLES))
-		ask_for_hot_sites(schedule, process, false);
 }
 
-void look_up_functions(struct lookup_schedule *schedule, struct process *process)
+/* Whether a batch is being asked at this moment. Begins one if it is due. */
+static bool joins_batch(struct lookup_schedule *schedule, uint64_t now_ns)
 {
-	/* Advice must not crowd out the questions of findings. */
-	if (process->concluded || schedule->open >= HOT_SITES_BATCH ||
-	    !process_profile_needs_names(&process->profile, process->gone))
-		return;
+	uint64_t due_ns = schedule->batch_ns + schedule->batch_pause_ns;
 
-	struct question question = { .type = QUESTION_SITES, .symbols = schedule->symbols };
-	process_profile_ask(&process->profile, process->gone, &question);
+	if (now_ns < due_ns)
+		return now_ns == schedule->batch_ns;
+
+	bool has_rested = now_ns > due_ns + BATCH_PAUSE_MAX_NS;
+	schedule->batch_ns = now_ns;
+	schedule->batch_pause_ns =
+		has_rested ? BATCH_PAUSE_MIN_NS
+			   : MIN(MAX(2 * schedule->batch_pause_ns, BATCH_PAUSE_MIN_NS),
+				 BATCH_PAUSE_MAX_NS);
+	return true;
+}
+
+bool look_up_functions(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns)
+{
+	struct process_profile *profile = &process->profile;
+
+	if (process->concluded || process->questions_open > 0)
+		return false;
+
+	enum naming_need need =
+		function_names_need(&profile->times, &profile->naming, process->gone);
+	if (need == NAMES_NOT_NEEDED)
+		return false;
+	if (schedule->open >= OPEN_FOR_FUNCTIONS_MAX)
+		return schedule->names_all;
+	if (need == NAMES_CAN_WAIT && !schedule->names_all &&
+	    (process->gone || !joins_batch(schedule, now_ns)))
+		return false;
+
+	struct question question = { .type = QUESTION_SITES,
+				     .ticket = TICKET_OF_FUNCTIONS,
+				     .symbols = schedule->symbols };
+	function_names_ask(&profile->times, &profile->naming, process->gone, &question);
 	ask(schedule, process, &question);
+	return false;
 }
 
 void look_up_image(struct lookup_schedule *schedule, struct process *process, uint64_t now_ns)
@@ -91,45 +106,6 @@ void look_up_image(struct lookup_schedule *schedule, struct process *process, ui
 		return;
 	process->asked_image_ns = now_ns;
 	ask(schedule, process, &(struct question){ .type = QUESTION_SITES });
-}
-
-static bool has_sites_to_name(const struct process *process)
-{
-	return process->sites && process->samples >= HOT_SITES_SAMPLES;
-}
-
-void look_up_hot_sites(struct lookup_schedule *schedule, struct process_table *table,
-		       uint64_t now_ns)
-{
-	struct process *process;
-	unsigned asked = 0;
-
-	if (schedule->name_sites_last || now_ns < schedule->hot_sites_due_ns)
-		return;
-	TAILQ_FOREACH(process, &table->by_age, by_age)
-		if (asked < HOT_SITES_BATCH && has_sites_to_name(process) && !process->gone &&
-		    (process->samples >= process->ask_sites_at ||
-		     hot_sites_lack_a_name(process->sites)))
-			asked += ask_for_hot_sites(schedule, process, true);
-	if (asked == 0)
-		return;
-
-	bool rested = now_ns > schedule->hot_sites_due_ns + HOT_SITES_PAUSE_MAX_NS;
-	uint64_t pause_ns =
-		rested ? 0 : MIN(2 * schedule->hot_sites_pause_ns, HOT_SITES_PAUSE_MAX_NS);
-
-	schedule->hot_sites_pause_ns = MAX(pause_ns, HOT_SITES_PAUSE_MIN_NS);
-	schedule->hot_sites_due_ns = now_ns + schedule->hot_sites_pause_ns;
-}
-
-void look_up_last_hot_sites(struct lookup_schedule *schedule, struct process_table *table)
-{
-	struct process *process;
-
-	TAILQ_FOREACH(process, &table->by_age, by_age)
-		if (schedule->open < HOT_SITES_BATCH && has_sites_to_name(process) &&
-		    !TAKE(process->asked_last_sites, true))
-			ask_for_hot_sites(schedule, process, true);
 }
 
 uint64_t look_up_finding(struct lookup_schedule *schedule, struct process *process,

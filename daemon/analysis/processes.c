@@ -1,7 +1,7 @@
 #include "daemon/analysis/processes.h"
 
-#include "daemon/analysis/hot_sites.h"
 #include "daemon/analysis/programs.h"
+#include "daemon/analysis/wide_code.h"
 #include "daemon/resolver/resolver.h"
 
 #include <vecmond/record.h>
@@ -81,10 +81,10 @@ void process_charge(struct process_table *table, struct process *process,
 
 	process->load.vector_ns += (double)capture->weight_ns;
 	process->load.width_ns[observation->width] += (double)capture->weight_ns;
-	if (!process->sites)
-		process->sites = hot_sites_new();
-	if (process->sites)
-		hot_sites_add(process->sites, capture, observation);
+	if (observation->dirties_upper && !process->wide_code)
+		process->wide_code = calloc(1, sizeof(*process->wide_code));
+	if (observation->dirties_upper && process->wide_code)
+		wide_code_add(process->wide_code, capture, observation->at);
 }
 
 void process_table_fade_loads(struct process_table *table, uint64_t elapsed_ns)
@@ -165,14 +165,12 @@ void process_learn(struct process *process, const struct answer *answer,
 	if (answer->build_id[0])
 		process->build_id = string_intern(strings, answer->build_id);
 
-	if (answer->question.type == QUESTION_SITES)
-		process_profile_learn(&process->profile, answer, strings);
 	if (answer->question.type == QUESTION_PROGRAM)
 		learn_program(process, answer, strings);
 	else if (answer->question.type == QUESTION_FAST_MATH)
 		learn_fast_math(process, answer, strings);
-	else if (process->sites)
-		hot_sites_learn(process->sites, answer, strings);
+	else if (answer->question.ticket == TICKET_OF_FUNCTIONS)
+		process_profile_learn(&process->profile, answer, strings);
 }
 
 void process_move_strings(struct process *process, const struct string_table *from,
@@ -183,8 +181,6 @@ void process_move_strings(struct process *process, const struct string_table *fr
 	process->build_id = string_intern(to, string_get(from, process->build_id));
 	for (unsigned i = 0; i < process->fast_math_count; i++)
 		record_move_strings(site_fields, &process->fast_math[i], from, to);
-	if (process->sites)
-		hot_sites_move_strings(process->sites, from, to);
 }
 
 void process_check_gone(struct process *process, bool (*has_ended)(uint32_t pid),
@@ -266,7 +262,7 @@ void process_remove(struct process_table *table, struct process *process)
 	program_leave(process);
 	symptoms_done(&process->rules.symptoms);
 	process_profile_done(&process->profile);
-	free(process->sites);
+	free(process->wide_code);
 	free(process);
 }
 

@@ -9,6 +9,9 @@
 
 #include <sys/queue.h>
 
+/* Marks a question for a process's table of time. Those for findings count up from 1. */
+#define TICKET_OF_FUNCTIONS UINT64_MAX
+
 /* CPU time that fades with age, and the wall time that it is spread over. */
 struct load {
 	double busy_ns;
@@ -36,7 +39,7 @@ struct process {
 	struct mix mix;
 	struct load load;
 	struct label_hint label;
-	struct hot_sites *sites;
+	struct wide_code *wide_code; /* NULL until it has written a wide register. */
 	struct process_rules rules;
 	struct process_profile profile;
 	struct program *program;
@@ -48,13 +51,11 @@ struct process {
 	bool asked_program;
 	bool knows_program;
 	bool asked_fast_math;
-	bool asked_last_sites;
 	bool has_key;
 	string_id build_id;
 	uint64_t image_id; /* As in the first answer. It changes with an exec. */
 	uint64_t asked_image_ns;
-	unsigned paths_asked;  /* Bits of enum finding_kind. */
-	uint64_t ask_sites_at; /* A number of samples. */
+	unsigned paths_asked; /* Bits of enum finding_kind. */
 	struct program_key key;
 	struct site fast_math[SUSPECTS_MAX]; /* The files with fast-math start-up code. */
 	unsigned fast_math_count;

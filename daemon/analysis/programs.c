@@ -137,7 +137,7 @@ bool program_is_quiet(const struct program *program)
 
 	LIST_FOREACH(process, &program->processes, in_program)
 		if (process_rules_has_symptoms(&process->rules) || process->rules.match.exists ||
-		    process->rules.slow.library || process_has_findings(process) ||
+		    process->rules.slow.time.library || process_has_findings(process) ||
 		    process->faulty_kinds)
 			return false;
 	return !symptoms_any(&program->pool);

@@ -1,6 +1,6 @@
 #include "daemon/analysis/snapshot_records.h"
 
-#include "daemon/analysis/hot_sites.h"
+#include "daemon/profiles/hot_code.h"
 
 #include <errno.h>
 
@@ -39,6 +39,8 @@ static void describe_process(const struct process *process, uint64_t now_ns,
 		.cpus = cpus_of(process, process->load.busy_ns),
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
 		.mix = process->mix,
+		.activity = process->profile.activity,
+		.functions = process->profile.functions,
 		.opportunities = process->profile.opportunities,
 	};
 	for (enum width width = WIDTH_SCALAR; width < WIDTH_COUNT; width++)
@@ -73,7 +75,7 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 
 	if (!ranked || !resize(&records->findings, findings->count, sizeof(*records->findings)) ||
 	    !resize(&records->processes, count, sizeof(*records->processes)) ||
-	    !resize(&records->hot_sites, count * HOT_SITES_REPORTED, sizeof(*records->hot_sites)))
+	    !resize(&records->hot_sites, count * HOT_SITES_MAX, sizeof(*records->hot_sites)))
 		return -ENOMEM;
 
 	TAILQ_FOREACH(process, &processes->by_age, by_age)
@@ -89,10 +91,8 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 		describe_process(process, now_ns, record);
 		snapshot->status.findings_dropped += dropped_faults(process);
 		record->first_site = (uint32_t)sites;
-		if (process->sites)
-			record->site_count =
-				hot_sites_report(process->sites, mix_total(&process->mix),
-						 findings->strings, records->hot_sites + sites);
+		record->site_count = hot_code_sites(&process->profile.times, findings->strings,
+						    records->hot_sites + sites);
 		sites += record->site_count;
 	}
 

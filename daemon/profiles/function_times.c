@@ -1,58 +1,58 @@
 #include "daemon/profiles/function_times.h"
 
-#include "daemon/resolver/resolver.h"
+#include "daemon/rules/raw_site.h"
 
 #include <vecmond/array.h>
 #include <vecmond/record.h>
-#include <vecmond/text.h>
 
-#define WAITING_MAX 128
-#define ANONYMOUS_CODE "[anon]"
+#include <math.h>
 
-/* How far from an address one answer probably reaches. */
-#define NEARBY_BYTES 256
+/* Fading visits every row, so it is done in steps. */
+#define FADE_STEP_NS NS_PER_S
 
-void code_time_add(struct code_time *sum, const struct code_time *term)
+/* Unnamed code is hot with this share of the recent time, as when a new phase of work begins. */
+#define HOT_SPOT_SHARE 0.1
+
+/* The lead at which a function's site first moves. It doubles with each move, so that the site of
+ * a function with many loops comes to rest. */
+#define VOTES_TO_MOVE 8U
+#define DOUBLINGS_MAX 12
+
+const char *location_name(const struct code_location *location)
 {
-	sum->samples += term->samples;
-	sum->ns += term->ns;
-	for (enum code_trait trait = 0; trait < CODE_TRAIT_COUNT; trait++)
-		sum->trait_ns[trait] += term->trait_ns[trait];
+	if (location->mapping == MAPPING_FILE)
+		return location->name;
+	return location->mapping == MAPPING_ANONYMOUS ? ANONYMOUS_CODE : "";
 }
 
-uint64_t code_time_arithmetic(const struct code_time *time)
+bool file_is_interpreted(const struct timed_file *file)
 {
-	uint64_t ns = 0;
-
-	for (enum code_trait trait = 0; CODE_ARITHMETIC >> trait; trait++)
-		ns += time->trait_ns[trait];
-	return ns;
+	return file->generated || libraries_find(file->libraries.member, ROLE_INTERPRETER);
 }
 
-static void charge(struct code_time *time, const struct waiting_samples *samples)
+int site_rank(enum instruction_class class)
 {
-	time->samples += samples->samples;
-	time->ns += samples->ns;
-	for (enum code_trait trait = 0; trait < CODE_TRAIT_COUNT; trait++)
-		if (samples->traits >> trait & 1)
-			time->trait_ns[trait] += samples->ns;
+	if (class <= CLASS_FP_DIV)
+		return 3;
+	if (class < CLASS_VECTOR_MOVE)
+		return 2;
+	return class == CLASS_VECTOR_MOVE;
 }
 
-struct code_time function_times_unnamed(const struct function_times *times, unsigned file)
+static bool holds(const struct timed_function *function, uint64_t address)
 {
-	struct code_time time = times->files[file].rest;
+	return address >= function->start && address < function->end;
+}
 
-	for (size_t i = 0; i < times->waiting_count; i++)
-		if (times->waiting[i].file == file)
-			charge(&time, &times->waiting[i]);
-	return time;
+static bool is_called(const struct timed_file *file, const char *name)
+{
+	return strncmp(file->location.name, name, sizeof(file->location.name) - 1) == 0;
 }
 
 struct timed_file *function_times_file(const struct function_times *times, const char *name)
 {
 	for (size_t i = 0; i < times->file_count; i++)
-		if (strncmp(times->files[i].location.name, name,
-			    sizeof(times->files[i].location.name) - 1) == 0)
+		if (is_called(&times->files[i], name))
 			return &times->files[i];
 	return NULL;
 }
@@ -60,38 +60,116 @@ struct timed_file *function_times_file(const struct function_times *times, const
 struct timed_function *function_times_function_at(const struct function_times *times,
 						  uint64_t address)
 {
-	for (size_t i = 0; i < times->function_count; i++)
-		if (address >= times->functions[i].start && address < times->functions[i].end)
-			return &times->functions[i];
-	return NULL;
+	struct timed_function *found = NULL;
+
+	/* A stretch can reach into a function whose bounds are known. */
+	for (size_t i = 0; i < times->function_count && !(found && found->has_bounds); i++)
+		if (holds(&times->functions[i], address))
+			found = &times->functions[i];
+	return found;
 }
 
-/* Forgets the lightest file and all that is in it. */
+struct code_location function_times_locate(const struct function_times *times, unsigned file,
+					   uint64_t address)
+{
+	struct code_location location = times->files[file].location;
+
+	location.offset += address - location.address;
+	location.address = address;
+	return location;
+}
+
+struct code_time spot_time(const struct spot *spot)
+{
+	struct code_time time = code_time_of(spot->class, spot->traits, spot->samples, spot->ns);
+
+	time.recent_ns = spot->recent_ns;
+	return time;
+}
+
+struct code_time function_times_unnamed(const struct function_times *times, unsigned file)
+{
+	struct code_time time = times->files[file].rest;
+
+	for (size_t i = 0; i < times->spot_count; i++) {
+		if (times->spots[i].file != file)
+			continue;
+
+		struct code_time term = spot_time(&times->spots[i]);
+		code_time_add(&time, &term);
+	}
+	return time;
+}
+
+double function_times_importance(const struct function_times *times, uint64_t ns, double recent_ns)
+{
+	return MAX((double)ns / MAX((double)times->total.ns, 1),
+		   recent_ns / MAX(times->total.recent_ns, 1));
+}
+
+/* The upper end of Wilson's interval, at two standard errors. */
+double function_times_share_at_most(const struct function_times *times, double ns)
+{
+	double share = MIN(ns / (double)times->total.ns, 1);
+	double seconds = ns_to_seconds(times->total.ns);
+	double n = seconds * seconds / times->squares;
+
+	return (share + 2 / n + 2 * sqrt(share * (1 - share) / n + 1 / (n * n))) / (1 + 4 / n);
+}
+
+struct caller_vote *function_times_caller(const struct function_times *times,
+					  const struct timed_function *function)
+{
+	return function->name ? &times->functions[function - times->functions].caller
+			      : &times->files[function->file].caller;
+}
+
+double function_times_recent_samples(const struct function_times *times)
+{
+	double seconds = times->total.recent_ns / (double)NS_PER_S;
+
+	return times->recent_squares > 0 ? seconds * seconds / times->recent_squares : 0;
+}
+
+static double importance_of(const struct function_times *times, const struct code_time *time)
+{
+	return function_times_importance(times, time->ns, time->recent_ns);
+}
+
+static double importance_of_file(const struct function_times *times, unsigned file)
+{
+	struct code_time time = function_times_unnamed(times, file);
+
+	for (size_t i = 0; i < times->function_count; i++)
+		if (times->functions[i].file == file)
+			code_time_add(&time, &times->functions[i].time);
+	return importance_of(times, &time);
+}
+
+/* Forgets the least important file and all that is in it. */
 static struct timed_file *vacate_file(struct function_times *times)
 {
-	uint64_t least_ns = UINT64_MAX;
+	double least_importance = INFINITY;
 	unsigned least = 0;
 
 	for (unsigned file = 0; file < times->file_count; file++) {
-		uint64_t ns = function_times_unnamed(times, file).ns;
+		double importance = importance_of_file(times, file);
 
-		for (size_t i = 0; i < times->function_count; i++)
-			ns += times->functions[i].file == file ? times->functions[i].time.ns : 0;
-		if (ns < least_ns) {
-			least_ns = ns;
+		if (importance < least_importance) {
+			least_importance = importance;
 			least = file;
 		}
 	}
 	for (size_t i = times->function_count; i-- > 0;)
 		if (times->functions[i].file == least)
 			times->functions[i] = times->functions[--times->function_count];
-	for (size_t i = times->waiting_count; i-- > 0;)
-		if (times->waiting[i].file == least)
-			times->waiting[i] = times->waiting[--times->waiting_count];
+	for (size_t i = times->spot_count; i-- > 0;)
+		if (times->spots[i].file == least)
+			times->spots[i] = times->spots[--times->spot_count];
 	return &times->files[least];
 }
 
-static struct timed_file *file_called(struct function_times *times, const char *name)
+struct timed_file *function_times_add_file(struct function_times *times, const char *name)
 {
 	struct timed_file *file = function_times_file(times, name);
 	if (file)
@@ -100,220 +178,294 @@ static struct timed_file *file_called(struct function_times *times, const char *
 	file = times->file_count < TIMED_FILES_MAX ? ARRAY_APPEND(times->files, times->file_count)
 						   : vacate_file(times);
 	if (file) {
-		*file = (struct timed_file){ .libraries = libraries_match(name, "").member,
+		*file = (struct timed_file){ .libraries = libraries_match(name, ""),
 					     .generated = strcmp(name, ANONYMOUS_CODE) == 0 };
 		snprintf(file->location.name, sizeof(file->location.name), "%s", name);
 	}
 	return file;
 }
 
-static void add_waiting(struct function_times *times, const struct waiting_samples *sample)
+static uint64_t distance(uint64_t a, uint64_t b)
 {
-	struct waiting_samples *least = NULL;
-
-	for (size_t i = 0; i < times->waiting_count; i++) {
-		struct waiting_samples *each = &times->waiting[i];
-
-		if (each->address == sample->address && each->traits == sample->traits &&
-		    each->file == sample->file) {
-			each->samples++;
-			each->ns += sample->ns;
-			return;
-		}
-		if (!least || each->ns < least->ns)
-			least = each;
-	}
-	if (times->waiting_count < WAITING_MAX)
-		least = ARRAY_APPEND(times->waiting, times->waiting_count);
-	if (!least)
-		return;
-	charge(&times->files[least->file].rest, least);
-	*least = *sample;
+	return a > b ? a - b : b - a;
 }
 
-const char *location_name(const struct code_location *location)
+static void move_site(struct timed_function *function, const struct spot *spot)
 {
-	return location->mapping == MAPPING_FILE	? location->name
-	       : location->mapping == MAPPING_ANONYMOUS ? ANONYMOUS_CODE
-							: "";
+	if (function->site.offset)
+		function->site.offset += spot->address - function->site_address;
+	function->site_address = spot->address;
+	function->site.instruction = spot->instruction;
+	function->class = spot->class;
+	function->width = spot->width;
+	function->needs_name |= function->site.line != 0;
+	function->site.line = 0;
+}
+
+/* Counts the spot's samples for or against the function's site, and returns whether the spot is to
+ * replace it. So a set-up loop does not stand for the function that holds the hot loop too. */
+static bool wins_the_site(struct timed_function *function, const struct spot *spot)
+{
+	int advantage = site_rank(spot->class) - site_rank(function->class);
+
+	if (advantage < 0)
+		return false;
+	if (advantage == 0 && function->has_bounds && spot->width == function->width &&
+	    distance(spot->address, function->site_address) < LOOP_BYTES) {
+		function->votes_to_move -= MIN(function->votes_to_move, spot->samples);
+		return false;
+	}
+	function->votes_to_move += spot->samples;
+	if (function->votes_to_move < VOTES_TO_MOVE << MIN(function->moves, DOUBLINGS_MAX))
+		return false;
+	function->votes_to_move = 0;
+	function->moves++;
+	/* The resolver may only have been too late to tell a stretch's function. */
+	function->needs_name |= !function->has_bounds;
+	return true;
+}
+
+/* Its place can be used again. */
+static void retire_spot(struct function_times *times, const struct spot *spot)
+{
+	struct code_time time = spot_time(spot);
+
+	code_time_add(&times->files[spot->file].rest, &time);
+}
+
+/* Returns the spot that has the sample now, or NULL without memory. */
+static struct spot *add_to_spots(struct function_times *times, const struct spot *sample)
+{
+	struct spot *same = NULL, *least = NULL;
+	double nearby_ns = sample->recent_ns;
+
+	for (size_t i = 0; i < times->spot_count; i++) {
+		struct spot *each = &times->spots[i];
+
+		if (each->address == sample->address && each->traits == sample->traits &&
+		    each->class == sample->class && each->file == sample->file)
+			same = each;
+		if (distance(each->address, sample->address) < STRETCH_BYTES)
+			nearby_ns += each->recent_ns;
+		if (!least || each->recent_ns < least->recent_ns)
+			least = each;
+	}
+	times->has_hot_spot = nearby_ns >= HOT_SPOT_SHARE * times->total.recent_ns;
+	if (same) {
+		same->samples++;
+		same->ns += sample->ns;
+		same->recent_ns += sample->recent_ns;
+		return same;
+	}
+	if (least && times->spot_count == SPOTS_MAX)
+		retire_spot(times, least);
+	else if (!(least = ARRAY_APPEND(times->spots, times->spot_count)))
+		return NULL;
+	*least = *sample;
+	return least;
+}
+
+static void fade(struct function_times *times, const struct capture *capture)
+{
+	/* Threads that run side by side fade it no faster than one does. */
+	if (capture->time_ns > times->last_ns) {
+		times->unfaded_ns += MIN(capture->weight_ns, capture->time_ns - times->last_ns);
+		times->last_ns = capture->time_ns;
+	}
+	if (times->unfaded_ns < FADE_STEP_NS)
+		return;
+
+	double kept = exp(-(double)times->unfaded_ns / (double)RECENT_TIME_NS);
+	times->unfaded_ns = 0;
+	times->total.recent_ns *= kept;
+	times->recent_squares *= kept * kept;
+	for (size_t i = 0; i < times->file_count; i++)
+		times->files[i].rest.recent_ns *= kept;
+	for (size_t i = 0; i < times->function_count; i++)
+		times->functions[i].time.recent_ns *= kept;
+	for (size_t i = 0; i < times->spot_count; i++)
+		times->spots[i].recent_ns *= (float)kept;
+}
+
+static string_id instruction_of(const struct capture *capture,
+				const struct observation *observation, struct string_table *strings)
+{
+	struct raw_site raw;
+
+	if (!class_is_vector(observation->class))
+		return 0;
+	raw_site_from_capture(capture, observation->at, &raw);
+	return string_intern(strings, raw.instruction);
+}
+
+/* NULL also if another library has been loaded in the place of the one that had the function. */
+static struct timed_function *function_of(const struct function_times *times,
+					  const struct code_location *location, uint64_t address)
+{
+	struct timed_function *function = function_times_function_at(times, address);
+
+	if (function && location->mapping == MAPPING_FILE &&
+	    !is_called(&times->files[function->file], location->name))
+		return NULL;
+	return function;
+}
+
+static void add_to_total(struct function_times *times, const struct code_time *time)
+{
+	double seconds = ns_to_seconds(time->ns);
+
+	code_time_add(&times->total, time);
+	times->squares += seconds * seconds;
+	times->recent_squares += seconds * seconds;
 }
 
 void function_times_add(struct function_times *times, const struct capture *capture,
-			unsigned traits, unsigned suspect)
+			const struct observation *observation, unsigned traits,
+			struct string_table *strings)
 {
 	const struct code_location *location = &capture->location;
-	struct waiting_samples sample = { .address = location->address,
-					  .ns = capture->weight_ns,
-					  .samples = 1,
-					  .traits = (uint16_t)traits };
+	/* The time of a vector instruction shows at the next one, which is in the same function. */
+	int at = class_is_vector(observation->class) ? observation->at : 0;
+	struct spot sample = { .address = location->address + (uint64_t)at,
+			       .ns = capture->weight_ns,
+			       .recent_ns = (float)capture->weight_ns,
+			       .samples = 1,
+			       .traits = (uint16_t)traits,
+			       .class = (uint8_t)observation->class,
+			       .width = (uint8_t)observation->width };
+	struct code_time time = spot_time(&sample);
 
-	times->samples++;
-	times->ns += sample.ns;
-	times->squares += ns_to_seconds(sample.ns) * ns_to_seconds(sample.ns);
-	times->kernel_ns += capture->in_kernel ? sample.ns : 0;
-	struct timed_file *file =
-		capture->in_kernel ? NULL : file_called(times, location_name(location));
+	fade(times, capture);
+	add_to_total(times, &time);
+	if (capture->in_kernel)
+		return;
+
+	struct timed_function *function = function_of(times, location, sample.address);
+	if (function) {
+		code_time_add(&function->time, &time);
+		if (!wins_the_site(function, &sample))
+			return;
+		sample.instruction = instruction_of(capture, observation, strings);
+		return move_site(function, &sample);
+	}
+
+	struct timed_file *file = function_times_add_file(times, location_name(location));
 	if (!file)
 		return;
 	if (location->mapping == MAPPING_FILE)
 		file->location = *location;
+	file->location.mapping = location->mapping;
 	sample.file = (uint8_t)(file - times->files);
-	file->suspect |= traits & suspect && !file_is_interpreted(file);
 
-	/* Another library may have been loaded in the place of one that was closed. */
-	struct timed_function *function = function_times_function_at(times, sample.address);
-	if (function && (function->file == sample.file || location->mapping == MAPPING_UNKNOWN))
-		charge(&function->time, &sample);
-	else if (file->suspect)
-		add_waiting(times, &sample);
+	struct spot *spot = add_to_spots(times, &sample);
+	if (spot && spot->samples == 1)
+		spot->instruction = instruction_of(capture, observation, strings);
+}
+
+struct timed_function function_times_stretch_at(const struct function_times *times,
+						const struct spot *spot,
+						struct string_table *strings)
+{
+	const struct raw_site raw = { .location = function_times_locate(times, spot->file,
+									spot->address) };
+	uint64_t start = spot->address - spot->address % STRETCH_BYTES;
+	struct timed_function function = { .start = start,
+					   .end = start + STRETCH_BYTES,
+					   .file = spot->file,
+					   .libraries = times->files[spot->file].libraries,
+					   .site = raw_site_to_site(&raw, strings),
+					   .site_address = spot->address };
+
+	move_site(&function, spot);
+	return function;
+}
+
+/* Its time stays with its file, and its place can be used again. */
+static void retire_function(struct function_times *times, const struct timed_function *function)
+{
+	code_time_add(&times->files[function->file].rest, &function->time);
+}
+
+static void take_over_rows(struct function_times *times, struct timed_function *function)
+{
+	for (size_t i = times->function_count; i-- > 0;) {
+		struct timed_function *row = &times->functions[i];
+
+		if (!holds(function, row->site_address) ||
+		    (row->file == function->file && row->has_bounds && !function->has_bounds))
+			continue;
+		if (row->has_bounds && row->file != function->file)
+			retire_function(times, row);
+		else
+			code_time_add(&function->time, &row->time);
+		*row = times->functions[--times->function_count];
+	}
+}
+
+static void take_over_spots(struct function_times *times, struct timed_function *function)
+{
+	for (size_t i = times->spot_count; i-- > 0;) {
+		struct spot *spot = &times->spots[i];
+
+		if (!holds(function, spot->address))
+			continue;
+
+		struct code_time time = spot_time(spot);
+		code_time_add(&function->time, &time);
+		if (function->has_bounds && wins_the_site(function, spot))
+			move_site(function, spot);
+		*spot = times->spots[--times->spot_count];
+	}
+}
+
+void function_times_add_function(struct function_times *times, struct timed_function function)
+{
+	take_over_rows(times, &function);
+	take_over_spots(times, &function);
+	times->has_hot_spot = false;
+
+	struct timed_function *place = times->functions;
+	if (times->function_count < TIMED_FUNCTIONS_MAX) {
+		place = ARRAY_APPEND(times->functions, times->function_count);
+	} else {
+		for (size_t i = 1; i < times->function_count; i++)
+			if (importance_of(times, &times->functions[i].time) <
+			    importance_of(times, &place->time))
+				place = &times->functions[i];
+		retire_function(times, place);
+	}
+	if (place)
+		*place = function;
 	else
-		charge(&file->rest, &sample);
+		retire_function(times, &function);
 }
 
-bool file_is_interpreted(const struct timed_file *file)
+static void move_string(string_id *id, const struct string_table *from, struct string_table *to)
 {
-	return file->generated || libraries_find(file->libraries, ROLE_INTERPRETER);
-}
-
-static bool is_near_a_site(const struct question *question, uint64_t address)
-{
-	for (unsigned i = 0; i < question->site_count; i++)
-		if (question->sites[i].address / NEARBY_BYTES == address / NEARBY_BYTES)
-			return true;
-	return false;
-}
-
-/* The heaviest that is still worth a place in the question, or NULL. */
-static const struct waiting_samples *next_to_ask(const struct function_times *times,
-						 const struct question *question, bool apart)
-{
-	const struct waiting_samples *best = NULL;
-
-	for (size_t i = 0; i < times->waiting_count; i++) {
-		const struct waiting_samples *each = &times->waiting[i];
-		bool taken = each->asked || (apart && is_near_a_site(question, each->address));
-
-		for (unsigned site = 0; site < question->site_count; site++)
-			taken |= question->sites[site].address == each->address;
-		if (!taken && (!best || each->ns > best->ns))
-			best = each;
-	}
-	return best;
-}
-
-uint64_t function_times_unasked(const struct function_times *times)
-{
-	uint64_t ns = 0;
-
-	for (size_t i = 0; i < times->waiting_count; i++)
-		ns += times->waiting[i].asked ? 0 : times->waiting[i].ns;
-	return ns;
-}
-
-void function_times_ask(const struct function_times *times, struct question *question)
-{
-	while (question->site_count < QUESTION_SITES_MAX) {
-		const struct waiting_samples *next =
-			next_to_ask(times, question, true) ?: next_to_ask(times, question, false);
-		if (!next)
-			return;
-
-		struct code_location *site = &question->sites[question->site_count++];
-		*site = times->files[next->file].location;
-		site->offset += next->address - site->address;
-		site->address = next->address;
-	}
-}
-
-static struct timed_function *make_function(struct function_times *times)
-{
-	struct timed_function *least = times->functions;
-
-	if (times->function_count < TIMED_FUNCTIONS_MAX)
-		return ARRAY_APPEND(times->functions, times->function_count);
-	for (size_t i = 1; i < times->function_count; i++)
-		if (times->functions[i].time.ns < least->time.ns)
-			least = &times->functions[i];
-	code_time_add(&times->files[least->file].rest, &least->time);
-	return least;
-}
-
-static void take_waiting(struct function_times *times, struct timed_function *function)
-{
-	for (size_t i = times->waiting_count; i-- > 0;) {
-		struct waiting_samples *each = &times->waiting[i];
-
-		if (each->address >= function->start && each->address < function->end) {
-			charge(&function->time, each);
-			*each = times->waiting[--times->waiting_count];
-		}
-	}
-}
-
-static void learn_site(struct function_times *times, const struct code_location *site,
-		       const struct site_names *names, struct string_table *strings)
-{
-	const char *object =
-		site->mapping == MAPPING_FILE ? site->name : text_base_name(names->object);
-	bool has_range = names->has_offset && names->function_start <= names->offset &&
-			 names->offset < names->function_end;
-	bool is_waiting = false;
-
-	for (size_t i = 0; i < times->waiting_count; i++)
-		if (times->waiting[i].address == site->address)
-			is_waiting = times->waiting[i].asked = true;
-
-	struct timed_file *file = is_waiting ? file_called(times, object) : NULL;
-	if (!file)
-		return;
-	file->path = string_intern(strings, names->object);
-	file->generated = strcmp(names->object, ANONYMOUS_CODE) == 0;
-
-	/* Without a range, an entry still tells the file of samples whose captures do not. */
-	struct timed_function *function =
-		has_range || site->mapping == MAPPING_UNKNOWN ? make_function(times) : NULL;
-	if (!function)
-		return;
-	*function = (struct timed_function){
-		.start = has_range ? site->address - (names->offset - names->function_start)
-				   : site->address - site->address % NEARBY_BYTES,
-		.file = (unsigned)(file - times->files),
-		.name = string_intern(strings,
-				      names->function[0] ? names->function : names->symbol),
-		.libraries = libraries_match(object, names->symbol),
-	};
-	function->end = function->start +
-			(has_range ? names->function_end - names->function_start : NEARBY_BYTES);
-	take_waiting(times, function);
-}
-
-void function_times_learn(struct function_times *times, const struct answer *answer,
-			  struct string_table *strings)
-{
-	for (unsigned i = 0; i < answer->site_count; i++)
-		learn_site(times, &answer->question.sites[i], &answer->sites[i], strings);
+	*id = string_intern(to, string_get(from, *id));
 }
 
 void function_times_move_strings(struct function_times *times, const struct string_table *from,
 				 struct string_table *to)
 {
 	for (size_t i = 0; i < times->file_count; i++) {
-		struct timed_file *file = &times->files[i];
-
-		file->path = string_intern(to, string_get(from, file->path));
-		record_move_strings(frame_fields, &file->caller.frame, from, to);
+		move_string(&times->files[i].path, from, to);
+		record_move_strings(frame_fields, &times->files[i].caller.frame, from, to);
 	}
 	for (size_t i = 0; i < times->function_count; i++) {
 		struct timed_function *function = &times->functions[i];
 
-		function->name = string_intern(to, string_get(from, function->name));
+		move_string(&function->name, from, to);
+		record_move_strings(site_fields, &function->site, from, to);
 		record_move_strings(frame_fields, &function->caller.frame, from, to);
 	}
+	for (size_t i = 0; i < times->spot_count; i++)
+		move_string(&times->spots[i].instruction, from, to);
 }
 
 void function_times_done(struct function_times *times)
 {
 	free(times->files);
 	free(times->functions);
-	free(times->waiting);
+	free(times->spots);
 }

@@ -1,23 +1,36 @@
-/* Where one process spends its time, by function and by the sort of code, in bounded space.
+/* The one table of where a process spends its time: by function, for every kind of code, in
+ * bounded space. Hot sites, opportunities, slow libraries, waiting and FLOPs are all read from it.
  *
- * A sample waits under its address until the resolver has told which function holds it. From then
- * on that function's samples need no question. Names are asked for only in files whose code could
- * be faster. What is too light to keep apart stays with its file. It holds addresses, so it stays
- * in the collector. */
+ * A sample's time is in exactly one of these places:
+ *
+ *   functions[]   if its address is in a function whose bounds are known;
+ *   spots[]       else under its own address, until function_names.h has found that function;
+ *   files[].rest  once its spot or function has had to make room for a hotter one;
+ *   total alone   if it is in the kernel, or its file has had to make room.
+ *
+ * The table holds addresses, so it stays in the collector. Rows move when it changes: keep a
+ * function's id or address, and no pointer. */
 #pragma once
+
+#include "daemon/profiles/code_time.h"
 
 #include <vecmond/finding.h>
 #include <vecmond/libraries.h>
-#include <vecmond/survey.h>
 
-struct answer;
-struct question;
+#define TIMED_FILES_MAX 24
+#define TIMED_FUNCTIONS_MAX 48
+#define SPOTS_MAX 256
 
-struct code_time {
-	uint64_t samples;
-	uint64_t ns;
-	uint64_t trait_ns[CODE_TRAIT_COUNT];
-};
+/* Recent time fades to 1/e for each such span in which the process runs. Sleep fades nothing. */
+#define RECENT_TIME_NS (15 * NS_PER_S)
+
+/* Instructions that are this close are probably in one loop. */
+#define LOOP_BYTES 256
+
+/* Where the bounds of a function are not known, code this long stands in for it. */
+#define STRETCH_BYTES 1024
+
+#define ANONYMOUS_CODE "[anon]"
 
 /* The line of the user's code that most stacks have come from. */
 struct caller_vote {
@@ -26,53 +39,74 @@ struct caller_vote {
 };
 
 struct timed_file {
-	struct code_location location; /* Of some sample in it. Files are told apart by name. */
-	library_set libraries;	       /* Those that all of it belongs to. */
-	bool generated;		       /* Made at run time, perhaps in a memfd. */
-	bool suspect;		       /* Its samples wait for names. */
-	string_id path;		       /* 0 until the resolver has answered. */
-	struct code_time rest;	       /* Neither waiting nor in a known function. */
+	struct code_location location;	/* Of some sample in it. Files are told apart by name. */
+	struct library_match libraries; /* What holds for all of it. */
+	bool generated;			/* Made at run time, perhaps in a memfd. */
+	string_id path;			/* 0 until the resolver has answered. */
+	struct code_time rest;
 	struct caller_vote caller;
+};
+
+/* The samples at one instruction whose function is not known yet. */
+struct spot {
+	uint64_t address;
+	uint64_t ns;
+	float recent_ns;
+	uint32_t samples;
+	string_id instruction; /* Only of a vector instruction. */
+	uint16_t traits;       /* Bits of enum code_trait. */
+	uint8_t class;
+	uint8_t width;
+	uint8_t file;
+};
+
+/* The same in every process that runs a function, wherever it is mapped. All zeros for code that
+ * was made at run time, or whose bounds are not known. */
+struct function_id {
+	uint64_t file;	/* A hash of the path and the build id. */
+	uint64_t start; /* Offsets in the file. */
+	uint64_t end;
 };
 
 struct timed_function {
-	uint64_t start; /* Addresses. */
+	uint64_t start; /* Addresses in this process. */
 	uint64_t end;
-	unsigned file;
-	string_id name;
+	bool has_bounds; /* If not, those two are only a stretch around its site. */
+	struct function_id id;
+	unsigned file;	/* An index of files[]. */
+	string_id name; /* 0 if it has no symbol. */
 	struct library_match libraries;
 	struct code_time time;
 	struct caller_vote caller;
-};
+	double flops_per_cpu_second; /* For whoever knows it to set. 0 if unknown. */
 
-struct waiting_samples {
-	uint64_t address;
-	uint64_t ns;
-	uint32_t samples;
-	uint16_t traits;
-	uint8_t file;
-	bool asked;
+	/* One instruction of its hottest loop stands for it: arithmetic, if it has any. */
+	struct site site;
+	uint64_t site_address;
+	enum instruction_class class;
+	enum width width;
+	unsigned votes_to_move; /* The lead of the samples that would make a better site. */
+	unsigned moves;
+	bool needs_name; /* Its site has moved since the resolver named it. */
 };
-
-#define TIMED_FILES_MAX 24
-#define TIMED_FUNCTIONS_MAX 32
 
 /* Starts as all zeros. */
 struct function_times {
-	uint64_t samples;
-	uint64_t ns;
-	uint64_t kernel_ns;
-	double squares; /* Of the samples' weights in seconds, which differ during a burst. */
+	struct code_time total; /* Of every sample. For its activities, see waiting.h. */
+	/* Sums of the squares of the samples' weights in seconds, which differ during a burst. */
+	double squares;
+	double recent_squares;
+	uint64_t last_ns;    /* When the latest sample was taken. */
+	uint64_t unfaded_ns; /* How long it has run since recent time last faded. */
+	bool has_hot_spot;   /* Much of the recent time is in one piece of unnamed code. */
+
 	struct timed_file *files;
 	size_t file_count;
 	struct timed_function *functions;
 	size_t function_count;
-	struct waiting_samples *waiting;
-	size_t waiting_count;
+	struct spot *spots;
+	size_t spot_count;
 };
-
-void code_time_add(struct code_time *sum, const struct code_time *term);
-uint64_t code_time_arithmetic(const struct code_time *time);
 
 /* The name under which a location's file is kept. Empty if the capture does not tell. */
 const char *location_name(const struct code_location *location);
@@ -80,27 +114,54 @@ const char *location_name(const struct code_location *location);
 /* Whether it is an interpreter, or code that was made at run time. */
 bool file_is_interpreted(const struct timed_file *file);
 
-/* traits are the survey's, and those in `suspect` make the file's functions worth naming. */
+/* Takes every sample, also those in the kernel. traits are what survey() says of it. */
 void function_times_add(struct function_times *times, const struct capture *capture,
-			unsigned traits, unsigned suspect);
+			const struct observation *observation, unsigned traits,
+			struct string_table *strings);
 
 /* Each returns NULL if it is not known. */
 struct timed_function *function_times_function_at(const struct function_times *times,
 						  uint64_t address);
 struct timed_file *function_times_file(const struct function_times *times, const char *name);
 
+/* Where an address of one of the files is, in the form that a capture gives. */
+struct code_location function_times_locate(const struct function_times *times, unsigned file,
+					   uint64_t address);
+
+struct code_time spot_time(const struct spot *spot);
+
+/* A function with no name and no time yet, whose site is the spot. */
+struct timed_function function_times_stretch_at(const struct function_times *times,
+						const struct spot *spot,
+						struct string_table *strings);
+
 /* The time of a file that is in no known function. */
 struct code_time function_times_unnamed(const struct function_times *times, unsigned file);
 
-/* The time that waits and has not been asked about. */
-uint64_t function_times_unasked(const struct function_times *times);
+/* The share that some code has of the whole life or of the recent time, whichever is larger. */
+double function_times_importance(const struct function_times *times, uint64_t ns, double recent_ns);
 
-/* Puts the addresses that are most worth a name into the question. */
-void function_times_ask(const struct function_times *times, struct question *question);
+/* The largest share that the samples leave possible for code that was seen to take this long. */
+double function_times_share_at_most(const struct function_times *times, double ns);
 
-/* Takes what it can use from any answer about this process's sites. */
-void function_times_learn(struct function_times *times, const struct answer *answer,
-			  struct string_table *strings);
+/* A function without a name shares the vote of its file. */
+struct caller_vote *function_times_caller(const struct function_times *times,
+					  const struct timed_function *function);
+
+/* How many samples of equal weight the recent time is worth, for the error of a share of it. */
+double function_times_recent_samples(const struct function_times *times);
+
+/* How much an instruction says about its loop: arithmetic most, and one that is not vector least.
+ */
+int site_rank(enum instruction_class class);
+
+/* For function_names.c. */
+
+/* Finds or adds a file. NULL without memory. */
+struct timed_file *function_times_add_file(struct function_times *times, const char *name);
+
+/* Adds a function that has no time yet. It takes over the spots and rows within its bounds. */
+void function_times_add_function(struct function_times *times, struct timed_function function);
 
 void function_times_move_strings(struct function_times *times, const struct string_table *from,
 				 struct string_table *to);

@@ -1,23 +1,18 @@
 #include "daemon/profiles/gains.h"
 
+#include "daemon/profiles/slow_libraries.h"
+
 #include <math.h>
 
 #define PROCESS_SAMPLES_MIN 40
 #define SAMPLES_MIN 10
 #define SHARE_MIN 0.05
 
-/* With less arithmetic than this, a function's work is something else, such as interpreting. */
-#define NUMERIC_SHARE 0.4
-
 /* With less time than this, a width is only that of a loop's remainder. */
 #define WIDTH_SHARE 0.1
 
 #define UNOPTIMISED_FACTOR 20 /* Inlining alone gives C++ templates ten times and more. */
 #define X87_FACTOR 4	      /* Over scalar doubles. */
-#define SPIN_FACTOR 100	      /* It need take no time at all. */
-
-/* sched_yield() runs mostly in the kernel, where samples have no address. */
-#define KERNEL_PER_YIELD 20
 
 /* A loop's own time for each unit in the libm function that it calls. That speeds up too. */
 #define LOOP_PER_CALL 0.25
@@ -37,46 +32,9 @@ static bool takes(const struct code_time *time, enum code_trait trait, double sh
 	return time->trait_ns[trait] > 0 && (double)time->trait_ns[trait] >= share * (double)of_ns;
 }
 
-static bool is_numeric(const struct code_time *time)
-{
-	return time->ns && (double)code_time_arithmetic(time) >= NUMERIC_SHARE * (double)time->ns;
-}
-
 static unsigned bits_of(enum code_trait width)
 {
 	return 64U << (width - CODE_SCALAR);
-}
-
-unsigned gains_suspect_traits(const struct vector_unit *unit)
-{
-	/* The reference BLAS is slow at 128 bits even where nothing is wider. */
-	return 1U << CODE_X87 | 1U << CODE_SCALAR | 1U << CODE_128 |
-	       (unsigned)(unit->bits > 256) << CODE_256 | 1U << CODE_UNOPTIMISED |
-	       1U << CODE_PAUSES | 1U << CODE_YIELDS;
-}
-
-int library_lag(const struct library *library, const struct vector_unit *unit)
-{
-	return (int)unit->level - (int)library->built_for;
-}
-
-static library_set find_slow_libraries(const struct function_times *times,
-				       const struct vector_unit *unit)
-{
-	library_set slow = 0;
-
-	for (size_t i = 0; i < times->function_count; i++) {
-		const struct timed_function *function = &times->functions[i];
-		const struct code_time *time = &function->time;
-
-		for (size_t entry = 0; is_numeric(time) && entry < library_count; entry++)
-			if (function->libraries.kernel >> entry & 1 &&
-			    library_lag(&libraries[entry], unit) > 0 &&
-			    (libraries[entry].built_for != BUILT_FOR_SSE ||
-			     takes(time, CODE_SSE, 0.5, code_time_arithmetic(time))))
-				slow |= 1U << entry;
-	}
-	return slow;
 }
 
 /* The reason that the code itself shows, or REASON_COUNT. */
@@ -86,7 +44,7 @@ static enum reason reason_of(const struct code_time *time, const struct vector_u
 
 	if (takes(time, CODE_UNOPTIMISED, 0.5, time->ns))
 		return REASON_UNOPTIMISED;
-	if (!is_numeric(time))
+	if (!code_time_is_numeric(time))
 		return REASON_COUNT;
 	if (takes(time, CODE_X87, 0.5, arithmetic_ns))
 		return REASON_X87;
@@ -131,30 +89,23 @@ static void add(struct search *search, struct gain term)
 	code_time_add(&gain->time, &term.time);
 }
 
-/* Takes the time that is spent waiting out of the code's, and returns it. */
-static struct code_time take_spinning(const struct search *search, struct code_time *time)
+/* Waiting has advice of its own, in waiting_advice.c. */
+static void leave_out_waiting(struct code_time *time)
 {
-	uint64_t yield_ns = time->trait_ns[CODE_YIELDS];
-	uint64_t ns = MIN(time->trait_ns[CODE_PAUSES] + yield_ns, time->ns);
-	uint64_t kernel_ns = MIN(search->times->kernel_ns, KERNEL_PER_YIELD * yield_ns);
-	double samples_per_ns = ns ? (double)time->samples / (double)time->ns : 0;
+	uint64_t ns = TAKE(time->activity.ns[ACTIVITY_WAITING], 0);
 
+	if (ns == 0)
+		return;
+	time->samples -= (uint64_t)((double)time->samples * (double)ns / (double)time->ns);
 	time->ns -= ns;
-	time->samples -= (uint64_t)(samples_per_ns * (double)ns);
-	return (struct code_time){ .samples = (uint64_t)(samples_per_ns * (double)(ns + kernel_ns)),
-				   .ns = ns + kernel_ns };
 }
 
 /* Returns whether the code was light, and is left to be judged with the rest of its file. */
 static bool judge(struct search *search, struct gain *code, library_set member)
 {
-	struct gain spin = *code;
-
-	spin.reason = REASON_SPIN;
-	spin.time = take_spinning(search, &code->time);
-	if (spin.time.ns)
-		add(search, spin);
-
+	if (libraries_find(member, ROLE_MESSAGES))
+		return false;
+	leave_out_waiting(&code->time);
 	code->library = libraries_find(member & search->slow, ROLE_SLOW);
 	if (code->library)
 		code->reason = REASON_SLOW_LIBRARY;
@@ -169,7 +120,7 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 		search->compiled_ns += code->time.ns;
 		if (code->function &&
 		    (!code->function->name ||
-		     (double)code->time.ns < SHARE_MIN * (double)search->times->ns))
+		     (double)code->time.ns < SHARE_MIN * (double)search->times->total.ns))
 			return true;
 	}
 	if (code->reason != REASON_COUNT)
@@ -187,6 +138,9 @@ static void search_file(struct search *search, unsigned index)
 
 	if (file_is_interpreted(file)) {
 		search->interpreted_ns += rest.time.ns;
+		for (size_t i = 0; i < times->function_count; i++)
+			if (times->functions[i].file == index)
+				search->interpreted_ns += times->functions[i].time.ns;
 		return;
 	}
 	for (size_t i = 0; i < times->function_count; i++) {
@@ -202,14 +156,13 @@ static void search_file(struct search *search, unsigned index)
 		if (judge(search, &code, function->libraries.member)) {
 			consider_caller(&rest, code.surest_caller);
 			search->compiled_ns -= code.time.ns;
-			code.time.trait_ns[CODE_PAUSES] = code.time.trait_ns[CODE_YIELDS] = 0;
 			code_time_add(&rest.time, &code.time);
 		}
 	}
 	/* Before the first answer, all of a file would pass for one function. */
 	if (file->path)
-		judge(search, &rest, file->libraries);
-	else if (!file->libraries)
+		judge(search, &rest, file->libraries.member);
+	else if (!file->libraries.member)
 		search->compiled_ns += rest.time.ns;
 }
 
@@ -241,27 +194,16 @@ static double factor_of(const struct gain *gain, const struct vector_unit *unit)
 		return X87_FACTOR * 2.0 * unit->bits / 64;
 	case REASON_UNOPTIMISED:
 		return UNOPTIMISED_FACTOR;
-	case REASON_SPIN:
-		return SPIN_FACTOR;
 	default:
 		return width_factor(&gain->time, unit);
 	}
-}
-
-/* The upper end of Wilson's interval, at two standard errors. */
-static double share_at_most(const struct function_times *times, double ns)
-{
-	double share = MIN(ns / (double)times->ns, 1), seconds = ns_to_seconds(times->ns);
-	double n = seconds * seconds / times->squares;
-
-	return (share + 2 / n + 2 * sqrt(share * (1 - share) / n + 1 / (n * n))) / (1 + 4 / n);
 }
 
 static bool bound(const struct search *search, struct gain *gain)
 {
 	double ns = (double)gain->time.ns;
 
-	if (gain->time.samples < SAMPLES_MIN || ns < SHARE_MIN * (double)search->times->ns)
+	if (gain->time.samples < SAMPLES_MIN || ns < SHARE_MIN * (double)search->times->total.ns)
 		return false;
 	if (gain->reason == REASON_SCALAR_LIBM) {
 		/* Then its likely caller is the interpreter, whose loops are not the user's. */
@@ -270,7 +212,7 @@ static bool bound(const struct search *search, struct gain *gain)
 		ns += MIN((double)search->compiled_ns, LOOP_PER_CALL * ns);
 	}
 
-	double share = share_at_most(search->times, ns);
+	double share = function_times_share_at_most(search->times, ns);
 	gain->at_most = 1 / (1 - share + share / factor_of(gain, search->unit));
 	return true;
 }
@@ -288,9 +230,9 @@ size_t gains_find(const struct function_times *times, const struct vector_unit *
 	struct search search = { .times = times, .unit = unit, .gains = gains };
 	size_t count = 0;
 
-	if (times->samples < PROCESS_SAMPLES_MIN || times->ns == 0)
+	if (times->total.samples < PROCESS_SAMPLES_MIN || times->total.ns == 0)
 		return 0;
-	search.slow = find_slow_libraries(times, unit);
+	search.slow = slow_libraries_in_use(times, unit);
 	for (unsigned file = 0; file < times->file_count; file++)
 		search_file(&search, file);
 	for (size_t i = 0; i < search.count; i++)

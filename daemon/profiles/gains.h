@@ -29,13 +29,7 @@ static inline const struct caller_vote *gain_caller(const struct gain *gain)
 
 #define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)
 
-/* The traits of code that may turn out to have a gain on this unit. */
-unsigned gains_suspect_traits(const struct vector_unit *unit);
-
 /* Writes those with enough samples and time, the largest first, and returns how many. They point
  * into times. */
 size_t gains_find(const struct function_times *times, const struct vector_unit *unit,
 		  struct gain gains[static GAINS_MAX]);
-
-/* How many generations of vector unit a slow library leaves unused. */
-int library_lag(const struct library *library, const struct vector_unit *unit);

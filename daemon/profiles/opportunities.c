@@ -27,10 +27,6 @@ static const struct {
 			 ". A 32-bit program needs -mfpmath=sse." },
 	[REASON_UNOPTIMISED] = { "Build with -O2. With CMake, set CMAKE_BUILD_TYPE=Release.",
 				 NULL },
-	[REASON_SPIN] = { "Threads burn CPU time while they wait. Run fewer (OMP_NUM_THREADS, "
-			  "OPENBLAS_NUM_THREADS), or let them sleep with OMP_WAIT_POLICY=passive. "
-			  "That saves CPU time, and not always wall time.",
-			  NULL },
 };
 
 struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
@@ -84,6 +80,17 @@ static int larger_gain_first(const void *left, const void *right)
 	const struct opportunity *a = left, *b = right;
 
 	return (a->gain_at_most < b->gain_at_most) - (a->gain_at_most > b->gain_at_most);
+}
+
+void opportunities_insert(struct opportunities *list, const struct opportunity *opportunity)
+{
+	struct opportunity all[OPPORTUNITIES_MAX + 1];
+
+	memcpy(all, list->items, list->count * sizeof(*all));
+	all[list->count] = *opportunity;
+	qsort(all, list->count + 1, sizeof(*all), larger_gain_first);
+	list->count = MIN(list->count + 1, OPPORTUNITIES_MAX);
+	memcpy(list->items, all, list->count * sizeof(*all));
 }
 
 void opportunities_add(struct opportunities *sum, uint64_t sum_ns, const struct opportunities *term,

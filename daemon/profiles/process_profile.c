@@ -1,19 +1,13 @@
 #include "daemon/profiles/process_profile.h"
 
 #include "daemon/profiles/gains.h"
+#include "daemon/profiles/hot_code.h"
 #include "daemon/profiles/opportunities.h"
-#include "daemon/resolver/resolver.h"
-#include "daemon/rules/slow_library.h"
+#include "daemon/profiles/waiting_advice.h"
 #include "daemon/stacks/named_stack.h"
 
 #include <vecmond/hash.h>
 #include <vecmond/record.h>
-
-/* A question costs a symbolizer, so brief processes are spared it. After the first few, which take
- * in most programs' hot functions, the pause doubles. */
-#define FIRST_QUESTION_SAMPLES 24
-#define QUICK_QUESTIONS 4
-#define UNASKED_SHARE 0.04
 
 /* The search for callers ends after this many stacks, or this many samples without them. */
 #define CALLER_STACKS 24
@@ -21,65 +15,53 @@
 
 #define SETTLED_LEAD 3
 
-#define LAG_THAT_WARNS 2
+void process_profile_add(struct process_profile *profile, const struct capture *capture,
+			 const struct observation *observation, struct string_table *strings)
+{
+	function_times_add(&profile->times, capture, observation, survey(capture, observation),
+			   strings);
+	profile->changed = true;
+}
+
+void process_profile_learn(struct process_profile *profile, const struct answer *answer,
+			   struct string_table *strings)
+{
+	function_names_learn(&profile->times, answer, strings);
+	profile->changed = true;
+}
 
 /* NULL if the location's file is not kept. */
 static struct caller_vote *vote_at(const struct function_times *times,
 				   const struct code_location *location)
 {
 	struct timed_function *function = function_times_function_at(times, location->address);
-	struct timed_file *file = function ? &times->files[function->file]
-					   : function_times_file(times, location_name(location));
+	struct timed_file *file = function_times_file(times, location_name(location));
 
-	if (function && function->name)
-		return &function->caller;
+	if (function)
+		return function_times_caller(times, function);
 	return file ? &file->caller : NULL;
-}
-
-bool process_profile_add(struct process_profile *profile, const struct capture *capture,
-			 const struct observation *observation)
-{
-	struct vector_unit unit = vector_unit_here();
-	unsigned traits = survey(capture, observation), suspect = gains_suspect_traits(&unit);
-
-	function_times_add(&profile->times, capture, traits, suspect);
-	profile->changed = true;
-	if (!(traits & suspect) || !process_profile_wants_stacks(profile))
-		return false;
-
-	const struct caller_vote *vote = vote_at(&profile->times, &capture->location);
-	return vote && vote->lead < SETTLED_LEAD;
-}
-
-bool process_profile_needs_names(const struct process_profile *profile, bool ended)
-{
-	const struct function_times *times = &profile->times;
-
-	return times->samples >= FIRST_QUESTION_SAMPLES &&
-	       (ended ? profile->ask_at != UINT64_MAX : times->samples >= profile->ask_at) &&
-	       (double)function_times_unasked(times) >= UNASKED_SHARE * (double)times->ns;
-}
-
-void process_profile_ask(struct process_profile *profile, bool ended, struct question *question)
-{
-	uint64_t samples = profile->times.samples;
-	uint64_t pause = ++profile->questions < QUICK_QUESTIONS ? samples / 4 : samples;
-
-	function_times_ask(&profile->times, question);
-	profile->ask_at = ended ? UINT64_MAX : samples + pause;
-}
-
-void process_profile_learn(struct process_profile *profile, const struct answer *answer,
-			   struct string_table *strings)
-{
-	function_times_learn(&profile->times, answer, strings);
-	profile->changed = true;
 }
 
 bool process_profile_wants_stacks(const struct process_profile *profile)
 {
-	return profile->times.samples < profile->stacks_until &&
+	return profile->times.total.samples < profile->stacks_until &&
 	       profile->callers_sought < CALLER_STACKS;
+}
+
+bool process_profile_wants_stack_of(const struct process_profile *profile,
+				    const struct capture *capture)
+{
+	if (capture->in_kernel || !process_profile_wants_stacks(profile))
+		return false;
+
+	const struct function_times *times = &profile->times;
+	const struct timed_function *function =
+		function_times_function_at(times, capture->location.address);
+	const struct caller_vote *vote = vote_at(times, &capture->location);
+
+	/* An interpreter's own code has too many callers, and would use up the stacks. */
+	return function && !file_is_interpreted(&times->files[function->file]) &&
+	       vote->lead < SETTLED_LEAD;
 }
 
 /* A majority vote, after Boyer and Moore. */
@@ -109,47 +91,26 @@ void process_profile_take_stack(struct process_profile *profile,
 	profile->changed = true;
 }
 
-static void note_slow_library(const struct function_times *times, const struct gain *gain,
-			      const struct vector_unit *unit, struct library_use *use)
+/* Starts a search for the caller of some code, but only once for each. Returns whether that caller
+ * is still in doubt. */
+static bool seek_caller(struct process_profile *profile, const struct timed_file *file,
+			const struct timed_function *function, const struct caller_vote *caller)
 {
-	if (use->library || !gain->library || !gain->function ||
-	    (gain->library->built_for != BUILT_FOR_ANY &&
-	     library_lag(gain->library, unit) < LAG_THAT_WARNS))
-		return;
-	use->library = gain->library;
-	use->samples = times->samples;
-	use->hits = gain->time.samples;
-	use->ns = times->ns;
-	use->hit_ns = gain->time.ns;
-	use->kernel_start = gain->function->start;
-	use->kernel_end = gain->function->end;
-}
+	uint64_t place = function ? function->start : hash_string(HASH_START, file->location.name);
+	uint64_t bit = UINT64_C(1) << hash_bytes(HASH_START, &place, sizeof(place)) % 61;
 
-/* Searches while an opportunity lacks its caller, but only once for each place. */
-static void seek_callers(struct process_profile *profile, const struct gain gains[])
-{
-	bool all_settled = true;
-
-	for (const struct gain *gain = gains; gain < gains + profile->opportunities.count; gain++) {
-		uint64_t place = gain->function
-					 ? gain->function->start
-					 : hash_string(HASH_START, gain->file->location.name);
-		uint64_t bit = UINT64_C(1) << hash_bytes(HASH_START, &place, sizeof(place)) % 61;
-
-		if (gain_caller(gain)->lead >= SETTLED_LEAD)
-			continue;
-		all_settled = false;
-		if (TAKE(profile->sought, profile->sought | bit) & bit)
-			continue;
+	if (caller->lead >= SETTLED_LEAD)
+		return false;
+	if (!(profile->sought & bit)) {
+		profile->sought |= bit;
 		profile->callers_sought = 0;
-		profile->stacks_until = profile->times.samples + CALLER_SAMPLES;
+		profile->stacks_until = profile->times.total.samples + CALLER_SAMPLES;
 	}
-	if (all_settled && profile->opportunities.count > 0)
-		profile->stacks_until = 0;
+	return true;
 }
 
 /* Time can pass from one reason to another as names arrive, and must count only once. */
-static bool count_new_time(struct process_profile *profile, const uint64_t improvable_ns[],
+static void count_new_time(struct process_profile *profile, const uint64_t improvable_ns[],
 			   uint64_t ret_ns[])
 {
 	uint64_t total_ns = 0, counted_ns = 0;
@@ -167,38 +128,74 @@ static bool count_new_time(struct process_profile *profile, const uint64_t impro
 		*counted += ret_ns[reason];
 		left_ns -= ret_ns[reason];
 	}
-	return total_ns > counted_ns;
 }
 
-bool process_profile_judge(struct process_profile *profile, struct string_table *strings,
-			   struct library_use *use, uint64_t ret_ns[static REASON_COUNT])
+/* This and the next return whether an opportunity's caller is still in doubt. */
+static bool advise_on_code(struct process_profile *profile, struct string_table *strings,
+			   uint64_t improvable_ns[])
 {
-	if (!TAKE(profile->changed, false))
-		return false;
-
-	struct opportunities *opportunities = &profile->opportunities;
 	struct vector_unit unit = vector_unit_here();
-	uint64_t improvable_ns[REASON_COUNT] = { 0 };
 	struct gain gains[GAINS_MAX];
 	size_t count = gains_find(&profile->times, &unit, gains);
+	bool in_doubt = false;
 
-	use->library = NULL;
-	opportunities->count = MIN(count, OPPORTUNITIES_MAX);
 	for (size_t i = 0; i < count; i++) {
-		if (i < OPPORTUNITIES_MAX)
-			opportunities->items[i] =
-				opportunity_of(&gains[i], profile->times.ns, &unit, strings);
-		note_slow_library(&profile->times, &gains[i], &unit, use);
-		improvable_ns[gains[i].reason] += gains[i].time.ns;
+		const struct gain *gain = &gains[i];
+
+		improvable_ns[gain->reason] += gain->time.ns;
+		if (i >= OPPORTUNITIES_MAX)
+			continue;
+
+		struct opportunity opportunity =
+			opportunity_of(gain, profile->times.total.ns, &unit, strings);
+		opportunities_insert(&profile->opportunities, &opportunity);
+		in_doubt |= seek_caller(profile, gain->file, gain->function, gain_caller(gain));
 	}
-	seek_callers(profile, gains);
-	return count_new_time(profile, improvable_ns, ret_ns);
+	return in_doubt;
+}
+
+static bool advise_on_waiting(struct process_profile *profile, struct string_table *strings,
+			      uint64_t improvable_ns[])
+{
+	uint64_t waiting_ns = profile->activity.ns[ACTIVITY_WAITING];
+	struct waiting_place place;
+
+	if (!waiting_is_notable(&profile->times, waiting_ns) ||
+	    !waiting_place_find(&profile->times, &place))
+		return false;
+
+	struct opportunity opportunity =
+		waiting_opportunity(&profile->times, waiting_ns, &place, strings);
+	opportunities_insert(&profile->opportunities, &opportunity);
+	improvable_ns[opportunity.reason] += waiting_ns;
+	return seek_caller(profile, place.file, place.function, place.caller);
+}
+
+bool process_profile_renew(struct process_profile *profile, struct string_table *strings,
+			   uint64_t ret_ns[static REASON_COUNT])
+{
+	uint64_t improvable_ns[REASON_COUNT] = { 0 };
+
+	if (!profile->changed)
+		return false;
+	profile->changed = false;
+	profile->activity = waiting_activity(&profile->times);
+	profile->functions = hot_code_functions(&profile->times, strings);
+	profile->opportunities.count = 0;
+
+	bool seeks_callers = advise_on_code(profile, strings, improvable_ns);
+	seeks_callers |= advise_on_waiting(profile, strings, improvable_ns);
+	if (!seeks_callers && profile->opportunities.count > 0)
+		profile->stacks_until = 0;
+	count_new_time(profile, improvable_ns, ret_ns);
+	return true;
 }
 
 void process_profile_move_strings(struct process_profile *profile, const struct string_table *from,
 				  struct string_table *to)
 {
 	function_times_move_strings(&profile->times, from, to);
+	record_move_strings(hot_functions_fields, &profile->functions, from, to);
 	record_move_strings(opportunities_fields, &profile->opportunities, from, to);
 }
 

@@ -110,12 +110,10 @@ static bool name_later(struct profiler *profiler, const struct capture *capture,
 	return true;
 }
 
-void profiler_take(struct profiler *profiler, struct process_profile *profile,
+void profiler_take(struct profiler *profiler, const struct process_profile *profile,
 		   const struct owner *owner, const struct capture *capture,
 		   const struct observation *observation)
 {
-	bool tells_caller = process_profile_add(profile, capture, observation);
-
 	if (!profiler->since_ns && !process_profile_wants_stacks(profile))
 		return;
 
@@ -129,7 +127,7 @@ void profiler_take(struct profiler *profiler, struct process_profile *profile,
 			 .samples = 1,
 			 .ns = capture->weight_ns },
 		.for_window = profiler->since_ns,
-		.for_caller = tells_caller && capture->stack,
+		.for_caller = capture->stack && process_profile_wants_stack_of(profile, capture),
 	};
 	memcpy(sample.workload, owner->workload, sizeof(sample.workload));
 	if (profiler->stacks)

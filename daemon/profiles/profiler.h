@@ -21,8 +21,8 @@ void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns);
 /* Keeps every sample from now on. */
 void profiler_keep_all(struct profiler *profiler, uint64_t now_ns);
 
-/* Takes every sample, and adds it to its process's profile. */
-void profiler_take(struct profiler *profiler, struct process_profile *profile,
+/* Takes every sample, after its process's profile has had it. */
+void profiler_take(struct profiler *profiler, const struct process_profile *profile,
 		   const struct owner *owner, const struct capture *capture,
 		   const struct observation *observation);
 

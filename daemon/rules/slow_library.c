@@ -9,19 +9,23 @@
 
 /* A short spell may be a set-up before other work, however many samples a burst took of it. Once
  * the process has ended, its share is final. */
-#define RUNNING_NS (10 * NS_PER_S)
+#define SPELL_NS (10 * NS_PER_S)
 #define ENDED_NS NS_PER_S
+
+/* A spell lasts until the recent share has fallen to this part of the threshold. */
+#define CLEARING_RATIO 0.5
 
 static bool in_kernel(const struct library_use *use, const struct code_location *location)
 {
-	return location->address >= use->kernel_start && location->address < use->kernel_end;
+	return location->address >= use->time.kernel_start &&
+	       location->address < use->time.kernel_end;
 }
 
 bool library_use_add(struct library_use *use, const struct capture *capture,
 		     const struct observation *observation)
 {
 	use->first_ns = use->first_ns ?: capture->time_ns;
-	if (!use->library || !in_kernel(use, &capture->location))
+	if (!use->time.library || !in_kernel(use, &capture->location))
 		return false;
 	use->last_ns = capture->time_ns;
 	if (observation->class <= CLASS_FP_DIV && !in_kernel(use, &use->raw.location))
@@ -29,23 +33,43 @@ bool library_use_add(struct library_use *use, const struct capture *capture,
 	return true;
 }
 
-static bool holds(const struct library_use *use, bool ended, double threshold)
+/* Whether it is two standard errors above the threshold. */
+static bool is_proven(struct sampled_share seen, double threshold)
 {
-	if (!use->library)
-		return false;
+	return seen.share - 2 * sqrt(MAX(seen.share * (1 - seen.share), 0) / seen.samples) >=
+	       threshold;
+}
 
-	double share = (double)use->hit_ns / (double)use->ns;
-	if (use->raised)
-		return share >= threshold / 2;
-	return use->hit_ns >= (ended ? ENDED_NS : RUNNING_NS) &&
-	       share - 2 * sqrt(share * (1 - share) / (double)use->samples) >= threshold;
+static void follow_spell(struct library_use *use, double threshold)
+{
+	const struct library_time *time = &use->time;
+	uint64_t spell_ns = time->ns - MIN(use->earlier_ns, time->ns);
+
+	if (!time->library || time->recent.share < CLEARING_RATIO * threshold) {
+		use->has_recovered |= use->raised;
+		use->raised = false;
+		use->earlier_ns = time->ns;
+	} else if (!use->raised && spell_ns >= SPELL_NS && is_proven(time->recent, threshold)) {
+		use->raised = true;
+		use->first_ns = MAX(use->first_ns, use->last_ns - MIN(spell_ns, use->last_ns));
+	}
+}
+
+/* The share that proves the fault, or NULL. */
+static const struct sampled_share *proof(struct library_use *use, bool ended, double threshold)
+{
+	follow_spell(use, threshold);
+	if (ended && !use->has_recovered && use->time.ns >= ENDED_NS &&
+	    is_proven(use->time.life, threshold))
+		return &use->time.life;
+	return use->raised ? &use->time.recent : NULL;
 }
 
 void slow_library_diagnose(struct library_use *use, bool ended, const struct thresholds *thresholds,
 			   struct diagnosis *ret)
 {
-	use->raised = holds(use, ended, thresholds->fallback_share);
-	if (!use->raised)
+	const struct sampled_share *seen = proof(use, ended, thresholds->fallback_share);
+	if (!seen)
 		return;
 
 	const struct diagnosis compared = *ret;
@@ -54,13 +78,13 @@ void slow_library_diagnose(struct library_use *use, bool ended, const struct thr
 		.first_ns = use->first_ns,
 		.last_ns = MAX(use->first_ns, use->last_ns),
 		.evidence = { .rule = RULE_SLOW_LIBRARY,
-			      .samples = use->samples,
-			      .eligible = use->samples,
-			      .hits = use->hits,
-			      .time_share = (double)use->hit_ns / (double)use->ns },
+			      .samples = (uint64_t)llround(seen->samples),
+			      .eligible = (uint64_t)llround(seen->samples),
+			      .hits = (uint64_t)llround(seen->share * seen->samples),
+			      .time_share = seen->share },
 		.raw = in_kernel(use, &use->raw.location) ? &use->raw : NULL,
 	};
-	TEXT_COPY(ret->evidence.after, use->library->title);
+	TEXT_COPY(ret->evidence.after, use->time.library->title);
 	if (compared.level == LEVEL_WARNING)
 		TEXT_COPY(ret->evidence.before, compared.evidence.before);
 }

@@ -4,7 +4,14 @@
 
 #include <vecmond/base.h>
 
-enum library_role { ROLE_SLOW, ROLE_LIBM, ROLE_INTERPRETER, ROLE_SETTLED };
+enum library_role {
+	ROLE_SLOW,
+	ROLE_LIBM,
+	ROLE_INTERPRETER,
+	ROLE_SETTLED,
+	ROLE_MESSAGES,
+	ROLE_THREADS
+};
 
 /* The generations of vector unit. Each has about twice the peak of the one before. */
 enum vector_level { BUILT_FOR_ANY, BUILT_FOR_SSE, BUILT_FOR_AVX, BUILT_FOR_AVX2, BUILT_FOR_AVX512 };
@@ -14,6 +21,7 @@ struct library {
 	const char *const *objects; /* Patterns, ended by NULL. The pointers may be NULL too. */
 	const char *const *functions;
 	const char *const *kernels;
+	const char *const *waits;
 	enum vector_level built_for;
 	double gain;
 	const char *title;
@@ -29,6 +37,7 @@ extern const size_t library_count;
 struct library_match {
 	library_set member;
 	library_set kernel;
+	bool waits; /* It does nothing but wait. */
 };
 
 /* object is a base name. symbol is empty if it is unknown. */

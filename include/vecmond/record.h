@@ -47,7 +47,8 @@ extern const struct field owner_fields[], site_fields[], frame_fields[], call_st
 	finding_fields[], opportunity_fields[], opportunities_fields[], job_finding_fields[],
 	job_fields[], hot_site_fields[], process_fields[], workload_fields[], cpu_fields[],
 	event_name_fields[], event_fields[], count_fields[], group_fields[], pmu_fields[],
-	problem_fields[], source_fields[], status_fields[];
+	activity_fields[], hot_function_fields[], hot_functions_fields[], problem_fields[],
+	source_fields[], status_fields[];
 
 /* For a value of 1, 4 or 8 bytes that is no double. */
 uint64_t field_get(const struct field *field, const void *value);

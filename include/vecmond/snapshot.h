@@ -4,6 +4,7 @@
  * cross to the server as they are. Nobody changes a snapshot after it is published. */
 #pragma once
 
+#include <vecmond/activity.h>
 #include <vecmond/counter_report.h>
 #include <vecmond/finding.h>
 #include <vecmond/inspect.h>
@@ -95,6 +96,8 @@ struct process_record {
 	struct operations operations;	/* Likewise. */
 	uint32_t first_site;		/* Its hottest vector sites, as a range of hot_sites. */
 	uint32_t site_count;
+	struct activity_time activity; /* The same time as the mix. */
+	struct hot_functions functions;
 	struct opportunities opportunities;
 };
 

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-#define ROWS_WITH_SITES 64 /* The others give theirs when asked for by pid. */
+/* The other rows give their sites and functions when they are asked for by pid. */
+#define ROWS_WITH_SITES 64
 
 cJSON *json_workloads(const struct snapshot *snapshot)
 {
@@ -30,8 +31,12 @@ cJSON *json_workloads(const struct snapshot *snapshot)
 static void put_process(struct json_builder *json, const struct snapshot *snapshot,
 			const struct process_record *process, bool with_sites)
 {
+	struct process_record shown = *process;
+
+	if (!with_sites)
+		shown.functions.count = 0;
 	json_open_object(json, NULL);
-	json_put_fields(json, process_fields, process);
+	json_put_fields(json, process_fields, &shown);
 	json_put_mix_shares(json, &process->mix);
 
 	json_open_object(json, "width_cpus");

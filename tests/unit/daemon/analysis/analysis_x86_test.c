@@ -39,7 +39,7 @@ END_TEST
 
 START_TEST(threads_that_take_turns_share_a_finding_of_any_kind)
 {
-	const enum activity faults[] = { MULTIPLIES_ZMM, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
+	const enum rig_work faults[] = { MULTIPLIES_ZMM, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
 
 	for (size_t i = 0; i < ARRAY_LEN(faults); i++) {
 		RIG(as_stat, "");

@@ -11,7 +11,7 @@
 #define RIG_QUESTIONS 32
 
 /* Every process runs one instruction over and over. */
-enum activity { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
+enum rig_work { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
 
 struct analysis_rig {
 	struct settings *settings;
@@ -35,12 +35,12 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 void analysis_rig_reload(struct analysis_rig *rig, const char *config);
 
 /* Takes samples in no time. */
-void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activity activity,
+void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum rig_work activity,
 			 int count);
 
 /* Samples one process for a while, and judges as the daemon does. */
 const struct snapshot *analysis_rig_run(struct analysis_rig *rig, unsigned process,
-					enum activity activity, unsigned seconds);
+					enum rig_work activity, unsigned seconds);
 
 /* Lets time pass with no sample. */
 const struct snapshot *analysis_rig_wait(struct analysis_rig *rig, unsigned seconds);

@@ -8,6 +8,8 @@
 #include <vecmond/text.h>
 
 #define CODE_BYTES 6
+#define CODE_START 0x10000
+#define KERNEL_BYTES 0x10000
 
 static const uint8_t instructions[][CODE_BYTES] = {
 	/* vpxord ymm16, ymm16, ymm16, as in glibc's string functions. */
@@ -61,6 +63,8 @@ static void answer_all(struct analysis_rig *rig)
 		for (unsigned i = 0; i < answer.site_count; i++) {
 			TEXT_COPY(answer.sites[i].object, "[anon]");
 			TEXT_COPY(answer.sites[i].symbol, question->symbols ? "kernel" : "");
+			answer.sites[i].function_start = CODE_START - CAPTURE_CODE_BEFORE;
+			answer.sites[i].function_end = CODE_START + KERNEL_BYTES;
 		}
 		analysis_learn(rig->analysis, &answer);
 	}
@@ -101,7 +105,7 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 	return rig;
 }
 
-void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activity activity,
+void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum rig_work activity,
 			 int count)
 {
 	struct vector_registers registers = { .vector_count = 32,
@@ -116,7 +120,8 @@ void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum activi
 		.time_ns = rig->now.monotonic_ns,
 		.weight_ns = PERIOD_NS,
 		.isa = ISA_X86_64,
-		.location = { .mapping = MAPPING_ANONYMOUS, .address = 0x10000 + rig->code_offset },
+		.location = { .mapping = MAPPING_ANONYMOUS,
+			      .address = CODE_START + rig->code_offset },
 		.code = { .before = CAPTURE_CODE_BEFORE, .after = CAPTURE_CODE_AFTER },
 		.registers = &registers,
 	};
@@ -143,7 +148,7 @@ static const struct snapshot *pass_time(struct analysis_rig *rig, uint64_t ns)
 }
 
 const struct snapshot *analysis_rig_run(struct analysis_rig *rig, unsigned process,
-					enum activity activity, unsigned seconds)
+					enum rig_work activity, unsigned seconds)
 {
 	for (uint64_t ns = 0; ns < seconds * NS_PER_S; ns += PERIOD_NS) {
 		analysis_rig_sample(rig, process, activity, 1);

@@ -1,76 +1,19 @@
 #include "daemon/profiles/gains.h"
 #include "daemon/profiles/opportunities.h"
-#include "daemon/resolver/resolver.h"
-#include "tests/unit/unit.h"
+#include "daemon/profiles/slow_libraries.h"
+#include "tests/unit/daemon/profiles/table_rig.h"
 
 #include <vecmond/text.h>
-
-#define BIT(trait) (1U << CODE_##trait)
-#define SSE2 (BIT(128) | BIT(SSE))
-#define FMA256 (BIT(256) | BIT(FUSED))
-#define FUNCTION_BYTES 0x1000
-#define BASE 0x400000
 
 static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "" };
 static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "" };
 static const struct vector_unit avx512 = { 512, true, BUILT_FOR_AVX512, "" };
 
-/* A function, which is the kernel if it has no file. Rows with the same symbol are one function. */
-struct work {
-	const char *file;
-	const char *symbol;
-	unsigned traits;
-	unsigned samples;
-};
-
-static struct function_times times;
-static struct string_table strings;
 static struct gain gains[GAINS_MAX];
-static enum mapping_type mapping = MAPPING_FILE;
-
-static void answer_all(const struct work work[])
-{
-	for (int round = 0; round < 40; round++) {
-		struct answer answer = { .question.type = QUESTION_SITES };
-
-		function_times_ask(&times, &answer.question);
-		answer.site_count = answer.question.site_count;
-		for (unsigned i = 0; i < answer.site_count; i++) {
-			struct site_names *names = &answer.sites[i];
-			uint64_t offset = answer.question.sites[i].address - BASE;
-			const struct work *each = &work[offset / FUNCTION_BYTES];
-
-			*names = (struct site_names){ .has_offset = true, .offset = offset };
-			TEXT_FORMAT(names->object, "/lib/%s", each->file);
-			TEXT_COPY(names->symbol, each->symbol);
-			if (each->symbol[0]) {
-				names->function_start = offset - offset % FUNCTION_BYTES;
-				names->function_end = names->function_start + FUNCTION_BYTES;
-			}
-		}
-		function_times_learn(&times, &answer, &strings);
-	}
-}
 
 static size_t run(const struct vector_unit *unit, const struct work work[], size_t count)
 {
-	function_times_done(&times);
-	times = (struct function_times){ 0 };
-	for (size_t i = 0; i < count; i++) {
-		size_t place = i > 0 && work[i].symbol == work[i - 1].symbol ? i - 1 : i;
-		struct capture capture = { .weight_ns = 250 * NS_PER_MS,
-					   .in_kernel = !work[i].file };
-
-		capture.location.mapping = mapping;
-		if (work[i].file && mapping == MAPPING_FILE)
-			TEXT_COPY(capture.location.name, work[i].file);
-		for (uint64_t n = 0; n < work[i].samples; n++) {
-			capture.location.address = BASE + place * FUNCTION_BYTES + n % 7 * 16;
-			function_times_add(&times, &capture, work[i].traits,
-					   gains_suspect_traits(unit));
-		}
-		answer_all(work);
-	}
+	table_fill(work, count);
 	return gains_find(&times, unit, gains);
 }
 
@@ -194,15 +137,6 @@ START_TEST(wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it)
 }
 END_TEST
 
-START_TEST(yielding_takes_its_time_in_the_kernel_along)
-{
-	ck_assert_uint_eq(RUN(avx2, { "libc.so.6", "sched_yield", BIT(YIELDS), 20 },
-			      { NULL, "", 0, 80 }, { "a", "f", FMA256, 100 }),
-			  1);
-	ck_assert(gains[0].reason == REASON_SPIN && gains[0].time.ns == times.ns / 2);
-}
-END_TEST
-
 START_TEST(flat_profile_of_many_functions_and_files_is_one_opportunity)
 {
 	static char names[200][16];
@@ -248,6 +182,5 @@ UNIT_SUITE("gains", bound_is_amdahls_and_tightens_with_samples,
 	   library_is_slow_only_beside_what_the_cpu_can_do,
 	   slow_library_takes_its_helpers_and_is_named_for_the_hottest,
 	   wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it,
-	   yielding_takes_its_time_in_the_kernel_along,
 	   flat_profile_of_many_functions_and_files_is_one_opportunity,
 	   jobs_gain_is_that_of_its_processes_weighed_by_their_time)

@@ -90,7 +90,7 @@ static struct snapshot example(void)
 		{ .owner.pid = 8 },
 	};
 
-	sites[0].site.symbol = intern("other");
+	sites[0].site.symbol = intern("another");
 	sites[1].site.symbol = intern("kernel");
 	return (struct snapshot){
 		.strings = strings,
@@ -200,7 +200,7 @@ START_TEST(width_shares_sum_to_one_and_keep_the_common_keys)
 			  "\"width_share\":{\"none\":0,\"scalar\":0,\"64\":0.333333,\"128\":0,"
 			  "\"256\":0.333334,\"512\":0.333333}");
 	ck_assert_str_has(text, "\"symbol\":\"kernel\"");
-	ck_assert_ptr_null(strstr(text, "\"other\""));
+	ck_assert_ptr_null(strstr(text, "\"another\""));
 }
 END_TEST
 
