@@ -66,6 +66,9 @@ const char *const reason_names[REASON_COUNT] = {
 	[REASON_X87] = "x87",
 	[REASON_UNOPTIMISED] = "unoptimised",
 	[REASON_SPIN] = "spin",
+	[REASON_IMBALANCE] = "imbalance",
+	[REASON_OVERSUBSCRIBED] = "oversubscribed",
+	[REASON_IDLE_CORES] = "idle-cores",
 };
 
 const char *const source_names[SOURCE_COUNT] = {
