@@ -36,6 +36,29 @@ uint64_t task_cgroups_hash(const struct task_cgroups *cgroups)
 	return hash;
 }
 
+static bool at_or_below(const char *path, const char *folder)
+{
+	const char *rest = text_after(path, strcmp(folder, "/") == 0 ? "" : folder);
+
+	return rest && (*rest == '/' || *rest == '\0');
+}
+
+static bool matches_any(const struct task_cgroups *cgroups, const struct string_list *folders)
+{
+	for (size_t i = 0; i < folders->count; i++)
+		for (size_t j = 0; j < cgroups->count; j++)
+			if (at_or_below(cgroups->in[j].path, folders->items[i]))
+				return true;
+	return false;
+}
+
+bool task_cgroups_pass(const struct task_cgroups *cgroups, const struct string_list *wanted,
+		       const struct string_list *excluded)
+{
+	return (wanted->count == 0 || matches_any(cgroups, wanted)) &&
+	       !matches_any(cgroups, excluded);
+}
+
 /* Lines are ID:CONTROLLERS:PATH. */
 int task_cgroups_parse(const char *text, struct task_cgroups *ret)
 {

@@ -112,6 +112,22 @@ static void name_user(struct analysis *analysis, struct process *process)
 		choose_thresholds(analysis, process);
 }
 
+static void leave_job(struct analysis *analysis, struct process *process)
+{
+	struct process_record record;
+
+	if (!process->job.job)
+		return;
+	process_describe(process, process->last_ns, &record);
+	jobs_leave(&analysis->jobs, &process->job, &record);
+}
+
+static void remove_process(struct analysis *analysis, struct process *process)
+{
+	leave_job(analysis, process);
+	process_remove(&analysis->processes, process);
+}
+
 /* Works out all that follows from a process's name, its user, its cgroup and the settings. */
 static void name_process(struct analysis *analysis, struct process *process)
 {
@@ -126,8 +142,10 @@ static void name_process(struct analysis *analysis, struct process *process)
 		owner->workload_id = string_intern(&analysis->strings, workload.cgroup);
 		owner->job = string_intern(&analysis->strings, workload.job.id);
 		process->provisional = workload.provisional;
+		if (jobs_has_moved(&process->job, owner))
+			leave_job(analysis, process);
 		if (!process->concluded)
-			jobs_enter(&analysis->jobs, process, &workload.job);
+			jobs_enter(&analysis->jobs, &process->job, &workload.job, owner);
 	}
 	process_hand_to(&analysis->processes, process, holder_of(owner->uid, owner->workload));
 	process->label = (struct label_hint){ 0 };
@@ -176,7 +194,7 @@ static bool make_room(struct analysis *analysis)
 			return false;
 		log_debug("No room for more processes: dropping %s (pid %u)", spare->owner.command,
 			  spare->owner.pid);
-		process_remove(&analysis->processes, spare);
+		remove_process(analysis, spare);
 	}
 	return true;
 }
@@ -202,7 +220,7 @@ static struct process *process_of(struct analysis *analysis, const struct captur
 	name_process(analysis, process);
 	if (place(analysis, process) >= 0)
 		return process;
-	process_remove(&analysis->processes, process);
+	remove_process(analysis, process);
 	return NULL;
 }
 
@@ -386,6 +404,27 @@ static void shed_strings(struct analysis *analysis)
 	analysis->strings_held = held.size;
 }
 
+static void tell_jobs(struct analysis *analysis, struct moment now)
+{
+	const struct finding_entry *entry;
+	struct process_record record;
+	struct process *process;
+
+	jobs_begin_round(&analysis->jobs, now);
+	TAILQ_FOREACH(entry, &analysis->findings.entries, link)
+		jobs_hear_finding(&analysis->jobs, &entry->finding,
+				  entry->listed && !entry->ticket);
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
+		if (process->concluded)
+			leave_job(analysis, process);
+		if (!process->job.job)
+			continue;
+		process_describe(process, now.monotonic_ns, &record);
+		jobs_hear_process(&analysis->jobs, &process->job, &record);
+	}
+	jobs_end_round(&analysis->jobs);
+}
+
 static void tidy(struct analysis *analysis, struct moment now)
 {
 	uint64_t now_ns = now.monotonic_ns;
@@ -393,8 +432,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 	struct process *next = TAILQ_FIRST(&analysis->processes.by_age);
 	unsigned gone = 0;
 
-	jobs_update(&analysis->jobs, &analysis->processes, &analysis->findings,
-		    analysis->options.users, now);
+	tell_jobs(analysis, now);
 	process_table_fade_loads(&analysis->processes, MIN(now_ns - last_ns, PATIENCE_NS));
 	while (next) {
 		struct process *process = next;
@@ -410,7 +448,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 		if (process_has_findings(process))
 			look_up_image(&analysis->lookups, process, now_ns);
 		if (is_forgettable(analysis, process, now_ns, &gone))
-			process_remove(&analysis->processes, process);
+			remove_process(analysis, process);
 	}
 	shed_strings(analysis);
 	profiler_tidy(analysis->options.profiler, now_ns);

@@ -19,12 +19,6 @@ struct stacks;
 struct users;
 struct workload_names;
 
-/* One moment on two clocks. */
-struct moment {
-	uint64_t monotonic_ns;
-	uint64_t wall_ns;
-};
-
 struct pursuit {
 	enum reach reach;
 	bool arithmetic_only;

@@ -1,50 +1,128 @@
 #include "daemon/analysis/job_summary.h"
 
-#include "daemon/analysis/processes.h"
 #include "daemon/profiles/opportunities.h"
 
+#include <vecmond/record.h>
 #include <vecmond/text.h>
 
 #include <string.h>
 
-void job_take_time(struct process *process, enum verdict verdict)
+/* A process is called sick from a little after its fault begins, and for a while after it was last
+ * seen. Only the time in between is sick. What follows it waits, since the fault may go on. */
+static void take_sick_time(struct job_member *member, int64_t now_ns)
 {
-	struct job_part *part = &process->job;
-	struct job_record *job = &part->job->record;
+	struct job *job = member->job;
+	int64_t start_ns = MAX(member->unjudged_from_ns, job->began_ns);
+	int64_t from_ns = MAX(job->fault_from_ns, start_ns);
+	int64_t until_ns = MIN(job->fault_until_ns, now_ns);
+
+	if (until_ns <= from_ns)
+		return;
+
+	double cpus = (double)member->unjudged_ns / (double)(now_ns - start_ns);
+	job->sick_sampled_ns += (uint64_t)(cpus * (double)(until_ns - from_ns));
+	member->unjudged_ns = (uint64_t)(cpus * (double)(now_ns - until_ns));
+	member->unjudged_from_ns = until_ns;
+}
+
+uint64_t job_take_time(struct job_member *member, const struct process_record *process,
+		       int64_t now_ns)
+{
+	struct job_record *job = &member->job->record;
+	uint64_t new_ns = 0;
 
 	for (enum width width = 0; width < WIDTH_COUNT; width++) {
-		uint64_t new_ns = mix_of_width(&process->mix, width) - part->width_ns[width];
+		uint64_t ns = mix_of_width(&process->mix, width) - member->width_ns[width];
 
-		part->width_ns[width] += new_ns;
-		part->unjudged_ns += new_ns;
-		job->width_ns[width] += new_ns;
-		job->cpu_ns += new_ns;
+		member->width_ns[width] += ns;
+		job->width_ns[width] += ns;
+		new_ns += ns;
 	}
-	if (verdict == VERDICT_SICK)
-		job->sick_ns += TAKE(part->unjudged_ns, 0);
-	if (verdict == VERDICT_HEALTHY)
-		job->healthy_ns += TAKE(part->unjudged_ns, 0);
+	member->unjudged_ns += new_ns;
+	if (process->verdict == VERDICT_SICK)
+		take_sick_time(member, now_ns);
+	if (process->verdict == VERDICT_HEALTHY) {
+		member->job->healthy_sampled_ns += member->unjudged_ns;
+		member->unjudged_ns = 0;
+	}
+	if (member->unjudged_ns == 0)
+		member->unjudged_from_ns = now_ns;
+	return new_ns;
 }
 
-void job_add_opportunities(const struct process *process, struct opportunities *sum,
-			   uint64_t *sum_ns)
+void job_speed_add(struct job_speed *sum, const struct job *job,
+		   const struct process_record *process)
 {
-	static const struct opportunities none;
-	bool is_owners = process->owner.uid == process->job.job->record.uid;
+	static const struct process_record nameless;
+	const struct process_record *names =
+		process->owner.uid == job->record.uid ? process : &nameless;
 	uint64_t ns = mix_total(&process->mix);
 
-	opportunities_add(sum, *sum_ns, is_owners ? &process->profile.opportunities : &none, ns);
-	*sum_ns += ns;
+	opportunities_add(&sum->opportunities, sum->sampled_ns, &names->opportunities, ns);
+	sum->sampled_ns += ns;
 }
 
-/* NULL if the job has enough that matter more. */
+struct job_speed job_speed_of(const struct job_record *record)
+{
+	return (struct job_speed){ record->cpu_ns, record->opportunities };
+}
+
+void job_speed_move_strings(struct job_speed *speed, const struct string_table *from,
+			    struct string_table *to)
+{
+	record_move_strings(opportunities_fields, &speed->opportunities, from, to);
+}
+
+static void forget_names(struct job_speed *speed)
+{
+	speed->opportunities.count = 0;
+}
+
+void job_change_owner(struct job *job, uint32_t uid)
+{
+	if (job->record.uid == uid)
+		return;
+	job->record.uid = uid;
+	job->record.user = 0;
+	job->record.opportunities.count = 0;
+	forget_names(&job->former);
+	forget_names(&job->speed);
+}
+
+void job_note_fault_span(struct job *job, const struct finding *finding, struct moment now)
+{
+	if (finding->severity == SEVERITY_INFO || finding->silence[0] ||
+	    (finding->state == STATE_RESOLVED && finding->outcome != OUTCOME_ENDED))
+		return;
+	job->fault_from_ns =
+		MIN(job->fault_from_ns, moment_monotonic_of(now, finding->first_seen_ns));
+	job->fault_until_ns =
+		MAX(job->fault_until_ns, moment_monotonic_of(now, finding->last_seen_ns));
+}
+
+static size_t index_of(const struct job_record *job, const struct finding *finding)
+{
+	size_t i = 0;
+
+	while (i < job->finding_count && strcmp(job->findings[i].id, finding->id) != 0)
+		i++;
+	return i;
+}
+
+bool job_has_finding(const struct job_record *job, const struct finding *finding)
+{
+	return index_of(job, finding) < job->finding_count;
+}
+
+/* NULL if the job has enough that matter more, or if it was silenced before the job heard of it. */
 static struct job_finding *place_for(struct job_record *job, const struct finding *finding)
 {
 	struct job_finding *last = &job->findings[JOB_FINDINGS_MAX - 1];
 
-	for (size_t i = 0; i < job->finding_count; i++)
-		if (strcmp(job->findings[i].id, finding->id) == 0)
-			return &job->findings[i];
+	if (job_has_finding(job, finding))
+		return &job->findings[index_of(job, finding)];
+	if (finding->silence[0])
+		return NULL;
 	if (job->finding_count < JOB_FINDINGS_MAX)
 		last = &job->findings[job->finding_count++];
 	else if (last->severity >= finding->severity)
@@ -53,20 +131,8 @@ static struct job_finding *place_for(struct job_record *job, const struct findin
 	return last;
 }
 
-void job_take_finding(struct job_record *job, const struct finding *finding,
-		      struct string_table *strings)
+static struct job_finding brief_of(const struct finding *finding, struct string_table *strings)
 {
-	struct job_finding *place = place_for(job, finding);
-
-	if (!place)
-		return;
-	/* The summary keeps the worst that was said. What was left of it then no longer alerts. */
-	if (finding->severity < place->severity) {
-		place->outcome =
-			finding->severity > SEVERITY_INFO ? finding->outcome : OUTCOME_RECOVERED;
-		return;
-	}
-
 	struct job_finding brief = {
 		.kind = finding->kind,
 		.severity = finding->severity,
@@ -79,10 +145,46 @@ void job_take_finding(struct job_record *job, const struct finding *finding,
 		.advice = string_intern(strings, finding->advice),
 		.caller = finding->stack.caller,
 	};
+
 	TEXT_COPY(brief.id, finding->id);
-	for (; place > job->findings && place[-1].severity < brief.severity; place--)
+	return brief;
+}
+
+bool job_take_finding(struct job_record *job, const struct finding *finding,
+		      struct string_table *strings)
+{
+	struct job_finding *place = place_for(job, finding);
+
+	if (!place)
+		return false;
+
+	/* The record keeps the worst that was announced. A fault that has sunk to info is over. */
+	if (finding->severity < place->severity || finding->silence[0]) {
+		bool has_sunk =
+			finding->severity == SEVERITY_INFO && place->severity > SEVERITY_INFO;
+
+		place->outcome = has_sunk ? OUTCOME_RECOVERED : finding->outcome;
+		place->silenced = finding->silence[0];
+		return false;
+	}
+
+	bool is_worse = finding->severity > place->severity;
+	for (; place > job->findings && place[-1].severity < finding->severity; place--)
 		place[0] = place[-1];
-	*place = brief;
+	*place = brief_of(finding, strings);
+	return is_worse;
+}
+
+void job_sum_up(struct job *job, struct string_table *strings)
+{
+	struct job_record *record = &job->record;
+
+	(void)strings;
+	record->opportunities = job->speed.opportunities;
+
+	/* Samples can show a little more time than the cgroup has counted so far. */
+	record->sick_ns = MIN(job->sick_sampled_ns, record->cpu_ns);
+	record->healthy_ns = MIN(job->healthy_sampled_ns, record->cpu_ns - record->sick_ns);
 }
 
 enum verdict job_verdict(const struct job_record *job)

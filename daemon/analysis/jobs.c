@@ -1,22 +1,25 @@
 #include "daemon/analysis/jobs.h"
 
+#include "daemon/analysis/job_account.h"
 #include "daemon/analysis/job_summary.h"
-#include "daemon/analysis/processes.h"
 #include "daemon/workloads/job_identity.h"
-#include "daemon/workloads/users.h"
 
 #include <vecmond/record.h>
-#include <vecmond/text.h>
 
 #include <errno.h>
+#include <string.h>
 
-#define KEPT_NS (24 * 3600 * NS_PER_S)
+#define KEPT_NS ((int64_t)(24 * 3600 * NS_PER_S))
 
-/* An id that returns within this time is the same job, as after a pause between two steps. */
-#define RETURN_NS (600 * NS_PER_S)
+/* The longest pause between two steps of one run. */
+#define PAUSE_MAX_NS ((int64_t)(600 * NS_PER_S))
 
 /* A job whose cgroup cannot be seen has ended when it has had no process for this long. */
-#define ABSENCE_NS (10 * NS_PER_S)
+#define ABSENCE_NS ((int64_t)(10 * NS_PER_S))
+
+/* A new job is noticed within this time. If its cgroup's date says otherwise, either the job is
+ * older than this daemon, or the wall clock was set in between. */
+#define NOTICED_WITHIN_NS ((int64_t)(120 * NS_PER_S))
 
 void jobs_init(struct jobs *jobs, struct string_table *strings, job_listener *on_end)
 {
@@ -25,14 +28,9 @@ void jobs_init(struct jobs *jobs, struct string_table *strings, job_listener *on
 	TAILQ_INIT(&jobs->ended);
 }
 
-static struct job *find(const struct job_list *list, string_id id)
+static int64_t now_of(const struct jobs *jobs)
 {
-	struct job *job;
-
-	TAILQ_FOREACH(job, list, link)
-		if (job->record.job == id)
-			break;
-	return job;
+	return (int64_t)jobs->now.monotonic_ns;
 }
 
 static void take_out(struct jobs *jobs, struct job *job)
@@ -46,127 +44,236 @@ static void take_out(struct jobs *jobs, struct job *job)
 
 static void put_in(struct jobs *jobs, struct job *job)
 {
+	struct job_list *list = job->record.ended_ns ? &jobs->ended : &jobs->running;
 	struct job *earlier;
 
-	if (!job->record.ended_ns) {
-		TAILQ_INSERT_HEAD(&jobs->running, job, link);
-		return;
-	}
-	TAILQ_FOREACH(earlier, &jobs->ended, link)
-		if (earlier->record.ended_ns <= job->record.ended_ns)
+	TAILQ_FOREACH(earlier, list, link)
+		if (job->record.ended_ns ? earlier->seen_ns <= job->seen_ns
+					 : !job->has_begun || earlier->began_ns <= job->began_ns)
 			break;
 	if (earlier)
 		TAILQ_INSERT_BEFORE(earlier, job, link);
 	else
-		TAILQ_INSERT_TAIL(&jobs->ended, job, link);
+		TAILQ_INSERT_TAIL(list, job, link);
+	if (!job->record.ended_ns)
+		return;
 	job->holder = holder_of(job->record.uid, string_get(jobs->strings, job->record.workload));
 	shares_take(&jobs->shares, job->holder);
 	jobs->ended_count++;
 }
 
-static struct job *start(struct jobs *jobs, const struct process *process)
+/* The latest run with this id, and unless inode is 0, with that cgroup. */
+static struct job *find_in(const struct job_list *list, string_id id, uint64_t inode)
 {
-	struct job *job = find(&jobs->ended, process->owner.job);
+	struct job *job;
 
-	if (job && jobs->updated_ns < job->record.ended_ns + RETURN_NS)
-		take_out(jobs, job);
-	else if (!(job = calloc(1, sizeof(*job))))
-		return NULL;
-	job->record.job = process->owner.job;
-	job->record.workload = string_intern(jobs->strings, process->owner.workload);
-	job->record.ended_ns = 0;
-	put_in(jobs, job);
+	TAILQ_FOREACH(job, list, link)
+		if (job->record.job == id && (!inode || job->cgroup.inode == inode))
+			break;
 	return job;
+}
+
+static struct job *find(const struct jobs *jobs, string_id id, uint64_t inode)
+{
+	return find_in(&jobs->running, id, inode) ?: find_in(&jobs->ended, id, inode);
+}
+
+static bool is_recent(const struct jobs *jobs, const struct job *job)
+{
+	return !job->record.ended_ns || now_of(jobs) < job->seen_ns + PAUSE_MAX_NS;
+}
+
+/* With v1 a job has a cgroup in each of several hierarchies, and is followed in one of them. */
+static bool is_other_hierarchy(const struct job *job, const struct job_identity *identity,
+			       string_id folder)
+{
+	return identity->scheduler != SCHEDULER_KUBERNETES && folder != job->folder &&
+	       !job->cgroup_is_gone && !job->record.ended_ns &&
+	       (!identity->has_uid || identity->uid == job->record.uid);
+}
+
+/* The run that a cgroup belongs to, or NULL if it begins a new one. */
+static struct job *find_run(struct jobs *jobs, string_id id, const struct job_identity *identity,
+			    string_id folder)
+{
+	const struct job_cgroup *cgroup = &identity->cgroup;
+	struct job *job = find(jobs, id, cgroup->inode);
+
+	if (job && is_recent(jobs, job))
+		return job;
+	job = find(jobs, id, 0);
+	if (!job || !is_recent(jobs, job))
+		return NULL;
+	if (is_other_hierarchy(job, identity, folder))
+		return job;
+	if (!job->cgroup.inode && !job->record.ended_ns)
+		return job;
+	if (!job_cgroup_continues(&job->cgroup, cgroup))
+		return NULL;
+
+	job_account_change_cgroup(job);
+	job->cgroup.inode = 0;
+	return job;
+}
+
+static void take_cgroup(struct job *job, const struct job_cgroup *cgroup, string_id folder)
+{
+	if (!job->cgroup.inode) {
+		job->folder = folder;
+		job->cgroup = *cgroup;
+		job->cgroup_is_gone = !cgroup->inode;
+		job->schedule.cpu_due_ns = job->schedule.cores_due_ns = 0;
+	} else if (job->cgroup.inode == cgroup->inode) {
+		job->cgroup.next_step = MAX(job->cgroup.next_step, cgroup->next_step);
+		job->cgroup.spans_job |= cgroup->spans_job;
+	}
 }
 
 /* Where the scheduler does not say, the first user after root, who may have set the job up. */
 static void choose_owner(struct job *job, const struct job_identity *identity, uint32_t uid)
 {
 	if (identity->has_uid || (job->record.uid == 0 && !job->owner_is_certain))
-		job->record.uid = identity->has_uid ? identity->uid : uid;
+		job_change_owner(job, identity->has_uid ? identity->uid : uid);
 	job->owner_is_certain |= identity->has_uid;
 }
 
-void jobs_enter(struct jobs *jobs, struct process *process, const struct job_identity *identity)
+struct job *jobs_notice(struct jobs *jobs, const struct job_identity *identity,
+			const struct owner *owner)
 {
-	struct job *job = process->job.job;
+	if (!owner->job)
+		return NULL;
 
-	if (!job || job->record.job != process->owner.job) {
-		job_leave(process);
-		if (!process->owner.job)
-			return;
-		job = find(&jobs->running, process->owner.job) ?: start(jobs, process);
+	string_id folder = string_intern(jobs->strings, identity->folder);
+	struct job *job = find_run(jobs, owner->job, identity, folder);
+	if (!job) {
+		job = calloc(1, sizeof(*job));
 		if (!job)
-			return;
-		process->job.job = job;
-		job->members++;
+			return NULL;
+		job->record.job = owner->job;
+		job->record.workload = string_intern(jobs->strings, owner->workload);
+		put_in(jobs, job);
+	} else if (job->record.ended_ns) {
+		take_out(jobs, job);
+		job->record.ended_ns = 0;
+		put_in(jobs, job);
 	}
-	job->folder = string_intern(jobs->strings, identity->folder);
-	choose_owner(job, identity, process->owner.uid);
+	take_cgroup(job, &identity->cgroup, folder);
+	choose_owner(job, identity, owner->uid);
+	return job;
 }
 
-void job_leave(struct process *process)
+void jobs_enter(struct jobs *jobs, struct job_member *member, const struct job_identity *identity,
+		const struct owner *owner)
 {
-	struct job *job = process->job.job;
+	if (member->job)
+		return choose_owner(member->job, identity, owner->uid);
+
+	member->job = jobs_notice(jobs, identity, owner);
+	member->unjudged_ns = 0;
+	member->unjudged_from_ns = now_of(jobs);
+	if (member->job)
+		member->job->members++;
+}
+
+static void take_time(const struct jobs *jobs, struct job_member *member,
+		      const struct process_record *process)
+{
+	uint64_t new_ns = job_take_time(member, process, now_of(jobs));
+
+	job_account_take_samples(member->job, new_ns, (int64_t)jobs->previous_round_ns,
+				 now_of(jobs));
+	member->job->has_news = true;
+}
+
+void jobs_leave(struct jobs *jobs, struct job_member *member, const struct process_record *process)
+{
+	struct job *job = member->job;
 
 	if (!job)
 		return;
-	job_take_time(process, process_verdict(process, process->last_ns));
-	job_add_opportunities(process, &job->settled, &job->settled_ns);
-	process->job.job = NULL;
+	take_time(jobs, member, process);
+	job_speed_add(&job->former, job, process);
+	job_speed_add(&job->speed, job, process);
 	job->members--;
+	member->job = NULL;
 }
 
-static void hear_processes(struct jobs *jobs, const struct process_table *processes,
-			   struct moment now)
+void jobs_hear_process(struct jobs *jobs, struct job_member *member,
+		       const struct process_record *process)
 {
-	struct process *process;
+	take_time(jobs, member, process);
+	job_speed_add(&member->job->speed, member->job, process);
+}
+
+/* A job began when its cgroup was made, if that date can be believed. */
+static void begin(const struct jobs *jobs, struct job *job)
+{
+	int64_t now_ns = now_of(jobs),
+		made_ns = moment_monotonic_of(jobs->now, job->cgroup.made_ns);
+	bool may_be_older = now_ns < (int64_t)jobs->first_round_ns + NOTICED_WITHIN_NS;
+	int64_t earliest_ns = may_be_older ? 0 : now_ns - NOTICED_WITHIN_NS;
+
+	job->has_begun = true;
+	job->began_ns = made_ns >= earliest_ns && made_ns <= now_ns
+				? made_ns
+				: (int64_t)jobs->previous_round_ns;
+	job->seen_ns = job->meter.counted_until_ns = job->began_ns;
+	job->record.started_ns = moment_date_of(jobs->now, job->began_ns);
+}
+
+void jobs_begin_round(struct jobs *jobs, struct moment now)
+{
 	struct job *job;
 
+	jobs->first_round_ns = jobs->first_round_ns ?: now.monotonic_ns;
+	jobs->previous_round_ns = jobs->now.monotonic_ns ?: now.monotonic_ns;
+	jobs->now = now;
 	TAILQ_FOREACH(job, &jobs->running, link) {
-		job->record.opportunities = job->settled;
-		job->weighed_ns = job->settled_ns;
-	}
-	TAILQ_FOREACH(process, &processes->by_age, by_age) {
-		job = process->job.job;
-		if (!job)
-			continue;
-		if (!job->record.started_ns)
-			job->record.started_ns = now.wall_ns - now.monotonic_ns + process->first_ns;
-		job_add_opportunities(process, &job->record.opportunities, &job->weighed_ns);
-		if (process->concluded)
-			job_leave(process);
-		else
-			job_take_time(process, process_verdict(process, now.monotonic_ns));
+		if (!job->has_begun)
+			begin(jobs, job);
+		job->speed = job->former;
+		job->has_open_finding = false;
+		job->fault_from_ns = INT64_MAX;
+		job->fault_until_ns = INT64_MIN;
 	}
 }
 
-static void hear_findings(struct jobs *jobs, const struct finding_table *findings)
+/* The latest run that had begun when the fault was last seen. An open finding keeps its run from
+ * ending, so it belongs to one of these whatever the dates say. */
+static struct job *run_of(const struct jobs *jobs, const struct finding *finding)
 {
-	const struct finding_entry *entry;
+	int64_t last_seen_ns = moment_monotonic_of(jobs->now, finding->last_seen_ns);
+	struct job *job, *oldest = NULL;
 
-	TAILQ_FOREACH(entry, &findings->entries, link) {
-		const struct finding *finding = &entry->finding;
-		struct job *job =
-			finding->owner.job ? find(&jobs->running, finding->owner.job) : NULL;
-
-		if (!job || finding->silence[0] || finding->last_seen_ns < job->record.started_ns)
+	TAILQ_FOREACH(job, &jobs->running, link) {
+		if (job->record.job != finding->owner.job)
 			continue;
-		if (entry->listed)
-			job_take_finding(&job->record, finding, jobs->strings);
-		job->busy |= entry->ticket || finding->state == STATE_ACTIVE;
+		if (job->began_ns <= last_seen_ns || job_has_finding(&job->record, finding))
+			return job;
+		oldest = job;
 	}
+	return finding->state == STATE_RESOLVED ? NULL : oldest;
 }
 
-static bool runs(const struct jobs *jobs, struct job *job)
+void jobs_hear_finding(struct jobs *jobs, const struct finding *finding, bool is_named)
 {
-	struct job_identity identity;
+	struct job *job = finding->owner.job ? run_of(jobs, finding) : NULL;
 
-	TEXT_COPY(identity.folder, string_get(jobs->strings, job->folder));
-	if (TAKE(job->busy, false) || job->members > 0 || job_holds_cgroup(&identity))
-		job->seen_ns = jobs->updated_ns;
-	return job->seen_ns == jobs->updated_ns ||
-	       (!job->folder && jobs->updated_ns < MAX(job->seen_ns, jobs->began_ns) + ABSENCE_NS);
+	if (!job)
+		return;
+	job->has_open_finding |= !is_named || finding->state != STATE_RESOLVED;
+	job_note_fault_span(job, finding, jobs->now);
+	if (is_named && job_take_finding(&job->record, finding, jobs->strings))
+		jobs->news++;
+}
+
+static bool is_over(const struct jobs *jobs, const struct job *job)
+{
+	int64_t absent_from_ns = MAX(job->seen_ns, (int64_t)jobs->first_round_ns);
+
+	if (!job->cgroup_is_gone || job->members > 0 || job->has_open_finding)
+		return false;
+	return job->cgroup.inode || now_of(jobs) >= absent_from_ns + ABSENCE_NS;
 }
 
 static void end(struct jobs *jobs, struct job *job)
@@ -174,13 +281,13 @@ static void end(struct jobs *jobs, struct job *job)
 	struct job_record *record = &job->record;
 
 	take_out(jobs, job);
-	record->ended_ns = MAX(job->seen_ns, record->started_ns);
-	job->changed_ns = jobs->updated_ns;
+	record->ended_ns = MAX(moment_date_of(jobs->now, job->seen_ns), record->started_ns);
+	job->saved_date_ns = jobs->now.wall_ns;
 	job->folder = 0;
 	for (size_t i = 0; i < record->finding_count; i++)
 		record->findings[i].outcome = record->findings[i].outcome ?: OUTCOME_UNOBSERVED;
 	put_in(jobs, job);
-	jobs->sick_ends += record->verdict == VERDICT_SICK;
+	jobs->news += record->verdict == VERDICT_SICK;
 	if (jobs->on_end)
 		jobs->on_end(jobs->strings, record);
 }
@@ -203,8 +310,7 @@ static void forget_old_jobs(struct jobs *jobs)
 {
 	struct job *job, *least;
 
-	while ((job = TAILQ_LAST(&jobs->ended, job_list)) &&
-	       jobs->updated_ns > job->record.ended_ns + KEPT_NS)
+	while ((job = TAILQ_LAST(&jobs->ended, job_list)) && now_of(jobs) > job->seen_ns + KEPT_NS)
 		drop(jobs, job);
 	for (; jobs->ended_count > ENDED_JOBS_MAX; jobs->overflows++) {
 		least = TAILQ_LAST(&jobs->ended, job_list);
@@ -215,25 +321,21 @@ static void forget_old_jobs(struct jobs *jobs)
 	}
 }
 
-void jobs_update(struct jobs *jobs, const struct process_table *processes,
-		 const struct finding_table *findings, struct users *users, struct moment now)
+void jobs_end_round(struct jobs *jobs)
 {
-	jobs->updated_ns = now.wall_ns;
-	jobs->began_ns = jobs->began_ns ?: now.wall_ns;
-	if (!TAILQ_EMPTY(&jobs->running)) {
-		hear_processes(jobs, processes, now);
-		hear_findings(jobs, findings);
-	}
 	for (struct job *next = TAILQ_FIRST(&jobs->running), *job; (job = next);) {
-		char name[USER_NAME_SIZE];
-
 		next = TAILQ_NEXT(job, link);
-		users_name(users, job->record.uid, name);
-		job->record.user = string_intern(jobs->strings, name);
-		job->record.started_ns = job->record.started_ns ?: now.wall_ns;
+		if (job->cgroup_is_gone && job->has_news) {
+			/* Where its cgroup was never seen, a process is the only sign of life. */
+			if (!job->cgroup.inode && (job->members > 0 || job->meter.sampled_since_ns))
+				job->seen_ns = now_of(jobs);
+			job_account_count_samples(job);
+		}
+		if (job->has_news)
+			job_sum_up(job, jobs->strings);
+		job->has_news = false;
 		job->record.verdict = job_verdict(&job->record);
-		job->seen_ns = job->seen_ns ?: now.wall_ns;
-		if (!runs(jobs, job))
+		if (is_over(jobs, job))
 			end(jobs, job);
 	}
 	forget_old_jobs(jobs);
@@ -252,7 +354,7 @@ int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
 
 	snapshot->jobs = jobs->records = records;
 	TAILQ_FOREACH(job, &jobs->running, link)
-		if (job->record.started_ns)
+		if (job->has_begun)
 			*records++ = job->record;
 	TAILQ_FOREACH(job, &jobs->ended, link)
 		*records++ = job->record;
@@ -261,33 +363,49 @@ int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
 	return 0;
 }
 
-/* A stored time has whole seconds. */
-static struct job *find_run(const struct job_list *list, const struct job_record *record)
+/* A stored date has whole seconds. */
+static struct job *find_stored(const struct job_list *list, const struct job *stored)
 {
 	struct job *job;
 
 	TAILQ_FOREACH(job, list, link)
-		if (job->record.job == record->job &&
-		    job->record.started_ns / NS_PER_S == record->started_ns / NS_PER_S)
+		if (job->record.job == stored->record.job &&
+		    job->record.started_ns / NS_PER_S == stored->record.started_ns / NS_PER_S)
 			break;
 	return job;
 }
 
-int jobs_restore(struct jobs *jobs, const struct job *stored)
+static bool is_later_form(const struct job *job, const struct job_record *stored)
 {
-	struct job *job = find_run(&jobs->running, &stored->record)
-				  ?: find_run(&jobs->ended, &stored->record);
+	const struct job_record *known = &job->record;
 
-	if (job && (job->members > 0 || job->seen_ns > stored->seen_ns ||
-		    (job->seen_ns == stored->seen_ns && job->record.ended_ns)))
+	if (job->members > 0 || job->meter.was_read)
+		return true;
+	if (known->elapsed_ns != stored->elapsed_ns)
+		return known->elapsed_ns > stored->elapsed_ns;
+	return known->ended_ns != 0;
+}
+
+int jobs_restore(struct jobs *jobs, const struct job *stored, uint64_t seen_ns, struct moment now)
+{
+	struct job *job = find_stored(&jobs->running, stored) ?: find_stored(&jobs->ended, stored);
+
+	if (job && is_later_form(job, &stored->record))
 		return 0;
 	if (job)
 		take_out(jobs, job);
 	else if (!(job = malloc(sizeof(*job))))
 		return -ENOMEM;
+
 	*job = *stored;
-	job->settled = job->record.opportunities;
-	job->settled_ns = job->record.cpu_ns;
+	job->has_begun = true;
+	job->cgroup_is_gone = !job->folder;
+	job->seen_ns = moment_monotonic_of(now, MIN(seen_ns, now.wall_ns));
+	job->began_ns = job->seen_ns - (int64_t)job->record.elapsed_ns;
+	job->meter.counted_until_ns = job->seen_ns;
+	job->sick_sampled_ns = job->record.sick_ns;
+	job->healthy_sampled_ns = job->record.healthy_ns;
+	job->speed = job->former = job_speed_of(&job->record);
 	put_in(jobs, job);
 	return 0;
 }
@@ -299,7 +417,8 @@ static void move_list(const struct job_list *list, const struct string_table *fr
 
 	TAILQ_FOREACH(job, list, link) {
 		record_move_strings(job_fields, &job->record, from, to);
-		record_move_strings(opportunities_fields, &job->settled, from, to);
+		job_speed_move_strings(&job->former, from, to);
+		job_speed_move_strings(&job->speed, from, to);
 		job->folder = string_intern(to, string_get(from, job->folder));
 	}
 }

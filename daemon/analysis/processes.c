@@ -258,7 +258,6 @@ void process_remove(struct process_table *table, struct process *process)
 	LIST_REMOVE(process, by_pid);
 	table->count--;
 	shares_give_back(&table->shares, process->holder);
-	job_leave(process);
 	program_leave(process);
 	symptoms_done(&process->rules.symptoms);
 	process_profile_done(&process->profile);

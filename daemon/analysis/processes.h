@@ -43,7 +43,7 @@ struct process {
 	struct process_rules rules;
 	struct process_profile profile;
 	struct program *program;
-	struct job_part job;
+	struct job_member job;
 	bool awaits_end; /* Its run is compared with another only as a whole. */
 
 	/* What the resolver has been asked, and has told. */

@@ -27,8 +27,7 @@ static int more_vector_time_first(const void *left, const void *right)
 	       (a->process->samples > b->process->samples);
 }
 
-static void describe_process(const struct process *process, uint64_t now_ns,
-			     struct process_record *ret)
+void process_describe(const struct process *process, uint64_t now_ns, struct process_record *ret)
 {
 	*ret = (struct process_record){
 		.owner = process->owner,
@@ -88,7 +87,7 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 		struct process_record *record = &records->processes[i];
 
 		process = ranked[i].process;
-		describe_process(process, now_ns, record);
+		process_describe(process, now_ns, record);
 		snapshot->status.findings_dropped += dropped_faults(process);
 		record->first_site = (uint32_t)sites;
 		record->site_count = hot_code_sites(&process->profile.times, findings->strings,

@@ -14,4 +14,7 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 			  const struct finding_table *findings, uint64_t now_ns,
 			  struct snapshot *snapshot);
 
+/* A process as outputs and its job see it, but for its hot sites. */
+void process_describe(const struct process *process, uint64_t now_ns, struct process_record *ret);
+
 void snapshot_records_done(struct snapshot_records *records);

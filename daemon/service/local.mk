@@ -1,5 +1,7 @@
 libvecmond_a_SOURCES += \
 	daemon/service/announce.c daemon/service/announce.h \
+	daemon/service/job_search.c daemon/service/job_search.h \
+	daemon/service/job_watch.c daemon/service/job_watch.h \
 	daemon/service/listeners.c daemon/service/listeners.h \
 	daemon/service/profile_supply.c daemon/service/profile_supply.h \
 	daemon/service/service.c daemon/service/service.h \

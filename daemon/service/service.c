@@ -8,6 +8,7 @@
 #include "daemon/pipeline/loaded_settings.h"
 #include "daemon/pipeline/monitor.h"
 #include "daemon/service/announce.h"
+#include "daemon/service/job_watch.h"
 #include "daemon/service/status.h"
 #include "daemon/service/supervisor.h"
 #include "daemon/state/persistence.h"
@@ -23,8 +24,9 @@
 #include <string.h>
 #include <systemd/sd-daemon.h>
 
-/* So that, unless the user directory is slow, the first snapshot knows them. */
-#define ADMINISTRATORS_PATIENCE_NS (200 * NS_PER_MS)
+/* So that, unless the user directory is slow, the first snapshot knows the administrators, and the
+ * owners of jobs that ended while vecmond was not running. */
+#define USERS_PATIENCE_NS (200 * NS_PER_MS)
 
 struct service {
 	const struct settings_origin *origin;
@@ -41,6 +43,7 @@ struct service {
 	struct host *host;
 	struct counters *counters;
 	struct monitor *monitor;
+	struct job_watch *job_watch;
 	struct history *history;
 	struct supervisor *supervisor;
 	struct persistence *store;
@@ -84,6 +87,7 @@ static void collect(struct service *service, uint64_t now_ns)
 	host_refresh(service->host);
 	struct descriptor_reserve reserve = reserve_descriptors(service);
 	counters_read(service->counters, now_ns);
+	job_watch_advance(service->job_watch, now_ns);
 	monitor_advance(service->monitor, now_ns);
 	descriptors_release(&reserve);
 
@@ -129,6 +133,7 @@ static void adopt(struct service *service, struct loaded_settings *loaded)
 	service->settings = MOVE(loaded->settings);
 	log_set_level(service->settings->log_level);
 	monitor_configure(service->monitor, service->settings, MOVE(loaded->names));
+	job_watch_configure(service->job_watch, service->settings);
 	counters_adopt(service->counters, MOVE(loaded->plan));
 	descriptors_release(&reserve);
 	settings_free(earlier);
@@ -214,7 +219,13 @@ static int make_sources(struct service *service)
 	int r = privileges_reduce(host_perf_needs_admin(service->host));
 	if (r >= 0)
 		r = counters_new(service->host, service->platform->perf, &service->counters);
-	return r < 0 ? r : monitor_new(service->loop, &options, &service->monitor);
+	if (r >= 0)
+		r = monitor_new(service->loop, &options, &service->monitor);
+	if (r < 0)
+		return r;
+	service->job_watch = job_watch_new(analysis_jobs(monitor_analysis(service->monitor)),
+					   monitor_users(service->monitor), service->host);
+	return service->job_watch ? 0 : -ENOMEM;
 }
 
 static int load_state(struct service *service, const char *directory)
@@ -277,6 +288,7 @@ static void service_done(struct service *service)
 {
 	persistence_free(service->store);
 	supervisor_free(service->supervisor);
+	job_watch_free(service->job_watch);
 	monitor_free(service->monitor);
 	counters_free(service->counters);
 	host_free(service->host);
@@ -314,7 +326,8 @@ int service_run(const struct settings_origin *origin, const struct platform *pla
 	if (status != EXIT_SUCCESS)
 		return status;
 
-	users_wait(monitor_users(service.monitor), ADMINISTRATORS_PATIENCE_NS);
+	job_watch_name_users(service.job_watch, clock_ns(CLOCK_MONOTONIC));
+	users_wait(monitor_users(service.monitor), USERS_PATIENCE_NS);
 	collect(&service, clock_ns(CLOCK_MONOTONIC));
 	footprint_shrink();
 	log_info("Listening on %s", supervisor_addresses(service.supervisor));

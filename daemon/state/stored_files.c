@@ -1,4 +1,5 @@
 /* The table of stored files, and how each of their lists is written and merged. */
+#include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/jobs.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/formats/json/parts.h"
@@ -6,10 +7,13 @@
 #include "daemon/state/baselines_json.h"
 #include "daemon/state/stored.h"
 
+#include <vecmond/text.h>
+
 #include <errno.h>
 #include <string.h>
 
 #define FINDINGS_STORED_MAX 512
+#define JOB_SECONDS_MAX 9e9 /* Whose nanoseconds still fit in 63 bits. */
 
 static void write_baselines(const struct memory *memory, uint64_t since_ns,
 			    struct record_writer *out)
@@ -131,15 +135,23 @@ static uint64_t history_news(const struct memory *memory)
 	return memory->history->started;
 }
 
-/* A running job has two more members, by which the next daemon tells whether it still runs. */
-static void put_job(struct json_builder *json, const struct string_table *strings,
-		    const struct job *job)
+static struct moment read_clocks(void)
 {
-	json_put_job(json, strings, &job->record);
-	if (!job->record.ended_ns) {
-		json_put_time(json, "seen", job->seen_ns);
-		json_put_known_text(json, "cgroup", string_get(strings, job->folder));
-	}
+	return (struct moment){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_REALTIME) };
+}
+
+/* A running job has more members, by which the next daemon goes on with its account. */
+static void put_job(struct json_builder *json, const struct jobs *jobs, const struct job *job)
+{
+	char inode[DECIMAL_SIZE];
+
+	json_put_job(json, jobs->strings, &job->record);
+	if (job->record.ended_ns)
+		return;
+	json_put_time(json, "seen", moment_date_of(read_clocks(), job->meter.counted_until_ns));
+	json_put_known_text(json, "cgroup", string_get(jobs->strings, job->folder));
+	json_put_text(json, "cgroup_inode", text_decimal(inode, job->cgroup.inode, 0));
+	json_put_seconds(json, "cpu_seconds_before_cgroup", job->meter.earlier_cpu_ns);
 }
 
 static void write_jobs(const struct memory *memory, uint64_t since_ns, struct record_writer *out)
@@ -147,11 +159,11 @@ static void write_jobs(const struct memory *memory, uint64_t since_ns, struct re
 	const struct job *job;
 
 	TAILQ_FOREACH(job, &memory->jobs->running, link)
-		if (job->seen_ns)
-			put_job(record_next(out), memory->jobs->strings, job);
+		if (job->has_begun)
+			put_job(record_next(out), memory->jobs, job);
 	TAILQ_FOREACH(job, &memory->jobs->ended, link)
-		if (job->changed_ns >= since_ns)
-			put_job(record_next(out), memory->jobs->strings, job);
+		if (job->saved_date_ns >= since_ns)
+			put_job(record_next(out), memory->jobs, job);
 }
 
 static int merge_job(const struct memory *memory, const cJSON *record)
@@ -162,14 +174,23 @@ static int merge_job(const struct memory *memory, const cJSON *record)
 	int r = json_read_job(record, reader.strings, &job.record);
 	if (r < 0)
 		return r;
-	job.seen_ns = job.record.ended_ns ?: json_get_time(&reader, record, "seen");
+
+	uint64_t seen_ns = job.record.ended_ns ?: json_get_time(&reader, record, "seen");
+	if (!json_has(record, "elapsed_seconds"))
+		job.record.elapsed_ns = seen_ns - MIN(seen_ns, job.record.started_ns);
 	job.folder = json_get_string(&reader, record, "cgroup");
-	return reader.failed ? -EBADMSG : jobs_restore(memory->jobs, &job);
+	job.cgroup.inode = json_get_bits(&reader, record, "cgroup_inode");
+	job.meter.earlier_cpu_ns =
+		(uint64_t)(1e9 * json_get_known_number(&reader, record, "cpu_seconds_before_cgroup",
+						       JOB_SECONDS_MAX));
+	if (reader.failed || job.record.elapsed_ns > seen_ns)
+		return -EBADMSG;
+	return jobs_restore(memory->jobs, &job, seen_ns, read_clocks());
 }
 
 static uint64_t jobs_news(const struct memory *memory)
 {
-	return memory->jobs->sick_ends;
+	return memory->jobs->news;
 }
 
 const struct stored_file stored_files[] = {

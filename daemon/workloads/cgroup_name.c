@@ -167,8 +167,18 @@ static bool find_slurm_job(const struct lineage *at, struct job_identity *job)
 	return true;
 }
 
+static void set_pbs_v2_job(struct job_identity *job, const char *name)
+{
+	const char *suffix = number_after(strchrnul(name, '.'), ".");
+	unsigned long position = suffix ? strtoul(suffix, NULL, 10) : 0;
+
+	set_job(job, SCHEDULER_PBS, name, strcspn(name, "."));
+	if (position > 1)
+		TEXT_FORMAT(job->id, "%s[%lu]", job->id, position - 1);
+}
+
 /* The cgroups hook makes pbs_jobs.service/jobid/81.server. With v2, PBS Professional makes
- * pbs_jobs.service/jobs/81.1, where what follows the dot is not part of the id. */
+ * pbs_jobs.service/jobs/81.1 for job 81, and jobs/81.2 for its subjob 81[1]. */
 static bool find_pbs_job(const struct lineage *at, struct job_identity *job)
 {
 	if (!matches("pbs*.service", at->grandparent) || !isdigit((unsigned char)at->part[0]))
@@ -176,7 +186,7 @@ static bool find_pbs_job(const struct lineage *at, struct job_identity *job)
 	if (strcmp(at->parent, "jobid") == 0)
 		set_job(job, SCHEDULER_PBS, at->part, strlen(at->part));
 	else if (strcmp(at->parent, "jobs") == 0)
-		set_job(job, SCHEDULER_PBS, at->part, strcspn(at->part, "."));
+		set_pbs_v2_job(job, at->part);
 	return job->scheduler == SCHEDULER_PBS;
 }
 

@@ -76,8 +76,3 @@ void job_find_number(struct job_identity *job)
 			return;
 	}
 }
-
-bool job_holds_cgroup(const struct job_identity *job)
-{
-	return access(job->folder, F_OK) == 0;
-}

@@ -2,7 +2,7 @@
  * own processes say of themselves is believed. */
 #pragma once
 
-#include <vecmond/base.h>
+#include "daemon/workloads/job_cgroup.h"
 
 struct membership;
 
@@ -16,6 +16,7 @@ struct job_identity {
 	bool has_uid;		  /* If not, its owner is whoever runs its processes. */
 	uint32_t uid;
 	char folder[256]; /* Its cgroup in the file system. Empty if that cannot be seen. */
+	struct job_cgroup cgroup;
 };
 
 /* Whether nobody but root can have made a cgroup: no folder above it is another user's, as those of
@@ -28,7 +29,3 @@ bool job_lacks_number(const struct job_identity *job);
 /* Takes that number from the title of the job's slurmstepd, if there is one. Reading a title takes
  * a lock of that process's, so this can wait for good. */
 void job_find_number(struct job_identity *job);
-
-/* Whether the scheduler still keeps the job's cgroup. Never waits. Slurm can remove it between two
- * steps, and a job can be requeued, so an id that has ended may come back. */
-bool job_holds_cgroup(const struct job_identity *job);

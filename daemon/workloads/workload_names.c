@@ -252,7 +252,7 @@ static bool is_same(struct cgroup_key a, struct cgroup_key b)
 }
 
 /* The newest entry for a key. Without a hash, that for its cgroup id. */
-static const struct workload *recall(const struct workload_names *names, struct cgroup_key key)
+static struct workload *recall(const struct workload_names *names, struct cgroup_key key)
 {
 	for (size_t age = 1; age <= MIN(names->learnt, CACHE_SIZE); age++) {
 		const struct known_cgroup *known =
@@ -334,7 +334,12 @@ static void find_by_cgroups(struct workload_names *names, uint64_t cgroup_id,
 		else
 			learn(names, key, &inquiry.workload);
 	}
-	*ret = *(recall(names, key) ?: &inquiry.workload);
+
+	/* A requeued job has a new cgroup under the old name, which with v1 is also the old key. */
+	struct workload *workload = recall(names, key) ?: &inquiry.workload;
+	if (workload->job.folder[0])
+		job_cgroup_identify(workload->job.folder, &workload->job.cgroup);
+	*ret = *workload;
 }
 
 /* A task that is ending reads as being in the root of every v1 hierarchy. By then it has let go

@@ -4,7 +4,7 @@
  * host is whatever PID 1 sees. Safe in any thread, and never waits for a disk or a task. */
 #pragma once
 
-#include <vecmond/base.h>
+#include <vecmond/string_list.h>
 
 #include <sys/types.h>
 
@@ -29,6 +29,11 @@ int task_cgroups_parse(const char *text, struct task_cgroups *ret);
 void task_cgroups_clear(struct task_cgroups *cgroups); /* Accepts a zeroed one. */
 
 uint64_t task_cgroups_hash(const struct task_cgroups *cgroups); /* Of all the paths. */
+
+/* Whether a task is at or below one of the wanted paths, if any are listed, and none of the
+ * excluded ones. A path in any of its hierarchies can match. */
+bool task_cgroups_pass(const struct task_cgroups *cgroups, const struct string_list *wanted,
+		       const struct string_list *excluded);
 
 /* False in a namespace whose place on the host cannot be learnt, which takes CAP_SYS_PTRACE.
  * Paths then count from the namespace's root, and can start with "/..". */

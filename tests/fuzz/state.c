@@ -1,5 +1,6 @@
 /* The stored files: whatever loads must save as something that loads again, whole. */
 #include "daemon/analysis/baselines.h"
+#include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/jobs.h"
 #include "daemon/formats/json/json.h"
 #include "daemon/history/history_ring.h"

@@ -1,18 +1,13 @@
 #include "collectors/registers/task/scope.h"
 
-#include <vecmond/text.h>
-
 #include <errno.h>
-#include <string.h>
 
-/* The settings drop a path's final slashes. Here the root loses its only one too, so that it is a
- * prefix of every path. */
 static int copy_paths(const struct string_list *from, struct string_list *to)
 {
 	int r = 0;
 
 	for (size_t i = 0; r == 0 && i < from->count; i++)
-		r = string_list_add(to, strcmp(from->items[i], "/") == 0 ? "" : from->items[i]);
+		r = string_list_add(to, from->items[i]);
 	return r;
 }
 
@@ -49,26 +44,9 @@ bool scope_filters_cgroups(const struct scope *scope)
 	return scope->cgroups.count > 0 || scope->exclude_cgroups.count > 0;
 }
 
-static bool at_or_below(const char *path, const char *folder)
-{
-	const char *rest = text_after(path, folder);
-
-	return rest && (*rest == '/' || *rest == '\0');
-}
-
-static bool matches_any(const struct task_cgroups *cgroups, const struct string_list *folders)
-{
-	for (size_t i = 0; i < folders->count; i++)
-		for (size_t j = 0; j < cgroups->count; j++)
-			if (at_or_below(cgroups->in[j].path, folders->items[i]))
-				return true;
-	return false;
-}
-
 bool scope_allows_cgroups(const struct scope *scope, const struct task_cgroups *cgroups)
 {
-	return (scope->cgroups.count == 0 || matches_any(cgroups, &scope->cgroups)) &&
-	       !matches_any(cgroups, &scope->exclude_cgroups);
+	return task_cgroups_pass(cgroups, &scope->cgroups, &scope->exclude_cgroups);
 }
 
 void scope_free(struct scope *scope)

@@ -1,4 +1,5 @@
 #include "daemon/analysis/baselines.h"
+#include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/jobs.h"
 #include "daemon/formats/json/builder.h"
 #include "daemon/history/history_ring.h"

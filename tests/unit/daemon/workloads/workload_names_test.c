@@ -195,6 +195,7 @@ START_TEST(jobs_have_the_ids_that_their_schedulers_give)
 		{ "3:cpuset:/pbs_jobs.service/jobid/81[2].head\n1:name=systemd:/pbs.service",
 		  "81[2].head", "pbs_jobs.service" },
 		{ "0::/pbs_jobs.service/jobs/81.1/3", "81", "pbs_jobs.service" },
+		{ "0::/pbs_jobs.service/jobs/81.2/3", "81[1]", "pbs_jobs.service" },
 		{ "0::/kubepods/burstable/pod" UID "/" ID, "prod/web-7d9f8b6c5d-x2x4z",
 		  "prod/web" },
 		{ "0::/kubepods/pod0123456789abcdef0123456789abcdef", "", "container" },

@@ -1,0 +1,84 @@
+#include "daemon/analysis/job_account.h"
+
+/* Over a shorter span, the kernel's tick makes a job look busier than it was. */
+#define LOAD_SPAN_MIN_NS (50 * NS_PER_MS)
+
+void job_account_take_samples(struct job *job, uint64_t cpu_ns, int64_t from_ns, int64_t until_ns)
+{
+	int64_t read_ns = job->meter.counted_until_ns;
+	double unread = 1;
+
+	/* The last reading has already counted what was used before it. */
+	if (job->record.cpu_is_exact && read_ns > from_ns)
+		unread = read_ns >= until_ns
+				 ? 0
+				 : (double)(until_ns - read_ns) / (double)(until_ns - from_ns);
+	job->meter.sampled_since_ns += (uint64_t)((double)cpu_ns * unread);
+}
+
+void job_account_take_cores(struct job *job, struct job_cores cores)
+{
+	job->record.cores = cores.logical;
+	job->record.physical_cores = cores.physical;
+}
+
+/* Counts up to the time when the job was last seen. */
+static void count(struct job *job, uint64_t used_ns)
+{
+	struct job_record *record = &job->record;
+	uint64_t span_ns = (uint64_t)MAX(job->seen_ns - job->meter.counted_until_ns, 0);
+
+	record->cpu_ns += used_ns;
+	record->elapsed_ns += span_ns;
+	job->meter.counted_until_ns += (int64_t)span_ns;
+	job->meter.sampled_since_ns = 0;
+	job->has_news = true;
+}
+
+void job_account_count_samples(struct job *job)
+{
+	count(job, job->meter.sampled_since_ns);
+}
+
+static void note_load(struct job *job, uint64_t used_ns)
+{
+	struct job_record *record = &job->record;
+	int64_t span_ns = job->seen_ns - job->meter.counted_until_ns;
+
+	if (span_ns < (int64_t)LOAD_SPAN_MIN_NS)
+		return;
+	record->busiest_cores = MAX(record->busiest_cores, (double)used_ns / (double)span_ns);
+	if (record->cores > 0)
+		record->busiest_cores = MIN(record->busiest_cores, record->cores);
+}
+
+void job_account_take_reading(struct job *job, const uint64_t *cpu_ns, uint64_t now_ns)
+{
+	struct job_record *record = &job->record;
+
+	job->seen_ns = (int64_t)now_ns;
+	job->meter.was_read = true;
+	if (!cpu_ns)
+		return job_account_count_samples(job);
+
+	uint64_t total_ns = job->meter.earlier_cpu_ns + *cpu_ns;
+	uint64_t used_ns = total_ns - MIN(total_ns, record->cpu_ns);
+	record->cpu_is_exact = true;
+	note_load(job, used_ns);
+	count(job, used_ns);
+}
+
+void job_account_lose_cgroup(struct job *job, uint64_t now_ns)
+{
+	/* If it went while vecmond was not running, nobody knows when. */
+	if (job->meter.was_read || job->members > 0)
+		job->seen_ns = (int64_t)now_ns;
+	job->cgroup_is_gone = true;
+	job->has_news = true;
+}
+
+void job_account_change_cgroup(struct job *job)
+{
+	job_account_count_samples(job);
+	job->meter.earlier_cpu_ns = job->record.cpu_ns;
+}

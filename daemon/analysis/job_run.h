@@ -1,0 +1,69 @@
+/* One run of a job on this host. A job that is requeued has a run, and a record, for each time.
+ * The record holds dates. All other times are on CLOCK_MONOTONIC, and can be before its zero. */
+#pragma once
+
+#include "daemon/analysis/shares.h"
+#include "daemon/workloads/job_cgroup.h"
+
+#include <vecmond/job.h>
+
+#include <sys/queue.h>
+
+/* What some processes of a job have found out about their speed, taken together. */
+struct job_speed {
+	uint64_t sampled_ns; /* The time that it is about. */
+	struct opportunities opportunities;
+};
+
+/* How far the job's time has been counted. See job_account.h. */
+struct job_meter {
+	int64_t counted_until_ns;
+	uint64_t sampled_since_ns; /* The CPU time that samples have shown since then. */
+	uint64_t earlier_cpu_ns;   /* Used before its present cgroup was made. */
+	bool was_read;		   /* Since vecmond started. */
+};
+
+/* For whoever reads the job's cgroup. The analysis does not use it. */
+struct job_schedule {
+	uint64_t cpu_due_ns;
+	uint64_t cores_due_ns;
+	int parent_watch; /* Of inotify, or 0. */
+};
+
+struct job {
+	struct job_record record;
+	bool owner_is_certain;
+	string_id folder; /* Where its cgroup is in the file system, or 0. */
+	struct job_cgroup cgroup;
+	bool cgroup_is_gone;
+
+	bool has_begun; /* It has been given the next two. */
+	int64_t began_ns;
+	int64_t seen_ns;	/* When it was last known to run. */
+	uint64_t saved_date_ns; /* CLOCK_REALTIME, when it was found to have ended. */
+
+	unsigned members;	 /* The processes that are in it. */
+	struct job_speed former; /* Of the processes that have left. */
+	struct job_speed speed;	 /* Of those, and of the ones heard in this round. */
+	uint64_t sick_sampled_ns;
+	uint64_t healthy_sampled_ns;
+	bool has_news; /* Its record must be worked out again. */
+
+	/* From the findings heard in this round. */
+	bool has_open_finding;
+	int64_t fault_from_ns;
+	int64_t fault_until_ns;
+
+	struct job_meter meter;
+	struct job_schedule schedule;
+	struct holder holder;
+	TAILQ_ENTRY(job) link;
+};
+
+/* A process's part in its job: what it has told so far. Starts as all zeros. */
+struct job_member {
+	struct job *job; /* NULL if it is in none. */
+	uint64_t width_ns[WIDTH_COUNT];
+	uint64_t unjudged_ns;	  /* CPU time that is neither sick nor healthy yet, ... */
+	int64_t unjudged_from_ns; /* ... and when the first of it was used. */
+};
