@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -13,10 +15,15 @@
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
 #define SIZE (4 << 20)
+#define MESSAGES 256
+#define PIPE_SIZE (1 << 20)
+#define TIMERS 64
 #define PARTS(buffer)                                                                              \
 	(struct iovec[])                                                                           \
 	{                                                                                          \
@@ -81,6 +88,82 @@ static bool use_recv(int fd)
 
 	return got_pattern(recv(fd, received, SIZE, MSG_WAITALL)) &&
 	       got_pattern(recvmsg(fd, &message, MSG_WAITALL));
+}
+
+/* Each message is an equal part of the buffer. Returns whether all were moved whole. */
+static bool move_messages(int fd, char *buffer, bool sends, unsigned count)
+{
+	struct iovec parts[MESSAGES];
+	struct mmsghdr messages[MESSAGES];
+	size_t size = SIZE / count;
+
+	for (unsigned i = 0; i < count; i++) {
+		parts[i] = (struct iovec){ buffer + i * size, size };
+		messages[i] =
+			(struct mmsghdr){ .msg_hdr = { .msg_iov = &parts[i], .msg_iovlen = 1 } };
+	}
+
+	bool whole = (sends ? sendmmsg(fd, messages, count, 0)
+			    : recvmmsg(fd, messages, count, 0, NULL)) == (int)count;
+
+	for (unsigned i = 0; i < count; i++)
+		whole &= messages[i].msg_len == size;
+	return whole;
+}
+
+/* The large messages do not fit the socket, and can be cut in the middle. */
+static bool use_sendmmsg(int fd)
+{
+	return move_messages(fd, pattern, true, MESSAGES) && move_messages(fd, pattern, true, 4);
+}
+
+static bool use_recvmmsg(int fd)
+{
+	return move_messages(fd, received, false, MESSAGES) && got_pattern(SIZE);
+}
+
+static bool use_splice(int fd)
+{
+	int ends[2];
+
+	if (pipe(ends) < 0)
+		return false;
+
+	ssize_t size = fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
+	bool right = size > 0;
+
+	for (ssize_t place = 0; right && place < SIZE; place += size)
+		right = write(ends[1], pattern + place, size) == size &&
+			splice(ends[0], NULL, fd, NULL, SIZE, 0) == size;
+	close(ends[0]), close(ends[1]);
+	return right;
+}
+
+/* Waits for timers that end one after another, each of which wakes the call. */
+static bool use_io_getevents(int fd)
+{
+	static aio_context_t context;
+	struct iocb polls[TIMERS];
+	struct io_event events[TIMERS];
+	bool right = true;
+
+	(void)fd;
+	if (!context && syscall(SYS_io_setup, TIMERS, &context) < 0)
+		return errno == ENOSYS || errno == EPERM;
+	for (int i = 0; i < TIMERS; i++) {
+		struct itimerspec when = { .it_value.tv_nsec = (i + 1) * 30 * (long)NS_PER_US };
+		struct iocb *request = &polls[i];
+
+		*request = (struct iocb){ .aio_lio_opcode = IOCB_CMD_POLL,
+					  .aio_fildes = timerfd_create(CLOCK_MONOTONIC, 0),
+					  .aio_buf = POLLIN };
+		timerfd_settime((int)request->aio_fildes, 0, &when, NULL);
+		right &= syscall(SYS_io_submit, context, 1, &request) == 1;
+	}
+	right = right && syscall(SYS_io_getevents, context, TIMERS, TIMERS, events, NULL) == TIMERS;
+	for (int i = 0; i < TIMERS; i++)
+		close((int)polls[i].aio_fildes);
+	return right;
 }
 
 static bool use_read(int fd)
@@ -181,6 +264,13 @@ static int feed(int fd)
 	return errno != EPIPE && errno != ECONNRESET && write(fd, "", 1) >= 0;
 }
 
+static int feed_messages(int fd)
+{
+	for (size_t place = 0; write(fd, pattern + place, SIZE / MESSAGES) > 0;)
+		place = (place + SIZE / MESSAGES) % SIZE;
+	return errno != EPIPE && errno != ECONNRESET;
+}
+
 static int idle(int fd)
 {
 	return (int)read(fd, received, 1);
@@ -198,6 +288,10 @@ static const struct use {
 	{ "send", use_send, drain, false, NULL },
 	{ "sendfile", use_sendfile, drain, false, NULL },
 	{ "recv", use_recv, feed, false, NULL },
+	{ "sendmmsg", use_sendmmsg, drain, false, NULL },
+	{ "recvmmsg", use_recvmmsg, feed_messages, false, NULL },
+	{ "splice", use_splice, drain, false, NULL },
+	{ "io_getevents", use_io_getevents, NULL, false, NULL },
 	{ "waits", use_waits, idle, false, NULL },
 	{ "copy", use_copy, NULL, false, NULL },
 	{ "zero", use_read, NULL, false, "/dev/zero" },
@@ -209,9 +303,10 @@ static const struct use {
 
 static int connect_to_peer(const struct use *use)
 {
+	int type = use->peer == feed_messages ? SOCK_SEQPACKET : SOCK_STREAM;
 	int ends[2];
 
-	if ((use->is_pipe ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends)) < 0)
+	if ((use->is_pipe ? pipe(ends) : socketpair(AF_UNIX, type, 0, ends)) < 0)
 		return -1;
 	if (fork() == 0) {
 		close(ends[1]);

@@ -129,7 +129,7 @@ static enum stop_state follow_call(struct stop *stop)
 		return resume(stop, 0);
 	}
 	if (info.exit.rval > 0)
-		stop->transfer.call.result += info.exit.rval;
+		transfer_count(stop->tid, &stop->transfer, info.exit.rval);
 	else if (!was_interrupted(info.exit.rval))
 		return detach(stop, 0);
 	return move_next_part(stop, 0);

@@ -10,6 +10,7 @@
 struct transfer {
 	struct call call; /* As the program made it. Its result is all that has been moved. */
 	const struct transfer_kind *kind;
+	unsigned later_parts; /* How many calls have moved something since. */
 };
 
 /* Whether the call, which the stopped thread is returning from, is such a transfer. */
@@ -17,3 +18,6 @@ bool transfer_find(pid_t tid, const struct call *call, struct transfer *ret);
 
 /* The call that moves the next part. Returns false if nothing is left. */
 bool transfer_next(pid_t tid, const struct transfer *transfer, struct call *ret);
+
+/* Takes the positive result of that call. */
+void transfer_count(pid_t tid, struct transfer *transfer, uint64_t moved);
