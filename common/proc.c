@@ -20,6 +20,7 @@ enum stat_field {
 	STAT_RESIDENT_PAGES = 24,
 	STAT_START_CODE = 26,
 	STAT_START_STACK = 28,
+	STAT_EXIT_SIGNAL = 38,
 	STAT_PROCESSOR = 39,
 };
 
@@ -51,6 +52,7 @@ int proc_read_status(const char *folder, struct task_status *ret)
 		.ended = end[2] == 'Z' || end[2] == 'X',
 		.realtime = (int64_t)fields[STAT_PRIORITY] < 0,
 		.parent = (pid_t)fields[STAT_PARENT],
+		.exit_signal = (int)fields[STAT_EXIT_SIGNAL],
 		.cpu = fields[STAT_PROCESSOR],
 		.start_ns = fields[STAT_START_TIME] * proc_tick_ns(),
 		/* execve() lays out the code and the stack anew. */

@@ -33,6 +33,7 @@ typedef void capture_sink(void *context, const struct capture *capture, enum mis
 
 struct register_backend {
 	const char *name;
+	void *context;		/* For open(), in a back end that is part of a larger object. */
 	bool instructions_only; /* Its captures never have registers. */
 	/* It reports no unobserved time, which is then the busy time that its captures leave. */
 	bool sees_only_captures;

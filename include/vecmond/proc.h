@@ -11,6 +11,7 @@ struct task_status {
 	bool ended; /* It is a zombie. */
 	bool realtime;
 	pid_t parent;
+	int exit_signal; /* That its parent gets when it ends: SIGCHLD after fork(). */
 	unsigned cpu;
 	uint64_t start_ns; /* On CLOCK_BOOTTIME, rounded down to a clock tick. */
 	uint64_t exec_id;  /* Changes when the process calls execve(). */

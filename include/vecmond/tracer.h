@@ -30,6 +30,9 @@ struct newborn {
 	/* The infinities that it made, or that it made a NaN of: a bit for each type and sign. */
 	unsigned infinities;
 	bool markable;
+	/* The program has enabled this trap itself, and gets SIGFPE in place of the value. There
+	 * are no lanes if there would have been no new value, as when a NaN is compared. */
+	bool own_trap;
 };
 
 /* What the listener knows of a birth. */
@@ -47,6 +50,8 @@ struct tracer_listener {
 				     const struct newborn *newborn);
 	/* Gets each sample while its NaNs have their marks. The sampler gets it without. */
 	void (*sampled)(void *context, const struct capture *capture);
+	/* Called for each thread that ends, with the exit status as a shell would give it. */
+	void (*exited)(void *context, pid_t pid, int status);
 	/* Says in a sentence where a birth could go unseen. It may repeat itself. */
 	void (*blind)(void *context, const char *where);
 	void *context;

@@ -43,9 +43,7 @@ def slow_but(names, quick):
 
 @pytest.mark.parametrize("case", slow_but(LINES, QUICK_FAILURES))
 def test_origin_is_the_line_with_the_bug(sandbox, case):
-    # Beside other tests, OpenBLAS's threads can spend a whole short run waiting for each other.
-    env = {**TWO_THREADS, "OPENBLAS_NUM_THREADS": "1"} if case in QUICK_FAILURES else TWO_THREADS
-    result, report = trace(sandbox, *command_of(case, sandbox.folder), env=env)
+    result, report = trace(sandbox, *command_of(case, sandbox.folder), env=TWO_THREADS)
     summary = [(each["operation"], each["first_seconds"], each["count"], each["spread"],
                 (each["caller"] or {}).get("line")) for each in report["births"]]
     origin = report["origin"]
@@ -65,7 +63,8 @@ def test_ordinary_user_reads_the_origin_its_basis_and_the_harmless_births():
                              "log_of_a_negative_price", env=ONE_THREAD)
     line = LINES["log_of_a_negative_price"][1]
     for part in (f" s, in log_of_a_negative_price (failures.py:{line})\nSpread   to ",
-                 "carry its mark", "that did not spread", "in harmless_ratio", "\nBlind    "):
+                 "Basis    traced", "that no later sample showed", "in harmless_ratio",
+                 "\nBlind    "):
         assert part in result.stderr, result.stderr
 
 
@@ -80,7 +79,9 @@ def test_nans_from_the_input_are_not_blamed_on_a_harmless_birth(sandbox):
 def test_signals_handlers_and_flags_are_as_without_it(sandbox, case):
     result, report = trace(sandbox, BIRTHS, case)
     assert outcome(result) == outcome(sandbox.run(BIRTHS, case))
-    assert report["births"] and report["origin"] is None
+    assert report["births"]
+    assert (report["origin"] or {}).get("basis") == {
+        "own_traps": "trap", "handled": "failure", "integer_division": "failure"}.get(case)
 
 
 def test_each_operation_is_told_in_words(sandbox):
@@ -138,6 +139,9 @@ RUNTIMES = {
     "node": ["node", "-e", """const t = [], z = Number("0");
         for (let i = 0; i < 3e5; i++) t[i % 999] = i % 7 ? {i} : z / z;
         console.log(t.filter(Number.isNaN).length, new Set(t).size, z / z);"""],
+    # Its sums are x87 arithmetic, in which the NaN with the larger payload wins.
+    "R": ["Rscript", "-e", """zero <- as.numeric("0"); v <- c(zero / zero, NA, 1)
+        cat(sum(v), sum(rev(v)), mean(v), prod(v), cumsum(v), rowSums(rbind(v)))"""],
     "numpy": [PYTHON, "-c", "import numpy as np; a = np.arange(-9e3, 9e3) % 3 - 1; "
               "print(np.log(a), np.unique(a / a), np.nanmax(np.sqrt(a)))"],
 }

@@ -169,7 +169,7 @@ def test_gate_does_not_pass_while_a_child_still_runs(sandbox):
                     f"{FPLOOP} healthy 2; setsid {child} >/dev/null 2>&1 &")
 
     result = leave("sleep 300")
-    assert result.returncode == 125 and "Verdict: healthy" in result.stderr
+    assert result.returncode == 125 and "Verdict: no fault found" in result.stderr
     assert "has left sleep (pid" in result.stderr
     assert leave(f"{FPLOOP} nan").returncode in (123, 125)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import (ON_TERMINAL, PYTHON, VECMOND, WORKLOADS, Sandbox, children, proc_status,
-                     proc_text, wait_for)
+                     proc_text, threads_of, wait_for)
 from sampler_driver import FAST, NOBODY
 
 X86 = os.uname().machine == "x86_64"
@@ -141,6 +141,30 @@ def test_set_user_id_program_keeps_its_privilege_or_the_user_is_told(shared, mod
     assert mode == 0o4711 or result.stderr == ""
 
 
+LEAK_FREE = """#include <pthread.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <time.h>
+    static void *spin(void *only_pointer) { for (volatile int on = 1; on;); return only_pointer; }
+    int main(int argc, char **argv) {
+        pthread_t thread;
+        if (argc > 1) pthread_create(&thread, NULL, spin, malloc(8));
+        while (clock() < CLOCKS_PER_SEC / 25) free(malloc(64));
+        return puts("done") < 0;
+    }"""
+
+
+@pytest.mark.parametrize("arguments", [(), ("thread",)], ids=["alone", "with-a-busy-thread"])
+def test_leak_sanitizer_can_trace_its_process_at_exit(shared, arguments):
+    subprocess.run(["gcc", "-fsanitize=address", "-o", shared.folder / "checked", "-x", "c", "-"],
+                   input=LEAK_FREE, text=True, check=True)
+    script = shell(f"for i in {{1..30}}; do ./checked {' '.join(arguments)} || exit; done")
+    result = shared.run(*stat(), *script)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "done\n" * 30, "")
+    assert sum(each["samples"] for each in report(shared)["processes"]
+               if each["command"] == "checked") > 30
+
+
 def test_pipe_ends_when_the_command_closes_it(shared):
     process = shared.start(*stat(), *shell("exec >&-; read -r"), stdin=subprocess.PIPE,
                            stdout=subprocess.PIPE)
@@ -188,8 +212,19 @@ def test_signal_for_the_commands_parent_reaches_the_caller(shared):
 
 
 def stop_signal(process):
-    return wait_for(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG),
-                    "stat to stop", step=0.005).si_status
+    """The signal that the parent of stat hears of. There is one exception, which holds for any
+    program: SIGSTOP for the group can stop a child between vfork() and execve(), here the
+    symbolizer. The thread that waits for it cannot stop then, so Linux reports nothing."""
+    def look():
+        if news := os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
+            return news.si_status
+        in_vfork = any("\nState:\tD" in proc_text(process.pid, f"task/{tid}/status")
+                       and any("\nState:\tT" in proc_text(child, "status") for child
+                               in proc_text(process.pid, f"task/{tid}/children").split())
+                       for tid in threads_of(process.pid))
+        return in_vfork and signal.SIGSTOP
+
+    return wait_for(look, "stat to stop", step=0.005)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -202,8 +237,7 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
         for resume in (os.kill, os.killpg):
             stop(process.pid, number)
-            # SIGSTOP needs no help from stat, and goes unreported while that starts a symbolizer.
-            assert number == signal.SIGSTOP or stop_signal(process) == number
+            assert stop_signal(process) == number
             wait_for(lambda: all(proc_status(pid)["State"][0] in "Tt"
                                  for pid in (process.pid, command)), step=0.005)
             resume(process.pid, signal.SIGCONT)

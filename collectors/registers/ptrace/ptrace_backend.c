@@ -1,6 +1,8 @@
 #include "collectors/registers/ptrace/ptrace_backend.h"
 
+#include "collectors/registers/ptrace/leak_checker.h"
 #include "collectors/registers/ptrace/reading.h"
+#include "collectors/registers/ptrace/schedule.h"
 #include "collectors/registers/ptrace/stop.h"
 #include "collectors/registers/ptrace/thread_list.h"
 #include "collectors/registers/task/tasks.h"
@@ -14,9 +16,8 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
-#define ROUND_MAX_NS (100 * NS_PER_MS) /* So that a burst begins soon. */
 #define LISTING_PERIOD_NS (10 * NS_PER_MS)
-/* Between two listings lies this many times as long as one takes. */
+/* Listing /proc is slow on a large host. The pause after a listing is this many times its cost. */
 #define LISTING_REST_IN_BURST 20
 #define LISTING_REST_FOR_TARGET 100
 #define LISTING_REST_FOR_HOST 200
@@ -27,32 +28,29 @@
 #define PROMPT_NS (300 * NS_PER_US)
 #define SHORTEST_NAP_NS (10 * NS_PER_US)
 #define LONGEST_NAP_NS (10 * NS_PER_MS)
+#define GUARD_PATIENCE_NS (200 * NS_PER_MS) /* See guard_exit(). */
 /* How long closing waits for a transfer to finish, and then for any thread to stop. */
 #define TRANSFER_PATIENCE_NS (5 * NS_PER_S)
 #define STOP_PATIENCE_NS (500 * NS_PER_MS)
 
-/* One that is under way. */
+/* A sample that is under way. */
 struct sample {
 	struct stop stop;
 	struct capture capture;
 	struct task_status status; /* From before the stop. */
-	uint64_t period_ns;
+	bool guards_exit;	   /* See guard_exit(). */
 };
 
 struct ptrace_state {
 	struct worker *worker;
 	struct native native;
-	uint64_t base_period_ns;
 	bool has_cpu_times;
 	atomic_bool finished;
-	atomic_uint cpu_count;
-	_Atomic uint64_t periods_ns[CPUS_MAX]; /* 0 for a CPU that is not sampled. */
+	struct schedule schedule;
 
 	/* The rest is the worker's. */
-	uint64_t due_ns[CPUS_MAX];
 	struct thread_list list;
 	uint64_t list_due_ns;
-	size_t turn;
 	struct mapping_cache mappings;
 	struct reading reading;
 	struct sample samples[SAMPLES_MAX];
@@ -84,7 +82,7 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 	if (thread && sample->stop.restarted)
 		watched_spare(thread);
 	if (was_read && thread)
-		capture->weight_ns = watched_take_weight_ns(thread, sample->period_ns);
+		capture->weight_ns = schedule_weigh_capture(&self->schedule, thread, capture->cpu);
 	if (thread && capture->weight_ns > 0) {
 		if (!capture->in_kernel)
 			task_locate(&self->mappings, capture);
@@ -92,6 +90,22 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 			worker_put(self->worker, capture, self->reading.miss);
 	}
 	return state;
+}
+
+/* Whether another thread of the process than its first is being stopped. */
+static bool is_stopping_later_thread(const struct ptrace_state *self, pid_t pid)
+{
+	for (size_t i = 0; i < self->sample_count; i++)
+		if (self->samples[i].stop.pid == pid && self->samples[i].stop.tid != pid)
+			return true;
+	return false;
+}
+
+/* The other thread may be waiting for this one, so there is a limit. */
+static bool must_stay_stopped(const struct ptrace_state *self, const struct sample *sample)
+{
+	return sample->guards_exit && is_stopping_later_thread(self, sample->stop.pid) &&
+	       clock_ns(CLOCK_MONOTONIC) < sample->stop.changed_ns + GUARD_PATIENCE_NS;
 }
 
 /* Takes each sample as far as it goes. Returns how soon to come back: the longer a thread has
@@ -102,7 +116,9 @@ static uint64_t advance_samples(struct ptrace_state *self)
 
 	for (size_t i = self->sample_count; i-- > 0;) {
 		struct sample *sample = &self->samples[i];
-		enum stop_state state = stop_advance(&sample->stop);
+		enum stop_state state = must_stay_stopped(self, sample)
+						? STOP_PENDING
+						: stop_advance(&sample->stop);
 
 		if (state == STOP_READY)
 			state = take_capture(self, sample);
@@ -143,16 +159,6 @@ static void attend_to_last(struct ptrace_state *self)
 	}
 }
 
-/* Attaching waits for an execve() in the same process, which in turn waits until its other threads,
- * but for the first, have been reaped by their tracer. */
-static bool would_deadlock(const struct ptrace_state *self, pid_t pid)
-{
-	for (size_t i = 0; i < self->sample_count; i++)
-		if (self->samples[i].stop.pid == pid && self->samples[i].stop.tid != pid)
-			return true;
-	return false;
-}
-
 /* A new process is likely to execute a program, or to ask for a tracer of its own. */
 static bool is_young(const struct ptrace_state *self, const struct watched *thread)
 {
@@ -160,85 +166,96 @@ static bool is_young(const struct ptrace_state *self, const struct watched *thre
 	       watched_cpu_time_ns(thread) < YOUNG_NS;
 }
 
-static void begin_sample(struct ptrace_state *self, const struct watched *thread,
-			 const struct task_status *status, uint64_t period_ns)
+/* NULL if the thread cannot be stopped. */
+static struct sample *begin_sample(struct ptrace_state *self, const struct watched *thread,
+				   const struct task_status *status)
 {
 	struct sample *sample = &self->samples[self->sample_count];
 
-	*sample = (struct sample){
-		.capture = { .cpu = status->cpu },
-		.status = *status,
-		.period_ns = period_ns,
-	};
+	*sample = (struct sample){ .capture = { .cpu = status->cpu }, .status = *status };
 	if (task_identify(worker_scope(self->worker), thread->pid, thread->tid, status,
 			  &sample->capture.task) < 0 ||
+	    leak_checker_has_begun(thread->pid, thread->tid) ||
 	    stop_begin(thread->pid, thread->tid, &sample->stop) < 0)
-		return;
+		return NULL;
 	self->sample_count++;
-	attend_to_last(self);
+	return sample;
 }
 
-/* Samples one runnable thread on each CPU that is due. Threads that share a CPU take turns. */
-static void run_round(struct ptrace_state *self, uint64_t now_ns, uint64_t round_ns)
+/* While one thread is being stopped, the first could exit and start a leak check. So in a process
+ * that may have a sanitizer, the first thread is stopped before any other, and goes on after it. */
+static void guard_exit(struct ptrace_state *self, pid_t pid)
 {
-	size_t first = self->turn, count = self->list.count;
-	size_t left =
-		worker_scope(self->worker)->target && !round_is_in_burst(round_ns) ? 1 : SIZE_MAX;
+	struct watched *first = thread_list_find(&self->list, pid, pid);
+	struct sample *guard = NULL;
+	struct task_status status;
 
-	for (size_t i = first; i < first + count && left > 0 && self->sample_count < SAMPLES_MAX;
-	     i++) {
-		struct watched *thread = &self->list.threads[i % count];
-		struct task_status status;
-
-		if (!thread->active || thread->pid == getpid() ||
-		    would_deadlock(self, thread->pid) || is_young(self, thread) ||
-		    watched_is_spared(thread) ||
-		    task_read_status(thread->pid, thread->tid, &status) < 0 || !status.runnable ||
-		    status.cpu >= CPUS_MAX || now_ns < self->due_ns[status.cpu])
-			continue;
-
-		uint64_t period_ns = self->periods_ns[status.cpu];
-		if (period_ns == 0) {
-			thread->sampled_ns = thread->counted_ns;
-			continue;
-		}
-
-		/* An eighth early, so that a round that comes a little soon is not wasted. */
-		self->due_ns[status.cpu] = now_ns + period_ns - period_ns / 8;
-		if (--left == 0 || self->turn == first)
-			self->turn = (i + 1) % count;
-		begin_sample(self, thread, &status, period_ns);
-	}
+	for (size_t i = 0; i < self->sample_count; i++)
+		if (self->samples[i].stop.tid == pid)
+			guard = &self->samples[i];
+	if (!guard && first && !watched_is_spared(first) &&
+	    task_read_status(pid, pid, &status) == 0)
+		guard = begin_sample(self, first, &status);
+	if (guard)
+		guard->guards_exit = true;
 }
 
-static uint64_t round_length_ns(const struct ptrace_state *self)
+static void stop_thread(void *context, size_t number, const struct task_status *status)
 {
-	uint64_t length_ns = self->cpu_count ? ROUND_MAX_NS : self->base_period_ns;
+	struct ptrace_state *self = context;
+	const struct watched *thread = &self->list.threads[number];
 
-	for (unsigned cpu = 0; cpu < self->cpu_count; cpu++) {
-		uint64_t period_ns = self->periods_ns[cpu];
-
-		if (period_ns > 0)
-			length_ns = MIN(length_ns, period_ns);
-	}
-	return length_ns;
+	if (thread->tid != thread->pid && leak_checker_is_possible(status))
+		guard_exit(self, thread->pid);
+	if (begin_sample(self, thread, status))
+		attend_to_last(self);
 }
 
-static void update_list(struct ptrace_state *self, uint64_t round_ns)
+/* Holding two later threads of one process could deadlock: attaching waits for an execve() in that
+ * process, which in turn waits until the tracer has reaped all its threads but the first. */
+static struct watched *get_thread(void *context, size_t number)
+{
+	struct ptrace_state *self = context;
+	struct watched *thread = &self->list.threads[number];
+	bool has_room = self->sample_count + 2 <= SAMPLES_MAX; /* For it, and for a guard. */
+
+	return has_room && thread->active && thread->pid != getpid() &&
+			       !is_stopping_later_thread(self, thread->pid) &&
+			       !is_young(self, thread)
+		       ? thread
+		       : NULL;
+}
+
+static void update_list(struct ptrace_state *self)
 {
 	const struct scope *scope = worker_scope(self->worker);
 	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t rest = !scope->target		       ? LISTING_REST_FOR_HOST
-			: round_ns < LISTING_PERIOD_NS ? LISTING_REST_IN_BURST
-						       : LISTING_REST_FOR_TARGET;
+	uint64_t rest = !scope->target				? LISTING_REST_FOR_HOST
+			: schedule_is_in_burst(&self->schedule) ? LISTING_REST_IN_BURST
+								: LISTING_REST_FOR_TARGET;
 
-	if (self->list.count == 0) /* Until the second, every thread counts as active. */
+	if (self->list.count == 0) /* Only the second listing tells which threads run. */
 		rest = 0;
 	thread_list_update(&self->list, scope);
 
 	uint64_t rest_ns = rest * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
 	self->list_due_ns = clock_ns(CLOCK_MONOTONIC) + MAX(rest_ns, LISTING_PERIOD_NS);
+}
+
+/* Returns when the next round is due. */
+static uint64_t run_round(struct ptrace_state *self)
+{
+	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (began_ns >= self->list_due_ns)
+		update_list(self);
+
+	struct round_threads threads = { self->list.count, get_thread, stop_thread, self };
+	uint64_t pause_ns = schedule_run_round(&self->schedule, &threads, began_ns);
+
+	/* However long the round took, the threads get some time to themselves. */
+	return MAX(began_ns + pause_ns, clock_ns(CLOCK_MONOTONIC) + pause_ns / 2);
 }
 
 static bool any_is_transferring(const struct ptrace_state *self)
@@ -272,17 +289,11 @@ static void trace(struct worker *worker, void *state)
 
 	prctl(PR_SET_TIMERSLACK, 1); /* A stopped thread waits for this one's naps. */
 	while (worker_sleep(worker, wait_ns)) {
-		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-
-		if (now_ns >= round_due_ns) {
-			uint64_t round_ns = round_length_ns(self);
-
-			if (now_ns >= self->list_due_ns)
-				update_list(self, round_ns);
-			run_round(self, now_ns, round_ns);
-			round_due_ns =
-				MAX(now_ns + round_ns, clock_ns(CLOCK_MONOTONIC) + round_ns / 2);
-		}
+		/* The sampler gives the periods just after it has opened the back end. */
+		if (self->schedule.cpu_count == 0)
+			round_due_ns = clock_ns(CLOCK_MONOTONIC) + LISTING_PERIOD_NS;
+		else if (time_until(round_due_ns) == 0)
+			round_due_ns = run_round(self);
 
 		uint64_t nap_ns = advance_samples(self);
 
@@ -314,7 +325,7 @@ static int open_backend(const struct backend_setup *setup, struct problem *probl
 	if (!self)
 		return problem_set(problem, -ENOMEM, "out of memory");
 
-	self->base_period_ns = NS_PER_S / setup->rate_hz;
+	self->schedule.for_command = setup->scope->target != 0;
 	self->has_cpu_times = access("/proc/self/schedstat", F_OK) == 0;
 	native_detect(&self->native);
 	r = worker_start(setup, &job, self, problem, &self->worker);
@@ -329,8 +340,7 @@ static int set_period(void *state, unsigned cpu, uint64_t period_ns)
 {
 	struct ptrace_state *self = state;
 
-	self->periods_ns[cpu] = period_ns;
-	self->cpu_count = MAX(self->cpu_count, cpu + 1);
+	schedule_set_period(&self->schedule, cpu, period_ns);
 	return 0;
 }
 

@@ -13,13 +13,6 @@
 
 #include <vecmond/problem.h>
 
-/* Where threads wait for each other, one's stop holds up all. So only a burst stops a thread on
- * every CPU. A round at a command's base rate stops one, in turns, and weights make up for it. */
-static inline bool round_is_in_burst(uint64_t round_ns)
-{
-	return round_ns < 10 * NS_PER_MS;
-}
-
 struct stop {
 	pid_t pid;
 	pid_t tid;

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define LEAST_PROGRESS_NS (50 * NS_PER_US)
 #define SPARED_NS NS_PER_MS
 #define STATUS_MAX (1 << 20) /* It lists the groups, of which there can be 65,536. */
 
@@ -20,18 +19,6 @@ uint64_t watched_cpu_time_ns(const struct watched *thread)
 			    thread->tid) < 0)
 		return 0;
 	return strtoull(text, NULL, 10);
-}
-
-uint64_t watched_take_weight_ns(struct watched *thread, uint64_t period_ns)
-{
-	uint64_t used_ns = watched_cpu_time_ns(thread);
-	bool is_known = used_ns != 0 && used_ns >= thread->sampled_ns;
-	uint64_t weight_ns = is_known ? used_ns - thread->sampled_ns : period_ns;
-
-	if (weight_ns < LEAST_PROGRESS_NS)
-		return 0;
-	thread->sampled_ns = used_ns;
-	return weight_ns;
 }
 
 void watched_spare(struct watched *thread)

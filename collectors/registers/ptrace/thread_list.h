@@ -26,10 +26,6 @@ struct watched *thread_list_find(const struct thread_list *list, pid_t pid, pid_
 /* Exact only for a thread that is off its CPU. Returns 0 if it is unknown. */
 uint64_t watched_cpu_time_ns(const struct watched *thread);
 
-/* What a capture of the thread stands for: the CPU time that it has used since the one before, or
- * the period where that is unknown. 0 if it has hardly run, and would show the same registers. */
-uint64_t watched_take_weight_ns(struct watched *thread, uint64_t period_ns);
-
 /* A thread whose timeout has just ended looks as busy as any, and a stop starts that timeout again.
  * On a crowded CPU this could go on for ever, so it is left alone until it has done some work. */
 void watched_spare(struct watched *thread);

@@ -1,8 +1,12 @@
-/* Keeps a flood of traps from slowing a thread, and from hiding what follows it.
+/* Keeps a flood of traps from slowing a thread, and from hiding the births that follow it.
  *
- * The CPU cannot mask one instruction. So the thread rests, masked, while it is in the loop that
- * floods, and breakpoints at the loop's exits arm it again. In debt, it rests in the outermost loop
- * in sight, or where there is none until a sample finds the debt paid. */
+ * A loop that divides a million zeros would trap a million times, and the CPU cannot mask one
+ * instruction alone. So after a few traps the thread "rests": it runs with the traps masked, and
+ * hardware breakpoints at the loop's exits unmask them again.
+ *
+ * Traps may take a share of the run's time, the allowance. Once that is overdrawn, the thread rests
+ * for the whole of the outermost loop that can be found. If there is none, it rests until a sample
+ * finds that the allowance has recovered. */
 #pragma once
 
 #include "collectors/tracer/x86/loop_exits.h"

@@ -6,10 +6,8 @@
 
 #include <elf.h>
 #include <string.h>
-#include <sys/user.h>
 
 #define XMM_AT offsetof(struct user_fpregs_struct, xmm_space)
-#define XSAVE_BYTES_MAX 16384 /* With AMX. The kernel takes an area only whole. */
 
 /* A payload has 18 bits that survive conversion between float and double. The top ones tell ours
  * from a program's own, and leave a double's bits 47 to 50 to runtimes that keep tags there. */
@@ -49,6 +47,28 @@ void fpu_arm(pid_t tid, bool armed)
 					   : mode.mxcsr | mode.own_masks);
 }
 
+static uintptr_t register_set_of(const struct xsave_layout *layout)
+{
+	return layout->features ? NT_X86_XSTATE : NT_PRFPREG;
+}
+
+int fpu_back_up(const struct xsave_layout *layout, pid_t tid, struct fpu_backup *ret)
+{
+	ssize_t size =
+		read_register_set(tid, register_set_of(layout), ret->area, sizeof(ret->area));
+	if (size < 0)
+		return (int)size;
+	ret->size = size;
+	return ptrace(PTRACE_GETREGS, tid, NULL, &ret->general) < 0 ? -errno : 0;
+}
+
+void fpu_restore(const struct xsave_layout *layout, pid_t tid, struct fpu_backup *backup)
+{
+	ptrace(PTRACE_SETREGSET, tid, (void *)register_set_of(layout),
+	       &(struct iovec){ backup->area, backup->size });
+	ptrace(PTRACE_SETREGS, tid, NULL, &backup->general);
+}
+
 static size_t offset_in_area(const struct xsave_layout *layout, unsigned vector, unsigned byte)
 {
 	if (vector >= 16)
@@ -63,7 +83,7 @@ static size_t offset_in_area(const struct xsave_layout *layout, unsigned vector,
 void fpu_mark(const struct xsave_layout *layout, pid_t tid, unsigned vector, unsigned lane_bytes,
 	      uint32_t lanes, unsigned mark)
 {
-	uintptr_t type = layout->features ? NT_X86_XSTATE : NT_PRFPREG;
+	uintptr_t type = register_set_of(layout);
 	uint64_t payload = (uint64_t)(TAG | mark) << (lane_bytes == 8 ? DOUBLE_SHIFT : 0);
 	uint8_t area[XSAVE_BYTES_MAX];
 
@@ -84,7 +104,7 @@ unsigned tracer_mark_of(uint32_t payload)
 	return (payload & ~TRACER_MARKS_MAX) == TAG ? payload & TRACER_MARKS_MAX : 0;
 }
 
-/* Without them the rules see the NaNs of a run that nobody traces. */
+/* The rules judge NaNs by their bits, so they must see them as they would be without a tracer. */
 void fpu_unmark(uint8_t *bytes, size_t size)
 {
 	const uint64_t marks = TRACER_MARKS_MAX, tag = TAG;

@@ -4,6 +4,7 @@
 #include "collectors/registers/task/xsave.h"
 
 #include <sys/types.h>
+#include <sys/user.h>
 
 /* MXCSR's flags. Each exception's mask lies higher by the shift. */
 #define FLAG_INVALID 0x01U
@@ -11,6 +12,9 @@
 #define FLAG_OVERFLOW 0x08U
 #define FLAGS_TRAPPED (FLAG_INVALID | FLAG_ZERO_DIVIDE | FLAG_OVERFLOW)
 #define MASK_SHIFT 7
+#define MASKS_ALL 0x1f80U
+
+#define XSAVE_BYTES_MAX 16384 /* With AMX. The kernel takes an area only whole. */
 
 struct fpu_mode {
 	uint32_t mxcsr;
@@ -27,6 +31,16 @@ static inline bool fpu_is_armed(uint32_t mxcsr)
 
 /* Unmasks the three exceptions, or leaves them as the program would have them. */
 void fpu_arm(pid_t tid, bool armed);
+
+/* All that one instruction can change, but for memory. */
+struct fpu_backup {
+	struct user_regs_struct general;
+	uint8_t area[XSAVE_BYTES_MAX];
+	size_t size;
+};
+
+int fpu_back_up(const struct xsave_layout *layout, pid_t tid, struct fpu_backup *ret);
+void fpu_restore(const struct xsave_layout *layout, pid_t tid, struct fpu_backup *backup);
 
 /* Writes a mark into the NaNs in some lanes of a register. */
 void fpu_mark(const struct xsave_layout *layout, pid_t tid, unsigned vector, unsigned lane_bytes,

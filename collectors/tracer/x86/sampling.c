@@ -1,5 +1,6 @@
 #include "collectors/tracer/x86/sampling.h"
 
+#include "collectors/registers/ptrace/schedule.h"
 #include "collectors/tracer/x86/fpu.h"
 
 #include <vecmond/array.h>
@@ -8,10 +9,22 @@
 #include <sys/timerfd.h>
 
 #define QUEUE_MAX 1024
-#define PERIOD_MAX_NS (100 * NS_PER_MS)
-#define TICK_REST 20  /* Between two ticks lies at least this many times as long as one takes. */
-#define IDLE_STRIDE 8 /* A thread that has long been asleep is looked at this much less often. */
-#define IDLE_TICKS 256
+#define ROUND_REST 20 /* The pause after a round is at least this many times its cost. */
+/* A thread that was asleep in this many rounds is looked at only in every eighth. */
+#define IDLE_ROUNDS 256
+#define IDLE_STRIDE 8
+
+struct sampling {
+	struct tracer *tracer;
+	struct register_backend backend;
+	bool is_open;
+	int timer;
+	struct schedule schedule;
+	struct stack_wishes wishes;
+	struct reading **queue;
+	size_t queued;
+	uint64_t overruns;
+};
 
 int sampling_identify(const struct tracee *tracee, struct capture *ret)
 {
@@ -24,16 +37,6 @@ int sampling_identify(const struct tracee *tracee, struct capture *ret)
 		return r;
 	*ret = (struct capture){ .cpu = status.cpu, .time_ns = clock_ns(CLOCK_MONOTONIC) };
 	return task_identify(&everyone, tracee->id.pid, tracee->id.tid, &status, &ret->task);
-}
-
-static uint64_t shortest_period_ns(const struct tracer *tracer)
-{
-	uint64_t period_ns = PERIOD_MAX_NS;
-
-	for (unsigned cpu = 0; cpu < tracer->cpu_count; cpu++)
-		if (tracer->periods_ns[cpu] > 0)
-			period_ns = MIN(period_ns, tracer->periods_ns[cpu]);
-	return period_ns;
 }
 
 /* The rules must not take the tracer's work for the program's. */
@@ -56,9 +59,10 @@ static bool is_held_by_trap(const struct tracee *tracee, const struct capture *c
 	       signal_guard_trap_is_due(&tracee->guard);
 }
 
-bool sampling_take(struct tracer *tracer, struct tracee *tracee)
+bool sampling_take(struct sampling *sampling, struct tracee *tracee)
 {
-	struct stack_wish wish = stack_wishes_find(&tracer->wishes, tracee->id.pid);
+	struct tracer *tracer = sampling->tracer;
+	struct stack_wish wish = stack_wishes_find(&sampling->wishes, tracee->id.pid);
 	CLEANUP(freep) struct reading *reading = malloc(sizeof(*reading));
 
 	if (!reading || sampling_identify(tracee, &reading->capture) < 0 ||
@@ -70,8 +74,8 @@ bool sampling_take(struct tracer *tracer, struct tracee *tracee)
 
 	if (in_user_mode && is_held_by_trap(tracee, capture))
 		return false;
-	capture->weight_ns = watched_take_weight_ns(&tracee->id, shortest_period_ns(tracer));
-	if (capture->weight_ns == 0 || !tracer->sampling)
+	capture->weight_ns = schedule_weigh_capture(&sampling->schedule, &tracee->id, capture->cpu);
+	if (capture->weight_ns == 0 || !sampling->is_open)
 		return in_user_mode;
 	if (in_user_mode)
 		task_locate(&tracer->mappings, capture);
@@ -79,125 +83,158 @@ bool sampling_take(struct tracer *tracer, struct tracee *tracee)
 		tracer->listener.sampled(tracer->listener.context, capture);
 		hide_tracing(tracee->id.tid, reading);
 	}
-	if (tracer->queued < QUEUE_MAX && ARRAY_APPEND(tracer->queue, tracer->queued))
-		tracer->queue[tracer->queued - 1] = MOVE(reading);
+	if (sampling->queued < QUEUE_MAX && ARRAY_APPEND(sampling->queue, sampling->queued))
+		sampling->queue[sampling->queued - 1] = MOVE(reading);
 	else
-		tracer->overruns++;
+		sampling->overruns++;
 	return in_user_mode;
 }
 
-static void set_timer(const struct tracer *tracer, uint64_t wait_ns)
+static void set_timer(const struct sampling *sampling, uint64_t wait_ns)
 {
 	struct itimerspec when = { .it_value = timespec_of(wait_ns) };
 
-	timerfd_settime(tracer->timer, 0, &when, NULL);
+	timerfd_settime(sampling->timer, 0, &when, NULL);
 }
 
-static bool is_due(const struct tracer *tracer, struct tracee *tracee, uint64_t now_ns)
+static struct watched *get_thread(void *context, size_t number)
 {
-	uint64_t period_ns = tracer->periods_ns[tracee->cpu] ?: PERIOD_MAX_NS;
-	struct task_status status;
+	struct tracee *tracee = ((struct tracer *)context)->tracees[number];
 
-	/* An eighth early, so that a tick that comes a little soon is not wasted. */
-	if (!tracee->started || tracee->asked || tracee->paused || tracee->stop.transferring ||
-	    now_ns < tracee->sampled_at_ns + period_ns - period_ns / 8 ||
-	    (tracee->idle_ticks++ > IDLE_TICKS && tracee->idle_ticks % IDLE_STRIDE != 0) ||
-	    task_read_status(tracee->id.pid, tracee->id.tid, &status) < 0 || !status.runnable ||
-	    watched_is_spared(&tracee->id))
-		return false;
-	tracee->idle_ticks = 0;
-	tracee->sampled_at_ns = now_ns;
-	tracee->cpu = MIN(status.cpu, CPUS_MAX - 1);
-	return true;
+	if (!tracee->started || tracee->asked || tracee->paused || tracee->stop.transferring)
+		return NULL;
+	tracee->idle_rounds++;
+	return tracee->idle_rounds <= IDLE_ROUNDS || tracee->idle_rounds % IDLE_STRIDE == 0
+		       ? &tracee->id
+		       : NULL;
+}
+
+static void stop_thread(void *context, size_t number, const struct task_status *status)
+{
+	struct tracee *tracee = ((struct tracer *)context)->tracees[number];
+
+	(void)status;
+	tracee->idle_rounds = 0;
+	tracee_ask_to_stop(tracee);
 }
 
 void tracer_tick(struct tracer *tracer)
 {
-	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
-	uint64_t period_ns = shortest_period_ns(tracer);
-	/* A burst shares its ticks among the CPUs. After it, the rate is halved. */
-	uint64_t pause_ns = round_is_in_burst(period_ns) ? period_ns / MAX(tracer->cpu_count, 1)
-							 : 2 * period_ns;
+	struct round_threads threads = { tracer->count, get_thread, stop_thread, tracer };
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t pause_ns = schedule_run_round(&tracer->sampling->schedule, &threads,
+					       clock_ns(CLOCK_MONOTONIC));
+	uint64_t rest_ns = ROUND_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 
-	/* One at a time: a thread that goes on can take the tracer's CPU while another waits. */
-	for (size_t i = tracer->turn; i < tracer->turn + tracer->count; i++)
-		if (is_due(tracer, tracer->tracees[i % tracer->count], now_ns)) {
-			tracee_ask_to_stop(tracer->tracees[i % tracer->count]);
-			tracer->turn = (i + 1) % tracer->count;
-			break;
-		}
+	set_timer(tracer->sampling, MAX(pause_ns, rest_ns));
+}
 
-	uint64_t rest_ns = TICK_REST * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+int tracer_fd(const struct tracer *tracer)
+{
+	return tracer->sampling->timer;
+}
 
-	set_timer(tracer, MAX(pause_ns, rest_ns));
+const struct register_backend *tracer_backend(struct tracer *tracer)
+{
+	return &tracer->sampling->backend;
 }
 
 static int open_backend(const struct backend_setup *setup, struct problem *problem, void **ret)
 {
-	struct tracer *tracer = (struct tracer *)setup->backend; /* Its first member. */
+	struct sampling *sampling = setup->backend->context;
 
 	int r = tasks_check_proc(problem);
 	if (r < 0)
 		return r;
-	tracer->sampling = true;
-	*ret = tracer;
+	sampling->is_open = true;
+	*ret = sampling;
 	return 0;
 }
 
 static int set_period(void *state, unsigned cpu, uint64_t period_ns)
 {
-	struct tracer *tracer = state;
+	struct sampling *sampling = state;
 
-	if (period_ns > 0 && period_ns < shortest_period_ns(tracer))
-		set_timer(tracer, period_ns);
-	tracer->periods_ns[cpu] = period_ns;
-	tracer->cpu_count = MAX(tracer->cpu_count, cpu + 1);
+	if (period_ns > 0 && period_ns < schedule_period_ns(&sampling->schedule))
+		set_timer(sampling, period_ns);
+	schedule_set_period(&sampling->schedule, cpu, period_ns);
 	return 0;
 }
 
 static void want_stacks(void *state, const struct stack_wishes *wishes)
 {
-	stack_wishes_copy(wishes, &((struct tracer *)state)->wishes);
+	stack_wishes_copy(wishes, &((struct sampling *)state)->wishes);
 }
 
-void sampling_discard_queue(struct tracer *tracer)
+static void discard_queue(struct sampling *sampling)
 {
-	while (tracer->queued > 0)
-		free(tracer->queue[--tracer->queued]);
+	while (sampling->queued > 0)
+		free(sampling->queue[--sampling->queued]);
 }
 
 static int drain(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		 struct problem *problem)
 {
-	struct tracer *tracer = state;
+	struct sampling *sampling = state;
 
 	(void)now_ns, (void)problem;
-	for (size_t i = 0; i < tracer->queued; i++)
-		sink(context, &tracer->queue[i]->capture, tracer->queue[i]->miss);
-	sampling_discard_queue(tracer);
+	for (size_t i = 0; i < sampling->queued; i++)
+		sink(context, &sampling->queue[i]->capture, sampling->queue[i]->miss);
+	discard_queue(sampling);
 	return 0;
 }
 
 static bool check_cpu(void *state, unsigned cpu, struct tick_losses *ret)
 {
+	struct sampling *sampling = state;
+
 	(void)cpu;
-	*ret = (struct tick_losses){ .overruns = TAKE(((struct tracer *)state)->overruns, 0) };
+	*ret = (struct tick_losses){ .overruns = sampling->overruns };
+	sampling->overruns = 0;
 	return true;
 }
 
 static void close_backend(void *state)
 {
-	((struct tracer *)state)->sampling = false;
+	((struct sampling *)state)->is_open = false;
 }
 
-const struct register_backend sampling_backend = {
-	.name = "tracer",
-	.sees_only_captures = true,
-	.capture_cost_ns = 200 * NS_PER_US,
-	.open = open_backend,
-	.set_period = set_period,
-	.want_stacks = want_stacks,
-	.drain = drain,
-	.check_cpu = check_cpu,
-	.close = close_backend,
-};
+int sampling_new(struct tracer *tracer, struct sampling **ret)
+{
+	CLEANUP(freep) struct sampling *sampling = calloc(1, sizeof(*sampling));
+	if (!sampling)
+		return -ENOMEM;
+
+	sampling->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (sampling->timer < 0)
+		return -errno;
+	sampling->tracer = tracer;
+	sampling->schedule.for_command = true;
+	/* A thread that goes on can take the tracer's CPU while another is still stopped. */
+	sampling->schedule.one_at_a_time = true;
+	sampling->backend = (struct register_backend){
+		.name = "tracer",
+		.context = sampling,
+		.sees_only_captures = true,
+		.capture_cost_ns = 200 * NS_PER_US,
+		.open = open_backend,
+		.set_period = set_period,
+		.want_stacks = want_stacks,
+		.drain = drain,
+		.check_cpu = check_cpu,
+		.close = close_backend,
+	};
+	*ret = MOVE(sampling);
+	return 0;
+}
+
+void sampling_free(struct sampling *sampling)
+{
+	if (!sampling)
+		return;
+	discard_queue(sampling);
+	stack_wishes_clear(&sampling->wishes);
+	closep(&sampling->timer);
+	free(sampling->queue);
+	free(sampling);
+}

@@ -10,37 +10,39 @@
 #include "collectors/tracer/x86/flood.h"
 #include "collectors/tracer/x86/signal_guard.h"
 
-#include <vecmond/cpu_list.h>
 #include <vecmond/tracer.h>
+
+struct sampling;
+
+/* Which of a process's new NaNs may get a mark in their payload. From the most to the fewest. */
+enum marking { MARK_ALL, MARK_FLOATS_ONLY, MARK_NONE };
 
 /* One program image, from a fork or an execve() to the next. */
 struct traced_process {
 	unsigned threads;
 	bool is_32_bit;
-	bool surveyed; /* Its mapped files have been looked at. */
-	bool boxes_nans;
+	uint64_t surveyed_code_kib; /* How much code it had mapped at the last survey. */
+	enum marking marking;
 	struct signal_actions actions;
 };
 
 struct tracee {
 	struct watched id;
 	struct traced_process *process;
-	pid_t starter; /* The thread that made it, or 0. */
-	bool started;  /* It has had its first stop. */
-	bool asked;    /* To stop, and it has not yet. */
-	bool paused;   /* By job control. */
-	unsigned cpu;  /* At its last sample. */
-	uint64_t sampled_at_ns;
-	unsigned idle_ticks;
-	bool sets_action;    /* It has entered a call that changes one that is guarded. */
-	uint64_t stepped_to; /* Where its last trap left it. */
+	pid_t starter;	      /* The thread that made it, or 0. */
+	bool started;	      /* It has had its first stop. */
+	bool asked;	      /* It has been asked to stop, and has not stopped yet. */
+	bool paused;	      /* It is stopped by job control. */
+	unsigned idle_rounds; /* Of sampling, since it was last found running. */
+	bool sets_action;     /* It is in a call that sets the action of SIGFPE or SIGTRAP. */
+	uint64_t stepped_to;  /* Where its last trap left it. */
 	struct stop stop;
 	struct signal_guard guard;
 	struct flood flood;
 };
 
 struct tracer {
-	struct register_backend backend;
+	struct sampling *sampling;
 	struct tracer_listener listener;
 	struct native native;
 	pid_t command;
@@ -54,17 +56,6 @@ struct tracer {
 	struct tracee *trapped;
 	struct reading trap;
 	struct reading starter;
-
-	/* For sampling. */
-	bool sampling; /* The back end is open. */
-	int timer;
-	uint64_t periods_ns[CPUS_MAX];
-	unsigned cpu_count;
-	size_t turn;
-	struct stack_wishes wishes;
-	struct reading **queue;
-	size_t queued;
-	uint64_t overruns;
 };
 
 static inline struct tracee *tracee_find(const struct tracer *tracer, pid_t tid)

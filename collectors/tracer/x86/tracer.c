@@ -9,8 +9,8 @@
 #include <vecmond/text.h>
 #include <vecmond/thread.h>
 
+#include <string.h>
 #include <sys/syscall.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <xmmintrin.h>
 
@@ -59,11 +59,11 @@ int tracer_new(const struct tracer_listener *listener, struct problem *problem, 
 	CLEANUP(freep) struct tracer *tracer = calloc(1, sizeof(*tracer));
 	if (!tracer)
 		return problem_set(problem, -ENOMEM, "out of memory");
-	tracer->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (tracer->timer < 0)
-		return problem_set(problem, -errno, "cannot make a timer: %m");
 
-	tracer->backend = sampling_backend;
+	int r = sampling_new(tracer, &tracer->sampling);
+	if (r < 0)
+		return problem_set(problem, r, "cannot start sampling: %s", strerror(-r));
+
 	tracer->listener = *listener;
 	tracer->for_traps = (struct allowance){ .share = 0.25,
 						.most_ns = 10 * TRAP_ALLOWANCE_NS,
@@ -207,8 +207,9 @@ static void note_child(struct tracer *tracer, const struct tracee *parent)
 		child->starter = parent->id.tid;
 }
 
-/* A thread that has masked the traps may have asked for quiet, so it is left alone. But one that
- * has rested may only have restored what it saved meanwhile. */
+/* A thread that has masked the traps itself is left alone: its code may rely on that. But if the
+ * tracer has ever masked them for a flood, the thread may just have restored an MXCSR that it saved
+ * at that time, so it is unmasked again. */
 static void check_masks(struct tracer *tracer, struct tracee *tracee)
 {
 	struct fpu_mode mode = { 0 };
@@ -231,12 +232,26 @@ static void check_masks(struct tracer *tracer, struct tracee *tracee)
 	}
 }
 
+/* The status is that of its whole process, unless the thread ends alone, with 0. */
+static void tell_of_exit(const struct tracer *tracer, const struct tracee *tracee)
+{
+	unsigned long message = 0;
+
+	ptrace(PTRACE_GETEVENTMSG, tracee->id.tid, NULL, &message);
+
+	int status = (int)message;
+
+	tracer->listener.exited(tracer->listener.context, tracee->id.pid,
+				WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
 static void end_thread(struct tracer *tracer, struct tracee *tracee)
 {
 	if (tracee->started && !tracee->flood.has_rested)
 		check_masks(tracer, tracee);
 	if (tracee->process->threads == 1)
 		survey_process(tracer, tracee);
+	tell_of_exit(tracer, tracee);
 	set_free(tracer, tracee->id.tid);
 }
 
@@ -285,7 +300,7 @@ static void look_around(struct tracer *tracer, struct tracee *tracee)
 	if (is_new)
 		begin_thread(tracer, tracee);
 	signal_guard_note_mask(&tracee->guard);
-	if ((is_new || sampling_take(tracer, tracee)) && !tracee->process->is_32_bit)
+	if ((is_new || sampling_take(tracer->sampling, tracee)) && !tracee->process->is_32_bit)
 		signal_guard_note_actions(&tracee->guard, is_new);
 	check_masks(tracer, tracee);
 }
@@ -407,26 +422,13 @@ size_t tracer_task_count(const struct tracer *tracer)
 	return tracer->count;
 }
 
-const struct register_backend *tracer_backend(struct tracer *tracer)
-{
-	return &tracer->backend;
-}
-
-int tracer_fd(const struct tracer *tracer)
-{
-	return tracer->timer;
-}
-
 void tracer_free(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
 	while (tracer->count > 0)
 		forget(tracer, tracer->tracees[0]->id.tid);
-	sampling_discard_queue(tracer);
-	stack_wishes_clear(&tracer->wishes);
-	closep(&tracer->timer);
-	free(tracer->queue);
+	sampling_free(tracer->sampling);
 	free(tracer->tracees);
 	free(tracer);
 }

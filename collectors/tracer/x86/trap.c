@@ -11,9 +11,10 @@
 #define STARTER_PATIENCE_NS NS_PER_S
 
 static const char *const rest_words[] = {
-	[REST_IN_LOOP] = "A loop flooded with events, and was not watched until it ended. Counts "
-			 "are too low, and some NaNs carry no mark.",
-	[REST_FOR_A_WHILE] = "Events came too fast to follow, so a thread went unwatched for "
+	[REST_IN_LOOP] =
+		"A loop flooded the tracer with traps, and was not watched until it ended. "
+		"Counts are too low, and some NaNs carry no mark.",
+	[REST_FOR_A_WHILE] = "Traps came too fast to follow, so a thread went unwatched for "
 			     "stretches of the run.",
 };
 
@@ -33,7 +34,7 @@ static int add_stack(const struct tracer *tracer, struct reading *reading)
 	return stopped_read_stack((pid_t)capture->task.tid, &python, &reading->copy);
 }
 
-/* Its report is left for the loop that waits. */
+/* The wait status of the starter's stop is left for the loop in `stat`, which resumes it. */
 const struct capture *tracer_capture_starter(struct tracer *tracer)
 {
 	struct tracee *starter = tracee_find(tracer, tracer->trapped->starter);
@@ -50,29 +51,43 @@ const struct capture *tracer_capture_starter(struct tracer *tracer)
 	return NULL;
 }
 
-/* A runtime that keeps pointers in NaNs has them in doubles, and compiles code as it runs. */
+/* Code that is compiled at run time may be that of an unknown runtime with pointers in its NaNs.
+ * Only a double has room for one. */
 static bool can_mark(const struct tracee *tracee, const struct capture *capture,
 		     unsigned lane_bytes)
 {
-	return lane_bytes == 4 || (lane_bytes == 8 && !tracee->process->boxes_nans &&
-				   capture->location.mapping == MAPPING_FILE);
+	enum marking marking = tracee->process->marking;
+
+	if (lane_bytes == sizeof(float))
+		return marking != MARK_NONE;
+	return lane_bytes == sizeof(double) && marking == MARK_ALL &&
+	       capture->location.mapping == MAPPING_FILE;
 }
 
-/* Returns whether one of the births is young. */
-static bool announce(struct tracer *tracer, struct tracee *tracee, struct offspring *offspring)
+/* Completes the capture of the trap for the listener. */
+static bool prepare_news(struct tracer *tracer, struct tracee *tracee)
 {
 	struct capture *capture = &tracer->trap.capture;
-	bool young = false;
 
 	if (add_stack(tracer, &tracer->trap) < 0)
 		return false;
 	/* The step has changed no other general register. */
 	tracer->trap.copy.stack.address = capture->location.address;
 	task_locate(&tracer->mappings, capture);
-	if (!tracee->process->surveyed)
-		survey_process(tracer, tracee);
-	offspring->each[BIRTH_NAN].markable = can_mark(tracee, capture, offspring->lane_bytes);
 	tracer->trapped = tracee;
+	return true;
+}
+
+/* Returns whether one of the births is young: it has had so few events that more are wanted. */
+static bool announce(struct tracer *tracer, struct tracee *tracee, struct offspring *offspring)
+{
+	struct capture *capture = &tracer->trap.capture;
+	bool young = false;
+
+	if (!prepare_news(tracer, tracee))
+		return false;
+	survey_process(tracer, tracee);
+	offspring->each[BIRTH_NAN].markable = can_mark(tracee, capture, offspring->lane_bytes);
 	for (enum birth_value value = 0; value < BIRTH_VALUE_COUNT; value++) {
 		const struct newborn *newborn = &offspring->each[value];
 		if (newborn->lanes == 0)
@@ -90,17 +105,16 @@ static bool announce(struct tracer *tracer, struct tracee *tracee, struct offspr
 	return young;
 }
 
-static bool find_births(struct tracer *tracer, struct tracee *tracee)
+/* After the step. Returns whether the instruction has made a new NaN or Inf. */
+static bool find_offspring(const struct tracer *tracer, struct offspring *ret)
 {
 	struct capture after = { .task = tracer->trap.capture.task };
 	struct vector_registers registers;
-	struct offspring offspring;
 
 	if (native_read_stopped(&tracer->native, &after, &registers) < 0)
 		return false;
-	operation_judge(&tracer->trap.capture, &registers, &offspring);
-	return (offspring.each[BIRTH_NAN].lanes > 0 || offspring.each[BIRTH_INF].lanes > 0) &&
-	       announce(tracer, tracee, &offspring);
+	operation_judge(&tracer->trap.capture, &registers, ret);
+	return ret->each[BIRTH_NAN].lanes > 0 || ret->each[BIRTH_INF].lanes > 0;
 }
 
 /* Under the program's own masks, so a second fault is one that it has asked for. The sticky flags
@@ -113,6 +127,30 @@ static int step(struct tracee *tracee, const struct fpu_mode *mode)
 	if (r == 0)
 		signal_guard_mend_step(&tracee->guard);
 	return r;
+}
+
+/* The program has enabled this trap itself, so the instruction has no result to judge. It is run
+ * once with every exception masked, undone, and then left to fault again. Returns as step(). */
+static int announce_own_trap(struct tracer *tracer, struct tracee *tracee,
+			     const struct fpu_mode *mode)
+{
+	struct newborn newborn = { .value = BIRTH_NAN,
+				   .operation = "an operation that makes no new NaN or Inf" };
+	struct fpu_backup backup;
+	struct offspring offspring;
+
+	if (fpu_back_up(&tracer->native.xsave, tracee->id.tid, &backup) < 0)
+		return SIGFPE;
+	if (step(tracee, &(struct fpu_mode){ mode->mxcsr, MASKS_ALL }) == 0 &&
+	    find_offspring(tracer, &offspring))
+		newborn =
+			offspring.each[offspring.each[BIRTH_NAN].lanes > 0 ? BIRTH_NAN : BIRTH_INF];
+	fpu_restore(&tracer->native.xsave, tracee->id.tid, &backup);
+
+	newborn.own_trap = true;
+	if (prepare_news(tracer, tracee))
+		tracer->listener.born(tracer->listener.context, &tracer->trap.capture, &newborn);
+	return step(tracee, mode);
 }
 
 static bool takes_a_rest(struct tracer *tracer, struct tracee *tracee, bool young)
@@ -149,10 +187,14 @@ int trap_take(struct tracer *tracer, struct tracee *tracee)
 				  "A process trapped, but does not let its memory be read.");
 
 	int signal = fpu_read_mode(tid, &before) ?: step(tracee, &before);
+	if (signal == SIGFPE && is_readable)
+		signal = announce_own_trap(tracer, tracee, &before);
 	if (signal < 0 || fpu_read_mode(tid, &after) < 0)
 		return -ESRCH;
 
-	bool young = signal == 0 && is_readable && find_births(tracer, tracee);
+	struct offspring offspring;
+	bool young = signal == 0 && is_readable && find_offspring(tracer, &offspring) &&
+		     announce(tracer, tracee, &offspring);
 	uint32_t mxcsr = after.mxcsr | (before.mxcsr & FLAGS_TRAPPED);
 
 	if (signal != 0 || !takes_a_rest(tracer, tracee, young))

@@ -9,6 +9,9 @@
 
 #include <errno.h>
 
+/* A solver that checks its results does so every few steps, and then takes a moment to exit. */
+#define FAILURE_DELAY_MAX_NS (2 * NS_PER_S)
+#define EXIT_OF_TIMEOUT 124	    /* timeout(1) has ended its command. */
 #define HELD_MIN_NS (2 * NS_PER_MS) /* Less than this is the ordinary cost of a trap. */
 
 static void note_blind(void *context, const char *where)
@@ -30,6 +33,52 @@ static void discount_wait(struct births *births, uint64_t since_ns)
 	uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
 
 	births->held_ns += waited_ns > HELD_MIN_NS ? waited_ns : 0;
+}
+
+static uint64_t own_now_ns(const struct births *births)
+{
+	return clock_ns(CLOCK_MONOTONIC) - births->began_ns - births->held_ns;
+}
+
+/* A process that was ended from outside has not failed. */
+static bool is_failure(int status)
+{
+	static const int endings[] = { SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGTERM };
+
+	for (size_t i = 0; i < ARRAY_LEN(endings); i++)
+		if (status == 128 + endings[i])
+			return false;
+	return status != 0 && status != EXIT_OF_TIMEOUT;
+}
+
+static bool is_recent(const struct births *births, uint64_t own_ns)
+{
+	return own_now_ns(births) < own_ns + FAILURE_DELAY_MAX_NS;
+}
+
+static void take_exit(void *context, pid_t pid, int status)
+{
+	struct births *births = context;
+
+	if (!is_failure(status))
+		return;
+	for (size_t i = 0; i < births->count; i++) {
+		struct birth *birth = &births->each[i];
+
+		if (birth->pid == (uint32_t)pid && is_recent(births, birth->own_ns))
+			birth->before_failure = true;
+		if (birth->trapped_pid == pid &&
+		    (status == 128 + SIGFPE || is_recent(births, birth->trapped_own_ns)))
+			birth->fatal = true;
+	}
+}
+
+/* The process that finds the NaN and fails need not be the one that made it. */
+void births_note_end(struct births *births, int status)
+{
+	births->command_failed = is_failure(status);
+	for (size_t i = 0; births->command_failed && i < births->count; i++)
+		births->each[i].before_failure |= is_recent(births, births->each[i].own_ns);
 }
 
 static void find_python(void *context, const struct task_identity *task, struct python_layout *ret)
@@ -124,7 +173,7 @@ static struct birth *find_or_add(struct births *births, const struct capture *ca
 		.first = *newborn,
 		.key = key,
 		.first_ns = capture->time_ns - births->began_ns,
-		.own_ns = clock_ns(CLOCK_MONOTONIC) - births->began_ns - births->held_ns,
+		.own_ns = own_now_ns(births),
 		.pid = capture->task.pid,
 		.tid = capture->task.tid,
 		.site = site_of(&births->strings, capture, stack),
@@ -183,6 +232,10 @@ static struct birth_receipt take_newborn(void *context, const struct capture *ca
 		note_blind(births, "There were births at too many places to list the later ones.");
 		return (struct birth_receipt){ 0 };
 	}
+	if (newborn->own_trap) {
+		birth->trapped_pid = (pid_t)capture->task.pid;
+		birth->trapped_own_ns = own_now_ns(births);
+	}
 	birth->count += newborn->lanes;
 	birth->marked |= newborn->markable;
 	birth->first.infinities |= newborn->infinities;
@@ -226,8 +279,8 @@ static void take_sample(void *context, const struct capture *capture)
 
 int births_start(struct births *births, struct problem *problem)
 {
-	struct tracer_listener listener = { find_python, take_newborn, take_sample, note_blind,
-					    births };
+	struct tracer_listener listener = { find_python, take_newborn, take_sample,
+					    take_exit,	 note_blind,   births };
 
 	int r = tracer_new(&listener, problem, &births->tracer);
 	if (r < 0)

@@ -19,10 +19,14 @@ struct birth {
 	uint64_t events;
 	uint64_t count;	   /* Of values. */
 	uint64_t first_ns; /* Since the command began. */
-	uint64_t own_ns;   /* The same on the clock of the spread. */
+	uint64_t own_ns;   /* The same, less held_ns. */
 	uint32_t pid;
 	uint32_t tid;
 	bool marked;
+	pid_t trapped_pid;	 /* The last process to get SIGFPE here by its own wish, or 0. */
+	uint64_t trapped_own_ns; /* When it did. */
+	bool fatal;		 /* That process then died of it. */
+	bool before_failure;	 /* Its first event came shortly before its process failed. */
 	struct site site;
 	struct call_stack stack;
 };
@@ -45,9 +49,13 @@ struct births {
 	} shortcuts[SHORTCUTS];
 	uint64_t began_ns;
 	uint64_t held_ns; /* For how long naming has held the command up. */
+	bool command_failed;
 };
 
 /* Makes the tracer. Call before any thread starts. */
 int births_start(struct births *births, struct problem *problem);
+
+/* The command has ended by itself, with this status as a shell would give it. */
+void births_note_end(struct births *births, int status);
 
 void births_done(struct births *births);

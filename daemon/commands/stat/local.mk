@@ -12,6 +12,7 @@ libvecmond_a_SOURCES += \
 	daemon/commands/stat/stack_text.c daemon/commands/stat/stack_text.h \
 	daemon/commands/stat/stat.c \
 	daemon/commands/stat/subject.c daemon/commands/stat/subject.h \
+	daemon/commands/stat/verdict.c \
 	daemon/commands/stat/watch.c daemon/commands/stat/watch.h
 
 tests_unit_tests_SOURCES += tests/unit/daemon/commands/stat/origin_test.c

@@ -4,14 +4,16 @@
 #define SHORTLY_NS (250 * NS_PER_MS)
 #define SHORTLY_SHARE 20
 #define MARKED_SAMPLES_MIN 3
+/* So many samples miss values that fill a tenth of the arithmetic in one run of twenty. */
+#define CLEAN_SAMPLES_MIN 30
 
 static bool is_shortly_before(uint64_t cause_ns, uint64_t effect_ns)
 {
 	return cause_ns + MAX(SHORTLY_NS, effect_ns / SHORTLY_SHARE) >= effect_ns;
 }
 
-/* Findings come with the most severe first. One for information tells of no failure. */
-static const struct finding *find_failure(const struct snapshot *snapshot)
+/* The most severe finding of NaNs, or else of infinities. One of severity info is no fault. */
+static const struct finding *find_finding(const struct snapshot *snapshot)
 {
 	const struct finding *found = NULL;
 
@@ -26,7 +28,7 @@ static const struct finding *find_failure(const struct snapshot *snapshot)
 	return found;
 }
 
-/* Values that grow without bound overflow at one place after another. The first is the news. */
+/* Values that grow without bound overflow at one place after another. Name the first. */
 static const struct birth *first_overflow(const struct births *births, const struct birth *birth)
 {
 	for (const struct birth *earlier = birth;
@@ -36,8 +38,9 @@ static const struct birth *first_overflow(const struct births *births, const str
 	return birth;
 }
 
-/* An infinity has no payload, but it has a type and a sign. An overflow just before needs neither,
- * since what diverges changes both. NULL if the infinities were constants, as in a mask. */
+/* For a NaN that was made of infinities, as by Inf - Inf: finds where those were made. An infinity
+ * carries no mark, so that is the last birth of one with the same type and sign, or any overflow
+ * just before. NULL if the infinities were constants, as in an attention mask. */
 static const struct birth *find_parent(const struct births *births, const struct birth *nan)
 {
 	for (const struct birth *birth = nan; nan->first.infinities && birth-- > births->each;)
@@ -48,7 +51,7 @@ static const struct birth *find_parent(const struct births *births, const struct
 	return NULL;
 }
 
-/* A birth that has recurred since long before the outbreak is harmless, so first events count. */
+/* Goes by each birth's first event: one that has recurred since long before is harmless. */
 static const struct birth *find_by_order(const struct births *births,
 					 const struct outbreak *outbreak)
 {
@@ -79,35 +82,79 @@ static void choose_birth(const struct births *births, struct origin *origin)
 	}
 }
 
+static const struct birth *find_fatal_trap(const struct births *births)
+{
+	for (size_t i = 0; i < births->count; i++)
+		if (births->each[i].fatal)
+			return &births->each[i];
+	return NULL;
+}
+
+static bool mark_was_seen(const struct births *births, const struct birth *birth)
+{
+	return births->spread.marks_seen[birth - births->each + 1];
+}
+
+/* The last one whose NaNs were seen in arithmetic, or else the last of all. */
+static const struct birth *find_before_failure(const struct births *births)
+{
+	const struct birth *found = NULL;
+
+	for (size_t i = 0; births->command_failed && i < births->count; i++) {
+		const struct birth *birth = &births->each[i];
+
+		if (birth->before_failure &&
+		    (!found || mark_was_seen(births, birth) || !mark_was_seen(births, found)))
+			found = birth;
+	}
+	return found;
+}
+
+static void trace_back(const struct births *births, struct origin *origin)
+{
+	const struct birth *parent =
+		origin->birth->first.value == BIRTH_NAN ? find_parent(births, origin->birth) : NULL;
+
+	if (parent)
+		origin->by_way_of = origin->birth;
+	if (parent && origin->basis == BASIS_MARKED)
+		origin->basis = BASIS_ORDER;
+	origin->birth = parent ?: first_overflow(births, origin->birth);
+}
+
 struct origin origin_find(const struct births *births, const struct snapshot *snapshot)
 {
-	struct origin origin = { .finding = find_failure(snapshot) };
+	struct origin origin = { .finding = find_finding(snapshot),
+				 .birth = find_fatal_trap(births) };
 
-	if (!origin.finding)
-		return origin;
-	origin.basis = BASIS_UNKNOWN;
-	if (spread_find_outbreak(&births->spread, &origin.outbreak))
-		choose_birth(births, &origin);
-	if (!origin.birth)
-		return origin;
-
-	const struct birth *parent =
-		origin.birth->first.value == BIRTH_NAN ? find_parent(births, origin.birth) : NULL;
-
-	if (parent) {
-		origin.by_way_of = origin.birth;
-		origin.basis = BASIS_ORDER;
+	if (origin.birth) {
+		origin.basis = BASIS_TRAP;
+	} else if (origin.finding) {
+		origin.basis = BASIS_UNKNOWN;
+		if (spread_find_outbreak(&births->spread, &origin.outbreak))
+			choose_birth(births, &origin);
+	} else {
+		origin.birth = find_before_failure(births);
+		origin.basis = origin.birth ? BASIS_FAILURE : BASIS_NO_FINDING;
 	}
-	origin.birth = parent ?: first_overflow(births, origin.birth);
+	if (origin.birth)
+		trace_back(births, &origin);
 	return origin;
 }
 
 enum spread_verdict origin_has_spread(const struct births *births, const struct origin *origin,
 				      const struct birth *birth)
 {
-	if (birth == origin->birth || births->spread.marks_seen[birth - births->each + 1])
+	struct later_samples later =
+		spread_since(&births->spread, birth->first.value, birth->own_ns);
+
+	if (mark_was_seen(births, birth))
 		return SPREAD_YES;
-	if (birth->marked || !spread_shows(&births->spread, birth->first.value, birth->own_ns))
-		return SPREAD_NO;
-	return SPREAD_UNKNOWN;
+	if (birth == origin->birth)
+		return origin->basis == BASIS_MARKED || origin->basis == BASIS_ORDER
+			       ? SPREAD_YES
+			       : SPREAD_UNKNOWN;
+	if (later.count < CLEAN_SAMPLES_MIN || (births->command_failed && birth->before_failure))
+		return SPREAD_UNKNOWN;
+	return birth->marked || later.with_value == 0 ? SPREAD_NO : SPREAD_UNKNOWN;
 }

@@ -11,12 +11,19 @@
 
 static const char *const value_names[] = { [BIRTH_NAN] = "nan", [BIRTH_INF] = "inf" };
 
+static const char *const basis_names[] = {
+	[BASIS_MARKED] = "marked",
+	[BASIS_ORDER] = "order",
+	[BASIS_TRAP] = "trap",
+	[BASIS_FAILURE] = "failure",
+};
+
 static const char *const without_birth[] = {
-	[BASIS_NO_FINDING] = "none: samples show no NaN or Inf that spread",
+	[BASIS_NO_FINDING] =
+		"none: there is no nan or inf warning, and no failure just after a birth",
 	[BASIS_UNKNOWN] = "not known: no birth that was seen explains the finding",
-	[BASIS_INPUT] =
-		("not in this run's arithmetic, by the look of the NaNs: they came from the "
-		 "input, from a constant or from a blind spot below"),
+	[BASIS_INPUT] = ("not in this run's arithmetic: by their bits, the NaNs came from the "
+			 "input, from a constant or from one of the blind spots below"),
 };
 
 static void describe_place(const struct string_table *strings, const struct call_stack *stack,
@@ -40,11 +47,20 @@ static void print_birth(const char *lead, const struct births *births, const str
 
 static const char *basis_words(const struct origin *origin)
 {
+	if (origin->basis == BASIS_TRAP)
+		return "the program had enabled floating-point traps, and died of one";
+	if (origin->basis == BASIS_FAILURE)
+		return "likely: the command failed within seconds of this birth. Nothing else "
+		       "links "
+		       "the two, so check that it failed over a bad number";
 	if (origin->basis == BASIS_MARKED)
-		return "the NaNs that spread carry its mark";
+		return "traced: vecmond tagged the NaNs that were made there, and found that tag "
+		       "in "
+		       "the NaNs that spread";
 	return origin->birth->first.value == BIRTH_INF
-		       ? "the order of events alone, since an infinity carries no mark"
-		       : "the order of events alone, since the NaNs that spread have no mark of it";
+		       ? "likely: it came just before the bad values rose. An infinity cannot be "
+			 "tagged and traced"
+		       : "likely: it came just before the bad values rose, but they lack its tag";
 }
 
 static void print_origin(const struct births *births, const struct origin *origin,
@@ -73,9 +89,9 @@ static void print_origin(const struct births *births, const struct origin *origi
 static void print_others(const struct births *births, const struct origin *origin,
 			 enum spread_verdict verdict, FILE *stream)
 {
-	static const char *const words[] = { [SPREAD_NO] = "did not spread",
-					     [SPREAD_YES] = "spread",
-					     [SPREAD_UNKNOWN] = "may have spread" };
+	static const char *const words[] = { [SPREAD_NO] = "no later sample showed",
+					     [SPREAD_YES] = "later samples showed",
+					     [SPREAD_UNKNOWN] = "may or may not have spread" };
 	const struct birth *shown[OTHERS_SHOWN];
 	size_t count = 0;
 
@@ -103,7 +119,7 @@ void origin_print_text(const struct births *births, const struct snapshot *snaps
 	print_others(births, &origin, SPREAD_UNKNOWN, stream);
 	print_others(births, &origin, SPREAD_NO, stream);
 	if (births->count == 0)
-		fputs("Births   none was seen, which does not prove that there was none\n", stream);
+		fputs("Births   none was seen, but see the blind spots below\n", stream);
 	for (size_t i = 0; i < births->blind_count; i++)
 		print_paragraph(stream, i == 0 ? "Blind    " : INDENT,
 				string_get(&births->strings, births->blind[i]));
@@ -144,7 +160,7 @@ void origin_put_json(const struct births *births, const struct snapshot *snapsho
 	json_close(json);
 	if (origin.birth) {
 		put_birth(json, "origin", births, &origin, origin.birth);
-		json_put_text(json, "basis", origin.basis == BASIS_MARKED ? "marked" : "order");
+		json_put_text(json, "basis", basis_names[origin.basis]);
 		json_close(json);
 	} else {
 		json_put_null(json, "origin");

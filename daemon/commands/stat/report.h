@@ -11,6 +11,7 @@
 struct stat_report {
 	const char *subject; /* The command's base name, or "pid N". Never its arguments. */
 	uint64_t elapsed_ns;
+	int command_status;  /* As a shell would give it. 0 unless the command ended by itself. */
 	size_t left_running; /* Processes that outlived the command, not counting their children. */
 	const struct task_count *counts;
 	size_t count_count;
@@ -23,9 +24,14 @@ struct stat_report {
 /* All that was sampled, on every CPU. */
 struct mix report_mix(const struct snapshot *snapshot);
 
-/* `sick` after any finding above info, even one that has ended. `healthy` if the processes with
- * enough samples account for most of the time. */
-enum verdict report_verdict(const struct snapshot *snapshot);
+struct run_verdict {
+	enum verdict verdict;
+	const char *reason; /* NULL if it is healthy. */
+};
+
+/* `sick` after any finding above info, even one that has ended, or a death by SIGFPE. `healthy` if
+ * the processes with enough samples account for most of the time. */
+struct run_verdict report_verdict(const struct stat_report *report);
 
 /* Whether a finding that is not muted has at least this severity. */
 bool report_reaches(const struct snapshot *snapshot, enum severity severity);

@@ -109,7 +109,7 @@ bool report_file_is_better(const char *path, const struct stat_report *report, b
 	struct problem problem = { 0 };
 	struct stat file;
 
-	if (report_verdict(report->snapshot) != VERDICT_UNKNOWN ||
+	if (report_verdict(report).verdict != VERDICT_UNKNOWN ||
 	    report->snapshot->finding_count > 0 || report->baselines->count > 0 ||
 	    (report->births && report->births->count > 0))
 		return false;

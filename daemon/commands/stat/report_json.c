@@ -10,41 +10,6 @@
 #include <errno.h>
 #include <math.h>
 
-struct mix report_mix(const struct snapshot *snapshot)
-{
-	struct mix mix = { 0 };
-
-	for (size_t i = 0; i < snapshot->workload_count; i++)
-		mix_add(&mix, &snapshot->workloads[i].mix);
-	return mix;
-}
-
-bool report_reaches(const struct snapshot *snapshot, enum severity severity)
-{
-	for (size_t i = 0; i < snapshot->finding_count; i++)
-		if (!snapshot->findings[i].silence[0] && snapshot->findings[i].severity >= severity)
-			return true;
-	return false;
-}
-
-static uint64_t user_ns(const struct mix *mix)
-{
-	return mix_total(mix) - mix_of_class(mix, CLASS_KERNEL);
-}
-
-enum verdict report_verdict(const struct snapshot *snapshot)
-{
-	struct mix all = report_mix(snapshot);
-	uint64_t judged_ns = 0;
-
-	if (report_reaches(snapshot, SEVERITY_WARNING))
-		return VERDICT_SICK;
-	for (size_t i = 0; i < snapshot->process_count; i++)
-		if (snapshot->processes[i].verdict != VERDICT_UNKNOWN)
-			judged_ns += user_ns(&snapshot->processes[i].mix);
-	return judged_ns > user_ns(&all) / 2 ? VERDICT_HEALTHY : VERDICT_UNKNOWN;
-}
-
 static void put_count(struct json_builder *json, const struct task_count *count)
 {
 	json_open_object(json, NULL);
@@ -72,7 +37,7 @@ static cJSON *build_own_part(const struct stat_report *report)
 	json.strings = &snapshot->strings;
 	json_put_integer(&json, "format_version", REPORT_FORMAT_VERSION);
 	json_put_text(&json, "version", PACKAGE_VERSION);
-	json_put_text(&json, "verdict", verdict_names[report_verdict(snapshot)]);
+	json_put_text(&json, "verdict", verdict_names[report_verdict(report).verdict]);
 	json_put_seconds(&json, "elapsed_seconds", report->elapsed_ns);
 	json_put_integer(&json, "left_running", report->left_running);
 	json_put_known_text(&json, "backend", snapshot->status.sources[SOURCE_REGISTERS].backend);

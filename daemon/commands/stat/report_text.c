@@ -189,17 +189,22 @@ static void print_finding(const struct string_table *strings, const struct findi
 	print_item("Advice", finding->advice, stream);
 }
 
-static void print_verdict(const struct snapshot *snapshot, FILE *stream)
+/* Not "healthy", which an owner would read as "runs well" even above a list of what is slow. */
+static void print_verdict(const struct stat_report *report, FILE *stream)
 {
+	const struct snapshot *snapshot = report->snapshot;
 	const struct source_status *registers = &snapshot->status.sources[SOURCE_REGISTERS];
-	enum verdict verdict = report_verdict(snapshot);
+	struct run_verdict verdict = report_verdict(report);
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < snapshot->process_count; i++)
 		samples += snapshot->processes[i].samples;
-	fprintf(stream, "\nVerdict: %s, from %" PRIu64 " register samples%s\n",
-		verdict_names[verdict], samples,
-		verdict == VERDICT_UNKNOWN ? " (too few in any one process)" : "");
+	if (verdict.verdict == VERDICT_HEALTHY)
+		fputs("\nVerdict: no fault found", stream);
+	else
+		fprintf(stream, "\nVerdict: %s, %s", verdict_names[verdict.verdict],
+			verdict.reason);
+	fprintf(stream, " (%" PRIu64 " register samples)\n", samples);
 	if (!registers->up) {
 		print_item("Cause", registers->problem.reason, stream);
 		print_item("Fix", registers->problem.remedy, stream);
@@ -237,7 +242,7 @@ void report_print_text(const struct stat_report *report, FILE *stream)
 	print_processes(snapshot, stream);
 	for (size_t i = 0; i < snapshot->finding_count; i++)
 		print_finding(&snapshot->strings, &snapshot->findings[i], stream);
-	print_verdict(snapshot, stream);
+	print_verdict(report, stream);
 	if (report->births)
 		origin_print_text(report->births, snapshot, stream);
 	print_opportunities(snapshot, stream);

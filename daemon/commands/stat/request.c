@@ -54,9 +54,14 @@ static const struct option options[] = {
 /* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
  * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
  */
-static const char *const presets[] = { "sampler.rate=37", "sampler.burst_rate=997",
-				       "sampler.budget=2%", "sampler.backend=auto",
+static const char *const presets[] = { "sampler.budget=2%", "sampler.rate=37",
+				       "sampler.burst_rate=997", "sampler.backend=auto",
 				       "sampler.enabled=yes" };
+
+/* Takes the place of the first preset. The start of a runtime such as Julia can use up a budget of
+ * 2%, and a failure soon after would get too few samples. A run with nothing suspect spends none.
+ */
+#define BUDGET_FOR_ORIGIN "sampler.budget=10%"
 
 static bool refuse(const char *what, const char *text)
 {
@@ -108,6 +113,7 @@ static bool take_option(struct stat_request *request, int option, char *value)
 		       refuse("--duration takes a time such as 500ms, 30s or 5m", value);
 	case OPTION_ORIGIN:
 		request->origin = true;
+		*(const char **)request->line.origin.overrides = BUDGET_FOR_ORIGIN;
 		return true;
 	case OPTION_JSON:
 		request->json = true;

@@ -23,8 +23,9 @@ static bool is_bad(const struct spread_sample *sample)
 	return sample->nan || sample->inf;
 }
 
-/* The split that explains most of the variance, since healthy work can have some bad samples too.
- * It is 0 if the run was bad from its first sample. */
+/* Finds the sample at which the share of bad ones jumps. Healthy work can have some too, so this is
+ * not the first bad one, but the split into two stretches that explains most of the variance. It is
+ * 0 if the run was bad from the start. */
 static size_t find_rise(const struct spread_sample samples[], size_t count)
 {
 	double total = 0, before = 0, best = 0;
@@ -83,12 +84,17 @@ bool spread_find_outbreak(const struct spread *spread, struct outbreak *ret)
 	return true;
 }
 
-bool spread_shows(const struct spread *spread, enum birth_value value, uint64_t since_own_ns)
+struct later_samples spread_since(const struct spread *spread, enum birth_value value,
+				  uint64_t own_ns)
 {
-	for (size_t i = spread->count; i-- > 0 && spread->samples[i].own_ns >= since_own_ns;)
-		if (value == BIRTH_NAN ? spread->samples[i].nan : spread->samples[i].inf)
-			return true;
-	return false;
+	struct later_samples later = { 0 };
+
+	for (size_t i = spread->count; i-- > 0 && spread->samples[i].own_ns >= own_ns;) {
+		later.count++;
+		later.with_value +=
+			value == BIRTH_NAN ? spread->samples[i].nan : spread->samples[i].inf;
+	}
+	return later;
 }
 
 void spread_done(struct spread *spread)

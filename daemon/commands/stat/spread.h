@@ -38,7 +38,13 @@ void spread_add(struct spread *spread, const struct spread_sample *sample);
 /* Returns false if no sample has either value. */
 bool spread_find_outbreak(const struct spread *spread, struct outbreak *ret);
 
-/* Whether a sample from that time on shows the value. */
-bool spread_shows(const struct spread *spread, enum birth_value value, uint64_t since_own_ns);
+struct later_samples {
+	size_t count;
+	size_t with_value;
+};
+
+/* Counts the samples from that time on. */
+struct later_samples spread_since(const struct spread *spread, enum birth_value value,
+				  uint64_t own_ns);
 
 void spread_done(struct spread *spread);

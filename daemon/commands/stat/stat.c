@@ -220,12 +220,16 @@ static int deliver_profile(const struct stat_run *run, int status)
 
 static int apply_gate(const struct stat_report *report, enum severity severity, int status)
 {
+	enum verdict verdict = report_verdict(report).verdict;
+
 	if (report_reaches(report->snapshot, severity))
 		return EXIT_FINDING;
-	if (status == 0 &&
-	    (report->left_running > 0 || report_verdict(report->snapshot) == VERDICT_UNKNOWN))
-		return EXIT_OURS;
-	return status;
+	if (status != 0)
+		return status;
+	/* With no finding behind it, a process has died of a trap and a wrapper has hidden that. */
+	if (verdict == VERDICT_SICK && !report_reaches(report->snapshot, SEVERITY_WARNING))
+		return EXIT_FINDING;
+	return report->left_running > 0 || verdict == VERDICT_UNKNOWN ? EXIT_OURS : 0;
 }
 
 static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
@@ -248,6 +252,8 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 	else
 		TEXT_FORMAT(subject, "pid %d", request->pid);
 	if (end == WATCH_SUBJECT_ENDED) {
+		report.command_status = run->subject.exit_code;
+		births_note_end(&run->births, report.command_status);
 		report.left_running = tell_of_leftovers(&run->subject);
 		subject_untrace(&run->subject);
 	}
@@ -263,7 +269,7 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 	if (r < 0)
 		return fail("cannot write the report", r);
 
-	int status = deliver(run, &report, end == WATCH_TIME_UP ? 0 : run->subject.exit_code);
+	int status = deliver(run, &report, report.command_status);
 	if (request->profile)
 		status = deliver_profile(run, status);
 	return request->fail_on < 0 ? status

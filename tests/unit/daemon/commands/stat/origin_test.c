@@ -105,6 +105,45 @@ START_TEST(finding_for_information_has_no_origin)
 }
 END_TEST
 
-UNIT_SUITE("origin", mark_outweighs_the_order, harmless_mark_that_is_seen_all_along_is_not_blamed,
+START_TEST(fatal_trap_outweighs_a_finding)
+{
+	fail_with((struct spread_sample){ .nan = true, .mark = born(4990, invalid) });
+	uint16_t trap = born(7000, other_infinity);
+
+	table[trap - 1].fatal = true;
+	expect(trap, BASIS_TRAP);
+}
+END_TEST
+
+START_TEST(birth_before_the_failure_of_a_child_explains_only_a_command_that_failed)
+{
+	finding.severity = SEVERITY_INFO;
+	born(10, invalid);
+	table[born(4990, invalid) - 1].before_failure = true;
+	expect(0, BASIS_NO_FINDING);
+	births.spread = (struct spread){ 0 };
+	births.command_failed = true;
+	expect(2, BASIS_FAILURE);
+}
+END_TEST
+
+START_TEST(birth_is_not_said_to_have_died_out_without_later_samples)
+{
+	const struct birth *birth = &table[born(1000, invalid) - 1];
+	const struct origin none = { 0 };
+
+	table[0].marked = true;
+	sample(0, 1200, 1, (struct spread_sample){ 0 });
+	ck_assert_int_eq(origin_has_spread(&births, &none, birth), SPREAD_UNKNOWN);
+	sample(1200, 2000, 1, (struct spread_sample){ 0 });
+	ck_assert_int_eq(origin_has_spread(&births, &none, birth), SPREAD_NO);
+	spread_done(&births.spread);
+}
+END_TEST
+
+UNIT_SUITE("origin", fatal_trap_outweighs_a_finding,
+	   birth_before_the_failure_of_a_child_explains_only_a_command_that_failed,
+	   birth_is_not_said_to_have_died_out_without_later_samples, mark_outweighs_the_order,
+	   harmless_mark_that_is_seen_all_along_is_not_blamed,
 	   old_birth_does_not_explain_unmarked_nans, first_overflow_of_a_cascade_is_the_origin,
 	   infinity_of_another_type_is_no_parent, finding_for_information_has_no_origin)
