@@ -20,12 +20,16 @@ bool least_precision(const struct counted_cpus *cpus, unsigned pmu, struct preci
 	for (size_t i = 0; i < cpus->count; i++) {
 		const struct cpu_counters *counters = cpus->items[i].counters;
 
-		for (size_t j = 0; j < counters->plan->counter_count; j++) {
-			const struct planned_counter *counter = &counters->plan->counters[j];
-			const struct live_counter *live = &counters->live[j];
+		for (size_t j = 0; j < counters->plan->event_count; j++) {
+			const struct planned_event *event = &counters->plan->events[j];
 
-			if (counter->role != ROLE_PRECISE || counter->pmu != pmu || !live->wanted ||
-			    cpu_counters_error(counters, j))
+			if (!event_is_precise_cycles(event))
+				continue;
+
+			unsigned index = event->terms[0].index;
+			const struct live_counter *live = &counters->live[index];
+			if (counters->plan->counters[index].pmu != pmu || !live->wanted ||
+			    cpu_counters_error(counters, index))
 				continue;
 			if (!found || live->precision.level < ret->level)
 				*ret = live->precision;
@@ -57,7 +61,7 @@ static void fill_events(struct count_records *records, const struct event_plan *
 
 		struct event_record *record = &records->events[records->event_numbers[i]];
 		*record = plan->events[i].record;
-		if (counter && counter->role == ROLE_PRECISE &&
+		if (counter && event_is_precise_cycles(&plan->events[i]) &&
 		    least_precision(cpus, counter->pmu, &precision))
 			precise_describe(&plan->pmus[counter->pmu], precision, record);
 	}

@@ -2,9 +2,11 @@
 #include "collectors/counters/count_records.h"
 #include "collectors/counters/self_test.h"
 
+#include <poll.h>
 #include <string.h>
 
 #define RETEST_AFTER_NS (300 * NS_PER_S)
+#define TRIAL_TURN_MS 5
 #define NEVER UINT64_MAX
 
 struct counters {
@@ -17,7 +19,8 @@ struct counters {
 	struct cpu_list online;	       /* As it was when the CPUs were last assigned. */
 	struct cpu_list first_threads; /* Of each core, the first CPU that counts. */
 	bool assigned;
-	uint64_t read_ns; /* When the last read was, or 0. */
+	struct rota rotas[HOST_PMUS_MAX]; /* As the plan's core PMUs. */
+	uint64_t read_ns;		  /* When the last read was, or 0. */
 	uint64_t retest_ns;
 };
 
@@ -53,12 +56,37 @@ static struct cpu_list find_first_threads(const struct host *host, const struct 
 	return first;
 }
 
-static void assign_cpus(struct counters *counters)
+static void start_rotas(struct counters *counters, uint64_t now_ns)
+{
+	for (size_t i = 0; i < counters->plan->core_pmu_count; i++) {
+		counters->rotas[i] = (struct rota){ 0 };
+		memcpy(counters->rotas[i].seed, &now_ns, sizeof(counters->rotas[i].seed));
+		rota_advance(&counters->rotas[i], &counters->plan->pmus[i], now_ns);
+	}
+}
+
+static void end_turn(struct counters *counters, unsigned pmu, uint64_t now_ns)
+{
+	struct rota *rota = &counters->rotas[pmu];
+
+	for (size_t i = 0; i < counters->cpus.count; i++)
+		cpu_counters_end_turn(counters->cpus.items[i].counters, pmu, rota->turn);
+	rota_advance(rota, &counters->plan->pmus[pmu], now_ns);
+}
+
+static void switch_cpus(struct counters *counters, uint64_t now_ns)
+{
+	for (size_t i = 0; i < counters->cpus.count; i++)
+		cpu_counters_switch(counters->cpus.items[i].counters, counters->rotas, now_ns);
+}
+
+static void assign_cpus(struct counters *counters, uint64_t now_ns)
 {
 	const struct event_plan *plan = counters->plan;
 	bool regroup = plan_take_turns(counters->plan);
 	struct cpu_list chosen;
 
+	start_rotas(counters, now_ns);
 	counters->online = *host_online(counters->host);
 	host_choose(counters->host, &plan->cpus, &chosen);
 	counters->first_threads = find_first_threads(counters->host, &chosen);
@@ -89,6 +117,10 @@ static void read_cpus(struct counters *counters, uint64_t now_ns)
 {
 	uint64_t elapsed_ns = counters->read_ns ? now_ns - counters->read_ns : 0;
 
+	for (unsigned i = 0; counters->plan && i < counters->plan->core_pmu_count; i++) {
+		if (counters->rotas[i].ends_ns == TURN_ENDS_WITH_INTERVAL)
+			end_turn(counters, i, now_ns);
+	}
 	for (size_t i = 0; i < counters->cpus.count; i++) {
 		cpu_counters_read(counters->cpus.items[i].counters, now_ns, elapsed_ns);
 		cpu_totals_update(&counters->cpus.items[i]);
@@ -108,6 +140,7 @@ static void start_next_plan(struct counters *counters)
 	counters->cpus = TAKE(cpus, (struct counted_cpus){ 0 });
 	counters->plan = MOVE(counters->next_plan);
 	self_test_size_pmus(counters->plan, counters->ops);
+	precise_share_plain_cycles(counters->plan, counters->host, counters->ops);
 	counters->assigned = false;
 	counters->retest_ns = counters->plan->self_test ? 0 : NEVER;
 }
@@ -127,9 +160,10 @@ static void maintain(struct counters *counters, uint64_t now_ns)
 	}
 	if (!counters->assigned ||
 	    memcmp(&counters->online, host_online(counters->host), sizeof(counters->online)) != 0)
-		assign_cpus(counters);
+		assign_cpus(counters, now_ns);
 	for (size_t i = 0; i < counters->cpus.count; i++)
-		cpu_counters_maintain(counters->cpus.items[i].counters, now_ns);
+		cpu_counters_open(counters->cpus.items[i].counters, now_ns);
+	switch_cpus(counters, now_ns);
 	count_records_fill(&counters->records, counters->plan, &counters->cpus,
 			   &counters->first_threads);
 }
@@ -151,6 +185,38 @@ void counters_read(struct counters *counters, uint64_t now_ns)
 	read_cpus(counters, now_ns);
 	counters->read_ns = now_ns;
 	maintain(counters, now_ns);
+}
+
+uint64_t counters_take_turns(struct counters *counters, uint64_t now_ns)
+{
+	uint64_t next_ns = NEVER;
+
+	for (unsigned i = 0; counters->plan && i < counters->plan->core_pmu_count; i++) {
+		if (counters->rotas[i].ends_ns <= now_ns) {
+			end_turn(counters, i, now_ns);
+			switch_cpus(counters, now_ns);
+		}
+		next_ns = MIN(next_ns, counters->rotas[i].ends_ns);
+	}
+	return next_ns;
+}
+
+void counters_try_every_turn(struct counters *counters)
+{
+	unsigned turns = 0;
+
+	/* At worst, each of a PMU's turns waits for a whole round of the turns of FLOPs. */
+	for (size_t i = 0; counters->plan && i < counters->plan->core_pmu_count; i++) {
+		const struct planned_pmu *pmu = &counters->plan->pmus[i];
+
+		turns = MAX(turns, pmu->turn_count * (pmu->flop_turn_count + 1));
+	}
+	while (turns-- > 0) {
+		poll(NULL, 0, TRIAL_TURN_MS);
+		for (unsigned i = 0; i < counters->plan->core_pmu_count; i++)
+			end_turn(counters, i, counters->read_ns);
+		switch_cpus(counters, counters->read_ns);
+	}
 }
 
 struct counter_report counters_report(const struct counters *counters)

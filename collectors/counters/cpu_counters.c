@@ -64,22 +64,13 @@ static void close_dead(struct cpu_counters *counters, size_t index, int error, u
 		back_off(live, error, now_ns);
 }
 
-static bool has_turn(const struct cpu_counters *counters, size_t index)
-{
-	const struct planned_counter *counter = &counters->plan->counters[index];
-
-	return counter->turn == TURN_ALWAYS ||
-	       (unsigned)counter->turn ==
-		       counters->round % counters->plan->pmus[counter->pmu].turn_count;
-}
-
-static int read_counter(struct cpu_counters *counters, struct live_counter *live)
+static int read_counter(struct cpu_counters *counters, struct live_counter *live, uint64_t span_ns)
 {
 	struct reading reading;
 
 	int r = counters->ops->read(live->handle, &reading);
 	if (r == 0)
-		r = scaler_step(&live->scaler, reading, &live->step);
+		r = scaler_step(&live->scaler, reading, span_ns, &live->step);
 	if (r < 0)
 		return r;
 
@@ -151,10 +142,16 @@ void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t 
 
 		live->step = (struct step){ 0 };
 		live->read_error = 0;
-		if (live->handle && has_turn(counters, i))
-			live->read_error = read_counter(counters, live);
-		else if (live->handle)
+		if (!live->handle)
+			continue;
+		/* The first moments of a turn would say little about a whole interval. */
+		if (counters->plan->counters[i].turn == TURN_ALWAYS)
+			live->read_error = read_counter(counters, live, 0);
+		else if (live->had_turn)
+			live->read_error = read_counter(counters, live, elapsed_ns);
+		else
 			live->step = scaler_rest(&live->scaler, elapsed_ns);
+		live->had_turn = false;
 	}
 
 	/* Repairs close whole groups, so they wait until every member has been read. */
@@ -168,18 +165,27 @@ void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t 
 		if (counters->plan->counters[i].role == ROLE_CYCLES)
 			watch_cycles(counters, &live->step);
 	}
-	counters->round++;
+}
+
+void cpu_counters_end_turn(struct cpu_counters *counters, unsigned pmu, int turn)
+{
+	for (size_t i = 0; i < counters->plan->counter_count; i++) {
+		const struct planned_counter *planned = &counters->plan->counters[i];
+		struct live_counter *live = &counters->live[i];
+
+		if (planned->pmu == pmu && planned->turn == turn && live->handle)
+			live->had_turn |= counters->live[live->leader].enabled;
+	}
 }
 
 /* Returns the open leader that a counter belongs with, or the counter itself. */
 static size_t find_leader(const struct cpu_counters *counters, size_t index)
 {
 	const struct planned_counter *planned = counters->plan->counters;
-	bool one_turn = counters->plan->pmus[planned[index].pmu].turn_count == 1;
 
 	for (size_t i = 0; i < counters->plan->counter_count; i++) {
 		if (is_led_by(&counters->live[i], i) && planned[i].group == planned[index].group &&
-		    (one_turn || planned[i].turn == planned[index].turn) &&
+		    planned[i].turn == planned[index].turn &&
 		    counters->live[i].part == counters->live[index].part)
 			return i;
 	}
@@ -197,6 +203,7 @@ static int open_counter(struct cpu_counters *counters, size_t index)
 	live->scaler = (struct scaler){ 0 };
 	live->starved_ns = 0;
 	live->enabled = false;
+	live->had_turn = false;
 	live->leader = (uint16_t)leader;
 	if (leader != index) {
 		int r = ops->open(ops, &counter->request, target, counters->live[leader].handle,
@@ -214,12 +221,19 @@ static int open_counter(struct cpu_counters *counters, size_t index)
 	return ops->open(ops, &counter->request, target, NULL, &live->handle);
 }
 
-static void switch_groups(struct cpu_counters *counters, bool on, uint64_t now_ns)
+static bool has_turn(const struct planned_counter *counter, const struct rota rotas[])
+{
+	return counter->turn == TURN_ALWAYS || counter->turn == rotas[counter->pmu].turn;
+}
+
+static void switch_groups(struct cpu_counters *counters, const struct rota rotas[], bool on,
+			  uint64_t now_ns)
 {
 	for (size_t i = 0; i < counters->plan->counter_count; i++) {
 		struct live_counter *live = &counters->live[i];
 
-		if (!is_led_by(live, i) || live->enabled == on || has_turn(counters, i) != on)
+		if (!is_led_by(live, i) || live->enabled == on ||
+		    has_turn(&counters->plan->counters[i], rotas) != on)
 			continue;
 		live->enabled = on;
 
@@ -229,7 +243,13 @@ static void switch_groups(struct cpu_counters *counters, bool on, uint64_t now_n
 	}
 }
 
-void cpu_counters_maintain(struct cpu_counters *counters, uint64_t now_ns)
+void cpu_counters_switch(struct cpu_counters *counters, const struct rota rotas[], uint64_t now_ns)
+{
+	switch_groups(counters, rotas, false, now_ns);
+	switch_groups(counters, rotas, true, now_ns);
+}
+
+void cpu_counters_open(struct cpu_counters *counters, uint64_t now_ns)
 {
 	for (size_t i = 0; i < counters->plan->counter_count; i++) {
 		struct live_counter *live = &counters->live[i];
@@ -245,8 +265,6 @@ void cpu_counters_maintain(struct cpu_counters *counters, uint64_t now_ns)
 			live->failures = RETRY_DOUBLINGS_MAX;
 		back_off(live, r, now_ns);
 	}
-	switch_groups(counters, false, now_ns);
-	switch_groups(counters, true, now_ns);
 }
 
 int cpu_counters_error(const struct cpu_counters *counters, size_t index)

@@ -2,6 +2,7 @@
  * splits a group that never runs, takes turns, and reopens whatever has died. */
 #pragma once
 
+#include "collectors/counters/plan/turns.h"
 #include "collectors/counters/precise.h"
 #include "collectors/counters/scaler.h"
 
@@ -20,6 +21,7 @@ struct live_counter {
 	bool wanted;
 	bool enabled; /* Of a leader. */
 	bool has_run;
+	bool had_turn; /* A whole one, since it was last read. */
 	struct precision precision;
 };
 
@@ -27,7 +29,6 @@ struct cpu_counters {
 	const struct event_plan *plan;
 	const struct perf_ops *ops;
 	unsigned cpu;
-	unsigned round;	    /* Decides whose turn it is. */
 	uint64_t silent_ns; /* How long cycles have been scheduled without counting. */
 	bool silent;
 	struct live_counter live[]; /* One for each of the plan's counters. */
@@ -37,14 +38,20 @@ struct cpu_counters {
 struct cpu_counters *cpu_counters_new(const struct event_plan *plan, const struct perf_ops *ops,
 				      unsigned cpu);
 
-/* A counter that is no longer wanted closes at once. A wanted one opens when next maintained. */
+/* A counter that is no longer wanted closes at once. A wanted one waits for cpu_counters_open(). */
 void cpu_counters_want(struct cpu_counters *counters, size_t index, bool wanted);
 
 /* Sets every counter's step. elapsed_ns is the time since the read before. */
 void cpu_counters_read(struct cpu_counters *counters, uint64_t now_ns, uint64_t elapsed_ns);
 
-/* Opens what is due, and enables the groups whose turn has come. */
-void cpu_counters_maintain(struct cpu_counters *counters, uint64_t now_ns);
+/* Notes that a turn on a PMU is over, so that its counters have something to be read. */
+void cpu_counters_end_turn(struct cpu_counters *counters, unsigned pmu, int turn);
+
+/* Opens what is due. */
+void cpu_counters_open(struct cpu_counters *counters, uint64_t now_ns);
+
+/* Enables the groups whose turn it is, and disables the others. Each core PMU has a rota. */
+void cpu_counters_switch(struct cpu_counters *counters, const struct rota rotas[], uint64_t now_ns);
 
 /* Why a wanted counter does not count, as an error for plan_explain(), or 0. */
 int cpu_counters_error(const struct cpu_counters *counters, size_t index);

@@ -111,10 +111,9 @@ static double coverage_of(const struct cpu_counters *counters, size_t index)
 {
 	const struct planned_counter *planned = &counters->plan->counters[index];
 	const struct live_counter *live = &counters->live[index];
-	unsigned turns =
-		planned->turn == TURN_ALWAYS ? 1 : counters->plan->pmus[planned->pmu].turn_count;
 
-	return live->step.enabled_ns ? live->scaler.coverage / turns : 0;
+	return live->step.enabled_ns ? live->scaler.coverage * turn_share(counters->plan, planned)
+				     : 0;
 }
 
 static void update_event(const struct cpu_totals *totals, const struct planned_event *event,
@@ -137,7 +136,7 @@ static void update_event(const struct cpu_totals *totals, const struct planned_e
 			MIN(total->coverage, coverage_of(totals->counters, event->terms[i].index));
 		all_have_run &= live->has_run;
 	}
-	total->measured |= all_have_run;
+	total->measured |= all_have_run && (!event->doubted || total->raw > 0);
 }
 
 /* A group keeps its name when it is split, and then has the times of its least covered part. */

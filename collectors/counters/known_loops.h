@@ -5,10 +5,10 @@
 
 struct known_loop {
 	enum exercise exercise;
-	unsigned flops;	       /* In each round, which is one arithmetic instruction. */
+	unsigned flops;	       /* In each round: one for each lane. */
 	const char *precision; /* As a FLOPs series is labelled. */
 	const char *width;
-	/* Returns the sum of the lanes. For additions that is the number of FLOPs done. */
+	/* Returns the sum of the lanes. That is the number of additions done, or of FMAs. */
 	double (*run)(unsigned rounds);
 };
 
@@ -17,7 +17,7 @@ struct known_loop {
 const struct known_loop *known_loop_find(enum exercise exercise, const char *precision,
 					 const char *width);
 
-#define EXTENDED_LOOPS_MAX 8
+#define EXTENDED_LOOPS_MAX 24
 
 /* Lists the loops beyond the architecture's baseline that this CPU can run. Returns how many. */
 size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX]);
@@ -37,3 +37,8 @@ size_t known_loops_extended(const struct known_loop *ret[EXTENDED_LOOPS_MAX]);
 		return sum;                                                                        \
 	}                                                                                          \
 	_Static_assert((bytes) % sizeof(element) == 0, "a vector holds whole lanes")
+
+/* A loop of FMAs does so many side by side that the unit is never idle. Each is two FLOPs, and so
+ * stands for two rounds. */
+#define FMAS_AT_ONCE 8
+#define ROUNDS_IN_A_PASS (2 * FMAS_AT_ONCE)

@@ -10,6 +10,7 @@ libvecmond_a_SOURCES += \
 	collectors/counters/plan/perf_request.h \
 	collectors/counters/plan/plan.c collectors/counters/plan/plan.h \
 	collectors/counters/plan/plan_builder.c \
+	collectors/counters/plan/turns.c collectors/counters/plan/turns.h \
 	collectors/counters/precise.c collectors/counters/precise.h \
 	collectors/counters/count_records.c collectors/counters/count_records.h \
 	collectors/counters/scaler.c collectors/counters/scaler.h \
@@ -23,7 +24,11 @@ libvecmond_a_SOURCES += \
 if X86_64
 libvecmond_a_SOURCES += collectors/counters/known_loops_x86.c
 else
+if ARM64
+libvecmond_a_SOURCES += collectors/counters/known_loops_arm64_native.c
+else
 libvecmond_a_SOURCES += collectors/counters/known_loops_baseline.c
+endif
 endif
 
 nodist_libvecmond_a_SOURCES += collectors/counters/tables/built_in_tables.c
@@ -40,4 +45,5 @@ tests_unit_tests_SOURCES += \
 	tests/unit/collectors/counters/rig.c tests/unit/collectors/counters/rig.h \
 	tests/unit/collectors/counters/scaler_test.c \
 	tests/unit/collectors/counters/tables/table_test.c \
-	tests/unit/collectors/counters/task_counters_test.c
+	tests/unit/collectors/counters/task_counters_test.c \
+	tests/unit/collectors/counters/turns_test.c

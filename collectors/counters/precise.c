@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* A multiple of 16, as IBS demands. A busy CPU takes some 30 interrupts a second for it. */
+/* A busy CPU takes some 30 interrupts a second for it. */
 #define PERIOD 100000000
 
 /* Any other error would meet every request alike. */
@@ -19,16 +19,16 @@ bool precise_uses_ibs(const struct planned_pmu *pmu)
 	       strcmp(pmu->identity.vendor, "HygonGenuine") == 0;
 }
 
-/* A CPU has one IBS counter, and on Intel mostly one counter that serves level 3. Events of a CPU
- * go before those of a task, so one that held either would leave `perf record` no samples. */
 static int highest_level(const struct planned_pmu *pmu, struct perf_target target)
 {
-	/* Other drivers ignore precise_ip, so that their accepting it would prove nothing. */
-	if (pmu->identity.arch != ARCH_X86)
+	/* Other drivers ignore precise_ip, so that their accepting it would prove nothing. AMD
+	 * hands it to IBS, of which a CPU has one, and whose count lags by up to a period when
+	 * read. */
+	if (pmu->identity.arch != ARCH_X86 || precise_uses_ibs(pmu))
 		return 0;
-	if (target.pid >= 0)
-		return 3;
-	return precise_uses_ibs(pmu) ? 0 : 2;
+	/* Intel mostly has one counter that serves level 3. Events of a CPU go before those of a
+	 * task, so one that held it would leave `perf record` no samples. */
+	return target.pid >= 0 ? 3 : 2;
 }
 
 /* Returns the level reached. */
@@ -39,7 +39,6 @@ static int descend(const struct perf_ops *ops, const struct planned_pmu *pmu,
 	int r = -EOPNOTSUPP;
 
 	request.period = PERIOD;
-	request.exclude_guest = !precise_uses_ibs(pmu); /* IBS refuses it. */
 	for (int level = highest_level(pmu, target); level > 0 && is_refusal(r); level--) {
 		request.precise_level = (unsigned)level;
 		r = ops->open(ops, &request, target, NULL, ret);
@@ -70,6 +69,49 @@ int precise_open(const struct perf_ops *ops, const struct planned_pmu *pmu,
 		return r;
 	*ret_precision = (struct precision){ (uint8_t)r, substitute };
 	return 0;
+}
+
+/* Whether the kernel grants no level on the first CPU that the PMU counts on. */
+static bool is_plain(const struct event_plan *plan, const struct host *host,
+		     const struct perf_ops *ops, const struct planned_counter *precise)
+{
+	const struct planned_pmu *pmu = &plan->pmus[precise->pmu];
+	struct precision precision;
+	struct perf_counter *trial;
+	struct cpu_list chosen;
+
+	host_choose(host, &plan->cpus, &chosen);
+	CPU_LIST_FOREACH(cpu, &chosen) {
+		const struct perf_target target = { .pid = -1, .cpu = (int)cpu };
+
+		if (!planned_pmu_serves(pmu, host, cpu))
+			continue;
+		if (precise_open(ops, pmu, precise->request, target, &precision, &trial) < 0)
+			return false;
+		ops->close(trial);
+		return precision.level == 0;
+	}
+	return false;
+}
+
+void precise_share_plain_cycles(struct event_plan *plan, const struct host *host,
+				const struct perf_ops *ops)
+{
+	for (size_t i = 0; i < plan->event_count; i++) {
+		struct planned_event *event = &plan->events[i];
+
+		if (!event_is_precise_cycles(event))
+			continue;
+
+		struct planned_counter *precise = &plan->counters[event->terms[0].index];
+		const struct planned_counter *cycles =
+			plan_find_counter(plan, precise->pmu, ROLE_CYCLES);
+		if (!cycles || !is_plain(plan, host, ops, precise))
+			continue;
+		precise->veto = ERROR_UNNEEDED;
+		event->terms[0].index = (unsigned)(cycles - plan->counters);
+		TEXT_COPY(event->record.group, plan->groups[cycles->group].name);
+	}
 }
 
 void precise_describe(const struct planned_pmu *pmu, struct precision precision,

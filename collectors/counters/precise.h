@@ -20,6 +20,11 @@ int precise_open(const struct perf_ops *ops, const struct planned_pmu *pmu,
 		 struct perf_request cycles, struct perf_target target,
 		 struct precision *ret_precision, struct perf_counter **ret);
 
+/* Where the kernel grants only plain cycles, makes the event read the counter that has those
+ * already, so that it takes no counter and no turn of its own. */
+void precise_share_plain_cycles(struct event_plan *plan, const struct host *host,
+				const struct perf_ops *ops);
+
 /* Sets the record's native to what was granted, in perf's spelling. */
 void precise_describe(const struct planned_pmu *pmu, struct precision precision,
 		      struct event_record *record);

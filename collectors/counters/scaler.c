@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-int scaler_step(struct scaler *scaler, struct reading now, struct step *ret)
+int scaler_step(struct scaler *scaler, struct reading now, uint64_t span_ns, struct step *ret)
 {
 	struct reading last = scaler->last;
 
@@ -12,11 +12,12 @@ int scaler_step(struct scaler *scaler, struct reading now, struct step *ret)
 
 	struct step step = { .enabled_ns = now.enabled_ns - last.enabled_ns };
 	step.running_ns = MIN(now.running_ns - last.running_ns, step.enabled_ns);
-	double covered_ns = (double)scaler->gap_ns + (double)step.enabled_ns;
+	scaler->coverage = step_coverage(&step);
+	step.enabled_ns = MAX(step.enabled_ns, span_ns);
 
+	double covered_ns = (double)scaler->gap_ns + (double)step.enabled_ns;
 	scaler->last = now;
 	scaler->gap_ns = 0;
-	scaler->coverage = step_coverage(&step);
 	if (step.running_ns > 0) {
 		step.raw = (double)(now.value - last.value);
 		scaler->rate = step.raw / (double)step.running_ns;

@@ -26,8 +26,10 @@ struct step {
 	uint64_t running_ns;
 };
 
-/* Returns -ESTALE if the counter's clock stood still or anything ran backwards: it is dead. */
-int scaler_step(struct scaler *scaler, struct reading now, struct step *ret);
+/* span_ns is the time since the last step, for a counter that was disabled on purpose for a part of
+ * it, and else 0. Returns -ESTALE if the counter's clock stood still or anything ran backwards: it
+ * is dead. */
+int scaler_step(struct scaler *scaler, struct reading now, uint64_t span_ns, struct step *ret);
 
 /* An interval in which the counter was disabled on purpose. It is taken to go on at its last rate,
  * so that a total grows evenly. If there is none, the next run stands for the interval. */

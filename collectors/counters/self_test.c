@@ -76,17 +76,20 @@ static int count_loop(const struct perf_ops *ops, struct perf_request request,
 	return 0;
 }
 
-/* Counts one event over its loop in the calling thread, which meanwhile stays on the plan's CPUs.
- * Returns ERROR_NO_LOOP if no loop exercises the event, or an error for plan_explain(). */
+static enum exercise exercise_of(const struct planned_event *event)
+{
+	return event->name && event->term_count ? event->name->exercise : EXERCISE_NONE;
+}
+
+/* Counts one event over a loop in the calling thread, which meanwhile stays on the plan's CPUs.
+ * Returns ERROR_NO_LOOP if this CPU has no such loop, or an error for plan_explain(). */
 static int count_event(const struct event_plan *plan, const struct host *host,
 		       const struct perf_ops *ops, const struct planned_event *event,
-		       unsigned rounds, struct loop_count *ret)
+		       enum exercise exercise, unsigned rounds, struct loop_count *ret)
 {
 	struct loop_count run = { .rounds = rounds };
 
-	if (event->name && event->term_count)
-		run.loop = known_loop_find(event->name->exercise, event->record.precision,
-					   event->record.width);
+	run.loop = known_loop_find(exercise, event->record.precision, event->record.width);
 	if (!run.loop)
 		return ERROR_NO_LOOP;
 
@@ -153,6 +156,21 @@ static void set_vetoes(struct event_plan *plan)
 	}
 }
 
+/* A hypervisor may pass on some events and silence others, which then run and count 0. Arm does not
+ * tell a guest that it is one, but an event that has failed gives it away. */
+static void set_doubts(struct event_plan *plan)
+{
+	for (size_t i = 0; i < plan->event_count; i++) {
+		struct planned_event *event = &plan->events[i];
+		const struct planned_counter *counter = plan_first_counter(plan, event);
+
+		event->doubted = counter && counter->role == ROLE_NATIVE &&
+				 event->proof == PROOF_NONE &&
+				 (plan->pmus[counter->pmu].identity.guest ||
+				  any_event(plan, counter->pmu, ROLE_NATIVE, PROOF_FAILED));
+	}
+}
+
 bool self_test_run(struct event_plan *plan, const struct host *host, const struct perf_ops *ops)
 {
 	bool unsettled = false;
@@ -164,24 +182,15 @@ bool self_test_run(struct event_plan *plan, const struct host *host, const struc
 		if (event->proof == PROOF_PASSED)
 			continue;
 
-		int r = count_event(plan, host, ops, event, ROUNDS, &run);
+		int r = count_event(plan, host, ops, event, exercise_of(event), ROUNDS, &run);
 		if (r == 0)
 			event->proof =
 				run.counted >= least_plausible(&run) ? PROOF_PASSED : PROOF_FAILED;
 		unsettled |= r != ERROR_NO_LOOP && event->proof != PROOF_PASSED;
 	}
 	set_vetoes(plan);
+	set_doubts(plan);
 	return unsettled;
-}
-
-static const struct perf_request *find_request(const struct event_plan *plan, unsigned pmu,
-					       enum counter_role role)
-{
-	for (size_t i = 0; i < plan->counter_count; i++) {
-		if (plan->counters[i].pmu == pmu && plan->counters[i].role == role)
-			return &plan->counters[i].request;
-	}
-	return NULL;
 }
 
 /* The kernel refuses a group that could never fit. This one is not enabled, so it takes nothing. */
@@ -206,11 +215,12 @@ static void probe_size(struct planned_pmu *pmu, const struct perf_ops *ops,
 void self_test_size_pmus(struct event_plan *plan, const struct perf_ops *ops)
 {
 	for (unsigned i = 0; i < plan->core_pmu_count; i++) {
-		const struct perf_request *cycles = find_request(plan, i, ROLE_CYCLES);
-		const struct perf_request *instructions = find_request(plan, i, ROLE_INSTRUCTIONS);
+		const struct planned_counter *cycles = plan_find_counter(plan, i, ROLE_CYCLES);
+		const struct planned_counter *instructions =
+			plan_find_counter(plan, i, ROLE_INSTRUCTIONS);
 
 		if (cycles && instructions)
-			probe_size(&plan->pmus[i], ops, cycles, instructions);
+			probe_size(&plan->pmus[i], ops, &cycles->request, &instructions->request);
 	}
 }
 
@@ -234,27 +244,39 @@ static void judge(const struct loop_count *run, struct counter_check *check)
 				: fabs(check->count / check->expected - 1) <= CHECK_TOLERANCE;
 }
 
+/* Returns false if this CPU has no such loop. */
+static bool check_event(const struct event_plan *plan, const struct host *host,
+			const struct perf_ops *ops, const struct planned_event *event,
+			enum exercise exercise, struct counter_check *check)
+{
+	struct loop_count run;
+
+	int r = count_event(plan, host, ops, event, exercise, CHECK_ROUNDS, &run);
+	if (r == ERROR_NO_LOOP)
+		return false;
+	check->event = event->record;
+	if (r < 0)
+		plan_explain(host, r, NULL, &check->problem);
+	else
+		judge(&run, check);
+	return true;
+}
+
 int counter_checks_run(const struct event_plan *plan, const struct host *host,
 		       const struct perf_ops *ops, struct counter_check **ret)
 {
-	struct counter_check *checks = calloc(plan->event_count, sizeof(*checks));
+	struct counter_check *checks = calloc(2 * plan->event_count, sizeof(*checks));
 	int count = 0;
 
 	if (!checks)
 		return -ENOMEM;
 	for (size_t i = 0; i < plan->event_count && !plan->pmus[0].absent; i++) {
-		struct loop_count run;
+		const struct planned_event *event = &plan->events[i];
 
-		int r = count_event(plan, host, ops, &plan->events[i], CHECK_ROUNDS, &run);
-		if (r == ERROR_NO_LOOP)
-			continue;
-
-		struct counter_check *check = &checks[count++];
-		check->event = plan->events[i].record;
-		if (r < 0)
-			plan_explain(host, r, NULL, &check->problem);
-		else
-			judge(&run, check);
+		count += check_event(plan, host, ops, event, exercise_of(event), &checks[count]);
+		/* Additions cannot show that an FMA counts twice, or that a counter keeps up. */
+		if (event->name == &event_names[EVENT_FLOPS] && event->term_count)
+			count += check_event(plan, host, ops, event, EXERCISE_FMA, &checks[count]);
 	}
 	*ret = checks;
 	return count;

@@ -136,7 +136,7 @@ static void describe_source(const struct event_plan *plan, const struct counted_
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct planned_counter *counter = plan_first_counter(plan, &plan->events[i]);
 
-		if (!counter || (counter->role == ROLE_PRECISE) != precise)
+		if (!counter || event_is_precise_cycles(&plan->events[i]) != precise)
 			continue;
 
 		bool own = counter->role != ROLE_CLOCK && counter->role != ROLE_EXTRA;

@@ -223,6 +223,8 @@ size_t task_counters_read(struct task_counters *counters, const struct task_coun
 					      .coverage = 1 };
 		for (size_t j = 0; r == 0 && j < event->term_count; j++)
 			r = add_term(counters, event->terms[j], count);
+		if (r == 0 && event->doubted && count->raw == 0)
+			r = ERROR_UNPROVEN;
 		if (r < 0)
 			explain(counters->host, event, r, count);
 	}

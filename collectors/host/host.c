@@ -73,6 +73,8 @@ static void take_line(const char *line, struct cpu_identity *identity)
 		TEXT_COPY(identity->vendor, "IBM");
 		identity->model = (unsigned)strtoul(pvr + strlen("(pvr "), NULL, 16);
 	}
+	if (value_of(line, "flags"))
+		identity->guest = strstr(line, " hypervisor");
 	take_number(line, "cpu family", &identity->family);
 	take_number(line, "model", &identity->model);
 	take_number(line, "stepping", &identity->stepping);
@@ -81,7 +83,7 @@ static void take_line(const char *line, struct cpu_identity *identity)
 static struct cpu_identity read_identity(const char *root, unsigned cpu)
 {
 	struct cpu_identity identity = { 0 };
-	char text[1024]; /* The head of the first CPU's entry. The whole file is slow to produce. */
+	char text[4096]; /* The first CPU's entry. The whole file is slow to produce. */
 
 	if (read_midr(root, cpu, &identity) ||
 	    file_read_short(text, sizeof(text), "%s/proc/cpuinfo", root) <= 0)

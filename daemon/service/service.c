@@ -36,6 +36,7 @@ struct service {
 
 	sd_event *loop;
 	sd_event_source *interval;
+	sd_event_source *turn; /* Of the counters, between intervals. */
 	sd_event_source *watchdog;
 	uint64_t next_interval_ns;
 	uint64_t watchdog_ns;
@@ -80,6 +81,21 @@ static struct descriptor_reserve reserve_descriptors(const struct service *servi
 				   cpu_list_count(host_online(service->host)));
 }
 
+static void take_turns(struct service *service, uint64_t now_ns)
+{
+	uint64_t next_ns = counters_take_turns(service->counters, now_ns);
+
+	if (next_ns != UINT64_MAX)
+		timer_set(service->turn, next_ns);
+}
+
+static int on_turn(sd_event_source *source, uint64_t usec, void *context)
+{
+	(void)source, (void)usec;
+	take_turns(context, clock_ns(CLOCK_MONOTONIC));
+	return 0;
+}
+
 static void collect(struct service *service, uint64_t now_ns)
 {
 	uint64_t interval_ns = service->settings->counters.interval_ns;
@@ -88,6 +104,7 @@ static void collect(struct service *service, uint64_t now_ns)
 	struct descriptor_reserve reserve = reserve_descriptors(service);
 	counters_read(service->counters, now_ns);
 	job_watch_advance(service->job_watch, now_ns);
+	take_turns(service, now_ns);
 	monitor_advance(service->monitor, now_ns);
 	descriptors_release(&reserve);
 
@@ -193,6 +210,8 @@ static int make_loop(struct service *service)
 		r = sd_event_add_signal(service->loop, NULL, SIGINT, NULL, NULL);
 	if (r >= 0)
 		r = timer_add(service->loop, on_interval, service, &service->interval);
+	if (r >= 0)
+		r = timer_add(service->loop, on_turn, service, &service->turn);
 	if (r < 0 || sd_watchdog_enabled(0, &watchdog_us) <= 0)
 		return r;
 
@@ -295,6 +314,7 @@ static void service_done(struct service *service)
 	free(service->history);
 	settings_free(service->settings);
 	sd_event_source_unref(service->interval);
+	sd_event_source_unref(service->turn);
 	sd_event_source_unref(service->watchdog);
 	sd_event_unref(service->loop);
 }

@@ -31,6 +31,13 @@ void counters_adopt(struct counters *counters, struct event_plan *plan);
 /* Reads every group, follows CPUs that came and went, and retries what is due. */
 void counters_read(struct counters *counters, uint64_t now_ns);
 
+/* Where FLOP events do not all fit, their turns are shorter than an interval. This ends a turn that
+ * is over, and returns when to call it next: UINT64_MAX for not before the next read. */
+uint64_t counters_take_turns(struct counters *counters, uint64_t now_ns);
+
+/* Gives every turn a few milliseconds, and waits meanwhile, so that the next read tries all. */
+void counters_try_every_turn(struct counters *counters);
+
 /* Valid until the next call that changes counters. */
 struct counter_report counters_report(const struct counters *counters);
 

@@ -23,6 +23,7 @@ struct cpu_identity {
 	unsigned family;
 	unsigned model;
 	unsigned stepping;
+	bool guest; /* It says that it is a virtual machine's, as only x86 does. */
 };
 
 #define HOST_PMUS_MAX 4

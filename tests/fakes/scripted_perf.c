@@ -57,13 +57,15 @@ struct perf_counter {
 	struct values effects;
 	double epoch;
 	bool enabled;
-	uint64_t updated_ns;
+	bool has_run; /* Since it was last read. */
+	struct scripted_time updated;
 	double value;
 	struct reading reading;
 };
 
 struct scripted_perf {
 	struct perf_ops ops; /* First, so that it leads back here. */
+	const struct scripted_time *time;
 	const char *path;
 	size_t followed_bytes;
 	uint64_t followed_ns;
@@ -200,20 +202,41 @@ static double share_of(const struct perf_counter *counter)
 		       : MIN(1, available / cost_of(counter->perf, counter->target, NULL));
 }
 
-static void advance(struct perf_counter *counter, double tick_s)
+void scripted_perf_keep_time(struct scripted_perf *perf, const struct scripted_time *time)
+{
+	perf->time = time;
+}
+
+static struct scripted_time time_of(const struct scripted_perf *perf)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	return perf->time ? *perf->time : (struct scripted_time){ now_ns, now_ns };
+}
+
+static void advance(struct perf_counter *counter, bool reading)
 {
 	const struct values *effects = &counter->effects;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	uint64_t elapsed_ns =
-		has(effects, TICK) ? (uint64_t)(tick_s * NS_PER_S) : now_ns - counter->updated_ns;
+	struct scripted_time now = time_of(counter->perf);
+	uint64_t elapsed_ns = now.now_ns - counter->updated.now_ns;
+	bool generic = counter->request.type <= PERF_TYPE_SOFTWARE;
+	uint64_t busy_ns = generic ? elapsed_ns : now.busy_ns - counter->updated.busy_ns;
+	bool runs = counter->leader->enabled;
 
-	counter->updated_ns = now_ns;
-	if (!counter->leader->enabled || counter->epoch != effects->of[EPOCH])
+	counter->updated = now;
+	counter->has_run |= runs;
+	if (has(effects, TICK) && !counter->perf->time) {
+		elapsed_ns = busy_ns = (uint64_t)(effects->of[TICK] * NS_PER_S);
+		runs = reading && counter->has_run;
+	}
+	if (reading)
+		counter->has_run = false;
+	if (!runs || counter->epoch != effects->of[EPOCH])
 		return;
 
 	uint64_t running_ns = (uint64_t)((double)elapsed_ns * share_of(counter));
 	double rate = effects->of[RATE] * (1 + MAX(counter->target.cpu, 0) * effects->of[SPREAD]);
-	counter->value += rate * ns_to_seconds(running_ns);
+	counter->value += rate * ns_to_seconds((uint64_t)((double)busy_ns * share_of(counter)));
 	counter->reading.value =
 		(uint64_t)(has(effects, COUNT) ? effects->of[COUNT] : counter->value + 0.5);
 	counter->reading.enabled_ns += elapsed_ns;
@@ -250,7 +273,7 @@ static int scripted_open(const struct perf_ops *ops, const struct perf_request *
 					  .target = target,
 					  .leader = leader ? leader : counter,
 					  .enabled = target.on_exec,
-					  .updated_ns = clock_ns(CLOCK_MONOTONIC) };
+					  .updated = time_of(perf) };
 	for (size_t i = 0; i < perf->rule_count; i++)
 		apply(&perf->rules[i], counter);
 
@@ -269,7 +292,7 @@ static int scripted_enable(struct perf_counter *leader, bool on)
 
 	LIST_FOREACH(each, &leader->perf->lists[leader->target.cpu + 1], link) {
 		if (each->leader == leader)
-			advance(each, 0);
+			advance(each, false);
 	}
 	leader->enabled = on;
 	return 0;
@@ -278,7 +301,7 @@ static int scripted_enable(struct perf_counter *leader, bool on)
 static int scripted_read(struct perf_counter *counter, struct reading *ret)
 {
 	follow_file(counter->perf);
-	advance(counter, counter->effects.of[TICK]);
+	advance(counter, true);
 	*ret = counter->reading;
 	return -(int)counter->effects.of[READ];
 }

@@ -28,6 +28,15 @@ struct scripted_perf *scripted_perf_new(const char *script);
 /* Adds rules, which also apply to the counters that are open. */
 void scripted_perf_add(struct scripted_perf *perf, const char *script);
 
+/* Two clocks that a test moves: counters run by the first, and raw events count by the second. */
+struct scripted_time {
+	uint64_t now_ns;
+	uint64_t busy_ns;
+};
+
+/* Borrows clocks to go by, in place of real time and of any tick. */
+void scripted_perf_keep_time(struct scripted_perf *perf, const struct scripted_time *time);
+
 const struct perf_ops *scripted_perf_ops(struct scripted_perf *perf);
 
 /* How many open counters the selectors match. */

@@ -12,47 +12,20 @@ bool event_records_match(const struct event_record *a, const struct event_record
 	       strcmp(a->width, b->width) == 0;
 }
 
-static unsigned counter_limit(const struct event_plan *plan, const struct planned_pmu *pmu)
-{
-	if (plan->max_counters)
-		return plan->max_counters;
-	return pmu->general > pmu->reserved ? pmu->general - pmu->reserved : 1;
-}
-
-/* Small groups alone would limit nothing: the kernel runs as many groups at once as fit. */
-bool plan_take_turns(struct event_plan *plan)
-{
-	unsigned used[HOST_PMUS_MAX] = { 0 };
-	bool changed = false;
-
-	for (size_t i = 0; i < plan->core_pmu_count; i++)
-		plan->pmus[i].turn_count = 1;
-	for (size_t i = 0; i < plan->counter_count; i++) {
-		struct planned_counter *counter = &plan->counters[i];
-		struct planned_pmu *pmu = &plan->pmus[counter->pmu];
-
-		if (plan->max_counters && counter->cost > plan->max_counters)
-			counter->veto = ERROR_OVER_LIMIT;
-		if (counter->cost == 0 || counter->veto) {
-			counter->turn = TURN_ALWAYS;
-			continue;
-		}
-		if (used[counter->pmu] &&
-		    used[counter->pmu] + counter->cost > counter_limit(plan, pmu)) {
-			pmu->turn_count++;
-			used[counter->pmu] = 0;
-		}
-		used[counter->pmu] += counter->cost;
-		changed |= counter->turn != (int)pmu->turn_count - 1;
-		counter->turn = (int)pmu->turn_count - 1;
-	}
-	return changed;
-}
-
 const struct planned_counter *plan_first_counter(const struct event_plan *plan,
 						 const struct planned_event *event)
 {
 	return event->term_count ? &plan->counters[event->terms[0].index] : NULL;
+}
+
+struct planned_counter *plan_find_counter(const struct event_plan *plan, unsigned pmu,
+					  enum counter_role role)
+{
+	for (size_t i = 0; i < plan->counter_count; i++) {
+		if (plan->counters[i].pmu == pmu && plan->counters[i].role == role)
+			return &plan->counters[i];
+	}
+	return NULL;
 }
 
 int plan_veto(const struct event_plan *plan, const struct planned_event *event)
@@ -98,6 +71,11 @@ static int explain(const struct host *host, int error, const char *what, struct 
 		return problem_set_remedy(problem, error, ask_hypervisor,
 					  "%s: withheld as implausible, having counted next to "
 					  "nothing in a test loop",
+					  what);
+	case ERROR_UNPROVEN:
+		return problem_set_remedy(problem, error, ask_hypervisor,
+					  "%s: counted nothing, which is also what an event does "
+					  "that a hypervisor has silenced",
 					  what);
 	case ERROR_OVER_LIMIT:
 		return problem_set_remedy(

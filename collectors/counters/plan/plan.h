@@ -30,6 +30,7 @@ struct planned_pmu {
 	unsigned fixed;	     /* Those for cycles or instructions alone. */
 	unsigned reserved;   /* Of the general ones, what the watchdog takes and perf may need. */
 	unsigned turn_count; /* Above 1, its counters take turns to stay within the limit. */
+	unsigned flop_turn_count; /* The first turns, which hold FLOPs. 0 if those are always on. */
 };
 
 struct planned_group {
@@ -53,6 +54,8 @@ struct planned_counter {
 	unsigned group;
 	unsigned cost; /* The general counters that it takes. */
 	int turn;
+	int previous_turn;
+	bool counts_flops;
 	bool core_wide;
 	int veto; /* Why it must not be opened, as an error for plan_explain(), or 0. */
 };
@@ -67,6 +70,7 @@ struct planned_event {
 	size_t term_count; /* 0 if this host lacks the event, for the reason in missing. */
 	char missing[160];
 	enum proof proof;
+	bool doubted; /* No loop proves it, and a hypervisor may silence it: its 0 means nothing. */
 };
 
 struct event_plan {
@@ -93,6 +97,8 @@ enum {
 	ERROR_SILENT = -ENODATA,    /* The whole PMU has stopped counting. */
 	ERROR_IMPLAUSIBLE = -EDOM,  /* It failed the self-test. */
 	ERROR_OVER_LIMIT = -EDQUOT, /* It alone needs more than max_counters. */
+	ERROR_UNNEEDED = -EALREADY, /* Another counter gives the same count. */
+	ERROR_UNPROVEN = -ENOMSG,   /* It is doubted, and has counted nothing. */
 };
 
 /* Plans exactly the named events. With none it plans what event_plan_new() does. */
@@ -100,16 +106,21 @@ int plan_build(const struct host *host, const struct counter_settings *settings,
 	       const char *const names[], size_t name_count, struct problem *problem,
 	       struct event_plan **ret);
 
-/* Puts the counters that have no veto into turns, so that no more general ones than the limit
- * are in use at a time. Returns whether any counter's turn has changed. */
-bool plan_take_turns(struct event_plan *plan);
-
 /* Whether the two are the same series. */
 bool event_records_match(const struct event_record *a, const struct event_record *b);
 
 /* The counter of an event's first term, or NULL if the host lacks the event. */
 const struct planned_counter *plan_first_counter(const struct event_plan *plan,
 						 const struct planned_event *event);
+
+/* The PMU's first counter with this role, or NULL. */
+struct planned_counter *plan_find_counter(const struct event_plan *plan, unsigned pmu,
+					  enum counter_role role);
+
+static inline bool event_is_precise_cycles(const struct planned_event *event)
+{
+	return event->name == &event_names[EVENT_PRECISE_CYCLES];
+}
 
 /* The veto on any of an event's terms, or 0. */
 int plan_veto(const struct event_plan *plan, const struct planned_event *event);

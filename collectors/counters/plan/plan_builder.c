@@ -221,7 +221,7 @@ static int add_generic(struct builder *builder, unsigned pmu, const struct event
 		TEXT_COPY(event.record.unit, "instructions");
 	} else if (name == &event_names[EVENT_PRECISE_CYCLES]) {
 		counter.role = ROLE_PRECISE;
-		/* AMD hands it to IBS, which shares no group with the core PMU. */
+		/* It is opened at several levels in turn, and so leads a group of its own. */
 		group = "precise";
 	} else {
 		/* The watchdog takes the fixed counter for itself. */
@@ -269,6 +269,8 @@ static int add_table_event(struct builder *builder, unsigned pmu, const struct t
 
 		if (r < 0)
 			return r;
+		if (source->name == &event_names[EVENT_FLOPS])
+			builder->plan->counters[r].counts_flops = true;
 		event.terms[event.term_count++] =
 			(struct term){ (unsigned)r, source->terms[i].weight };
 	}

@@ -94,6 +94,7 @@ static int try_cpu_counters(const struct visit *visit, struct loaded_settings *l
 	counters_adopt(counters, MOVE(loaded->plan));
 	counters_status(counters, &sources[SOURCE_COUNTERS], &sources[SOURCE_PRECISE_CYCLES]);
 	if (sources[SOURCE_COUNTERS].up || sources[SOURCE_PRECISE_CYCLES].up) {
+		counters_try_every_turn(counters);
 		poll(NULL, 0, COUNTING_MS);
 		counters_read(counters, clock_ns(CLOCK_MONOTONIC));
 		counters_status(counters, &sources[SOURCE_COUNTERS],

@@ -107,6 +107,40 @@ START_TEST(events_without_a_test_are_withheld_when_all_with_one_are_silent)
 }
 END_TEST
 
+START_TEST(zero_of_an_unproven_event_is_withheld_where_events_may_be_silenced)
+{
+	static const struct {
+		const char *flags, *script;
+		bool has_series;
+	} cases[] = { { "fpu avx", "", true },
+		      { "fpu avx hypervisor lahf_lm", "", false },
+		      { "fpu avx", "on=self config=0x4c7 count=0", false } };
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		char cpuinfo[200];
+
+		rig_skylakex("0");
+		snprintf(cpuinfo, sizeof(cpuinfo),
+			 "vendor_id : GenuineIntel\ncpu family : 6\nmodel : 85\nflags : %s\n",
+			 cases[i].flags);
+		unit_write("proc/cpuinfo", cpuinfo);
+		struct rig *rig = rig_new(cases[i].script);
+
+		scripted_perf_add(rig->perf, "config=0x1001eca rate=0");
+		rig_adopt(rig);
+		rig_read(rig, 2);
+		ck_assert_msg((rig_count(rig, 0, "fp-assists") != NULL) == cases[i].has_series,
+			      "case %zu: %s", i, rig->status.problem.reason);
+		ck_assert_ptr_nonnull(rig_count(rig, 0, "flops f32 128"));
+
+		scripted_perf_add(rig->perf, "config=0x1001eca rate=1000");
+		rig_read(rig, 1);
+		ck_assert_double_gt(rig_value(rig, 0, "fp-assists"), 0);
+		rig_free(rig);
+	}
+}
+END_TEST
+
 START_TEST(zen_generations_get_their_own_masks_and_an_unknown_model_no_raw_event)
 {
 	static const struct {
@@ -288,73 +322,6 @@ START_TEST(core_wide_event_counts_on_one_sibling_at_a_time)
 }
 END_TEST
 
-START_TEST(limit_on_counters_holds_at_all_times_and_totals_are_still_recovered)
-{
-	rig_skylakex("0");
-	struct rig *rig = rig_new("precise=2 cost=1");
-
-	rig->settings.max_counters = 2;
-	rig_adopt(rig);
-	for (unsigned i = 0; i < 400; i++) {
-		ck_assert_uint_le(scripted_perf_demand(rig->perf, 0), 2);
-		rig_read(rig, 1);
-	}
-	/* The first read does not know how long a waiting counter has waited. */
-	ck_assert_near(rig_value(rig, 0, "flops f64 512"), 8 * 399000.0);
-	ck_assert_near(rig_count(rig, 0, "flops f64 512")->raw, 8 * 50000.0);
-	ck_assert_near(rig_count(rig, 0, "cycles")->raw, 400000); /* On its fixed counter. */
-	ck_assert_str_eq(rig->status.problem.reason, "");
-	rig_free(rig);
-}
-END_TEST
-
-/* If vecmond never asks for more than is free, the kernel has nothing to multiplex. */
-START_TEST(default_leaves_two_counters_free_on_any_pmu_and_totals_grow_evenly)
-{
-	static const struct {
-		const char *vendor;
-		unsigned family, model;
-		const char *watchdog, *script, *event;
-		unsigned most;
-	} cases[] = {
-		{ "GenuineIntel", 6, 0x55, "0", "precise=2 cost=1", "fp-assists", 2 },
-		{ "GenuineIntel", 6, 0x8f, "0", "counters=8\nprecise=2 cost=1", "fp-assists", 6 },
-		/* A guest with 4 general and 2 fixed counters, where its table has 8 and 2. */
-		{ "GenuineIntel", 6, 0x8f, "0", "precise=2 cost=1\non=self cost=1 counters=6",
-		  "fp-assists", 2 },
-		{ "AuthenticAMD", 0x19, 0x11, "1", "counters=6 held=1\ntype=0 cost=1", "cycles",
-		  3 },
-		{ "AuthenticAMD", 0x1a, 0x50, "0", "type=0 cost=1", "cycles", 2 },
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		rig_x86(cases[i].vendor, cases[i].family, cases[i].model, "0");
-		unit_write("proc/sys/kernel/nmi_watchdog", cases[i].watchdog);
-		struct rig *rig = rig_new(cases[i].script);
-		unsigned most = 0;
-
-		rig->settings.max_counters = 0;
-		rig_adopt(rig);
-		rig_read(rig, 20);
-		for (unsigned second = 0; second < 40; second++) {
-			double before = rig_value(rig, 0, cases[i].event);
-
-			rig_read(rig, 1);
-			most = MAX(most, scripted_perf_demand(rig->perf, 0));
-			ck_assert_near(rig_value(rig, 0, cases[i].event) - before, 1000.0);
-			ck_assert_double_gt(rig_count(rig, 0, cases[i].event)->coverage, 0.05);
-		}
-		ck_assert_uint_eq(most, cases[i].most);
-
-		struct counter_report report = counters_report(rig->counters);
-		for (size_t j = 0; j < report.group_count; j++)
-			ck_assert_uint_gt(report.groups[j].running_ns,
-					  report.groups[j].enabled_ns / 20);
-		rig_free(rig);
-	}
-}
-END_TEST
-
 START_TEST(cycles_stay_in_the_first_group_when_nothing_takes_turns)
 {
 	rig_skylakex("0");
@@ -499,9 +466,8 @@ UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   each_cpu_of_a_hybrid_uses_its_own_pmu_and_table,
 	   nothing_is_opened_on_an_isolated_or_excluded_cpu,
 	   core_wide_event_counts_on_one_sibling_at_a_time,
-	   limit_on_counters_holds_at_all_times_and_totals_are_still_recovered,
 	   withheld_events_take_no_turn_until_they_work, pair_of_counters_is_over_a_limit_of_one,
-	   default_leaves_two_counters_free_on_any_pmu_and_totals_grow_evenly,
+	   zero_of_an_unproven_event_is_withheld_where_events_may_be_silenced,
 	   no_hardware_event_counts_inside_virtual_machines,
 	   cycles_stay_in_the_first_group_when_nothing_takes_turns, totals_survive_new_settings,
 	   opt_in_event_is_counted_only_when_named, clock_is_read_with_hardware_events_turned_off,

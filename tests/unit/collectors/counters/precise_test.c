@@ -13,7 +13,7 @@ static struct rig *assert_reaches(const char *script, int level, const char *nat
 	ck_assert_int_eq(counters_report(rig->counters).pmus[0].precise_level, level);
 	ck_assert_str_eq(rig_event(rig, "precise-cycles")->native, native);
 	ck_assert_double_eq_tol(rig_value(rig, 0, "precise-cycles"), 1000, 10);
-	ck_assert_uint_eq(scripted_perf_count(rig->perf, selectors), level ? 1 : 2);
+	ck_assert_uint_eq(scripted_perf_count(rig->perf, selectors), 1);
 	return rig;
 }
 
@@ -64,11 +64,10 @@ START_TEST(amd_leaves_ibs_to_perf)
 }
 END_TEST
 
-START_TEST(task_gets_ibs_although_it_cannot_exclude_guests)
+START_TEST(task_does_not_get_ibs_whose_count_lags)
 {
 	rig_x86("AuthenticAMD", 0x19, 0x01, "0");
-	struct rig *rig = rig_new("precise=3 open=EOPNOTSUPP\nprecise=2 kernel=0 open=EINVAL\n"
-				  "precise=2 guest=0 open=EINVAL");
+	struct rig *rig = rig_new("");
 	const struct task_count *counts;
 	struct task_counters *counters;
 	struct problem problem;
@@ -78,7 +77,7 @@ START_TEST(task_gets_ibs_although_it_cannot_exclude_guests)
 			 0);
 	task_counters_attach(counters, getpid(), false);
 	task_counters_read(counters, &counts);
-	ck_assert_str_eq(counts[0].event.native, "cycles:pp");
+	ck_assert_str_eq(counts[0].event.native, "cycles");
 	task_counters_free(counters);
 	rig_free(rig);
 }
@@ -120,6 +119,6 @@ END_TEST
 UNIT_SUITE("precise", skylake_leaves_the_substitute_to_the_kernel_and_level_3_to_perf,
 	   sandy_bridge_takes_generic_cycles_at_any_level_before_its_substitute,
 	   westmere_substitute_has_no_umask, amd_leaves_ibs_to_perf,
-	   intel_counts_plain_cycles_without_pebs, task_gets_ibs_although_it_cannot_exclude_guests,
+	   intel_counts_plain_cycles_without_pebs, task_does_not_get_ibs_whose_count_lags,
 	   arm_reports_level_0_although_it_would_accept_any,
 	   lack_of_privilege_ends_the_ladder_at_once)

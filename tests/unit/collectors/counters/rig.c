@@ -81,8 +81,13 @@ struct rig *rig_start(const char *script)
 void rig_read(struct rig *rig, unsigned times)
 {
 	while (times--) {
+		uint64_t turn_ns = rig->now_ns;
+
+		rig->now_ns += NS_PER_S;
+		while (turn_ns < rig->now_ns)
+			turn_ns = counters_take_turns(rig->counters, turn_ns);
 		host_refresh(rig->host);
-		counters_read(rig->counters, rig->now_ns += NS_PER_S);
+		counters_read(rig->counters, rig->now_ns);
 	}
 	counters_status(rig->counters, &rig->status, &rig->precise);
 }

@@ -12,7 +12,7 @@ static struct step step_to(struct scaler *scaler, uint64_t value, double enabled
 				   (uint64_t)(running_s * NS_PER_S) };
 	struct step step;
 
-	ck_assert_int_eq(scaler_step(scaler, reading, &step), 0);
+	ck_assert_int_eq(scaler_step(scaler, reading, 0, &step), 0);
 	return step;
 }
 
@@ -66,7 +66,7 @@ START_TEST(no_sequence_of_readings_gives_a_negative_or_infinite_step)
 		reading.value += unit_random(&seed) >> unit_random(&seed) % 64;
 		reading.enabled_ns += unit_random(&seed) >> unit_random(&seed) % 64;
 		reading.running_ns += unit_random(&seed) >> unit_random(&seed) % 64;
-		if (scaler_step(&scaler, reading, &step) == -ESTALE) {
+		if (scaler_step(&scaler, reading, 0, &step) == -ESTALE) {
 			scaler = (struct scaler){ 0 };
 			continue;
 		}

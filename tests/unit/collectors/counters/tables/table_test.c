@@ -129,6 +129,24 @@ START_TEST(known_loops_do_the_flops_that_they_claim)
 }
 END_TEST
 
+/* An FMA adds 1 to its lane too, and is two FLOPs. */
+START_TEST(fma_loops_do_the_flops_that_they_claim)
+{
+	const struct known_loop *loops[EXTENDED_LOOPS_MAX];
+	size_t count = known_loops_extended(loops);
+
+	if (!known_loop_find(EXERCISE_FMA, "", "")) {
+		unit_skip("no FMA loop runs on this CPU");
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (loops[i]->exercise == EXERCISE_FMA)
+			ck_assert_double_eq(2 * loops[i]->run(1600), 1600.0 * loops[i]->flops);
+	}
+}
+END_TEST
+
 UNIT_SUITE("event_table", table_as_people_save_it_reads_like_a_clean_one,
 	   malformed_table_is_refused_with_file_line_and_cause,
-	   operators_table_replaces_the_built_in_one, known_loops_do_the_flops_that_they_claim)
+	   operators_table_replaces_the_built_in_one, known_loops_do_the_flops_that_they_claim,
+	   fma_loops_do_the_flops_that_they_claim)
