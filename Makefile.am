@@ -17,9 +17,9 @@ tests_unit_tests_SOURCES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CONTRIBUTING.md build.sh build-aux/apt-install.sh build-aux/libperf.sh \
+EXTRA_DIST = build.sh build-aux/apt-install.sh build-aux/libperf.sh \
 	build-aux/includes build-aux/lint-includes.py build-aux/lint.sh include
-dist_doc_DATA = CHANGELOG.md README.md
+dist_doc_DATA = CHANGELOG.md CONTRIBUTING.md README.md
 
 if BUILD_LIBPERF
 AM_CPPFLAGS += -isystem libperf/include

@@ -1,6 +1,8 @@
 dist_man_MANS = docs/vecmond.8 docs/vecmond.conf.5
 
-dist_doc_DATA += \
+# Installed as they lie in the source, so that the links between them and the README hold.
+manualdir = $(docdir)/docs
+dist_manual_DATA = \
 	docs/api.md \
 	docs/architecture.md \
 	docs/counters.md \

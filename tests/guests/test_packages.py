@@ -16,7 +16,8 @@ from harness import BUILD, SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
 
 UNIT = SOURCE / "systemd/vecmond.service"
 INSTALLED = {"/etc/vecmond/vecmond.conf", "/usr/bin/vecmond", "/usr/lib/sysusers.d/vecmond.conf",
-             "/usr/share/bash-completion/completions/vecmond", "/usr/share/doc/vecmond/install.md",
+             "/usr/share/bash-completion/completions/vecmond",
+             "/usr/share/doc/vecmond/docs/install.md",
              "/usr/share/man/man5/vecmond.conf.5", "/usr/share/man/man8/vecmond.8",
              *(f"/usr/share/doc/vecmond/monitoring/{path.name}"
                for path in SOURCE.glob("packaging/monitoring/*")),
@@ -63,6 +64,14 @@ def test_every_package_has_the_programs_version():
 def test_debian_package_is_complete():
     listing = run("dpkg-deb", "--contents", debian_package.package())
     assert INSTALLED <= set(re.findall(r" \.(/\S+)", listing.replace(".gz", "")))
+
+
+def test_links_of_the_installed_manual_lead_to_installed_files(tmp_path):
+    run("dpkg-deb", "--extract", debian_package.package(), tmp_path)
+    links = [(page, path) for page in tmp_path.glob("usr/share/doc/vecmond/**/*.md")
+             for path in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())]
+    assert any(page.name == "README.md" for page, _ in links)
+    assert [(page.name, path) for page, path in links if not (page.parent / path).exists()] == []
 
 
 def test_debian_package_is_lintian_clean():
