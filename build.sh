@@ -6,7 +6,8 @@ cd "$(dirname "$0")"
 usage="Usage: ./build.sh [COMMAND]
   (none)              build build/vecmond
   run [ARGS]          run it in the foreground
-  test                lint, unit, fuzz and e2e
+  test                the unit tests, and the main paths from end to end: a few minutes
+  test-more           the linters, sanitizers and fuzzers, and all other end-to-end tests
   lint [FILE]...      the linters
   unit                the unit tests, also under ASan and UBSan
   fuzz [SECONDS [TARGET]...]  the fuzz targets; by default a short seeded run
@@ -31,6 +32,8 @@ arm64_packages=(binutils-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64
 lint_packages=(clang-format-19 clang-tidy-19 eslint flake8 git mypy node-typescript shellcheck)
 sanitizer_packages=(libclang-rt-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' --exclude=slow tests/e2e/packages/*)
+# What a newcomer's test command runs from end to end. It needs only tests/e2e/packages/main.
+main_tests=(tests/e2e/test_{daemon,findings,http,jobs}.py)
 
 as_root() {
 	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE,VECMOND_EVENT_FACTS "$@"; fi
@@ -97,11 +100,19 @@ lint() {
 	build-aux/lint.sh "$@"
 }
 
-unit() {
+plain_unit() {
 	build_tests
-	build_sanitized
 	srcdir=$PWD build/tests/unit-tests
+}
+
+sanitized_unit() {
+	build_sanitized
 	srcdir=$PWD build/asan/tests/unit-tests
+}
+
+unit() {
+	plain_unit
+	sanitized_unit
 }
 
 fuzz() {
@@ -115,10 +126,29 @@ pytest() {
 }
 
 # Most of these tests wait, so several files run at once. -n 0 runs one test at a time.
+e2e_at_once() {
+	pytest tests/e2e -n auto --maxprocesses 4 --dist loadfile "$@"
+}
+
 e2e() {
 	need "${e2e_packages[@]}"
 	build_tests
-	pytest tests/e2e -n auto --maxprocesses 4 --dist loadfile "$@"
+	e2e_at_once "$@"
+}
+
+test_main() {
+	local packages
+	mapfile -t packages < <(grep -v '^#' tests/e2e/packages/main)
+	need "${build_packages[@]}" ccache "${arm64_packages[@]}" "${packages[@]}"
+	plain_unit
+	e2e_at_once "${main_tests[@]}"
+}
+
+test_more() {
+	lint
+	sanitized_unit
+	fuzz
+	e2e "${main_tests[@]/#/--ignore=}"
 }
 
 test_guests() {
@@ -159,13 +189,13 @@ run)
 	((EUID == 0)) || exec sudo build/vecmond --config /dev/null "${@:2}"
 	exec build/vecmond --config /dev/null "${@:2}"
 	;;
-test) for step in lint unit fuzz e2e; do $step; done ;;
+test) test_main ;;
 lint | unit | fuzz | e2e | bench) "$@" ;;
 deb)
 	need build-essential debhelper
 	build build deb
 	;;
-test-guests | test-slow | test-fresh) "${1/-/_}" "${@:2}" ;;
+test-more | test-guests | test-slow | test-fresh) "${1/-/_}" "${@:2}" ;;
 -h | --help) echo "$usage" ;;
 *)
 	echo "$usage" >&2

@@ -16,7 +16,7 @@ from harness import PYTHON, SOURCE, Sandbox
 SERVING = [f"tests/e2e/test_{name}.py"
            for name in ("http", "access", "connections", "server_process")]
 MAIN = [*SERVING, "tests/e2e/test_daemon.py", "tests/e2e/test_findings.py"]
-MAIN_PACKAGES = ("daemon", "server")
+MAIN_PACKAGES = ("main", "server")
 
 # The newest version of each library's symbols that RHEL 9.2 has.
 RHEL_9_SYMBOLS = {"GLIBC": "2.34", "LIBBPF": "1.0.0", "LIBSYSTEMD": "252", "GNUTLS": "3.7.6",
