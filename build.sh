@@ -145,9 +145,7 @@ test_main() {
 }
 
 test_more() {
-	lint
-	sanitized_unit
-	fuzz
+	for step in lint sanitized_unit fuzz; do $step; done
 	e2e "${main_tests[@]/#/--ignore=}"
 }
 

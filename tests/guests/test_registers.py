@@ -140,7 +140,9 @@ def check_machine(guest, instruction, shape):
         sums = Report(guest.json(f"stacks-{backend}")).of("landmark")
         assert sums["second_spinning"] > 0 and sums["mistaken"] == sums["waiting_mistaken"] == 0
     sums = Report(guest.json("followed")).of("landmark")
-    # An emulated search of the mappings is so slow that they often change meanwhile.
+    # A sample loses its file's name if the mappings change while BPF searches them. Emulation makes
+    # the search so slow that a tenth do, so this bound only shows that the search works on this
+    # kernel. test_capture.py holds the same workload to 1% at native speed.
     assert sums["user"] > 14 * sums["seconds"] and sums[""] <= 0.25 * sums["user"]
 
 
