@@ -11,6 +11,7 @@ libvecmond_a_SOURCES += \
 	common/record.c \
 	common/record_fields.c \
 	common/record_set.c \
+	common/shares.c \
 	common/site.c \
 	common/stack.c \
 	common/string_list.c \

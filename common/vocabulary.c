@@ -91,8 +91,7 @@ const char *const detail_names[DETAIL_COUNT] = {
 };
 
 const char *const limit_names[LIMIT_COUNT] = {
-	[LIMIT_PROCESSES] = "processes",
-	[LIMIT_LABEL_SETS] = "label_sets",
-	[LIMIT_FINDINGS] = "findings",
-	[LIMIT_JOBS] = "jobs",
+	[LIMIT_PROCESSES] = "processes", [LIMIT_LABEL_SETS] = "label_sets",
+	[LIMIT_FINDINGS] = "findings",	 [LIMIT_JOBS] = "jobs",
+	[LIMIT_PROFILE] = "profile",
 };

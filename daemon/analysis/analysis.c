@@ -490,6 +490,7 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 
 	status->penalties = analysis->updates.penalties;
 	analysis->overflows[LIMIT_FINDINGS] = analysis->findings.overflows;
+	analysis->overflows[LIMIT_PROFILE] = profiler_overflows(analysis->options.profiler);
 	memcpy(status->findings_raised, analysis->findings.raised, sizeof(status->findings_raised));
 	memcpy(status->overflows, analysis->overflows, sizeof(status->overflows));
 	label_sets_report(&analysis->labels, snapshot);

@@ -1,8 +1,7 @@
 #include "daemon/analysis/baselines.h"
 
-#include "daemon/analysis/shares.h"
-
 #include <vecmond/array.h>
+#include <vecmond/shares.h>
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -2,7 +2,8 @@
  * keeps them across restarts. Times are CLOCK_REALTIME, as in the findings. */
 #pragma once
 
-#include "daemon/analysis/shares.h"
+#include <vecmond/finding.h>
+#include <vecmond/shares.h>
 
 #include <sys/queue.h>
 

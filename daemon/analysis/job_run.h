@@ -2,10 +2,10 @@
  * The record holds dates. All other times are on CLOCK_MONOTONIC, and can be before its zero. */
 #pragma once
 
-#include "daemon/analysis/shares.h"
 #include "daemon/workloads/job_cgroup.h"
 
 #include <vecmond/job.h>
+#include <vecmond/shares.h>
 
 #include <sys/queue.h>
 

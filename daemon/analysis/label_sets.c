@@ -7,6 +7,9 @@
 #define OTHER "other"
 #define IDLE_NS (900 * NS_PER_S)
 
+/* One in so many places is kept for established processes. */
+#define KEPT_FOR_ESTABLISHED_PARTS 4
+
 struct label_user {
 	const struct owner *owner;
 	struct label_hint *hint;
@@ -28,26 +31,15 @@ static size_t index_of(const struct label_table *table, uint64_t hash)
 	return i;
 }
 
-static bool holds_half(const struct label_table *table, const struct owner *owner)
-{
-	size_t held = 0;
-
-	for (size_t i = 0; i < table->count; i++)
-		held += table->uses[i].uid == owner->uid &&
-			(owner->uid != 0 ||
-			 strcmp(table->records[i].workload, owner->workload) == 0);
-	return held > table->limit / 2;
-}
-
 static bool has_room(const struct label_table *table, const struct owner *owner, bool established)
 {
-	if (table->count < table->limit - table->limit / 4)
-		return true;
-	return established &&
-	       table->count < table->limit - (holds_half(table, owner) ? table->limit / 8 : 0);
+	size_t room = table->limit - MIN(table->count, table->limit);
+
+	return (established || room > table->limit / KEPT_FOR_ESTABLISHED_PARTS) &&
+	       shares_may_grow(&table->shares, holder_of(owner->uid, owner->workload), room);
 }
 
-static bool append(struct label_table *table, uint32_t uid, const char *workload,
+static bool append(struct label_table *table, const struct owner *owner, const char *workload,
 		   const char *command)
 {
 	size_t uses = table->count;
@@ -58,7 +50,9 @@ static bool append(struct label_table *table, uint32_t uid, const char *workload
 		return false;
 	TEXT_COPY(record->workload, workload);
 	TEXT_COPY(record->command, command);
-	*use = (struct label_use){ .hash = hash_pair(workload, command), .uid = uid };
+	*use = (struct label_use){ .hash = hash_pair(workload, command),
+				   .holder = holder_of(owner->uid, owner->workload) };
+	shares_take(&table->shares, use->holder);
 	return true;
 }
 
@@ -66,8 +60,8 @@ void label_sets_configure(struct label_sets *sets, unsigned limit)
 {
 	for (struct label_table *table = sets->tables; table < sets->tables + LABEL_DEPTH_COUNT;
 	     table++) {
-		if (limit < table->limit)
-			table->count = MIN(table->count, limit);
+		while (limit < table->limit && table->count > limit)
+			shares_give_back(&table->shares, table->uses[--table->count].holder);
 		table->limit = limit;
 	}
 }
@@ -98,7 +92,7 @@ static struct workload_record *use(struct label_sets *sets, enum label_depth dep
 		command = depth == BY_COMMAND ? OTHER : "";
 		index = index_of(table, hash_pair(workload, command));
 	}
-	if (index == table->count && !append(table, user->owner->uid, workload, command))
+	if (index == table->count && !append(table, user->owner, workload, command))
 		return NULL;
 	table->uses[index].last_ns = MAX(table->uses[index].last_ns, user->time_ns);
 	return &table->records[index];
@@ -141,6 +135,7 @@ void label_sets_expire(struct label_sets *sets, uint64_t now_ns)
 		for (size_t i = table->count; i-- > 0;) {
 			if (now_ns < table->uses[i].last_ns + IDLE_NS)
 				continue;
+			shares_give_back(&table->shares, table->uses[i].holder);
 			table->count--;
 			table->records[i] = table->records[table->count];
 			table->uses[i] = table->uses[table->count];

@@ -3,12 +3,13 @@
  * whenever a command lapsed. */
 #pragma once
 
+#include <vecmond/shares.h>
 #include <vecmond/snapshot.h>
 
 struct label_use {
 	uint64_t hash;
 	uint64_t last_ns;
-	uint32_t uid; /* Of the process that it was made for. */
+	struct holder holder; /* Of the process that it was made for. */
 };
 
 enum label_depth { BY_WORKLOAD, BY_COMMAND, LABEL_DEPTH_COUNT };
@@ -18,6 +19,7 @@ struct label_table {
 	struct label_use *uses; /* One for each record. */
 	size_t count;
 	unsigned limit;
+	struct shares shares;
 };
 
 /* Starts as all zeros. */
@@ -38,8 +40,8 @@ struct label_hint {
 void label_sets_configure(struct label_sets *sets, unsigned limit);
 
 /* Adds a sample's time, and returns whether that went to "other". The last places are kept for
- * processes that are established, so that a crowd of brief ones cannot take them all, and the very
- * last for workloads and users that hold less than half. */
+ * processes that are established, so that a crowd of brief ones cannot take them all, and no user
+ * gets more than a fair share. */
 bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool established,
 		       struct label_hint *hint, const struct capture *capture,
 		       const struct observation *seen);

@@ -13,7 +13,6 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
 	daemon/analysis/processes.c daemon/analysis/processes.h \
 	daemon/analysis/programs.c daemon/analysis/programs.h \
-	daemon/analysis/shares.c daemon/analysis/shares.h \
 	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
 	daemon/analysis/wide_code.c daemon/analysis/wide_code.h
 

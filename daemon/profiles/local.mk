@@ -16,6 +16,7 @@ libvecmond_a_SOURCES += \
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/profiles/function_times_test.c \
 	tests/unit/daemon/profiles/table_rig.c tests/unit/daemon/profiles/table_rig.h \
-	tests/unit/daemon/profiles/waiting_test.c
+	tests/unit/daemon/profiles/waiting_test.c \
+	tests/unit/daemon/profiles/window_test.c
 tests_unit_tests_SOURCES += tests/unit/daemon/profiles/gains_test.c
 tests_unit_tests_SOURCES += tests/unit/daemon/profiles/profiler_test.c

@@ -28,6 +28,7 @@ struct profiler {
 	uint64_t period_ns;
 	struct stacks *stacks;
 	struct window window;
+	uint64_t overflows;
 	bool keeps_all;
 	uint64_t since_ns; /* 0 while nobody asks. */
 	uint64_t until_ns;
@@ -87,9 +88,11 @@ static void add_to_window(struct profiler *profiler, struct pending *sample,
 	leaf.frames[0] = (struct named_frame){
 		.function = "", .file = "", .object = location_name(location), .build_id = ""
 	};
-	if (TAKE(sample->for_window, false) && profiler->since_ns)
-		window_add(&profiler->window, sample->row, sample->workload,
-			   stack && stack->count ? stack : &leaf);
+	if (sample->for_window && profiler->since_ns &&
+	    !window_add(&profiler->window, sample->row, sample->workload,
+			stack && stack->count ? stack : &leaf))
+		profiler->overflows++;
+	sample->for_window = false;
 }
 
 static bool name_later(struct profiler *profiler, const struct capture *capture,
@@ -144,7 +147,8 @@ const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t t
 	struct pending *sample = &profiler->pending[ticket];
 
 	add_to_window(profiler, sample, stack);
-	sample->next_free = TAKE(profiler->first_free, ticket + 1);
+	sample->next_free = profiler->first_free;
+	profiler->first_free = ticket + 1;
 	profiler->in_use--;
 	return stack && sample->for_caller ? &sample->place : NULL;
 }
@@ -188,6 +192,11 @@ void profiler_lend(struct profiler *profiler, struct profile *ret)
 				       .end_ns = end_ns,
 				       .wall_end_ns = clock_ns(CLOCK_REALTIME) - (now_ns - end_ns),
 				       .period_ns = profiler->period_ns };
+}
+
+uint64_t profiler_overflows(const struct profiler *profiler)
+{
+	return profiler->overflows;
 }
 
 void profiler_free(struct profiler *profiler)

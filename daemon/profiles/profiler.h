@@ -43,4 +43,7 @@ void profiler_tidy(struct profiler *profiler, uint64_t now_ns);
 /* Lends what has been kept, until the loop runs again. Rows can lie outside the span. */
 void profiler_lend(struct profiler *profiler, struct profile *ret);
 
+/* How many samples have lost their stacks because their user had filled a share of the window. */
+uint64_t profiler_overflows(const struct profiler *profiler);
+
 void profiler_free(struct profiler *profiler); /* Accepts NULL. */

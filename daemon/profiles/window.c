@@ -6,7 +6,9 @@
 #define STRING_BYTES_MAX (4 << 20)
 #define FRAMES_MAX (1 << 17)
 #define NODES_MAX (1 << 19)
-#define ROWS_MAX (1 << 18)
+#define EXACT_ROWS_MAX (1 << 17)
+
+#define WHOLE_WINDOW 1000000
 
 /* How much coarser time becomes once there are too many rows. */
 #define COARSE_TICKS 4
@@ -40,13 +42,29 @@ static uint32_t call_label(struct window *window, uint32_t parent, const char *l
 			    .function = label, .file = "", .object = "", .build_id = "" });
 }
 
-static bool is_full(const struct window *window)
+static uint32_t call_all(struct window *window, const struct named_stack *stack, bool in_kernel)
 {
-	return window->strings.size + (size_t)NAMED_FRAMES_MAX * STRING_SIZE_MAX >
-		       STRING_BYTES_MAX ||
-	       window->frames.count + 2 * (size_t)NAMED_FRAMES_MAX > FRAMES_MAX ||
-	       window->nodes.count + 2 * (size_t)NAMED_FRAMES_MAX > NODES_MAX ||
-	       window->rows.count >= ROWS_MAX / 2;
+	uint32_t node = 0;
+
+	for (unsigned i = stack->count; i-- > 0;)
+		node = call(window, node, &stack->frames[i]);
+	if (in_kernel || !node)
+		node = call_label(window, node, in_kernel ? "[kernel]" : "[unknown]");
+	return node;
+}
+
+/* In parts of WHOLE_WINDOW, by the limit that is nearest, with room for one more stack. */
+static uint32_t fullness(const struct window *window)
+{
+	uint64_t string_bytes = window->strings.size + (size_t)NAMED_FRAMES_MAX * STRING_SIZE_MAX;
+	uint64_t frames = window->frames.count + 2 * (size_t)NAMED_FRAMES_MAX;
+	uint64_t nodes = window->nodes.count + 2 * (size_t)NAMED_FRAMES_MAX;
+	uint64_t rows = window->rows.count;
+
+	return (uint32_t)MAX(
+		MAX(WHOLE_WINDOW * string_bytes / STRING_BYTES_MAX,
+		    WHOLE_WINDOW * frames / FRAMES_MAX),
+		MAX(WHOLE_WINDOW * nodes / NODES_MAX, WHOLE_WINDOW * rows / EXACT_ROWS_MAX));
 }
 
 static void add_row(struct window *window, const struct profile_row *row)
@@ -59,23 +77,25 @@ static void add_row(struct window *window, const struct profile_row *row)
 	sum->ns += row->ns;
 }
 
-void window_add(struct window *window, struct profile_row row, const char *workload,
+bool window_add(struct window *window, struct profile_row row, const char *workload,
 		const struct named_stack *stack)
 {
+	struct holder holder = holder_of(row.uid, workload);
+	uint32_t before = fullness(window);
+	bool fits =
+		shares_may_grow(&window->shares, holder, WHOLE_WINDOW - MIN(before, WHOLE_WINDOW));
+
 	row.workload = string_intern(&window->strings, workload);
-	row.node = 0;
-	if (is_full(window)) {
+	if (fits) {
+		row.node = call_all(window, stack, row.class == CLASS_KERNEL);
+	} else {
 		row.node = call_label(window, 0, "[too many stacks]");
 		row.tick -= row.tick % COARSE_TICKS;
 		row.pid = 0;
-		return add_row(window, &row);
 	}
-	for (unsigned i = stack->count; i-- > 0;)
-		row.node = call(window, row.node, &stack->frames[i]);
-	if (row.class == CLASS_KERNEL || !row.node)
-		row.node = call_label(window, row.node,
-				      row.class == CLASS_KERNEL ? "[kernel]" : "[unknown]");
 	add_row(window, &row);
+	shares_take_amount(&window->shares, holder, fullness(window) - before);
+	return fits;
 }
 
 /* moved[] has the new number of each node that has been moved. */
@@ -120,9 +140,14 @@ void window_forget(struct window *window, uint32_t first_tick)
 
 		if (row.tick < first_tick)
 			continue;
-		row.workload = string_intern(&kept.strings, string_get(&old.strings, row.workload));
+
+		const char *workload = string_get(&old.strings, row.workload);
+		uint32_t before = fullness(&kept);
+		row.workload = string_intern(&kept.strings, workload);
 		row.node = move_node(&old, &kept, moved, row.node);
 		add_row(&kept, &row);
+		shares_take_amount(&kept.shares, holder_of(row.uid, workload),
+				   fullness(&kept) - before);
 	}
 	if (!moved)
 		return;

@@ -100,7 +100,14 @@ enum miss {
 enum detail { DETAIL_CPU, DETAIL_CORE, DETAIL_SOCKET, DETAIL_HOST, DETAIL_COUNT };
 
 /* The tables whose size is limited. */
-enum limit { LIMIT_PROCESSES, LIMIT_LABEL_SETS, LIMIT_FINDINGS, LIMIT_JOBS, LIMIT_COUNT };
+enum limit {
+	LIMIT_PROCESSES,
+	LIMIT_LABEL_SETS,
+	LIMIT_FINDINGS,
+	LIMIT_JOBS,
+	LIMIT_PROFILE,
+	LIMIT_COUNT
+};
 
 extern const char *const class_names[CLASS_COUNT];
 extern const char *const width_names[WIDTH_COUNT];

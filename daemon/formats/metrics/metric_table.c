@@ -127,7 +127,7 @@ const struct metric metric_table[] = {
 	{ "vecmond_state_ok", "", "0 if the state directory could not be read or written.",
 	  METRIC_GAUGE, .write = write_state_ok },
 	{ "vecmond_overflows_total", "limit",
-	  "Times that a table was full. All but jobs have a setting under [limits].",
+	  "Times that a table was full. All but jobs and profile have a setting under [limits].",
 	  METRIC_COUNTER, .write = write_overflows },
 	{ "vecmond_server_restarts_total", "",
 	  "Times that the server process died and was replaced.", METRIC_COUNTER,
