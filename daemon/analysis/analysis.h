@@ -1,8 +1,8 @@
 /* Captures in, processes and findings out. Owns the tables of this folder and runs the rules on
- * them. It never waits: the rules are handed the time, and what needs a workload's files
- * goes out as a question. */
+ * them. It is handed the time, and learns all else through its asker. */
 #pragma once
 
+#include "daemon/analysis/asker.h"
 #include "daemon/analysis/baselines.h"
 #include "daemon/analysis/finding_table.h"
 #include "daemon/analysis/jobs.h"
@@ -13,26 +13,25 @@ struct analysis;
 struct answer;
 struct named_stack;
 struct profiler;
-struct question;
 struct settings;
 struct stacks;
-struct users;
-struct workload_names;
 
 struct pursuit {
 	enum reach reach;
 	bool arithmetic_only;
 };
 
-/* A question that is taken must get one analysis_learn(), later. */
-struct asker {
-	bool (*ask)(void *context, const struct question *question);
-	void *context;
+enum mode {
+	/* The daemon. It forgets what has ended, and spends little on what is brief or healthy. */
+	MODE_HOST,
+	/* `stat`. The samples cover one command's whole run at one rate. Every process gets its
+	 * names, a baseline and the samples for a verdict, and stays listed when it ends. */
+	MODE_COMMAND,
 };
 
 struct analysis_options {
+	enum mode mode;
 	struct asker asker;
-	struct users *users;	   /* Borrowed. */
 	struct profiler *profiler; /* Borrowed. */
 	struct stacks *stacks;	   /* Borrowed. May be NULL. */
 	bool (*has_ended)(uint32_t pid);
@@ -41,10 +40,6 @@ struct analysis_options {
 	uint64_t boot_hash; /* Makes the ids of findings differ from one boot to the next. */
 	struct penalties penalties; /* As measured. The settings may overrule them. */
 
-	bool hurry;	 /* Asks for bursts until each process has the samples for a verdict. */
-	bool keep_ended; /* A process that ends stays listed, with its findings as they were. */
-	bool learn_all;	 /* Every program gets a baseline, also one with nothing to lose. */
-	bool name_sites_last; /* Every process gets its names, however brief it is. */
 	/* Compares each whole run with these, whatever its workload or arguments, and not with what
 	 * the analysis has learnt. */
 	const struct baselines *saved_run;
@@ -53,9 +48,8 @@ struct analysis_options {
 /* Takes no capture until it is configured. */
 int analysis_new(const struct analysis_options *options, struct analysis **ret);
 
-/* Borrows settings until the next call, and takes names over. */
-void analysis_configure(struct analysis *analysis, const struct settings *settings,
-			struct workload_names *names);
+/* Borrows settings until the next call. */
+void analysis_configure(struct analysis *analysis, const struct settings *settings);
 
 /* Returns whether following the capture's task, as *ret says, would help to decide. */
 bool analysis_take(struct analysis *analysis, const struct capture *capture, struct pursuit *ret);

@@ -30,7 +30,7 @@ void comparison_learn(struct process *process, struct baselines *baselines, bool
 	uint64_t samples = rules->use.samples;
 
 	if (!process->has_key || samples < thresholds->min_samples ||
-	    (samples < process->learn_at && !process->concluded))
+	    (samples < process->learn_at && process->life < LIFE_CONCLUDED))
 		return;
 	process->learn_at = samples + MIN(samples / 8 + 1, LEARN_PAUSE_SAMPLES);
 

@@ -1,7 +1,7 @@
 /* Finds the earlier run that a process is compared with, and keeps its own for later ones. */
 #pragma once
 
-#include "daemon/analysis/processes.h"
+#include "daemon/analysis/process.h"
 
 /* Once its program is known. saved_run is as in struct analysis_options. */
 void comparison_begin(struct process *process, const struct baselines *learnt,

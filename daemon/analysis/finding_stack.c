@@ -1,18 +1,19 @@
 #include "daemon/analysis/finding_stack.h"
 
-#include <string.h>
-
-#define SUSPECT_HITS 3
+/* From this many hits on, a fault that is still being tested is worth a stack. */
+#define HITS_WORTH_A_STACK 3
 
 /* A mode or a lost speed-up is a state of the whole process, which any of its samples shows. */
 static unsigned states_of(const struct process *process)
 {
 	unsigned states = 0;
 
-	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (!kinds[kind].hits && process->findings[kind] &&
-		    strcmp(process->findings[kind]->finding.evidence.rule, RULE_SLOW_LIBRARY) != 0)
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
+		const struct program_finding *own = &process->program->findings[kind];
+
+		if (own->entry && own->is_state && own->example == process)
 			states |= 1U << kind;
+	}
 	return states;
 }
 
@@ -26,68 +27,67 @@ void finding_stack_take(struct stacks *stacks, const struct process *process,
 
 static bool is_under_test(const struct episode *episode, const struct thresholds *thresholds)
 {
-	return episode && episode->total.hits >= SUSPECT_HITS &&
+	return episode && episode->total.hits >= HITS_WORTH_A_STACK &&
 	       episode_interest(episode, thresholds) != INTEREST_NONE;
 }
 
-/* Before there is a finding too, so that it can come with its stack, and a short run has one. */
-static bool is_suspect(const struct process *process, enum finding_kind kind,
-		       const struct process *speaker)
+static bool wants_stacks_of(const struct process *process, enum finding_kind kind)
 {
-	const struct episode *own = symptoms_episode(&process->rules.symptoms, kind);
-	const struct finding_entry *entry = speaker ? speaker->findings[kind] : NULL;
+	const struct episode *episode = symptoms_episode(&process->rules.symptoms, kind);
+	const struct program_finding *own = &process->program->findings[kind];
 
-	if (process->gone)
+	if (process_has_ended(process))
 		return false;
-	if (!entry)
-		return is_under_test(own, process->thresholds);
-	/* What policy allows is no fault, and on some CPUs the C library does it in every process.
-	 */
-	if (kinds[kind].hits && !kinds[kind].grade && entry->finding.severity == SEVERITY_INFO)
+	/* Ask early, so that a finding can come with its stack, and a short run has one. */
+	if (!own->entry)
+		return is_under_test(episode, process->thresholds);
+	/* AVX-512 that the settings allow is no fault, and the C library may use it everywhere. */
+	if (kinds[kind].hits && !kinds[kind].grade && own->entry->finding.severity == SEVERITY_INFO)
 		return false;
-	if (entry->stack_pid)
-		return entry->stack_pid == process->identity.pid;
-	/* The finding of a program whose processes are short needs whichever runs now. */
-	return process == speaker || (own && !entry->finding.stack.frames);
+	if (own->stack_pid)
+		return own->stack_pid == process->identity.pid;
+	/* If the program's processes are short, the stack has to come from whichever runs now. */
+	return process == own->example || (episode && !own->entry->finding.stack.frames);
 }
 
-/* The first process to give a caller keeps the word. */
+/* Several processes share the finding. Once one has given a caller, only that one's stacks are
+ * taken, so that the text does not flip. */
 static bool attach(struct stacks *stacks, const struct process *process, enum finding_kind kind,
-		   struct finding_entry *entry, struct string_table *strings)
+		   struct string_table *strings)
 {
-	uint64_t version = entry->stack_version;
-	const struct named_stack *stack =
-		!entry->stack_pid || entry->stack_pid == process->identity.pid
-			? stacks_read(stacks, &process->identity, kind, &version)
-			: NULL;
+	struct program_finding *own = &process->program->findings[kind];
+	struct finding *finding = &own->entry->finding;
+	uint64_t version = own->stack_version;
 
-	if (!stack ||
-	    (stack->caller == NO_CALLER &&
-	     (version <= entry->stack_version || frame_is_known(&entry->finding.stack.caller))))
+	if (own->stack_pid && own->stack_pid != process->identity.pid)
 		return false;
-	entry->stack_version = version;
-	entry->stack_pid = stack->caller == NO_CALLER ? 0 : process->identity.pid;
-	entry->finding.stack = named_stack_intern(stack, strings);
+
+	const struct named_stack *stack = stacks_read(stacks, &process->identity, kind, &version);
+	if (!stack || (stack->caller == NO_CALLER &&
+		       (version <= own->stack_version || frame_is_known(&finding->stack.caller))))
+		return false;
+	own->stack_version = version;
+	own->stack_pid = stack->caller == NO_CALLER ? 0 : process->identity.pid;
+	finding->stack = named_stack_intern(stack, strings);
 	return true;
 }
 
-bool finding_stack_update(struct stacks *stacks, const struct program *program,
-			  enum finding_kind kind, const struct process *speaker,
+bool finding_stack_update(struct stacks *stacks, struct program *program, enum finding_kind kind,
 			  struct string_table *strings)
 {
-	struct finding_entry *entry = speaker ? speaker->findings[kind] : NULL;
+	const struct program_finding *own = &program->findings[kind];
 	const struct process *process;
-	bool changed = false;
 
 	if (!stacks)
 		return false;
-	if (entry)
-		changed = attach(stacks, speaker, kind, entry, strings);
+
+	bool changed = own->entry && attach(stacks, own->example, kind, strings);
 	LIST_FOREACH(process, &program->processes, in_program) {
-		if (is_suspect(process, kind, speaker))
+		if (wants_stacks_of(process, kind))
 			stacks_suspect(stacks, &process->identity, 1U << kind);
-		if (entry && process != speaker && symptoms_episode(&process->rules.symptoms, kind))
-			changed |= attach(stacks, process, kind, entry, strings);
+		if (own->entry && process != own->example &&
+		    symptoms_episode(&process->rules.symptoms, kind))
+			changed |= attach(stacks, process, kind, strings);
 	}
 	return changed;
 }

@@ -9,8 +9,6 @@
 void finding_stack_take(struct stacks *stacks, const struct process *process,
 			const struct capture *capture, bool judged);
 
-/* speaker stands for the program's finding of this kind, and is NULL while there is none. Returns
- * whether that finding has a new stack. */
-bool finding_stack_update(struct stacks *stacks, const struct program *program,
-			  enum finding_kind kind, const struct process *speaker,
+/* Returns whether the program's finding of this kind is open, and has a new stack. */
+bool finding_stack_update(struct stacks *stacks, struct program *program, enum finding_kind kind,
 			  struct string_table *strings);

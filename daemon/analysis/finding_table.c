@@ -46,7 +46,7 @@ static struct finding_entry *find_or_add(struct finding_table *table, const char
 	struct finding_entry *entry, *oldest = NULL;
 
 	TAILQ_FOREACH(entry, &table->entries, link) {
-		if (!is_resolved(entry))
+		if (entry->in_use)
 			continue;
 		if (strcmp(entry->finding.id, id) == 0)
 			return entry;
@@ -55,6 +55,18 @@ static struct finding_entry *find_or_add(struct finding_table *table, const char
 	if (oldest && table->count >= table->limit)
 		drop(table, oldest);
 	return append(table);
+}
+
+static void resolve(struct finding_table *table, struct finding_entry *entry, enum outcome outcome,
+		    uint64_t now_ns)
+{
+	shares_give_back(&table->shares, entry->holder);
+	entry->finding.outcome = outcome;
+	entry->finding.state = STATE_RESOLVED;
+	entry->finding.resolved_ns = now_ns;
+	entry->age_ns = 0;
+	table->open_count--;
+	finding_table_commit(table, entry);
 }
 
 /* The margins keep a displaced finding from displacing its successor in turn. */
@@ -83,26 +95,28 @@ static bool make_room(struct finding_table *table, enum severity severity, struc
 		    (!least || entry->finding.severity < least->finding.severity))
 			least = entry;
 	if (least)
-		finding_table_resolve(table, least, OUTCOME_UNOBSERVED, now_ns);
+		resolve(table, least, OUTCOME_UNOBSERVED, now_ns);
 	return least;
 }
 
-void finding_table_open(struct finding_table *table, const char *id, enum severity severity,
-			struct holder holder, uint64_t now_ns, struct finding_entry **keeper)
+struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
+					 enum severity severity, struct holder holder,
+					 uint64_t now_ns)
 {
-	struct finding_entry *entry = *keeper =
+	struct finding_entry *entry =
 		make_room(table, severity, holder, now_ns) ? find_or_add(table, id) : NULL;
 
 	if (!entry)
-		return;
+		return NULL;
 	TEXT_COPY(entry->finding.id, id);
 	entry->finding.state = STATE_ACTIVE;
 	entry->finding.outcome = OUTCOME_NONE;
 	entry->finding.resolved_ns = 0;
 	entry->holder = holder;
-	entry->keeper = keeper;
+	entry->in_use = true;
 	shares_take(&table->shares, holder);
 	table->open_count++;
+	return entry;
 }
 
 static void tell(const struct finding_table *table, enum finding_event event,
@@ -130,22 +144,27 @@ void finding_table_commit(struct finding_table *table, struct finding_entry *ent
 		entry->announced_caller = frame_is_known(&finding->stack.caller);
 	}
 	if (!finding->silence[0] && entry->announced > SEVERITY_INFO &&
-	    frame_is_known(&finding->stack.caller) && !TAKE(entry->announced_caller, true))
+	    frame_is_known(&finding->stack.caller) && !entry->announced_caller) {
+		entry->announced_caller = true;
 		tell(table, FINDING_LOCATED, entry);
-	if (is_resolved(entry) && TAKE(entry->announced, -1) >= 0)
+	}
+	if (is_resolved(entry) && entry->announced >= 0) {
+		entry->announced = -1;
 		tell(table, FINDING_RESOLVED, entry);
+	}
 }
 
-void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
-			   enum outcome outcome, uint64_t now_ns)
+bool finding_entry_is_displaced(const struct finding_entry *entry)
 {
-	*MOVE(entry->keeper) = NULL;
-	shares_give_back(&table->shares, entry->holder);
-	entry->finding.outcome = outcome;
-	entry->finding.state = STATE_RESOLVED;
-	entry->finding.resolved_ns = now_ns;
-	table->open_count--;
-	finding_table_commit(table, entry);
+	return entry->in_use && is_resolved(entry);
+}
+
+void finding_table_close(struct finding_table *table, struct finding_entry *entry,
+			 enum outcome outcome, uint64_t now_ns)
+{
+	if (!is_resolved(entry))
+		resolve(table, entry, outcome, now_ns);
+	entry->in_use = false;
 }
 
 struct finding_entry *finding_table_find_ticket(const struct finding_table *table, uint64_t ticket)
@@ -158,21 +177,22 @@ struct finding_entry *finding_table_find_ticket(const struct finding_table *tabl
 	return entry;
 }
 
-void finding_table_expire(struct finding_table *table, uint64_t now_ns)
+void finding_table_expire(struct finding_table *table, uint64_t elapsed_ns)
 {
 	struct finding_entry *next = TAILQ_FIRST(&table->entries);
 	size_t resolved = 0, memorable = 0;
 
 	while (next) {
 		struct finding_entry *entry = next;
-		uint64_t resolved_ns = entry->finding.resolved_ns;
 
 		next = TAILQ_NEXT(entry, link);
-		if (!is_resolved(entry))
+		if (entry->in_use)
 			continue;
-		bool wanted = now_ns < resolved_ns + RECENT_NS ||
+		entry->age_ns += elapsed_ns;
+
+		bool wanted = entry->age_ns < RECENT_NS ||
 			      (entry->finding.severity > SEVERITY_INFO &&
-			       now_ns < resolved_ns + MEMORABLE_NS && memorable++ < MEMORABLE_MAX);
+			       entry->age_ns < MEMORABLE_NS && memorable++ < MEMORABLE_MAX);
 		if (!wanted || table->open_count + ++resolved > table->limit)
 			drop(table, entry);
 	}
@@ -203,10 +223,12 @@ int finding_table_restore(struct finding_table *table, const struct finding *fin
 	if (!entry)
 		return -ENOMEM;
 	entry->finding = *finding;
-	if (TAKE(entry->finding.state, STATE_RESOLVED) != STATE_RESOLVED) {
+	if (!is_resolved(entry)) {
+		entry->finding.state = STATE_RESOLVED;
 		entry->finding.outcome = OUTCOME_UNOBSERVED;
 		entry->finding.resolved_ns = now_ns;
 	}
+	entry->age_ns = now_ns - MIN(entry->finding.resolved_ns, now_ns);
 	entry->listed = true;
 	return 0;
 }

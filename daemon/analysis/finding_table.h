@@ -18,10 +18,9 @@ struct finding_entry {
 	bool listed;	 /* Whether outputs show it. A new one waits for its names. */
 	int announced;	 /* The highest severity announced since it was opened, or -1. */
 	bool announced_caller;
-	uint64_t stack_version; /* As stacks_read() gave it. */
-	uint32_t stack_pid;	/* Whose stack has given the caller, or 0. */
 	struct holder holder;
-	struct finding_entry **keeper; /* While it is open, the pointer that its owner has to it. */
+	bool in_use;	 /* Whoever opened it still has a pointer to it. */
+	uint64_t age_ns; /* Since it was resolved. The wall clock could jump. */
 	TAILQ_ENTRY(finding_entry) link;
 };
 
@@ -41,24 +40,27 @@ struct finding_table {
 void finding_table_init(struct finding_table *table, struct string_table *strings,
 			finding_listener *listener);
 
-/* Points *keeper at an active entry, which is the caller's to update until it is resolved. A
- * resolved entry with this id is reopened. In a full table, which info findings may fill only by
- * half, it displaces a lesser finding or one of a holder that has more. Otherwise *keeper stays
- * NULL. */
-void finding_table_open(struct finding_table *table, const char *id, enum severity severity,
-			struct holder holder, uint64_t now_ns, struct finding_entry **keeper);
+/* Returns an active entry, which is the caller's until finding_table_close(). A resolved entry with
+ * this id is reopened. In a full table, which info findings may fill only by half, it displaces a
+ * lesser finding or one of a holder that has more. If there is none, it returns NULL. */
+struct finding_entry *finding_table_open(struct finding_table *table, const char *id,
+					 enum severity severity, struct holder holder,
+					 uint64_t now_ns);
+
+/* Whether the table has resolved an entry that is in use, to make room. It must then be closed. */
+bool finding_entry_is_displaced(const struct finding_entry *entry);
 
 /* Call after a change of state, severity or ticket. */
 void finding_table_commit(struct finding_table *table, struct finding_entry *entry);
 
-/* Also clears the keeper's pointer. */
-void finding_table_resolve(struct finding_table *table, struct finding_entry *entry,
-			   enum outcome outcome, uint64_t now_ns);
+/* Resolves the entry, unless it was displaced, and gives it back to the table. */
+void finding_table_close(struct finding_table *table, struct finding_entry *entry,
+			 enum outcome outcome, uint64_t now_ns);
 
 struct finding_entry *finding_table_find_ticket(const struct finding_table *table, uint64_t ticket);
 
-/* Drops resolved findings that are no longer recent. */
-void finding_table_expire(struct finding_table *table, uint64_t now_ns);
+/* Ages the resolved findings, and drops those that are no longer recent. */
+void finding_table_expire(struct finding_table *table, uint64_t elapsed_ns);
 
 /* Copies the listed findings in a snapshot's order. findings has room for table->count. */
 size_t finding_table_list(const struct finding_table *table, struct finding findings[]);

@@ -1,8 +1,8 @@
 #include "daemon/analysis/finding_updates.h"
 
+#include "daemon/analysis/finding_site.h"
 #include "daemon/analysis/finding_stack.h"
-#include "daemon/analysis/wide_code.h"
-#include "daemon/profiles/hot_code.h"
+#include "daemon/analysis/program_diagnosis.h"
 #include "daemon/rules/wording.h"
 
 #include <vecmond/hash.h>
@@ -19,7 +19,7 @@
 
 static uint64_t wall_time(const struct finding_updates *updates, uint64_t monotonic_ns)
 {
-	return updates->now.wall_ns - updates->now.monotonic_ns + monotonic_ns;
+	return moment_date_of(updates->now, (int64_t)monotonic_ns);
 }
 
 static void weigh_penalty(const struct finding_updates *updates, enum finding_kind kind,
@@ -60,7 +60,10 @@ static bool apply_silences(const struct finding_updates *updates, struct finding
 		return false;
 
 	enum finding_state state = finding->silence[0] ? STATE_SILENCED : STATE_ACTIVE;
-	return TAKE(finding->state, state) != state;
+	bool changed = finding->state != state;
+
+	finding->state = state;
+	return changed;
 }
 
 static void commit(const struct finding_updates *updates, struct finding_entry *entry)
@@ -68,50 +71,6 @@ static void commit(const struct finding_updates *updates, struct finding_entry *
 	apply_silences(updates, &entry->finding);
 	word_finding(updates->table->strings, &entry->finding);
 	finding_table_commit(updates->table, entry);
-}
-
-/* A mode has no instruction of its own. Its site is the code that set it, if that is known. */
-static void locate_mode(const struct process *process, struct finding *finding)
-{
-	finding->suspect_count = process->fast_math_count;
-	memcpy(finding->suspects, process->fast_math, sizeof(finding->suspects));
-	if (strcmp(finding->evidence.rule, RULE_LIBRARY) == 0)
-		finding->site = finding->suspects[0];
-	else if (process->owner.executable)
-		finding->site.object = process->owner.executable;
-}
-
-static void locate(const struct finding_updates *updates, struct process *process,
-		   struct finding_entry *entry, const struct raw_site *raw)
-{
-	struct finding *finding = &entry->finding;
-	struct string_table *strings = updates->table->strings;
-	struct raw_site hottest = { .tid = process->identity.tid };
-	const struct raw_site *raw_sites[1 + SUSPECTS_MAX + 1] = { raw };
-	unsigned suspects = 0;
-
-	if (!raw) {
-		memcpy(hottest.thread, process->identity.thread, sizeof(hottest.thread));
-		hot_code_recent_site(&process->profile.times, strings, &hottest);
-		raw_sites[0] = &hottest;
-	}
-	finding->tid = raw_sites[0]->tid;
-	TEXT_COPY(finding->thread, raw_sites[0]->thread);
-	finding->site = raw_site_to_site(raw_sites[0], strings);
-	entry->stack_version = entry->stack_pid = 0;
-
-	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->wide_code &&
-	       (raw_sites[1 + suspects] =
-			wide_code_of_thread(process->wide_code, finding->tid, suspects))) {
-		finding->suspects[suspects] = raw_site_to_site(raw_sites[1 + suspects], strings);
-		suspects++;
-	}
-	finding->suspect_count = suspects;
-
-	if (kinds[finding->kind].place == PLACE_MODE)
-		locate_mode(process, finding);
-	else
-		entry->ticket = look_up_finding(updates->lookups, process, raw_sites, 1 + suspects);
 }
 
 /* From the process that showed it first, so that it is the same across restarts of vecmond. */
@@ -125,23 +84,21 @@ static uint64_t finding_id(const struct finding_updates *updates, const struct t
 	return hash_bytes(hash, &task->exec_id, sizeof(task->exec_id));
 }
 
-static void open_finding(const struct finding_updates *updates, struct process *process,
+static void open_finding(const struct finding_updates *updates, struct program_finding *own,
 			 enum finding_kind kind, const struct diagnosis *diagnosis)
 {
 	char id[17];
 
-	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(updates, &process->identity, kind));
-	finding_table_open(updates->table, id, level_severity(diagnosis->level), process->holder,
-			   updates->now.wall_ns, &process->findings[kind]);
-	struct finding_entry *entry = process->findings[kind];
-	if (!entry) {
-		updates->table->overflows += !(process->refused_kinds >> kind & 1);
-		process->refused_kinds |= 1u << kind;
+	snprintf(id, sizeof(id), "%016" PRIx64, finding_id(updates, &own->example->identity, kind));
+	own->entry = finding_table_open(updates->table, id, level_severity(diagnosis->level),
+					own->example->holder, updates->now.wall_ns);
+	if (!own->entry && !own->was_refused)
+		updates->table->overflows++;
+	own->was_refused = !own->entry;
+	if (!own->entry)
 		return;
-	}
-	process->refused_kinds &= ~(1u << kind);
 
-	struct finding *finding = &entry->finding;
+	struct finding *finding = &own->entry->finding;
 	uint64_t first_ns = wall_time(updates, diagnosis->first_ns);
 	if (!finding->last_seen_ns || first_ns > finding->last_seen_ns + CONTINUATION_NS) {
 		finding->first_seen_ns = first_ns;
@@ -151,8 +108,9 @@ static void open_finding(const struct finding_updates *updates, struct process *
 	finding->processes = 1;
 }
 
-/* That a process was once clean, or in another mode, is known only to the finding after a restart
- * or a pause. */
+/* After a restart of vecmond or a long pause, the rules no longer know that the process was once
+ * clean, or in another mode. The reopened finding does, and keeps the severity that this gave it.
+ */
 static void remember_change(const struct evidence *earlier, struct diagnosis *diagnosis)
 {
 	struct evidence *now = &diagnosis->evidence;
@@ -167,142 +125,159 @@ static void remember_change(const struct evidence *earlier, struct diagnosis *di
 	}
 }
 
-static void update_finding(const struct finding_updates *updates, struct process *process,
-			   enum finding_kind kind, struct diagnosis *diagnosis)
+static void take_example(struct finding *finding, const struct process *example,
+			 const struct raw_site *raw)
 {
-	bool is_new = !process->findings[kind];
+	if (finding->owner.pid != example->owner.pid && raw) {
+		finding->tid = raw->tid;
+		TEXT_COPY(finding->thread, raw->thread);
+	}
+	finding->owner = example->owner;
+}
+
+/* Opens the finding if need be, and copies the diagnosis into it. */
+static void write_finding(const struct finding_updates *updates, struct program_finding *own,
+			  enum finding_kind kind, struct diagnosis *diagnosis)
+{
+	struct string_table *strings = updates->table->strings;
+	bool is_new = !own->entry;
 
 	if (is_new)
-		open_finding(updates, process, kind, diagnosis);
-	struct finding_entry *entry = process->findings[kind];
-	if (!entry)
+		open_finding(updates, own, kind, diagnosis);
+	if (!own->entry)
 		return;
 
-	struct finding *finding = &entry->finding;
-	remember_change(&finding->evidence, diagnosis);
-	enum severity before = TAKE(finding->severity, level_severity(diagnosis->level));
+	struct finding *finding = &own->entry->finding;
+	enum severity before = finding->severity;
 	bool new_evidence = finding->evidence.samples != diagnosis->evidence.samples;
 
+	remember_change(&finding->evidence, diagnosis);
+	finding->severity = level_severity(diagnosis->level);
 	finding->evidence = diagnosis->evidence;
 	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
-	if (TAKE(finding->owner, process->owner).pid != process->owner.pid && diagnosis->raw) {
-		finding->tid = diagnosis->raw->tid;
-		TEXT_COPY(finding->thread, diagnosis->raw->thread);
-	}
+	take_example(finding, own->example, diagnosis->raw);
+	own->is_state = !kinds[kind].hits && !diagnosis->has_hits;
 
 	/* Otherwise the site stays, since a change of its label would restart the alert. */
-	if (is_new || finding->severity > before)
-		locate(updates, process, entry, diagnosis->raw);
+	if (is_new || finding->severity > before) {
+		own->entry->ticket = finding_site_choose(finding, own->example, diagnosis->raw,
+							 updates->lookups, strings);
+		own->stack_version = own->stack_pid = 0;
+	}
 	if (apply_silences(updates, finding) || is_new || finding->severity != before)
-		commit(updates, entry);
+		commit(updates, own->entry);
 	else if (new_evidence)
-		word_finding(updates->table->strings, finding);
+		word_finding(strings, finding);
 }
 
-static void resolve(const struct finding_updates *updates, struct process *holder,
-		    enum finding_kind kind, enum outcome outcome)
+static void close_finding(const struct finding_updates *updates, struct program *program,
+			  enum finding_kind kind, enum outcome outcome)
 {
-	bool alerted = holder->findings[kind]->finding.severity > SEVERITY_INFO;
+	struct program_finding *own = &program->findings[kind];
+	bool alerted = own->entry->finding.severity > SEVERITY_INFO;
 	struct process *process;
 
-	finding_table_resolve(updates->table, holder->findings[kind], outcome,
-			      updates->now.wall_ns);
-	LIST_FOREACH(process, &holder->program->processes, in_program)
-		process->counted_kinds &= ~(1u << kind);
-	holder->program->counted[kind] = 0;
+	finding_table_close(updates->table, own->entry, outcome, updates->now.wall_ns);
+	*own = (struct program_finding){ 0 };
+	LIST_FOREACH(process, &program->processes, in_program)
+		process->parts[kind].is_counted = false;
 	if (outcome == OUTCOME_ENDED && alerted)
-		program_forget(holder->program, kind);
+		program_forget_pool(program, kind);
 }
 
-/* Ends the finding if its fault has, and else gives it to the process that now speaks for it. */
-static void pass_on(const struct finding_updates *updates, const struct program_diagnosis *found,
-		    enum finding_kind kind)
+/* Why an open finding is over, or OUTCOME_NONE if it goes on. */
+static enum outcome outcome_of(const struct finding_updates *updates,
+			       const struct program_finding *own,
+			       const struct program_diagnosis *found)
 {
-	struct process *holder = found->holder;
-	struct finding_entry *entry = holder->findings[kind];
 	enum level level = found->diagnosis.level;
 
-	if (holder->closed && holder != found->speaker &&
-	    (level == LEVEL_NONE || level_severity(level) < entry->finding.severity))
-		return resolve(updates, holder, kind, OUTCOME_ENDED);
+	if (finding_entry_is_displaced(own->entry))
+		return OUTCOME_UNOBSERVED;
+	if (own->example->life == LIFE_CLOSED && own->example != found->example &&
+	    (level == LEVEL_NONE || level_severity(level) < own->entry->finding.severity))
+		return OUTCOME_ENDED;
 	if (!updates->sampling || (level == LEVEL_NONE && found->diagnosis.unobserved))
-		return resolve(updates, holder, kind, OUTCOME_UNOBSERVED);
-	if (level == LEVEL_NONE || !found->speaker)
-		return resolve(updates, holder, kind, OUTCOME_RECOVERED);
-
-	/* A process that has moved here may have brought a finding of its own. */
-	if (found->speaker != holder && found->speaker->findings[kind])
-		return resolve(updates, holder, kind, OUTCOME_UNOBSERVED);
-	holder->findings[kind] = NULL;
-	*(entry->keeper = &found->speaker->findings[kind]) = entry;
-}
-
-static void set_bit(unsigned *kinds_set, enum finding_kind kind, bool value)
-{
-	*kinds_set = (*kinds_set & ~(1u << kind)) | (unsigned)value << kind;
+		return OUTCOME_UNOBSERVED;
+	return found->example && level != LEVEL_NONE ? OUTCOME_NONE : OUTCOME_RECOVERED;
 }
 
 /* Tells each process its part in the finding, and the finding how many have one. */
 static void share_finding(const struct finding_updates *updates, struct program *program,
 			  const struct program_diagnosis *found, enum finding_kind kind)
 {
-	struct finding_entry *entry = found->speaker ? found->speaker->findings[kind] : NULL;
+	struct program_finding *own = &program->findings[kind];
 	bool alerts = found->diagnosis.level > LEVEL_INFO;
-	bool active = entry && entry->finding.state == STATE_ACTIVE;
+	bool active = own->entry && own->entry->finding.state == STATE_ACTIVE;
 	struct process *process;
 
 	LIST_FOREACH(process, &program->processes, in_program) {
-		bool has_part = process == found->speaker ||
-				process->levels[kind] > (alerts ? LEVEL_INFO : LEVEL_NONE);
+		struct finding_part *part = &process->parts[kind];
+		bool has_part = process == found->example ||
+				part->level > (alerts ? LEVEL_INFO : LEVEL_NONE);
 
-		if (process->closed)
+		if (process->life == LIFE_CLOSED)
 			continue;
-		set_bit(&process->faulty_kinds, kind, has_part && alerts);
-		set_bit(&process->sick_kinds, kind, has_part && alerts && active);
-		if (entry && has_part && !(process->counted_kinds >> kind & 1)) {
-			set_bit(&process->counted_kinds, kind, true);
-			program->counted[kind]++;
+		part->is_faulty = has_part && alerts;
+		part->is_sick = part->is_faulty && active;
+		if (own->entry && has_part && !part->is_counted) {
+			part->is_counted = true;
+			own->processes++;
 		}
 	}
 
-	unsigned count = MAX(program->counted[kind], found->processes);
-	if (entry && count > entry->finding.processes) {
-		entry->finding.processes = count;
-		word_finding(updates->table->strings, &entry->finding);
+	unsigned count = MAX(own->processes, found->processes);
+	if (own->entry && count > own->entry->finding.processes) {
+		own->entry->finding.processes = count;
+		word_finding(updates->table->strings, &own->entry->finding);
 	}
 }
 
 void finding_update(const struct finding_updates *updates, struct program *program,
 		    enum finding_kind kind)
 {
-	struct program_diagnosis found;
+	struct program_finding *own = &program->findings[kind];
+	struct program_diagnosis found = program_diagnose(program, kind, updates->now.monotonic_ns);
 
-	program_diagnose(program, kind, updates->now.monotonic_ns, &found);
-	if (found.speaker)
+	if (found.example)
 		weigh_penalty(updates, kind, &found.diagnosis);
-	if (found.holder)
-		pass_on(updates, &found, kind);
-	if (found.speaker && updates->sampling)
-		update_finding(updates, found.speaker, kind, &found.diagnosis);
+
+	enum outcome outcome = own->entry ? outcome_of(updates, own, &found) : OUTCOME_NONE;
+	if (outcome != OUTCOME_NONE)
+		close_finding(updates, program, kind, outcome);
+	own->example = found.example;
+	if (found.example && found.diagnosis.level != LEVEL_NONE && updates->sampling)
+		write_finding(updates, own, kind, &found.diagnosis);
 	share_finding(updates, program, &found, kind);
-	if (finding_stack_update(updates->stacks, program, kind, found.speaker,
-				 updates->table->strings) &&
-	    found.speaker)
-		commit(updates, found.speaker->findings[kind]);
+	if (finding_stack_update(updates->stacks, program, kind, updates->table->strings))
+		commit(updates, own->entry);
+}
+
+void findings_follow(const struct finding_updates *updates, struct process *process,
+		     struct program *to)
+{
+	struct program *from = process->program;
+
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
+		if (!from->findings[kind].entry || from->findings[kind].example != process)
+			continue;
+		if (to->findings[kind].entry) {
+			close_finding(updates, from, kind, OUTCOME_UNOBSERVED);
+			continue;
+		}
+		to->findings[kind] = TAKE(from->findings[kind], (struct program_finding){ 0 });
+		to->findings[kind].processes = 0; /* Those that arrive are counted afresh. */
+	}
 }
 
 void finding_learn(const struct finding_updates *updates, const struct answer *answer)
 {
-	struct string_table *strings = updates->table->strings;
 	struct finding_entry *entry =
 		finding_table_find_ticket(updates->table, answer->question.ticket);
 	if (!entry)
 		return;
 
-	struct finding *finding = &entry->finding;
-	for (unsigned i = 0; i < MIN(answer->site_count, 1 + finding->suspect_count); i++)
-		site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
-				&answer->sites[i], strings);
+	finding_site_learn(&entry->finding, answer, updates->table->strings);
 	entry->ticket = 0;
 	commit(updates, entry);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/analysis/lookup_schedule.h"
+#include "daemon/analysis/moment.h"
 #include "daemon/analysis/programs.h"
 
 /* What an update works with. The pointers are borrowed. */
@@ -20,6 +21,11 @@ struct finding_updates {
 /* Brings one kind of a program's findings into line with its rules. */
 void finding_update(const struct finding_updates *updates, struct program *program,
 		    enum finding_kind kind);
+
+/* Call before a process moves to another program. The findings that bear its name go with it, or
+ * end if that program has its own. */
+void findings_follow(const struct finding_updates *updates, struct process *process,
+		     struct program *to);
 
 /* Takes the answer about a finding's sites, for which its announcement has waited. */
 void finding_learn(const struct finding_updates *updates, const struct answer *answer);

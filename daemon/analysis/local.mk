@@ -1,7 +1,10 @@
 libvecmond_a_SOURCES += \
+	daemon/analysis/admission.c daemon/analysis/admission.h \
 	daemon/analysis/analysis.c daemon/analysis/analysis.h \
+	daemon/analysis/analysis_state.h daemon/analysis/asker.h \
 	daemon/analysis/baselines.c daemon/analysis/baselines.h \
 	daemon/analysis/comparison.c daemon/analysis/comparison.h \
+	daemon/analysis/finding_site.c daemon/analysis/finding_site.h \
 	daemon/analysis/finding_stack.c daemon/analysis/finding_stack.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
@@ -11,7 +14,9 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
-	daemon/analysis/processes.c daemon/analysis/processes.h \
+	daemon/analysis/process.c daemon/analysis/process.h \
+	daemon/analysis/process_table.c daemon/analysis/process_table.h \
+	daemon/analysis/program_diagnosis.c daemon/analysis/program_diagnosis.h \
 	daemon/analysis/programs.c daemon/analysis/programs.h \
 	daemon/analysis/snapshot_records.c daemon/analysis/snapshot_records.h \
 	daemon/analysis/wide_code.c daemon/analysis/wide_code.h

@@ -1,8 +1,9 @@
-/* Decides what to ask the resolver and when. A question costs a thread's wake-up, and symbols cost
- * a process, so brief and healthy processes are spared them. */
+/* Decides what to ask the resolver and when, and files the answers. A question costs a thread's
+ * wake-up, and symbols cost a process, so brief and healthy processes are spared them. */
 #pragma once
 
-#include "daemon/analysis/processes.h"
+#include "daemon/analysis/asker.h"
+#include "daemon/analysis/process.h"
 #include "daemon/resolver/resolver.h"
 
 /* The owner fills in the first three fields. The rest starts zeroed. */
@@ -31,3 +32,10 @@ void look_up_image(struct lookup_schedule *schedule, struct process *process, ui
  * or 0 if there will be none. */
 uint64_t look_up_finding(struct lookup_schedule *schedule, struct process *process,
 			 const struct raw_site *const raw_sites[], unsigned count);
+
+/* Takes every answer, and files all but the names of a finding's sites. process is NULL if it has
+ * been forgotten since. */
+void lookups_learn(struct lookup_schedule *schedule, struct process *process,
+		   const struct answer *answer, struct string_table *strings);
+
+bool answer_is_for_a_finding(const struct answer *answer);

@@ -1,5 +1,6 @@
 #include "daemon/analysis/snapshot_records.h"
 
+#include "daemon/analysis/programs.h"
 #include "daemon/profiles/hot_code.h"
 
 #include <errno.h>
@@ -12,7 +13,9 @@ struct ranked {
 
 static double cpus_of(const struct process *process, double ns)
 {
-	return process->gone || process->load.span_ns == 0 ? 0 : ns / process->load.span_ns;
+	return process_has_ended(process) || process->load.span_ns == 0
+		       ? 0
+		       : ns / process->load.span_ns;
 }
 
 static int more_vector_time_first(const void *left, const void *right)
@@ -31,10 +34,10 @@ void process_describe(const struct process *process, uint64_t now_ns, struct pro
 {
 	*ret = (struct process_record){
 		.owner = process->owner,
-		.build_id = process->build_id,
+		.build_id = process->lookups.build_id,
 		.samples = process->rules.symptoms.past.samples,
 		.verdict = process_verdict(process, now_ns),
-		.exited = process->gone,
+		.exited = process_has_ended(process),
 		.cpus = cpus_of(process, process->load.busy_ns),
 		.vector_cpus = cpus_of(process, process->load.vector_ns),
 		.mix = process->mix,
@@ -49,9 +52,13 @@ void process_describe(const struct process *process, uint64_t now_ns, struct pro
 /* Those that would alert, had the table of findings a place for them. */
 static uint32_t dropped_faults(const struct process *process)
 {
-	unsigned dropped = process->refused_kinds & process->faulty_kinds & ~process->sick_kinds;
+	const struct program_finding *findings = process->program->findings;
+	uint32_t dropped = 0;
 
-	return process->gone ? 0 : (uint32_t)__builtin_popcount(dropped);
+	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
+		dropped += findings[kind].was_refused && findings[kind].example == process &&
+			   process->parts[kind].is_faulty;
+	return process_has_ended(process) ? 0 : dropped;
 }
 
 /* Keeps the array's memory from one report to the next. */

@@ -1,7 +1,8 @@
 /* Copies processes and findings into the plain records of a snapshot. */
 #pragma once
 
-#include "daemon/analysis/processes.h"
+#include "daemon/analysis/finding_table.h"
+#include "daemon/analysis/process_table.h"
 
 /* The arrays that the snapshot borrows. Starts as all zeros. */
 struct snapshot_records {

@@ -4,6 +4,7 @@
 #include "daemon/resolver/resolver.h"
 #include "daemon/stacks/stacks.h"
 #include "daemon/workloads/users.h"
+#include "daemon/workloads/workload_names.h"
 
 #include <vecmond/file.h>
 #include <vecmond/hash.h>
@@ -23,6 +24,7 @@ struct monitor {
 	struct resolver *resolver;
 	struct stacks *stacks;
 	struct users *users;
+	struct workload_names *names;
 	struct sampler *sampler;
 	sd_event_source *timer;
 	sd_event_source *captures;
@@ -65,6 +67,16 @@ static bool ask(void *context, const struct question *question)
 	struct monitor *monitor = context;
 
 	return !monitor->out_of_patience && resolver_ask(monitor->resolver, question) == 0;
+}
+
+static void find_workload(void *context, const struct task_identity *task, struct workload *ret)
+{
+	workload_names_find(((struct monitor *)context)->names, task, ret);
+}
+
+static void name_user(void *context, uint32_t uid, char *name)
+{
+	users_name(((struct monitor *)context)->users, uid, name);
 }
 
 static void watch_stacks(void *context, const struct stack_watch watches[], size_t count)
@@ -139,7 +151,7 @@ static int make_analysis(struct monitor *monitor)
 
 	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
 	options.boot_hash = hash_string(HASH_START, boot_id);
-	options.asker = (struct asker){ ask, monitor };
+	options.asker = (struct asker){ ask, find_workload, name_user, monitor };
 	options.has_ended = options.has_ended ?: kernel_says_ended;
 
 	int r = resolver_new(&monitor->resolver);
@@ -149,7 +161,6 @@ static int make_analysis(struct monitor *monitor)
 		r = stacks_new(&for_stacks, &monitor->stacks);
 	if (r >= 0 && !(monitor->profiler = profiler_new(monitor->stacks)))
 		r = -ENOMEM;
-	options.users = monitor->users;
 	options.profiler = monitor->profiler;
 	options.stacks = monitor->stacks;
 	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
@@ -190,7 +201,9 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 void monitor_configure(struct monitor *monitor, const struct settings *settings,
 		       struct workload_names *names)
 {
-	analysis_configure(monitor->analysis, settings, names);
+	workload_names_free(monitor->names);
+	monitor->names = names;
+	analysis_configure(monitor->analysis, settings);
 	stacks_enable(monitor->stacks, settings->workloads.symbols);
 	profiler_set_rate(monitor->profiler, settings->sampler.rate_hz);
 	users_refresh(monitor->users);
@@ -289,6 +302,7 @@ void monitor_free(struct monitor *monitor)
 	analysis_free(monitor->analysis);
 	profiler_free(monitor->profiler);
 	stacks_free(monitor->stacks);
+	workload_names_free(monitor->names);
 	users_free(monitor->users);
 	free(monitor->records);
 	free(monitor);

@@ -6,6 +6,7 @@
 #include "daemon/os/loop.h"
 
 struct monitor;
+struct workload_names;
 
 struct monitor_options {
 	const struct host *host;

@@ -42,6 +42,7 @@ enum level { LEVEL_NONE, LEVEL_INFO, LEVEL_WARNING, LEVEL_CRITICAL };
 struct diagnosis {
 	enum level level;
 	bool unobserved; /* With no level: the fault was not seen to end. */
+	bool has_hits;	 /* Only some samples show it, although its kind is a state. */
 	uint64_t first_ns;
 	uint64_t last_ns;
 	struct evidence evidence;

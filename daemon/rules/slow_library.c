@@ -75,6 +75,7 @@ void slow_library_diagnose(struct library_use *use, bool ended, const struct thr
 	const struct diagnosis compared = *ret;
 	*ret = (struct diagnosis){
 		.level = LEVEL_WARNING,
+		.has_hits = true,
 		.first_ns = use->first_ns,
 		.last_ns = MAX(use->first_ns, use->last_ns),
 		.evidence = { .rule = RULE_SLOW_LIBRARY,

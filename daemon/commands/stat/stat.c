@@ -150,10 +150,7 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 		.backend = run->subject.tracer ? tracer_backend(run->subject.tracer)
 					       : run->platform->registers,
 		.analysis = { .penalties = penalties_measure(),
-			      .hurry = true,
-			      .keep_ended = true,
-			      .learn_all = true,
-			      .name_sites_last = true,
+			      .mode = MODE_COMMAND,
 			      .saved_run = &run->saved_run },
 	};
 

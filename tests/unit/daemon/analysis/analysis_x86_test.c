@@ -1,5 +1,4 @@
 /* What this machine's CPU or size cannot show, and the life of processes and findings. */
-#include "daemon/workloads/users.h"
 #include "tests/unit/daemon/analysis/rig.h"
 #include "tests/unit/unit.h"
 
@@ -10,7 +9,7 @@
 	CLEANUP(analysis_rig_freep) struct analysis_rig *rig = analysis_rig_new(options, config)
 
 static const struct analysis_options as_daemon;
-static const struct analysis_options as_stat = { .keep_ended = true, .name_sites_last = true };
+static const struct analysis_options as_stat = { .mode = MODE_COMMAND };
 
 START_TEST(brief_use_of_zmm_counts_as_512_bits_and_high_registers_do_not)
 {
@@ -171,8 +170,6 @@ START_TEST(silence_can_name_a_script_or_a_user_by_name_or_number)
 	for (size_t i = 0; i < ARRAY_LEN(configs); i++) {
 		RIG(as_daemon, configs[i]);
 
-		analysis_rig_sample(rig, 0, MULTIPLIES_ONES, 1);
-		users_wait(rig->users, 60 * NS_PER_S);
 		ck_assert_int_eq(analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20)->findings[0].state,
 				 i < 3 ? STATE_SILENCED : STATE_ACTIVE);
 	}
@@ -283,7 +280,127 @@ START_TEST(crowd_of_baselines_displaces_only_its_own_and_serves_no_other_user)
 }
 END_TEST
 
-UNIT_SUITE("analysis", workers_of_one_user_share_a_finding_that_outlasts_each_of_them,
+START_TEST(second_script_of_one_interpreter_is_not_counted_in_the_firsts_finding)
+{
+	RIG(as_daemon, "");
+
+	rig->one_program = true;
+	TEXT_COPY(rig->tasks[1].command, rig->tasks[0].command);
+	TEXT_COPY(rig->scripts[1], "other.py");
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+
+	/* It is judged once before the resolver has told which script it runs. */
+	analysis_rig_sample(rig, 1, MULTIPLIES_NANS, 5);
+	analysis_judge(rig->analysis, rig->now);
+	for (int second = 0; second < 20; second++) {
+		analysis_rig_sample(rig, 0, MULTIPLIES_NANS, 10);
+		analysis_rig_run(rig, 1, MULTIPLIES_NANS, 1);
+	}
+	ck_assert_uint_eq(rig->snapshot.finding_count, 2);
+	ck_assert_uint_eq(rig->snapshot.findings[0].processes, 1);
+	ck_assert_uint_eq(rig->snapshot.findings[1].processes, 1);
+}
+END_TEST
+
+static void move_to(struct analysis_rig *rig, unsigned process, const char *workload)
+{
+	TEXT_COPY(rig->workloads[process].name, workload);
+	TEXT_COPY(rig->workloads[process].cgroup, workload);
+	rig->tasks[process].cgroup_id++;
+}
+
+START_TEST(baseline_is_stored_under_the_workload_that_a_process_has_moved_to)
+{
+	RIG(as_daemon, "");
+	const struct baselines *baselines = analysis_baselines(rig->analysis);
+
+	analysis_rig_run(rig, 0, MULTIPLIES_ONES, 3);
+	move_to(rig, 0, "solver.service");
+	analysis_rig_run(rig, 0, MULTIPLIES_ONES, 60);
+	ck_assert_uint_eq(baselines->count, 1);
+	ck_assert_str_eq(baselines->items[0].key.workload, "solver.service");
+}
+END_TEST
+
+START_TEST(finding_moves_with_its_example_and_the_rank_that_stays_gets_its_own)
+{
+	RIG(as_daemon, "");
+
+	rig->one_program = true;
+	for (int second = 0; second < 40; second++) {
+		if (second == 20) {
+			ck_assert_str_eq(rig_announced, "+");
+			move_to(rig, rig->snapshot.findings[0].owner.pid - FIRST_PID, "elsewhere");
+		}
+		analysis_rig_sample(rig, 0, MULTIPLIES_NANS, 10);
+		analysis_rig_run(rig, 1, MULTIPLIES_NANS, 1);
+	}
+
+	const struct finding *findings = rig->snapshot.findings;
+	ck_assert_str_eq(rig_announced, "++");
+	ck_assert_str_ne(findings[0].id, findings[1].id);
+	ck_assert_str_ne(findings[0].owner.workload, findings[1].owner.workload);
+}
+END_TEST
+
+START_TEST(pod_keeps_its_name_over_a_reload_until_it_has_been_read_again)
+{
+	RIG(as_daemon, "");
+
+	move_to(rig, 0, "prod/web");
+	analysis_rig_run(rig, 0, MULTIPLIES_ONES, 2);
+	TEXT_COPY(rig->workloads[0].name, "kubernetes");
+	rig->workloads[0].provisional = true;
+	analysis_rig_reload(rig, "");
+	ck_assert_str_eq(analysis_rig_wait(rig, 2)->processes[0].owner.workload, "prod/web");
+
+	TEXT_COPY(rig->workloads[0].name, "web");
+	rig->workloads[0].provisional = false;
+	ck_assert_str_eq(analysis_rig_wait(rig, 2)->processes[0].owner.workload, "web");
+}
+END_TEST
+
+START_TEST(script_whose_name_was_late_is_asked_for_again_and_its_silence_applies)
+{
+	RIG(as_daemon, "[silence known]\nscript = train.py");
+
+	rig->answers_are_late = true;
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_ACTIVE);
+
+	rig->answers_are_late = false;
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 6);
+	ck_assert_uint_eq(snapshot->finding_count, 1);
+	ck_assert_int_eq(snapshot->findings[0].state, STATE_SILENCED);
+}
+END_TEST
+
+START_TEST(wall_clock_that_is_a_year_ahead_for_a_moment_loses_nothing)
+{
+	RIG(as_daemon, "");
+	const uint64_t year_ns = NS_PER_S * 365 * 86400;
+
+	analysis_rig_run(rig, 1, MULTIPLIES_ONES, 60);
+	analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+	rig_ended[0] = rig_ended[1] = true;
+	analysis_rig_wait(rig, 10);
+	size_t baselines = analysis_baselines(rig->analysis)->count;
+
+	rig->now.wall_ns += year_ns;
+	analysis_rig_wait(rig, 3);
+	rig->now.wall_ns -= year_ns;
+	ck_assert_uint_eq(analysis_rig_wait(rig, 3)->finding_count, 1);
+	ck_assert(baselines > 0 && analysis_baselines(rig->analysis)->count == baselines);
+}
+END_TEST
+
+UNIT_SUITE("analysis", second_script_of_one_interpreter_is_not_counted_in_the_firsts_finding,
+	   baseline_is_stored_under_the_workload_that_a_process_has_moved_to,
+	   finding_moves_with_its_example_and_the_rank_that_stays_gets_its_own,
+	   pod_keeps_its_name_over_a_reload_until_it_has_been_read_again,
+	   script_whose_name_was_late_is_asked_for_again_and_its_silence_applies,
+	   wall_clock_that_is_a_year_ahead_for_a_moment_loses_nothing,
+	   workers_of_one_user_share_a_finding_that_outlasts_each_of_them,
 	   only_clean_work_is_a_recovery_and_health_lapses_without_samples,
 	   long_function_is_one_hot_site_with_nearly_all_of_its_time,
 	   crowd_of_baselines_displaces_only_its_own_and_serves_no_other_user,

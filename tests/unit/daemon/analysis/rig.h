@@ -4,6 +4,7 @@
 #include "daemon/analysis/analysis.h"
 #include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
+#include "daemon/workloads/workload_names.h"
 
 #define FIRST_PID 5000000 /* Above any real one. */
 #define PERIOD_NS (90 * NS_PER_MS)
@@ -15,7 +16,6 @@ enum rig_work { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, 
 
 struct analysis_rig {
 	struct settings *settings;
-	struct users *users;
 	struct profiler *profiler;
 	struct analysis *analysis;
 	struct moment now;
@@ -23,7 +23,10 @@ struct analysis_rig {
 	struct question questions[RIG_QUESTIONS];
 	size_t question_count;
 	struct task_identity tasks[RIG_PROCESSES]; /* A test may change these and the rest. */
-	bool one_program;			   /* All run the same file. */
+	struct workload workloads[RIG_PROCESSES];
+	char scripts[RIG_PROCESSES][16];
+	bool answers_are_late;
+	bool one_program; /* All run the same file. */
 	uint64_t code_offset;
 };
 

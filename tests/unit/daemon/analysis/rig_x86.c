@@ -1,9 +1,9 @@
 #include "tests/unit/daemon/analysis/rig.h"
 
 #include "daemon/workloads/users.h"
-#include "daemon/workloads/workload_names.h"
 #include "tests/unit/unit.h"
 
+#include <vecmond/hash.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
@@ -46,6 +46,17 @@ static bool ask(void *context, const struct question *question)
 	return true;
 }
 
+static void find_workload(void *context, const struct task_identity *task, struct workload *ret)
+{
+	*ret = ((struct analysis_rig *)context)->workloads[task->pid - FIRST_PID];
+}
+
+static void name_user(void *context, uint32_t uid, char *name)
+{
+	(void)context;
+	snprintf(name, USER_NAME_SIZE, uid ? "%u" : "root", uid);
+}
+
 static void answer_all(struct analysis_rig *rig)
 {
 	while (rig->question_count > 0) {
@@ -55,7 +66,11 @@ static void answer_all(struct analysis_rig *rig)
 		TEXT_FORMAT(answer.executable, "/opt/a/long/way/down/program-%u",
 			    rig->one_program ? FIRST_PID : question->task.pid);
 		if (question->type == QUESTION_PROGRAM) {
-			TEXT_COPY(answer.script, "train.py");
+			answer.incomplete = rig->answers_are_late;
+			if (!answer.incomplete)
+				TEXT_COPY(answer.script,
+					  rig->scripts[question->task.pid - FIRST_PID]);
+			answer.script_hash = hash_string(HASH_START, answer.script);
 			analysis_learn(rig->analysis, &answer);
 			continue;
 		}
@@ -74,12 +89,10 @@ void analysis_rig_reload(struct analysis_rig *rig, const char *config)
 {
 	struct settings_origin origin = { .path = unit_write("vecmond.conf", config) };
 	struct settings *earlier = rig->settings;
-	struct workload_names *names;
 	struct problem problem;
 
 	ck_assert_msg(settings_load(&origin, &problem, &rig->settings) == 0, "%s", problem.reason);
-	ck_assert_int_eq(workload_names_new(&rig->settings->workloads, &names), 0);
-	analysis_configure(rig->analysis, rig->settings, names);
+	analysis_configure(rig->analysis, rig->settings);
 	settings_free(earlier);
 }
 
@@ -93,11 +106,11 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 		rig->tasks[i] =
 			(struct task_identity){ .pid = FIRST_PID + i, .tid = FIRST_PID + i };
 		TEXT_FORMAT(rig->tasks[i].command, "job-%u", i);
+		TEXT_COPY(rig->scripts[i], "train.py");
+		rig->workloads[i] = (struct workload){ .name = "host", .cgroup = "/" };
 	}
-	ck_assert_int_eq(users_new(&rig->users), 0);
-	options.users = rig->users;
 	options.profiler = rig->profiler = profiler_new(NULL);
-	options.asker = (struct asker){ ask, rig };
+	options.asker = (struct asker){ ask, find_workload, name_user, rig };
 	options.has_ended = has_ended;
 	options.listener = listen_in;
 	ck_assert_int_eq(analysis_new(&options, &rig->analysis), 0);
@@ -174,7 +187,6 @@ void analysis_rig_free(struct analysis_rig *rig)
 {
 	analysis_free(rig->analysis);
 	profiler_free(rig->profiler);
-	users_free(rig->users);
 	settings_free(rig->settings);
 	free(rig);
 }
