@@ -93,5 +93,5 @@ const char *const detail_names[DETAIL_COUNT] = {
 const char *const limit_names[LIMIT_COUNT] = {
 	[LIMIT_PROCESSES] = "processes", [LIMIT_LABEL_SETS] = "label_sets",
 	[LIMIT_FINDINGS] = "findings",	 [LIMIT_JOBS] = "jobs",
-	[LIMIT_PROFILE] = "profile",
+	[LIMIT_JOB_SERIES] = "job_series", [LIMIT_PROFILE] = "profile",
 };

@@ -118,6 +118,7 @@ static const struct key limit_keys[] = {
 	{ "processes", &count_type, IN(limits.processes), "2048", RANGE(1, 65536) },
 	{ "label_sets", &count_type, IN(limits.label_sets), "100", RANGE(1, 10000) },
 	{ "findings", &count_type, IN(limits.findings), "256", RANGE(1, 4096) },
+	{ "job_series", &count_type, IN(limits.job_series), "256", RANGE(0, 4096) },
 };
 
 static const struct key fleet_keys[] = {

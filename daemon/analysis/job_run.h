@@ -12,6 +12,9 @@
 /* What some processes of a job have found out about their speed, taken together. */
 struct job_speed {
 	uint64_t sampled_ns; /* The time that it is about. */
+	struct activity_time activity;
+	struct operations operations;
+	struct hot_functions functions;
 	struct opportunities opportunities;
 };
 
@@ -20,6 +23,7 @@ struct job_meter {
 	int64_t counted_until_ns;
 	uint64_t sampled_since_ns; /* The CPU time that samples have shown since then. */
 	uint64_t earlier_cpu_ns;   /* Used before its present cgroup was made. */
+	uint64_t given_ns; /* Its cores times its run time. */
 	bool was_read;		   /* Since vecmond started. */
 };
 
@@ -40,7 +44,8 @@ struct job {
 	bool has_begun; /* It has been given the next two. */
 	int64_t began_ns;
 	int64_t seen_ns;	/* When it was last known to run. */
-	uint64_t saved_date_ns; /* CLOCK_REALTIME, when it was found to have ended. */
+	int64_t found_ended_ns; /* Later than that, if it ended while vecmond was not running. */
+	uint64_t saved_date_ns; /* The same on CLOCK_REALTIME, or 0 if it was stored so. */
 
 	unsigned members;	 /* The processes that are in it. */
 	struct job_speed former; /* Of the processes that have left. */
@@ -56,9 +61,13 @@ struct job {
 
 	struct job_meter meter;
 	struct job_schedule schedule;
-	struct holder holder;
+	struct holder holder; /* Of its place among the ended jobs. */
+	struct holder series_holder;
+	bool was_refused_series;
 	TAILQ_ENTRY(job) link;
 };
+
+TAILQ_HEAD(job_list, job);
 
 /* A process's part in its job: what it has told so far. Starts as all zeros. */
 struct job_member {

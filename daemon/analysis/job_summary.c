@@ -1,5 +1,7 @@
 #include "daemon/analysis/job_summary.h"
 
+#include "daemon/analysis/job_account.h"
+#include "daemon/analysis/job_losses.h"
 #include "daemon/profiles/opportunities.h"
 
 #include <vecmond/record.h>
@@ -58,24 +60,39 @@ void job_speed_add(struct job_speed *sum, const struct job *job,
 		process->owner.uid == job->record.uid ? process : &nameless;
 	uint64_t ns = mix_total(&process->mix);
 
+	activity_time_add(&sum->activity, &process->activity);
+	operations_add(&sum->operations, &process->operations, 1);
+	hot_functions_add(&sum->functions, sum->sampled_ns, &names->functions, ns);
 	opportunities_add(&sum->opportunities, sum->sampled_ns, &names->opportunities, ns);
 	sum->sampled_ns += ns;
 }
 
 struct job_speed job_speed_of(const struct job_record *record)
 {
-	return (struct job_speed){ record->cpu_ns, record->opportunities };
+	struct job_speed speed = { .sampled_ns = record->cpu_ns - record->activity.ns[ACTIVITY_UNOBSERVED],
+				   .activity = record->activity,
+				   .operations = record->operations,
+				   .functions = record->functions };
+
+	/* A record of the first release has no activities, and all of its time was sampled. */
+	speed.sampled_ns = speed.sampled_ns ?: record->cpu_ns;
+	speed.activity.ns[ACTIVITY_UNOBSERVED] = 0;
+	for (size_t i = 0; i < record->opportunities.count; i++)
+		if (record->opportunities.items[i].reason != REASON_IDLE_CORES)
+			opportunities_insert(&speed.opportunities, &record->opportunities.items[i]);
+	return speed;
 }
 
 void job_speed_move_strings(struct job_speed *speed, const struct string_table *from,
 			    struct string_table *to)
 {
+	record_move_strings(hot_functions_fields, &speed->functions, from, to);
 	record_move_strings(opportunities_fields, &speed->opportunities, from, to);
 }
 
 static void forget_names(struct job_speed *speed)
 {
-	speed->opportunities.count = 0;
+	speed->functions.count = speed->opportunities.count = 0;
 }
 
 void job_change_owner(struct job *job, uint32_t uid)
@@ -84,7 +101,7 @@ void job_change_owner(struct job *job, uint32_t uid)
 		return;
 	job->record.uid = uid;
 	job->record.user = 0;
-	job->record.opportunities.count = 0;
+	job->record.functions.count = job->record.opportunities.count = 0;
 	forget_names(&job->former);
 	forget_names(&job->speed);
 }
@@ -179,12 +196,15 @@ void job_sum_up(struct job *job, struct string_table *strings)
 {
 	struct job_record *record = &job->record;
 
-	(void)strings;
+	job_account_split(job);
+	record->operations = job->speed.operations;
+	record->functions = job->speed.functions;
 	record->opportunities = job->speed.opportunities;
 
 	/* Samples can show a little more time than the cgroup has counted so far. */
 	record->sick_ns = MIN(job->sick_sampled_ns, record->cpu_ns);
 	record->healthy_ns = MIN(job->healthy_sampled_ns, record->cpu_ns - record->sick_ns);
+	job_weigh_losses(record, string_get(strings, job->folder), strings);
 }
 
 enum verdict job_verdict(const struct job_record *job)

@@ -282,6 +282,7 @@ static void end(struct jobs *jobs, struct job *job)
 
 	take_out(jobs, job);
 	record->ended_ns = MAX(moment_date_of(jobs->now, job->seen_ns), record->started_ns);
+	job->found_ended_ns = now_of(jobs);
 	job->saved_date_ns = jobs->now.wall_ns;
 	job->folder = 0;
 	for (size_t i = 0; i < record->finding_count; i++)
@@ -339,6 +340,7 @@ void jobs_end_round(struct jobs *jobs)
 			end(jobs, job);
 	}
 	forget_old_jobs(jobs);
+	job_series_choose(&jobs->series, &jobs->running, &jobs->ended, jobs->strings, now_of(jobs));
 }
 
 int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
@@ -360,6 +362,7 @@ int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
 		*records++ = job->record;
 	snapshot->job_count = (size_t)(records - jobs->records);
 	snapshot->status.overflows[LIMIT_JOBS] = jobs->overflows;
+	snapshot->status.overflows[LIMIT_JOB_SERIES] = jobs->series.overflows;
 	return 0;
 }
 
@@ -402,7 +405,8 @@ int jobs_restore(struct jobs *jobs, const struct job *stored, uint64_t seen_ns, 
 	job->cgroup_is_gone = !job->folder;
 	job->seen_ns = moment_monotonic_of(now, MIN(seen_ns, now.wall_ns));
 	job->began_ns = job->seen_ns - (int64_t)job->record.elapsed_ns;
-	job->meter.counted_until_ns = job->seen_ns;
+	job->found_ended_ns = job->meter.counted_until_ns = job->seen_ns;
+	job->meter.given_ns = job_given_ns(&job->record);
 	job->sick_sampled_ns = job->record.sick_ns;
 	job->healthy_sampled_ns = job->record.healthy_ns;
 	job->speed = job->former = job_speed_of(&job->record);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "daemon/analysis/job_run.h"
+#include "daemon/analysis/job_series.h"
 #include "daemon/analysis/moment.h"
 
 #include <vecmond/snapshot.h>
@@ -21,7 +22,7 @@ struct job_identity;
 typedef void job_listener(const struct string_table *strings, const struct job_record *job);
 
 struct jobs {
-	TAILQ_HEAD(job_list, job) running, ended; /* The latest first. */
+	struct job_list running, ended; /* The latest first. */
 	size_t ended_count;
 	struct shares shares;	      /* Of the ended ones. */
 	struct string_table *strings; /* Borrowed. */
@@ -29,6 +30,7 @@ struct jobs {
 	struct moment now;	      /* Of the latest round. */
 	uint64_t first_round_ns;      /* These two are on CLOCK_MONOTONIC. */
 	uint64_t previous_round_ns;
+	struct job_series series;
 	uint64_t overflows;
 	uint64_t news;		    /* Grows with each change that a crash should not lose. */
 	struct job_record *records; /* For the snapshot. */

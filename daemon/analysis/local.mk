@@ -10,6 +10,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
 	daemon/analysis/job_account.c daemon/analysis/job_account.h \
 	daemon/analysis/job_run.h daemon/analysis/moment.h \
+	daemon/analysis/job_losses.c daemon/analysis/job_losses.h \
+	daemon/analysis/job_series.c daemon/analysis/job_series.h \
 	daemon/analysis/job_summary.c daemon/analysis/job_summary.h \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
@@ -22,6 +24,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/wide_code.c daemon/analysis/wide_code.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/analysis/job_account_test.c \
+	tests/unit/daemon/analysis/job_series_test.c \
 	tests/unit/daemon/analysis/job_rig.c tests/unit/daemon/analysis/job_rig.h \
 	tests/unit/daemon/analysis/jobs_test.c \
 	tests/unit/daemon/analysis/finding_table_test.c

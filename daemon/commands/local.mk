@@ -7,6 +7,7 @@ libvecmond_a_SOURCES += \
 	daemon/commands/commands.h \
 	daemon/commands/daemon.c \
 	daemon/commands/job/job.c \
+	daemon/commands/job/account_text.c daemon/commands/job/account_text.h \
 	daemon/commands/job/job_text.c daemon/commands/job/job_text.h \
 	daemon/commands/list/list.c \
 	daemon/commands/list/listing.c daemon/commands/list/listing.h \
@@ -22,4 +23,5 @@ libvecmond_a_SOURCES += \
 	daemon/commands/top/top.c
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/commands/job/job_text_test.c \
 	tests/unit/daemon/commands/top/top_test.c

@@ -13,6 +13,7 @@ libvecmond_a_SOURCES += \
 	daemon/formats/json/silence.c daemon/formats/json/silence.h \
 	daemon/formats/json/status.c \
 	daemon/formats/metrics/exposition.c daemon/formats/metrics/exposition.h \
+	daemon/formats/metrics/job_writers.c \
 	daemon/formats/metrics/metric_table.c \
 	daemon/formats/metrics/metric_writers.c daemon/formats/metrics/metric_writers.h \
 	daemon/formats/metrics/metrics.c daemon/formats/metrics/metrics.h \

@@ -45,7 +45,7 @@ static void filter_jobs(struct snapshot *snapshot, struct viewer viewer)
 
 	for (struct job_record *job = jobs; job < jobs + snapshot->job_count; job++) {
 		if (!viewer_may_see(viewer, job->uid))
-			record_conceal(job_fields, job, SHOWN_TO_ALL);
+			record_conceal(job_fields, job, snapshot->status.process_labels ? SHOWN_AS_LABEL : SHOWN_TO_ALL);
 		for (size_t i = 0; i < job->finding_count; i++)
 			if (!viewer_may_see(viewer, job->findings[i].uid))
 				record_conceal(job_finding_fields, &job->findings[i], SHOWN_TO_ALL);

@@ -5,6 +5,7 @@
 #include "daemon/service/job_search.h"
 #include "daemon/workloads/users.h"
 
+#include <vecmond/settings.h>
 #include <vecmond/text.h>
 
 #include <ctype.h>
@@ -47,6 +48,7 @@ struct job_watch *job_watch_new(struct jobs *jobs, struct users *users, const st
 
 void job_watch_configure(struct job_watch *watch, const struct settings *settings)
 {
+	watch->jobs->series.limit = settings->limits.job_series;
 	job_search_configure(&watch->search, settings);
 }
 

@@ -126,6 +126,7 @@ struct limit_settings {
 	unsigned processes;  /* Tracked at once. */
 	unsigned label_sets; /* Pairs of workload and command that get series of their own. */
 	unsigned findings;   /* Active and recently resolved. */
+	unsigned job_series; /* Jobs that get series of their own. */
 };
 
 struct settings {

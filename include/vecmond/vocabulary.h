@@ -104,7 +104,7 @@ enum limit {
 	LIMIT_PROCESSES,
 	LIMIT_LABEL_SETS,
 	LIMIT_FINDINGS,
-	LIMIT_JOBS,
+	LIMIT_JOBS, LIMIT_JOB_SERIES,
 	LIMIT_PROFILE,
 	LIMIT_COUNT
 };
@@ -127,4 +127,9 @@ extern const char *const limit_names[LIMIT_COUNT];
 static inline bool class_is_vector(enum instruction_class class)
 {
 	return class < CLASS_NON_VECTOR;
+}
+
+static inline bool reason_is_waiting(enum reason reason)
+{
+	return reason == REASON_SPIN || reason == REASON_IMBALANCE || reason == REASON_OVERSUBSCRIBED;
 }

@@ -39,7 +39,7 @@ summary=$(vecmond job "$job") || exit
 
 # In one write, since other nodes may be adding theirs.
 add_to() {
-	printf '\n%s\n' "$summary" >>"$1"
+	printf '\nvecmond: %s\n' "$summary" >>"$1"
 }
 
 file=$(scontrol show job "$job" | sed -n 's/^ *StdErr=//p' | tail -n 1)

@@ -74,8 +74,8 @@ def epilog(sandbox, job, node="node1"):
     assert result.returncode == 0, "Slurm would drain the node"
 
 
-@pytest.mark.parametrize("job, node, words", [(HEALTHY, "node1", "job 82 of ann was healthy"),
-                                              (SICK, "node2", "job 81 of ann was sick")])
+@pytest.mark.parametrize("job, node, words", [(HEALTHY, "node1", "job 82 of ann: no fault"),
+                                              (SICK, "node2", "job 81 of ann: sick")])
 def test_first_node_always_reports_and_another_what_is_sick(sandbox, output, job, node, words):
     epilog(sandbox, job, node)
     assert output.read_text().startswith(f"own words\n\nvecmond: {words}")
@@ -93,7 +93,7 @@ def test_link_to_roots_file_is_not_followed_and_the_owner_still_hears(sandbox, h
     epilog(sandbox, SICK)
     assert (home.parent / "roots").read_text() == ""
     summary = home / "vecmond-81.txt"
-    assert "was sick" in summary.read_text()
+    assert "ann: sick" in summary.read_text()
     assert (summary.stat().st_uid, summary.stat().st_mode & 0o777) == (USER, 0o600)
 
 

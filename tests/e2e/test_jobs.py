@@ -51,7 +51,7 @@ def test_summary_outlasts_the_job_and_the_daemon(node):
     assert "Job 8" not in daemon.log
 
     text = node.sandbox.run(VECMOND, "job", 81, daemon.url).stdout
-    assert text.startswith(f"vecmond: job 81 of {USER} was sick") and "NaN" in text
+    assert text.startswith(f"job 81 of {USER}: sick") and "NaN" in text
     assert "128-bit" in text and len(text.splitlines()) < 20
     assert json.loads(node.sandbox.run(VECMOND, "job", "--json", 82, daemon.url).stdout) == healthy
     unknown = node.sandbox.run(VECMOND, "job", "8&x", daemon.url)

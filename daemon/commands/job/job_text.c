@@ -1,5 +1,6 @@
 #include "daemon/commands/job/job_text.h"
 
+#include "daemon/commands/job/account_text.h"
 #include "daemon/commands/output.h"
 
 #include <vecmond/text.h>
@@ -8,16 +9,13 @@
 
 #define LINE_SIZE 2048
 #define WIDTH_SHARE_SHOWN 0.005
+#define FUNCTIONS_SHOWN 3
+#define FUNCTION_SHARE_SHOWN 0.05
+#define OPPORTUNITIES_SHOWN 2
 
 struct printer {
 	const struct string_table *strings;
 	FILE *stream;
-};
-
-static const char *const verdict_words[VERDICT_COUNT] = {
-	[VERDICT_UNKNOWN] = "not judged: too little of its work was seen",
-	[VERDICT_HEALTHY] = "healthy: no fault was found in its arithmetic",
-	[VERDICT_SICK] = "sick: its arithmetic had a fault",
 };
 
 static const char *const outcome_words[OUTCOME_COUNT] = {
@@ -39,37 +37,90 @@ PRINTF(3, 4) static void line(const struct printer *out, const char *lead, const
 	print_paragraph(out->stream, head, text);
 }
 
-static void word_span(uint64_t ns, char text[static 24])
+static bool has_fault(const struct job_record *job, enum finding_kind kind)
 {
-	double seconds = ns_to_seconds(ns);
-
-	if (seconds < 120)
-		text_format(text, 24, "%.0f s", seconds);
-	else if (seconds < 7200)
-		text_format(text, 24, "%.0f min", seconds / 60);
-	else
-		text_format(text, 24, "%.1f h", seconds / 3600);
+	for (size_t i = 0; i < job->finding_count; i++)
+		if (job->findings[i].kind == kind && job->findings[i].severity > SEVERITY_INFO)
+			return true;
+	return false;
 }
 
-static void print_time(const struct printer *out, const struct job_record *job)
+static bool may_have_wrong_results(const struct job_record *job)
 {
-	char cpu[24], sick[24], run[24];
+	return has_fault(job, KIND_NAN) || has_fault(job, KIND_INF) || has_fault(job, KIND_FP_MODE);
+}
 
+static bool is_only_slow(const struct job_record *job)
+{
+	return (has_fault(job, KIND_FALLBACK) || has_fault(job, KIND_DIRTY_UPPER) ||
+		has_fault(job, KIND_DENORMAL)) &&
+!may_have_wrong_results(job);
+}
+
+/* Owners take "healthy" to mean "runs well", which it does not. */
+static const char *verdict_words(const struct job_record *job)
+{
+	if (job->verdict == VERDICT_UNKNOWN)
+		return "not judged for faults: too little of its work was seen";
+	if (job->verdict == VERDICT_HEALTHY)
+		return job->ended_ns ? "no fault" : "no fault so far";
+	if (is_only_slow(job))
+		return "slow, with no sign of wrong results";
+	if (has_fault(job, KIND_AVX512) && !may_have_wrong_results(job))
+		return "it used AVX-512, which this site forbids";
+	return "sick: its arithmetic had a fault";
+}
+
+static void print_title(const struct printer *out, const struct job_record *job)
+{
+	char speed[LINE_SIZE];
+
+	word_job_speed(job, speed, sizeof(speed));
+	fprintf(out->stream, "job %s%s%s: %s%s%s\n", string_get(out->strings, job->job),
+		job->user ? " of " : "", string_get(out->strings, job->user), verdict_words(job),
+		speed[0] ? ". " : "", speed);
+}
+
+static void print_sick_time(const struct printer *out, const struct job_record *job)
+{
+	char cpu[SPAN_SIZE], sick[SPAN_SIZE];
+
+	if (job->sick_ns == 0 || job->cpu_ns == 0)
+		return;
 	word_span(job->cpu_ns, cpu);
 	word_span(job->sick_ns, sick);
-	word_span(MAX(job->ended_ns ?: clock_ns(CLOCK_REALTIME), job->started_ns) - job->started_ns,
-		  run);
-	line(out, "Time", "about %s of CPU time in %s%s%s%s%s", cpu, run,
-	     job->ended_ns ? "" : " so far", job->sick_ns ? ", " : "", job->sick_ns ? sick : "",
-	     job->sick_ns ? " of it sick" : "");
+	line(out, is_only_slow(job) ? "Slow" : "Sick", "for about %s of its %s of CPU time, or %.0f%%", sick,
+	     cpu, 100 * (double)job->sick_ns / (double)job->cpu_ns);
+}
+
+static void print_functions(const struct printer *out, const struct hot_functions *functions)
+{
+	const char *lead = "Hottest";
+
+	for (size_t i = 0; i < MIN(functions->count, FUNCTIONS_SHOWN); i++) {
+		const struct hot_function *function = &functions->items[i];
+		char place[LINE_SIZE], rate[SPAN_SIZE];
+
+		frame_describe(out->strings, &function->frame, BASE_NAMES, place, sizeof(place));
+		if (!place[0] || function->time_share < FUNCTION_SHARE_SHOWN)
+			continue;
+		word_flops_per_second(function->flops_per_cpu_second, rate);
+		if (function->flops_per_cpu_second > 0)
+			TEXT_FORMAT(place, "%s, at %s on a core", place, rate);
+		line(out, lead, "%.0f%% %s", 100 * function->time_share, place);
+		lead = "";
+	}
 }
 
 static void print_mix(const struct printer *out, const struct job_record *job)
 {
 	char text[256] = "";
+	uint64_t sampled_ns = 0;
 
-	for (enum width width = WIDTH_COUNT; job->cpu_ns > 0 && width-- > 0;) {
-		double share = (double)job->width_ns[width] / (double)job->cpu_ns;
+	for (enum width width = 0; width < WIDTH_COUNT; width++)
+		sampled_ns += job->width_ns[width];
+	for (enum width width = WIDTH_COUNT; sampled_ns > 0 && width-- > 0;) {
+		double share = (double)job->width_ns[width] / (double)sampled_ns;
 
 		if (share >= WIDTH_SHARE_SHOWN)
 			TEXT_FORMAT(text, "%s%s%.0f%% %s%s", text, text[0] ? ", " : "", 100 * share,
@@ -92,13 +143,15 @@ static void print_caller(const struct printer *out, const struct frame *caller)
 static void print_finding(const struct printer *out, const struct job_finding *finding)
 {
 	const char *lead = finding->severity > SEVERITY_INFO ? "Fault" : "Note";
+	const char *silenced = finding->silenced ? " It was silenced." : "";
 
 	if (!finding->summary)
-		return line(out, lead, "%s (%s). %s.", kind_names[finding->kind],
-			    severity_names[finding->severity], outcome_words[finding->outcome]);
+		return line(out, lead, "%s (%s). %s.%s", kind_names[finding->kind],
+			    severity_names[finding->severity], outcome_words[finding->outcome],
+			    silenced);
 
-	line(out, lead, "%s %s. %s.", string_get(out->strings, finding->script ?: finding->command),
-	     string_get(out->strings, finding->summary), outcome_words[finding->outcome]);
+	line(out, lead, "%s %s. %s.%s", string_get(out->strings, finding->script ?: finding->command),
+	     string_get(out->strings, finding->summary), outcome_words[finding->outcome], silenced);
 	print_caller(out, &finding->caller);
 	if (finding->severity > SEVERITY_INFO)
 		line(out, "Advice", "%s", string_get(out->strings, finding->advice));
@@ -107,30 +160,43 @@ static void print_finding(const struct printer *out, const struct job_finding *f
 static void print_opportunity(const struct printer *out, const struct opportunity *opportunity)
 {
 	const char *name = string_get(out->strings, opportunity->function ?: opportunity->object);
+	const char *advice = string_get(out->strings, opportunity->advice);
+	const char *reason = reason_names[opportunity->reason];
+	double percent = 100 * opportunity->time_share;
 
-	line(out, "Speed",
-	     "%.0f%% of its time is in %s%s(%s). A fix makes the job at most %.1f times "
-	     "as fast. %s",
-	     100 * opportunity->time_share, name, name[0] ? " " : "code ",
-	     reason_names[opportunity->reason], opportunity->gain_at_most,
-	     string_get(out->strings, opportunity->advice));
+	if (opportunity->reason == REASON_IDLE_CORES)
+		line(out, "Speed", "%.0f%% of what it was given went unused (%s). %s", percent, reason,
+		     advice);
+	else if (reason_is_waiting(opportunity->reason))
+		line(out, "Speed", "%.0f%% of its CPU time is waiting%s%s (%s). %s", percent,
+		     name[0] ? " in " : "", name, reason, advice);
+	else
+		line(out, "Speed",
+		     "%.0f%% of its time is in %s (%s). A fix makes the job at most %.1f times as "
+		     "fast. %s",
+		     percent, name[0] ? name : "code", reason, opportunity->gain_at_most, advice);
 	print_caller(out, &opportunity->caller);
+}
+
+/* A slow library is both a finding and an opportunity, with the same advice. */
+static void print_opportunities(const struct printer *out, const struct job_record *job)
+{
+	for (size_t i = 0; i < MIN(job->opportunities.count, OPPORTUNITIES_SHOWN); i++)
+		if (job->opportunities.items[i].reason != REASON_SLOW_LIBRARY ||
+		    !has_fault(job, KIND_FALLBACK))
+			print_opportunity(out, &job->opportunities.items[i]);
 }
 
 void job_print(const struct string_table *strings, const struct job_record *job, FILE *stream)
 {
 	const struct printer out = { strings, stream };
 
-	fprintf(stream, "vecmond: job %s%s%s %s %s\n", string_get(strings, job->job),
-		job->user ? " of " : "", string_get(strings, job->user),
-		job->ended_ns ? "was" : "is", verdict_words[job->verdict]);
-	print_time(&out, job);
+	print_title(&out, job);
+	print_job_account(strings, job, stream);
+	print_functions(&out, &job->functions);
 	print_mix(&out, job);
+	print_sick_time(&out, job);
 	for (size_t i = 0; i < job->finding_count; i++)
 		print_finding(&out, &job->findings[i]);
-	if (job->opportunities.count > 0)
-		print_opportunity(&out, &job->opportunities.items[0]);
-	if (job->uid == UID_UNKNOWN)
-		line(&out, "",
-		     "Only its owner and administrators get names, and only at localhost.");
+	print_opportunities(&out, job);
 }

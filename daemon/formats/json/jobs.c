@@ -5,13 +5,43 @@
 #include <vecmond/snapshot.h>
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
+
+#define SECONDS_MAX 9e9 /* Whose nanoseconds still fit in 63 bits. */
+
+static void put_activity(struct json_builder *json, const struct job_record *job)
+{
+	json_open_object(json, "activity_seconds");
+	json_put_fields(json, activity_fields, &job->activity);
+	if (job_knows_idle_time(job))
+		json_put_seconds(json, "idle", job->idle_ns);
+	else
+		json_put_null(json, "idle");
+	json_close(json);
+}
+
+/* Time that no part accounts for is unobserved, as is all of it in a record of the first release. */
+static void get_activity(struct json_reader *reader, const cJSON *object, struct job_record *job)
+{
+	const cJSON *parts = json_get_object(reader, object, "activity_seconds");
+	uint64_t left_ns = job->cpu_ns;
+
+	json_get_fields(reader, parts, activity_fields, &job->activity);
+	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+		job->activity.ns[activity] = MIN(job->activity.ns[activity], left_ns);
+		left_ns -= job->activity.ns[activity];
+	}
+	job->activity.ns[ACTIVITY_UNOBSERVED] += left_ns;
+	job->idle_ns = (uint64_t)llround(1e9 * json_get_known_number(reader, parts, "idle", SECONDS_MAX));
+}
 
 void json_put_job(struct json_builder *json, const struct string_table *strings,
 		  const struct job_record *job)
 {
 	json->strings = strings;
 	json_put_fields(json, job_fields, job);
+	put_activity(json, job);
 	json_put_width_shares(json, job->width_ns);
 }
 
@@ -38,6 +68,7 @@ int json_read_job(const cJSON *object, struct string_table *strings, struct job_
 	const cJSON *shares = json_get_object(&reader, object, "width_share");
 
 	json_get_fields(&reader, object, job_fields, &job);
+	get_activity(&reader, object, &job);
 	for (enum width width = 0; width < WIDTH_COUNT; width++)
 		job.width_ns[width] =
 			(uint64_t)((double)job.cpu_ns *

@@ -8,6 +8,8 @@
 #define CPUS_THAT_ARE(member) FIELD(write_cpu_flag, cpu_record, member, STYLE_PLAIN)
 #define SAMPLER(member) FIELD(write_sampler_field, sampler_totals, member, STYLE_PLAIN)
 #define SAMPLER_SECONDS(member) FIELD(write_sampler_field, sampler_totals, member, STYLE_SECONDS)
+#define JOB_SECONDS(member) FIELD(write_job_field, job_record, member, STYLE_SECONDS)
+#define JOB_LABELS "job_id workload user started"
 #define STATUS(member) FIELD(write_status_field, snapshot_status, member, STYLE_PLAIN)
 #define STATUS_SECONDS(member) FIELD(write_status_field, snapshot_status, member, STYLE_SECONDS)
 
@@ -89,6 +91,28 @@ const struct metric metric_table[] = {
 	{ "vecmond_sampled_cpus", "", "CPUs that are being sampled.", METRIC_GAUGE,
 	  CPUS_THAT_ARE(sampler.sampled) },
 	{ "vecmond_online_cpus", "", "CPUs that are online.", METRIC_GAUGE, CPUS_THAT_ARE(online) },
+
+	{ "vecmond_job_seconds_total", JOB_LABELS " activity",
+	  "A job's CPU time by activity, and as idle what it was given and did not use.",
+	  METRIC_COUNTER, .write = write_job_seconds, .section = "Jobs" },
+	{ "vecmond_job_flops_total", JOB_LABELS " source",
+	  "A job's floating-point operations, counted or estimated.", METRIC_COUNTER,
+	  .write = write_job_flops },
+	{ "vecmond_job_sick_seconds_total", JOB_LABELS, "CPU time that a job spent in a fault.",
+	  METRIC_COUNTER, JOB_SECONDS(sick_ns) },
+	{ "vecmond_job_improvable_seconds_total", JOB_LABELS,
+	  "CPU time that a job spent in code that has a known faster form.", METRIC_COUNTER,
+	  JOB_SECONDS(improvable_ns) },
+	{ "vecmond_job_lost_seconds", JOB_LABELS,
+	  "Core time that a job spent idle, waiting or sick, or that the best fix would save.",
+	  METRIC_GAUGE, JOB_SECONDS(lost_ns) },
+	{ "vecmond_job_peak_seconds", JOB_LABELS,
+	  "How long a job's floating-point operations would take one core at its peak.",
+	  METRIC_GAUGE, .write = write_job_peak },
+	{ "vecmond_job_status_timestamp_seconds",
+	  JOB_LABELS " ended cores physical_cores verdict reason kind severity outcome coverage error",
+	  "When the labels last described the job, so that the highest value has the latest.",
+	  METRIC_HIGHEST, .write = write_job_status },
 
 	{ "vecmond_findings_active", "kind severity workload job_id user command object",
 	  "Findings that are active now.", METRIC_GAUGE, .write = write_findings_active,

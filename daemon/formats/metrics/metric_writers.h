@@ -23,6 +23,9 @@ metric_writer write_cpu_mix, write_workload_mix, write_improvable, write_sampler
 	write_misses, write_cpu_flag, write_processes, write_findings_active,
 	write_findings_last_seen, write_findings_raised, write_penalties;
 
+/* For each job. */
+metric_writer write_job_seconds, write_job_flops, write_job_field, write_job_peak, write_job_status;
+
 /* About vecmond itself. */
 metric_writer write_status_field, write_budget, write_source_up, write_source_info, write_host_info,
 	write_build_info, write_reload_successful, write_state_ok, write_overflows, write_drops,

@@ -78,7 +78,9 @@ void job_rig_run(struct job_rig *rig, struct rig_task *task, double cpus, unsign
 		tick(rig, 1);
 		task->process.mix.ns[CLASS_FP_FMA][WIDTH_256] += ns;
 		task->cgroup_cpu_ns += ns;
-		job_account_take_reading(task->job, &task->cgroup_cpu_ns, rig->now.monotonic_ns);
+		task->process.activity.ns[task->activity] += ns;
+		if (!task->is_unread)
+			job_account_take_reading(task->job, &task->cgroup_cpu_ns, rig->now.monotonic_ns);
 		give_round(rig, task);
 	}
 }
