@@ -58,6 +58,19 @@ const char *const verdict_names[VERDICT_COUNT] = {
 	[VERDICT_SICK] = "sick",
 };
 
+const char *const host_reason_names[HOST_REASON_COUNT] = {
+	[HOST_MEASURING] = "measuring",
+	[HOST_FAULTS] = "faults",
+	[HOST_FAULTS_NOT_LISTED] = "faults-not-listed",
+	[HOST_NOT_SAMPLING] = "not-sampling",
+	[HOST_FAULTS_SILENCED] = "faults-silenced",
+	[HOST_IDLE] = "idle",
+	[HOST_CPUS_LEFT_OUT] = "cpus-left-out",
+	[HOST_UNOBSERVED] = "unobserved",
+	[HOST_FEW_SAMPLES] = "few-samples",
+	[HOST_NO_FAULTS] = "no-faults",
+};
+
 const char *const reason_names[REASON_COUNT] = {
 	[REASON_SLOW_LIBRARY] = "slow-library",
 	[REASON_SCALAR] = "scalar",
@@ -91,7 +104,7 @@ const char *const detail_names[DETAIL_COUNT] = {
 };
 
 const char *const limit_names[LIMIT_COUNT] = {
-	[LIMIT_PROCESSES] = "processes", [LIMIT_LABEL_SETS] = "label_sets",
-	[LIMIT_FINDINGS] = "findings",	 [LIMIT_JOBS] = "jobs",
+	[LIMIT_PROCESSES] = "processes",   [LIMIT_LABEL_SETS] = "label_sets",
+	[LIMIT_FINDINGS] = "findings",	   [LIMIT_JOBS] = "jobs",
 	[LIMIT_JOB_SERIES] = "job_series", [LIMIT_PROFILE] = "profile",
 };

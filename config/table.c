@@ -8,7 +8,7 @@
 #include <string.h>
 #include <syslog.h>
 
-static const char *const process_detail_words[] = {
+const char *const process_detail_names[PROCESS_DETAIL_NONE + 1] = {
 	[PROCESS_DETAIL_LOCAL] = "local",
 	[PROCESS_DETAIL_ANY] = "any",
 	[PROCESS_DETAIL_NONE] = "none",
@@ -45,7 +45,7 @@ static const struct key http_keys[] = {
 	{ "listen", &addresses_type, IN(http.listen), ":9465", .max = 16 },
 	{ "allow", &networks_type, IN(http.allow), .max = 1024 },
 	{ "process_detail", &choice_type, IN(http.process_detail), "local",
-	  WORDS(process_detail_words) },
+	  WORDS(process_detail_names) },
 	{ "process_labels", &switch_or_auto_type, IN(http.process_labels), "auto",
 	  WORDS(process_labels_words) },
 	{ "max_connections", &count_type, IN(http.max_connections), "256", RANGE(1, 16384) },

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* What one sample stands for at the default rate, which sets how far the samples' total can stray. */
+/* What one sample stands for at the default rate, which sets how far the samples' total can stray.
+ */
 #define SAMPLE_NS (250.0 * (double)NS_PER_MS)
 #define STRAY_DEVIATIONS 3
 
@@ -96,8 +97,8 @@ void job_account_change_cgroup(struct job *job)
 	job->meter.earlier_cpu_ns = job->record.cpu_ns;
 }
 
-/* Samples give the shares, and the cgroup the total. If they show less time than chance can explain,
- * as when vecmond was not running, the rest is unobserved. */
+/* Samples give the shares, and the cgroup the total. If they show less time than chance can
+ * explain, as when vecmond was not running, the rest is unobserved. */
 static struct activity_time scale(const struct activity_time *sampled, uint64_t cpu_ns)
 {
 	double sampled_ns = (double)activity_time_total(sampled);
@@ -107,11 +108,12 @@ static struct activity_time scale(const struct activity_time *sampled, uint64_t 
 	uint64_t left_ns = cpu_ns;
 
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
-		scaled.ns[activity] = MIN((uint64_t)(factor * (double)sampled->ns[activity]), left_ns);
+		scaled.ns[activity] =
+			MIN((uint64_t)(factor * (double)sampled->ns[activity]), left_ns);
 		left_ns -= scaled.ns[activity];
 	}
-	scaled.ns[most_ns < (double)cpu_ns ? ACTIVITY_UNOBSERVED : activity_time_largest(sampled)] +=
-		left_ns;
+	scaled.ns[most_ns < (double)cpu_ns ? ACTIVITY_UNOBSERVED
+					   : activity_time_largest(sampled)] += left_ns;
 	return scaled;
 }
 
@@ -122,7 +124,8 @@ static void grow_towards(struct activity_time *time, const struct activity_time 
 	struct activity_time lacking;
 
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-		lacking.ns[activity] = goal->ns[activity] - MIN(goal->ns[activity], time->ns[activity]);
+		lacking.ns[activity] =
+			goal->ns[activity] - MIN(goal->ns[activity], time->ns[activity]);
 
 	struct activity_time growth = scale(&lacking, new_ns);
 	activity_time_add(time, &growth);

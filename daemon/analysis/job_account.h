@@ -26,5 +26,6 @@ void job_account_count_samples(struct job *job);
 void job_account_change_cgroup(struct job *job);
 
 /* Divides the CPU time among the activities, as the samples of the job's processes say. Once the
- * job is old enough to have series no part may fall, so a part that turns out too large waits for the others. */
+ * job is old enough to have series no part may fall, so a part that turns out too large waits for
+ * the others. */
 void job_account_split(struct job *job);

@@ -83,7 +83,8 @@ static void add_up_improvable_time(struct job_record *job)
 		share += job->opportunities.items[i].time_share;
 
 	uint64_t sampled_ns = job->cpu_ns - job->activity.ns[ACTIVITY_UNOBSERVED];
-	job->improvable_ns = MAX(job->improvable_ns, (uint64_t)(MIN(share, 1) * (double)sampled_ns));
+	job->improvable_ns =
+		MAX(job->improvable_ns, (uint64_t)(MIN(share, 1) * (double)sampled_ns));
 }
 
 static const char *setting_for_cores(const char *folder)
@@ -105,10 +106,11 @@ static void word_idle_advice(const struct job_record *job, const char *folder, c
 	double mean = (double)job->cpu_ns / (double)job->elapsed_ns;
 
 	if (job->busiest_cores < ASLEEP_CORES)
-		return text_format(text, size,
-				   "It has hardly run. If it is stuck, end it; if it has only to wait, "
-				   "ask for fewer cores (%s).",
-				   setting_for_cores(folder));
+		return text_format(
+			text, size,
+			"It has hardly run. If it is stuck, end it; if it has only to wait, "
+			"ask for fewer cores (%s).",
+			setting_for_cores(folder));
 
 	text_format(text, size, "It kept %.1f of its %g cores busy on average, and %.1f at most.",
 		    mean, job->cores, job->busiest_cores);

@@ -13,9 +13,11 @@ struct choice {
 /* The ended jobs and then the running ones, each from the oldest. NULL gives the first. */
 static struct job *next_job(const struct choice *choice, const struct job *job)
 {
-	struct job *next = job ? TAILQ_PREV(job, job_list, link) : TAILQ_LAST(choice->ended, job_list);
+	struct job *next =
+		job ? TAILQ_PREV(job, job_list, link) : TAILQ_LAST(choice->ended, job_list);
 
-	return next || (job && !job->record.ended_ns) ? next : TAILQ_LAST(choice->running, job_list);
+	return next || (job && !job->record.ended_ns) ? next
+						      : TAILQ_LAST(choice->running, job_list);
 }
 
 static bool wants_series(const struct choice *choice, const struct job *job)
@@ -54,9 +56,10 @@ static struct job *first_to_lose(struct choice *choice)
 	if (worst)
 		return worst;
 	for (struct job *job = NULL; (job = next_job(choice, job));)
-	if (job->record.has_series &&
-	    (!worst || shares_lead(&choice->shares, job->series_holder, worst->series_holder) >= 0))
-		worst = job;
+		if (job->record.has_series &&
+		    (!worst ||
+		     shares_lead(&choice->shares, job->series_holder, worst->series_holder) >= 0))
+			worst = job;
 	return choice->first_to_lose = worst;
 }
 
@@ -67,8 +70,8 @@ static void apply(struct choice *choice, struct job *job)
 
 		choice->series->overflows += !job->was_refused_series;
 		job->was_refused_series = true;
-		if (!loser ||
-		    shares_lead(&choice->shares, loser->series_holder, holder_of_job(choice, job)) < 2)
+		if (!loser || shares_lead(&choice->shares, loser->series_holder,
+					  holder_of_job(choice, job)) < 2)
 			return;
 		take_away(choice, loser);
 	}
@@ -82,8 +85,7 @@ void job_series_choose(struct job_series *series, const struct job_list *running
 	struct choice choice = { series, running, ended, strings, .now_ns = now_ns };
 	bool some_are_left_out = false;
 
-	for (struct job *job = NULL; (job = next_job(&choice, job));)
-	{
+	for (struct job *job = NULL; (job = next_job(&choice, job));) {
 		bool keeps = job->record.has_series && choice.count < series->limit;
 
 		job->record.has_series = false;
@@ -95,6 +97,6 @@ void job_series_choose(struct job_series *series, const struct job_list *running
 	if (!some_are_left_out || series->limit == 0)
 		return;
 	for (struct job *job = NULL; (job = next_job(&choice, job));)
-	if (!job->record.has_series && wants_series(&choice, job))
-		apply(&choice, job);
+		if (!job->record.has_series && wants_series(&choice, job))
+			apply(&choice, job);
 }

@@ -69,7 +69,8 @@ void job_speed_add(struct job_speed *sum, const struct job *job,
 
 struct job_speed job_speed_of(const struct job_record *record)
 {
-	struct job_speed speed = { .sampled_ns = record->cpu_ns - record->activity.ns[ACTIVITY_UNOBSERVED],
+	struct job_speed speed = { .sampled_ns = record->cpu_ns -
+						 record->activity.ns[ACTIVITY_UNOBSERVED],
 				   .activity = record->activity,
 				   .operations = record->operations,
 				   .functions = record->functions };

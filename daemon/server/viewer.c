@@ -45,7 +45,9 @@ static void filter_jobs(struct snapshot *snapshot, struct viewer viewer)
 
 	for (struct job_record *job = jobs; job < jobs + snapshot->job_count; job++) {
 		if (!viewer_may_see(viewer, job->uid))
-			record_conceal(job_fields, job, snapshot->status.process_labels ? SHOWN_AS_LABEL : SHOWN_TO_ALL);
+			record_conceal(job_fields, job,
+				       snapshot->status.process_labels ? SHOWN_AS_LABEL
+								       : SHOWN_TO_ALL);
 		for (size_t i = 0; i < job->finding_count; i++)
 			if (!viewer_may_see(viewer, job->findings[i].uid))
 				record_conceal(job_finding_fields, &job->findings[i], SHOWN_TO_ALL);
@@ -56,11 +58,6 @@ void snapshot_filter(struct snapshot *snapshot, struct viewer viewer)
 {
 	struct snapshot_status *status = &snapshot->status;
 
-	for (size_t i = 0; i < snapshot->finding_count; i++)
-		status->findings_silenced += snapshot->findings[i].state == STATE_SILENCED;
-	for (size_t i = 0; i < snapshot->process_count; i++)
-		if (snapshot->processes[i].verdict == VERDICT_HEALTHY)
-			status->healthy_cpus += snapshot->processes[i].cpus;
 	status->sees_all = viewer.role == VIEWER_ADMINISTRATOR;
 	if (!status->sees_all) {
 		status->process_labels = status->labels_are_public;

@@ -147,29 +147,15 @@ static void announce_source(enum source source, const struct source_status *stat
 		log_info("%s", subject);
 }
 
-/* Every user can read it, so it names no command. */
 static void word_status_line(const struct snapshot *snapshot, char *line, size_t size)
 {
 	const struct source_status *sources = snapshot->status.sources;
-	const struct finding *worst = snapshot->findings;
-	char findings[240] = "No faults found", sampling[48] = "not sampling registers";
-	size_t faults = 0;
+	char sampling[48] = "not sampling registers";
 
-	for (size_t i = 0; i < snapshot->finding_count; i++)
-		faults += snapshot->findings[i].state == STATE_ACTIVE &&
-			  snapshot->findings[i].severity > SEVERITY_INFO;
-	if (faults > 0)
-		TEXT_FORMAT(findings, "%zu active %s: %s in %s%s", faults,
-			    faults == 1 ? "finding" : "findings", kind_names[worst->kind],
-			    worst->owner.workload, faults == 1 ? "" : " and more");
-	else if (snapshot->status.findings_dropped > 0)
-		TEXT_COPY(findings, "Faults found, but limits.findings leaves them no room");
-	else if (!sources[SOURCE_REGISTERS].up)
-		TEXT_COPY(findings, "Cannot look for faults");
 	if (sources[SOURCE_REGISTERS].up)
 		TEXT_FORMAT(sampling, "sampling registers (%s)", sources[SOURCE_REGISTERS].backend);
 
-	text_format(line, size, "%s; %s; %s%s", findings, sampling,
+	text_format(line, size, "%s; %s; %s%s", snapshot->status.verdict_text, sampling,
 		    sources[SOURCE_COUNTERS].up ? "counting" : "no hardware counters",
 		    snapshot->status.reload_failed ? "; the last reload was refused" : "");
 }

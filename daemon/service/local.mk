@@ -1,5 +1,6 @@
 libvecmond_a_SOURCES += \
 	daemon/service/announce.c daemon/service/announce.h \
+	daemon/service/host_verdict.c daemon/service/host_verdict.h \
 	daemon/service/job_search.c daemon/service/job_search.h \
 	daemon/service/job_watch.c daemon/service/job_watch.h \
 	daemon/service/listeners.c daemon/service/listeners.h \
@@ -10,4 +11,5 @@ libvecmond_a_SOURCES += \
 	daemon/service/usage.c daemon/service/usage.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/service/host_verdict_test.c \
 	tests/unit/daemon/service/supervisor_test.c

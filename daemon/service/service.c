@@ -8,6 +8,7 @@
 #include "daemon/pipeline/loaded_settings.h"
 #include "daemon/pipeline/monitor.h"
 #include "daemon/service/announce.h"
+#include "daemon/service/host_verdict.h"
 #include "daemon/service/job_watch.h"
 #include "daemon/service/status.h"
 #include "daemon/service/supervisor.h"
@@ -48,6 +49,7 @@ struct service {
 	struct history *history;
 	struct supervisor *supervisor;
 	struct persistence *store;
+	struct host_judge judge;
 	struct announcer announcer;
 	struct status_keeper status;
 };
@@ -70,6 +72,7 @@ static void publish(void *context)
 		return;
 	snapshot.administrator_count =
 		users_administrators(monitor_users(service->monitor), &snapshot.administrators);
+	host_judge(&service->judge, &snapshot);
 	history_record(service->history, &snapshot);
 	supervisor_publish(service->supervisor, &snapshot);
 	announce_changes(&service->announcer, &snapshot);

@@ -50,6 +50,7 @@ void status_loaded(struct status_keeper *keeper, const struct settings *settings
 	status->process_labels = status->labels_are_public ||
 				 (settings->http.process_labels == PROCESS_LABELS_AUTO &&
 				  settings->http.process_detail != PROCESS_DETAIL_NONE);
+	TEXT_COPY(status->process_detail, process_detail_names[settings->http.process_detail]);
 	status->login = settings->http.password_file;
 	status->budget = settings->sampler.budget;
 	find_scope(status, &settings->sampler);

@@ -212,7 +212,7 @@ const struct stored_file stored_files[] = {
 	{ .name = "jobs",
 	  .version = 1,
 	  .mib_max = 16,
-	  .values_max = 400000,
+	  .values_max = 640000,
 	  .news = jobs_news,
 	  .lists = { { "jobs", write_jobs, merge_job } } },
 };

@@ -44,9 +44,9 @@ struct job_record {
 	uint64_t sick_ns;		/* The part of that which its processes spent sick, ... */
 	uint64_t healthy_ns;		/* ... and the part that is known to be clean. */
 	uint64_t width_ns[WIDTH_COUNT]; /* As sampled, so only their shares have a meaning. */
-	struct activity_time activity; /* Its parts add up to cpu_ns. */
-	uint64_t idle_ns;	       /* Given and not used. 0 unless job_knows_idle_time(). */
-	uint64_t improvable_ns;	       /* Spent in code that has a known faster form. */
+	struct activity_time activity;	/* Its parts add up to cpu_ns. */
+	uint64_t idle_ns;		/* Given and not used. 0 unless job_knows_idle_time(). */
+	uint64_t improvable_ns;		/* Spent in code that has a known faster form. */
 	uint64_t lost_ns;     /* Idle, waiting or sick, and what the best fix to its code saves. */
 	char main_reason[24]; /* For the largest of those. Empty if none is large. */
 	bool has_series;

@@ -16,6 +16,8 @@ enum process_detail { PROCESS_DETAIL_LOCAL, PROCESS_DETAIL_ANY, PROCESS_DETAIL_N
 enum process_labels { PROCESS_LABELS_NO, PROCESS_LABELS_YES, PROCESS_LABELS_AUTO };
 enum backend_choice { BACKEND_AUTO, BACKEND_PERF, BACKEND_BPF, BACKEND_PTRACE };
 
+extern const char *const process_detail_names[PROCESS_DETAIL_NONE + 1];
+
 struct http_settings {
 	struct string_list listen; /* ADDR:PORT, as address_parse() takes them. */
 	struct string_list allow;  /* Networks, as network_parse() takes them. Empty allows all. */

@@ -38,8 +38,12 @@ struct snapshot_status {
 	enum detail detail;
 	bool process_labels; /* Whether commands, files and users are named outside the detail. */
 	bool labels_are_public;
-	bool sees_all; /* Whether the client is an administrator. The server sets it, ... */
-	uint32_t findings_silenced; /* ... and sums up these two before it conceals anything. */
+	char process_detail[8]; /* The setting's value. */
+	bool sees_all;		/* Whether the client is an administrator. The server sets it. */
+	enum verdict verdict;
+	enum host_reason verdict_reason;
+	char verdict_text[160];
+	uint32_t findings_silenced;
 	double healthy_cpus;
 	uint32_t findings_dropped; /* Faults that have no place in the table now. */
 	bool login;		   /* Whether there are passwords. */

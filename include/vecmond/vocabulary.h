@@ -63,6 +63,21 @@ enum outcome { OUTCOME_NONE, OUTCOME_RECOVERED, OUTCOME_ENDED, OUTCOME_UNOBSERVE
 enum language { LANGUAGE_NATIVE, LANGUAGE_PYTHON, LANGUAGE_JIT, LANGUAGE_COUNT };
 enum verdict { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_SICK, VERDICT_COUNT };
 
+/* Why the host has its verdict. */
+enum host_reason {
+	HOST_MEASURING,
+	HOST_FAULTS,
+	HOST_FAULTS_NOT_LISTED,
+	HOST_NOT_SAMPLING,
+	HOST_FAULTS_SILENCED,
+	HOST_IDLE,
+	HOST_CPUS_LEFT_OUT,
+	HOST_UNOBSERVED,
+	HOST_FEW_SAMPLES,
+	HOST_NO_FAULTS,
+	HOST_REASON_COUNT
+};
+
 /* Why code could be faster. */
 enum reason {
 	REASON_SLOW_LIBRARY,
@@ -104,7 +119,8 @@ enum limit {
 	LIMIT_PROCESSES,
 	LIMIT_LABEL_SETS,
 	LIMIT_FINDINGS,
-	LIMIT_JOBS, LIMIT_JOB_SERIES,
+	LIMIT_JOBS,
+	LIMIT_JOB_SERIES,
 	LIMIT_PROFILE,
 	LIMIT_COUNT
 };
@@ -118,6 +134,7 @@ extern const char *const state_names[STATE_COUNT];
 extern const char *const outcome_names[OUTCOME_COUNT];
 extern const char *const language_names[LANGUAGE_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const host_reason_names[HOST_REASON_COUNT];
 extern const char *const reason_names[REASON_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const miss_names[MISS_COUNT];
@@ -131,5 +148,6 @@ static inline bool class_is_vector(enum instruction_class class)
 
 static inline bool reason_is_waiting(enum reason reason)
 {
-	return reason == REASON_SPIN || reason == REASON_IMBALANCE || reason == REASON_OVERSUBSCRIBED;
+	return reason == REASON_SPIN || reason == REASON_IMBALANCE ||
+	       reason == REASON_OVERSUBSCRIBED;
 }

@@ -101,9 +101,13 @@ struct sample *sample_new(size_t cpu_count, size_t process_count)
 	sample->findings[0] = finding;
 	sample->findings[0].site.object =
 		string_intern(&sample->snapshot.strings, "/usr/lib/libblas.so");
-	sample->job = (struct job_record){ string_intern(&sample->snapshot.strings, "81"),
-					   .started_ns = NOW_NS, .finding_count = 1, .has_series = true,
- .operations = { .cpu_seconds = 1, .float_seconds = 1, .covered_seconds = 1 }, };
+	sample->job = (struct job_record){
+		string_intern(&sample->snapshot.strings, "81"),
+		.started_ns = NOW_NS,
+		.finding_count = 1,
+		.has_series = true,
+		.operations = { .cpu_seconds = 1, .float_seconds = 1, .covered_seconds = 1 },
+	};
 	sample->snapshot.jobs = &sample->job;
 	sample->snapshot.job_count = 1;
 	sample->findings[1] = sample->findings[0];

@@ -97,8 +97,8 @@ void word_job_speed(const struct job_record *job, char *text, size_t size)
 
 	word_peak_share(operations->peak_seconds, job_given_physical_ns(job), share);
 	if (job_knows_idle_time(job))
-		text_format(text, size, "%s, %s of the peak of its %g core%s", text, share, job->cores,
-			    plural(job->cores));
+		text_format(text, size, "%s, %s of the peak of its %g core%s", text, share,
+			    job->cores, plural(job->cores));
 	else
 		text_format(text, size, "%s, %s of peak while it ran", text, share);
 }
@@ -115,8 +115,8 @@ static void print_heading(const struct job_record *job, FILE *stream)
 		fprintf(stream, "Given %g core%s for %s%s: %.1f core-%s\n", job->cores,
 			plural(job->cores), elapsed, so_far, total, unit->whole);
 	else
-		fprintf(stream, "Used %s%.1f CPU %s in %s%s\n", job->cpu_is_exact ? "" : "about ", total,
-			unit->whole, elapsed, so_far);
+		fprintf(stream, "Used %s%.1f CPU %s in %s%s\n", job->cpu_is_exact ? "" : "about ",
+			total, unit->whole, elapsed, so_far);
 }
 
 static void print_row(const struct job_record *job, const char *name, uint64_t ns, const char *note,
@@ -143,8 +143,8 @@ static void word_idle_note(const struct job_record *job, char note[static NOTE_S
 		text_format(note, NOTE_SIZE, "%g core%s unused even at its busiest", unused,
 			    unused == 1 ? " was" : "s were");
 	if (second_threads >= 1)
-		text_format(note, NOTE_SIZE, "%s%s%g of its cores are second threads of the others", note,
-			    note[0] ? "; " : "", second_threads);
+		text_format(note, NOTE_SIZE, "%s%s%g of its cores are second threads of the others",
+			    note, note[0] ? "; " : "", second_threads);
 }
 
 /* A library's function says little to the owner, so it comes with the line that calls it. */
@@ -156,7 +156,8 @@ static void word_function(const struct string_table *strings, const struct hot_f
 
 	frame_describe(strings, &function->caller, BASE_NAMES, caller, sizeof(caller));
 	if (frame->library && frame->function && caller[0])
-		text_format(text, NOTE_SIZE, "%s, from %s", string_get(strings, frame->function), caller);
+		text_format(text, NOTE_SIZE, "%s, from %s", string_get(strings, frame->function),
+			    caller);
 	else
 		frame_describe(strings, frame, BASE_NAMES, text, NOTE_SIZE);
 }

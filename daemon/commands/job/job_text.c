@@ -54,7 +54,7 @@ static bool is_only_slow(const struct job_record *job)
 {
 	return (has_fault(job, KIND_FALLBACK) || has_fault(job, KIND_DIRTY_UPPER) ||
 		has_fault(job, KIND_DENORMAL)) &&
-!may_have_wrong_results(job);
+	       !may_have_wrong_results(job);
 }
 
 /* Owners take "healthy" to mean "runs well", which it does not. */
@@ -89,8 +89,9 @@ static void print_sick_time(const struct printer *out, const struct job_record *
 		return;
 	word_span(job->cpu_ns, cpu);
 	word_span(job->sick_ns, sick);
-	line(out, is_only_slow(job) ? "Slow" : "Sick", "for about %s of its %s of CPU time, or %.0f%%", sick,
-	     cpu, 100 * (double)job->sick_ns / (double)job->cpu_ns);
+	line(out, is_only_slow(job) ? "Slow" : "Sick",
+	     "for about %s of its %s of CPU time, or %.0f%%", sick, cpu,
+	     100 * (double)job->sick_ns / (double)job->cpu_ns);
 }
 
 static void print_functions(const struct printer *out, const struct hot_functions *functions)
@@ -150,7 +151,8 @@ static void print_finding(const struct printer *out, const struct job_finding *f
 			    severity_names[finding->severity], outcome_words[finding->outcome],
 			    silenced);
 
-	line(out, lead, "%s %s. %s.%s", string_get(out->strings, finding->script ?: finding->command),
+	line(out, lead, "%s %s. %s.%s",
+	     string_get(out->strings, finding->script ?: finding->command),
 	     string_get(out->strings, finding->summary), outcome_words[finding->outcome], silenced);
 	print_caller(out, &finding->caller);
 	if (finding->severity > SEVERITY_INFO)
@@ -165,8 +167,8 @@ static void print_opportunity(const struct printer *out, const struct opportunit
 	double percent = 100 * opportunity->time_share;
 
 	if (opportunity->reason == REASON_IDLE_CORES)
-		line(out, "Speed", "%.0f%% of what it was given went unused (%s). %s", percent, reason,
-		     advice);
+		line(out, "Speed", "%.0f%% of what it was given went unused (%s). %s", percent,
+		     reason, advice);
 	else if (reason_is_waiting(opportunity->reason))
 		line(out, "Speed", "%.0f%% of its CPU time is waiting%s%s (%s). %s", percent,
 		     name[0] ? " in " : "", name, reason, advice);

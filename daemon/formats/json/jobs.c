@@ -21,7 +21,8 @@ static void put_activity(struct json_builder *json, const struct job_record *job
 	json_close(json);
 }
 
-/* Time that no part accounts for is unobserved, as is all of it in a record of the first release. */
+/* Time that no part accounts for is unobserved, as is all of it in a record of the first release.
+ */
 static void get_activity(struct json_reader *reader, const cJSON *object, struct job_record *job)
 {
 	const cJSON *parts = json_get_object(reader, object, "activity_seconds");
@@ -33,7 +34,8 @@ static void get_activity(struct json_reader *reader, const cJSON *object, struct
 		left_ns -= job->activity.ns[activity];
 	}
 	job->activity.ns[ACTIVITY_UNOBSERVED] += left_ns;
-	job->idle_ns = (uint64_t)llround(1e9 * json_get_known_number(reader, parts, "idle", SECONDS_MAX));
+	job->idle_ns =
+		(uint64_t)llround(1e9 * json_get_known_number(reader, parts, "idle", SECONDS_MAX));
 }
 
 void json_put_job(struct json_builder *json, const struct string_table *strings,

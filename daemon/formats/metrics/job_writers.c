@@ -121,7 +121,8 @@ void write_job_status(const struct scrape *scrape)
 		label_job(scrape, job);
 		label_number(scrape, "ended", floor(ns_to_seconds(job->ended_ns)), job->ended_ns);
 		label_number(scrape, "cores", job->cores, job->cores > 0);
-		label_number(scrape, "physical_cores", job->physical_cores, job->physical_cores > 0);
+		label_number(scrape, "physical_cores", job->physical_cores,
+			     job->physical_cores > 0);
 		exposition_label(scrape->out, "verdict", verdict_names[job->verdict]);
 		exposition_label(scrape->out, "reason", job->main_reason);
 		label_worst_finding(scrape, job);

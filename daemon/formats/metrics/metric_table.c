@@ -110,7 +110,8 @@ const struct metric metric_table[] = {
 	  "How long a job's floating-point operations would take one core at its peak.",
 	  METRIC_GAUGE, .write = write_job_peak },
 	{ "vecmond_job_status_timestamp_seconds",
-	  JOB_LABELS " ended cores physical_cores verdict reason kind severity outcome coverage error",
+	  JOB_LABELS
+	  " ended cores physical_cores verdict reason kind severity outcome coverage error",
 	  "When the labels last described the job, so that the highest value has the latest.",
 	  METRIC_HIGHEST, .write = write_job_status },
 
@@ -121,6 +122,9 @@ const struct metric metric_table[] = {
 	  "kind severity workload job_id user command object",
 	  "When a fault was last seen. Kept for five minutes after its finding ends.",
 	  METRIC_HIGHEST, .write = write_findings_last_seen },
+	{ "vecmond_host_verdict", "verdict reason",
+	  "Always 1. Its labels give the verdict on the host, and the reason for it.", METRIC_GAUGE,
+	  .write = write_host_verdict },
 	{ "vecmond_findings_total", "kind severity", "Findings raised.", METRIC_COUNTER,
 	  .write = write_findings_raised },
 	{ "vecmond_processes", "verdict", "Running processes that are being tracked.", METRIC_GAUGE,

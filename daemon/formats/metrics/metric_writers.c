@@ -271,6 +271,14 @@ void write_findings_last_seen(const struct scrape *scrape)
 	}
 }
 
+void write_host_verdict(const struct scrape *scrape)
+{
+	const struct snapshot_status *status = &scrape->snapshot->status;
+
+	exposition_label(scrape->out, "verdict", verdict_names[status->verdict]);
+	write_labelled(scrape->out, "reason", host_reason_names[status->verdict_reason], 1);
+}
+
 void write_findings_raised(const struct scrape *scrape)
 {
 	const struct snapshot_status *status = &scrape->snapshot->status;

@@ -146,7 +146,8 @@ START_TEST(operations_and_functions_are_those_of_all_its_processes)
 
 	const struct job_record *job = job_rig_find(rig, "81");
 	ck_assert_double_eq(job->operations.counts[OPERATION_FLOPS], 2e9);
-	ck_assert_str_eq(string_get(&rig->strings, job->functions.items[0].frame.function), "solve");
+	ck_assert_str_eq(string_get(&rig->strings, job->functions.items[0].frame.function),
+			 "solve");
 	ck_assert_double_eq_tol(job->functions.items[0].time_share, 0.75, 1e-9);
 }
 END_TEST

@@ -80,7 +80,8 @@ void job_rig_run(struct job_rig *rig, struct rig_task *task, double cpus, unsign
 		task->cgroup_cpu_ns += ns;
 		task->process.activity.ns[task->activity] += ns;
 		if (!task->is_unread)
-			job_account_take_reading(task->job, &task->cgroup_cpu_ns, rig->now.monotonic_ns);
+			job_account_take_reading(task->job, &task->cgroup_cpu_ns,
+						 rig->now.monotonic_ns);
 		give_round(rig, task);
 	}
 }

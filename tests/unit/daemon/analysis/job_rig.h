@@ -21,7 +21,7 @@ struct rig_task {
 	struct job_identity identity;
 	struct process_record process;
 	enum activity activity; /* What it does when it runs. */
-	bool is_unread; /* Its cgroup is not read. A test may change all of these. */
+	bool is_unread;		/* Its cgroup is not read. A test may change all of these. */
 	struct job_member member;
 	struct job *job;
 	uint64_t cgroup_cpu_ns;

@@ -68,14 +68,15 @@ START_TEST(account_says_where_the_core_hours_went)
 	};
 
 	CLEANUP(freep) char *text = text_of(&job);
-	assert_says(text,
-		    "job 81 of ml: no fault. 38 GFLOP/s (estimated), 5% of the peak of its 16 cores\n"
-		    "Given 16 cores for 2.0 h: 32.0 core-hours\n"
-		    "  idle            8.0   25%   4 cores were unused even at its busiest\n"
-		    "  waiting        10.0   31%\n"
-		    "  other code      3.0    9%\n"
-		    "  vector code    11.0   34%   at 15% of peak; most in relax (solve.f90:88)\n",
-		    1);
+	assert_says(
+		text,
+		"job 81 of ml: no fault. 38 GFLOP/s (estimated), 5% of the peak of its 16 cores\n"
+		"Given 16 cores for 2.0 h: 32.0 core-hours\n"
+		"  idle            8.0   25%   4 cores were unused even at its busiest\n"
+		"  waiting        10.0   31%\n"
+		"  other code      3.0    9%\n"
+		"  vector code    11.0   34%   at 15% of peak; most in relax (solve.f90:88)\n",
+		1);
 }
 END_TEST
 
