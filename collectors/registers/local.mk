@@ -35,6 +35,7 @@ libvecmond_a_SOURCES += \
 bpf_sources = \
 	collectors/registers/bpf/capture.bpf.c \
 	collectors/registers/bpf/arm64.bpf.h \
+	collectors/registers/bpf/gap.bpf.h \
 	collectors/registers/bpf/kernel.h \
 	collectors/registers/bpf/mapping.bpf.h \
 	collectors/registers/bpf/operands.bpf.h \

@@ -10,6 +10,7 @@
 #define REGS_SP 31
 #define REGS_IP 32
 #define REGS_MODE 33 /* PSTATE */
+#define REGS_FLAGS REGS_MODE
 #define REGS_WORDS 34
 
 #define near_arithmetic arm64_near_arithmetic

@@ -2,12 +2,23 @@
 
 #include "collectors/registers/bpf/ticker.h"
 #include "collectors/registers/task/code_window.h"
+#include "collectors/registers/task/interrupt_cost.h"
 #include "collectors/registers/task/native.h"
 
+#include <vecmond/gap_samples.h>
+
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <sys/sysmacros.h>
 
 #define KERNEL_MINOR_BITS 20
+
+/* Gap samples take an interrupt each, a share of the measuring, and one more switch of tasks. */
+#define GAP_INTERRUPTS 4
+#define GAP_SWITCH_NS (100 * NS_PER_US)
+
+_Static_assert(GAP_POINTS == REPLAY_SAMPLES && GAP_STACK_BYTES == REPLAY_STACK_BYTES,
+	       "the programs take what replay needs");
 
 struct bpf_state {
 	const struct backend_setup *setup;
@@ -98,10 +109,16 @@ static void want_stacks(void *opaque, const struct stack_wishes *wishes)
 	stack_pool_wish(&state->programs->stacks, wishes);
 }
 
-static void read_head(const struct record_head *head, struct capture *capture)
+static void want_gap(void *opaque, const struct task_identity *task)
 {
-	struct task_identity *task = &capture->task;
+	struct bpf_state *state = opaque;
 
+	bpf_map_update_elem(state->programs->gap_wishes_fd, &(uint32_t){ task->tid % GAP_WISHES },
+			    &task->tid, BPF_ANY);
+}
+
+static void read_task(const struct record_head *head, struct task_identity *task)
+{
 	task->pid = head->pid;
 	task->tid = head->tid;
 	task->uid = head->uid;
@@ -110,6 +127,11 @@ static void read_head(const struct record_head *head, struct capture *capture)
 	task->cgroup_id = head->cgroup_id;
 	memcpy(task->command, head->command, sizeof(task->command) - 1);
 	memcpy(task->thread, head->thread, sizeof(task->thread) - 1);
+}
+
+static void read_head(const struct record_head *head, struct capture *capture)
+{
+	read_task(head, &capture->task);
 	capture->task_handle = head->task;
 	capture->cpu = head->cpu;
 	capture->time_ns = head->time_ns;
@@ -144,6 +166,45 @@ static void judge_cgroup(struct bpf_state *state, const struct record_head *head
 				      scope_allows_cgroups(state->setup->scope, &cgroups));
 }
 
+static void read_gap_point(const struct gap_point *point, struct gap_sample *sample)
+{
+	memcpy(sample->state.general, point->general, sizeof(point->general));
+	memcpy(sample->stack, point->stack, sizeof(point->stack));
+	sample->state.address = point->address;
+	sample->state.flags = point->flags;
+	sample->state.stack_start = point->stack_start;
+	sample->state.stack_size = (uint32_t)point->stack_size;
+}
+
+static void take_gap(const struct bpf_state *state, const struct gap_record *record)
+{
+	const struct ticker *ticker = state->tickers[record->record.head.cpu];
+	uint64_t interrupt_ns = ticker ? ticker_interrupt_ns(ticker) : 0;
+	struct gap_samples gap = { .cpu = record->record.head.cpu,
+				   .time_ns = record->points[0].time_ns,
+				   .cost_ns = GAP_INTERRUPTS * interrupt_ns + GAP_SWITCH_NS };
+	struct gap_sample *last = &gap.samples[GAP_POINTS - 1];
+
+	for (size_t i = 0; i < GAP_POINTS; i++) {
+		const struct gap_point *point = &record->points[i];
+		struct replay_sample *sample = &gap.samples[i].state;
+
+		read_gap_point(point, &gap.samples[i]);
+		sample->thread_pointer = record->thread_pointer;
+		if (i == 0)
+			continue;
+		sample->ran_ns =
+			gap_running_time(point->time_ns - point[-1].time_ns, GAP_NS, interrupt_ns);
+		if (sample->ran_ns == 0)
+			return;
+	}
+	read_task(&record->record.head, &gap.task);
+	read_location(&record->record, &gap.location);
+	last->has_registers = record->has_registers &&
+			      native_read_saved(&state->native, record + 1, &last->registers) == 0;
+	state->setup->on_gap(state->setup->gap_context, &gap);
+}
+
 static void take_record(void *opaque, const struct record *record)
 {
 	struct bpf_state *state = opaque;
@@ -155,6 +216,10 @@ static void take_record(void *opaque, const struct record *record)
 
 	if (type == RECORD_NEW_CGROUP) {
 		judge_cgroup(state, &record->head);
+		return;
+	}
+	if (type == RECORD_GAP) {
+		take_gap(state, (const struct gap_record *)record);
 		return;
 	}
 
@@ -228,6 +293,7 @@ const struct register_backend bpf_backend = {
 	.aim = aim,
 	.locate = locate,
 	.want_stacks = want_stacks,
+	.want_gap = want_gap,
 	.drain = drain,
 	.check_cpu = check_cpu,
 	.responsive = responsive,

@@ -11,6 +11,7 @@
 
 #include "kernel.h"
 
+#include "gap.bpf.h"
 #include "mapping.bpf.h"
 #include "operands.bpf.h"
 #include "scope.bpf.h"
@@ -303,29 +304,19 @@ static __always_inline enum record_type check_task(const struct slot *slot)
 	return RECORD_REGISTERS;
 }
 
-SEC("raw_tp")
-int vecmond_grab(void *context)
+/* Returns the type of the record that it has sent. */
+static __always_inline enum record_type grab_registers(struct meter *meter, struct slot *slot)
 {
-	struct meter *meter = find_meter();
-	struct slot *slot = find_slot();
-
-	if (!meter || !slot)
-		return 0;
-	meter->unanswered_ns = 0;
-	if (!slot->waiting)
-		return 0;
-	slot->waiting = false;
-
 	enum record_type type = check_task(slot);
 	if (type != RECORD_REGISTERS) {
 		emit(meter, &slot->record, type);
-		return 0;
+		return type;
 	}
 
 	struct record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + saved_bytes, 0);
 	if (!record) {
 		count_overrun(meter, &slot->record.head);
-		return 0;
+		return RECORD_UNREADABLE;
 	}
 
 	/* Another CPU may pick the task up during the copy, so it is checked again. */
@@ -333,9 +324,63 @@ int vecmond_grab(void *context)
 				      compacted_bytes);
 
 	*record = slot->record;
-	record->head.type = error ? RECORD_UNREADABLE : check_task(slot);
+	type = record->head.type = error ? RECORD_UNREADABLE : check_task(slot);
 	bpf_ringbuf_submit(record, wake_flags(&slot->record.head));
-	return 0;
+	return type;
+}
+
+/* Gap samples never take the room of captures. They wake the collector, since the memory that
+ * replay needs is changing. */
+static __always_inline void send_gap(struct gap_slot *gap)
+{
+	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= ring_bytes / 2)
+		return;
+	locate_gap();
+
+	struct gap_record *record = bpf_ringbuf_reserve(&ring, sizeof(*record) + saved_bytes, 0);
+	if (!record)
+		return;
+
+	long error = copy_saved_state((void *)gap->out.record.head.task, record + 1, saved_bytes,
+				      compacted_bytes);
+
+	gap->out.has_registers = !error && gap_task_rests(gap);
+	bpf_probe_read_kernel(record, sizeof(*record), &gap->out);
+	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+}
+
+/* Returns an enum gap_timer. */
+SEC("raw_tp")
+int vecmond_grab(void *context)
+{
+	struct meter *meter = find_meter();
+	struct slot *slot = find_slot();
+	struct gap_slot *gap = find_gap_slot();
+
+	if (!meter || !slot || !gap)
+		return GAP_TIMER_OFF;
+
+	enum gap_state gap_state = gap->state;
+
+	gap->state = GAP_IDLE;
+	if (gap_state == GAP_COMPLETE)
+		send_gap(gap);
+	meter->unanswered_ns = 0;
+	if (!slot->waiting)
+		return GAP_TIMER_OFF;
+	slot->waiting = false;
+	return grab_registers(meter, slot) == RECORD_REGISTERS && gap_begin(gap, &slot->record.head)
+		       ? GAP_TIMER_ON
+		       : GAP_TIMER_OFF;
+}
+
+SEC("perf_event")
+int vecmond_gap(__u64 *regs)
+{
+	struct meter *meter = find_meter();
+	struct gap_slot *gap = find_gap_slot();
+
+	return meter && gap ? gap_tick(gap, regs[REGS_MODE], meter->rehearsing) : 0;
 }
 
 /* Run by the loader. Returns 1 more than the CPU that a task ran on last, or 0 if it has ended. */

@@ -122,6 +122,8 @@ struct task_struct {
 	struct pid *thread_pid;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	__u64 start_boottime;
 	__u64 self_exec_id;
 	char comm[16];

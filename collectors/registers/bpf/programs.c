@@ -183,6 +183,8 @@ static int load(struct programs *programs, const struct backend_setup *setup,
 
 	programs->tick_fd = bpf_program__fd(tick);
 	programs->grab_fd = bpf_program__fd(object->progs.vecmond_grab);
+	programs->gap_fd = bpf_program__fd(object->progs.vecmond_gap);
+	programs->gap_wishes_fd = bpf_map__fd(object->maps.gap_wishes);
 	programs->stacks.wishes_holder_fd = bpf_map__fd(object->maps.wishes);
 	programs->stacks.slots_holder_fd = bpf_map__fd(object->maps.stack_slots);
 	programs->stacks.tickets_fd = bpf_map__fd(object->maps.tickets);

@@ -8,6 +8,8 @@
 struct programs {
 	int tick_fd;
 	int grab_fd;
+	int gap_fd;
+	int gap_wishes_fd;
 	struct meter *meters; /* By CPU. */
 	unsigned meter_count;
 	struct stack_pool stacks;

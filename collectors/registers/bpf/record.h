@@ -19,6 +19,7 @@ enum record_type {
 	RECORD_UNREADABLE,
 	/* Asks for a verdict. Only task, kernel_tid, tid and cgroup_id are set. */
 	RECORD_NEW_CGROUP,
+	RECORD_GAP, /* It is a struct gap_record, and a saved state follows that. */
 };
 
 enum record_mapping { RECORD_MAPPING_UNKNOWN, RECORD_MAPPING_ANONYMOUS, RECORD_MAPPING_FILE };
@@ -59,6 +60,29 @@ struct record {
 	struct memory_operands memory;
 };
 
+#define GAP_POINTS 3
+#define GAP_STACK_BYTES 4096
+
+struct gap_point {
+	__u64 time_ns;
+	__u64 general[32];
+	__u64 address;
+	__u64 flags;
+	__u64 stack_start;
+	__u64 stack_size;
+	__u8 stack[GAP_STACK_BYTES];
+};
+
+struct gap_record {
+	struct record record; /* Its head, and the mapping of the middle point. */
+	__u64 thread_pointer;
+	__u64 has_registers; /* The saved state is that of the last point. */
+	struct gap_point points[GAP_POINTS];
+};
+
+/* What `grab` returns. */
+enum gap_timer { GAP_TIMER_OFF, GAP_TIMER_ON };
+
 /* A stack is too large for the ring, and would have to be kept from the tick until the grab. */
 struct stack_slot {
 	__u64 time_ns; /* Of its record. A ticket can outlive the slots that it was drawn for. */
@@ -84,6 +108,7 @@ struct meter {
 	__u64 cut_short_ns;   /* Changing the period restarts the timer, and so skips this time. */
 	__u64 aims[AIMS_MAX]; /* Up to the first 0. */
 	__u64 others_ns;      /* How often tasks that are not aimed at are captured. */
+	__u64 rehearsing; /* The CPU's thread is measuring the gap timer's interrupt on itself. */
 	/* The programs'. */
 	__u64 passed_ns; /* The weight of their ticks since then. */
 	__u64 made_up_ns;
@@ -92,7 +117,7 @@ struct meter {
 	__u64 overruns;
 	__u64 unanswered_ns;	 /* The weight of the ticks since the last grab. */
 	__u16 skipped[AIMS_MAX]; /* For lack of arithmetic, since the aim's last capture. */
-	__u64 padding[3];
+	__u64 padding[2];
 };
 
 /* The arguments of the program that stores a verdict. */

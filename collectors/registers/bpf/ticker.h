@@ -1,5 +1,5 @@
 /* One CPU's share of the BPF back end: the timer that runs `tick`, and the pinned thread that
- * `tick` wakes and that runs `grab`. */
+ * `tick` wakes and that runs `grab`. That thread also turns the timer of gap.bpf.h on and off. */
 #pragma once
 
 #include "collectors/registers/bpf/programs.h"
@@ -17,6 +17,9 @@ int ticker_set_period(struct ticker *ticker, uint64_t period_ns);
 
 /* As the back end's check_cpu(). */
 bool ticker_check(struct ticker *ticker, struct tick_losses *ret);
+
+/* What an interrupt of the gap timer takes on this CPU, or 0 if that is not known yet. */
+uint64_t ticker_interrupt_ns(const struct ticker *ticker);
 
 bool ticker_responsive(const struct ticker *ticker);
 

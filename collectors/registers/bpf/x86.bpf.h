@@ -8,6 +8,7 @@
 /* Words of struct pt_regs. */
 #define REGS_IP 16
 #define REGS_MODE 17 /* CS */
+#define REGS_FLAGS 18
 #define REGS_SP 19
 #define REGS_WORDS 21
 

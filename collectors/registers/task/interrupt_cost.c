@@ -3,6 +3,7 @@
 #define JUMP_MIN_NS 500 /* Reading the clock takes a tenth of this. */
 #define JUMPS 4		/* The first finds cold caches, and the median of the others counts. */
 #define PERIODS_MAX 8
+#define LATENESS_MAX 0.15 /* As a share of the period. */
 
 static uint64_t median_of_three(const uint64_t values[static 3])
 {
@@ -32,4 +33,22 @@ uint64_t interrupt_cost_measure(uint64_t period_ns)
 		last_ns = now_ns;
 	}
 	return 0;
+}
+
+uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns)
+{
+	if (measured_ns > 0)
+		costs->latest_ns[costs->count++ % ARRAY_LEN(costs->latest_ns)] = measured_ns;
+	return costs->count < ARRAY_LEN(costs->latest_ns) ? costs->latest_ns[0]
+							  : median_of_three(costs->latest_ns);
+}
+
+uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns)
+{
+	double lateness = (double)elapsed_ns / (double)period_ns - 1;
+
+	if (lateness > LATENESS_MAX || lateness < -LATENESS_MAX || interrupt_ns == 0 ||
+	    interrupt_ns > period_ns / 2)
+		return 0;
+	return elapsed_ns - interrupt_ns;
 }

@@ -10,3 +10,16 @@
 /* Call it while a timer takes samples of the calling thread every period_ns. It spins for up to
  * eight periods. Returns the typical length of an interrupt, or 0 if too few were seen. */
 uint64_t interrupt_cost_measure(uint64_t period_ns);
+
+/* The last few measurements. Starts as all zeros. */
+struct interrupt_costs {
+	uint64_t latest_ns[3];
+	unsigned count;
+};
+
+/* Takes a measurement, unless it is 0. Returns the length to reckon with, or 0 if there is none. */
+uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns);
+
+/* How long a thread ran between two samples that came elapsed_ns apart. Returns 0 if the gap is of
+ * no use: the timer was late, so something else had the CPU, or the interrupt took most of it. */
+uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns);
