@@ -57,6 +57,8 @@ static struct hot_function combine(const struct hot_function *a, const struct ho
 	sum.time_share += lesser->time_share;
 	if (!frame_is_known(&sum.caller))
 		sum.caller = lesser->caller;
+	if (sum.flops_per_byte == 0)
+		sum.flops_per_byte = lesser->flops_per_byte;
 	if (sum.flops_per_cpu_second == 0)
 		sum.flops_per_cpu_second = lesser->flops_per_cpu_second;
 	else if (lesser->flops_per_cpu_second > 0 && sum.time_share > 0)

@@ -155,6 +155,7 @@ bool memory_map_next(struct memory_map *map, struct mapping *ret)
 		if (!next || strlen(next) < strlen(" r-xp "))
 			continue;
 		ret->executable = next[3] == 'x';
+		ret->shared = next[4] == 's';
 
 		ret->start = strtoull(map->line, &next, 16);
 		ret->end = strtoull(next + 1, &next, 16);

@@ -156,6 +156,7 @@ const struct field hot_function_fields[] = {
 	FIELD(activity, ONE_OF(activity_names), PUBLIC),
 	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
 	FIELD(flops_per_cpu_second, MAYBE(ESTIMATE)),
+	FIELD(flops_per_byte, MAYBE(ESTIMATE)),
 	END,
 };
 #undef RECORD

@@ -85,10 +85,9 @@ const char *const reason_names[REASON_COUNT] = {
 };
 
 const char *const source_names[SOURCE_COUNT] = {
-	[SOURCE_COUNTERS] = "counters",
-	[SOURCE_PRECISE_CYCLES] = "precise_cycles",
-	[SOURCE_INSTRUCTIONS] = "instructions",
-	[SOURCE_REGISTERS] = "registers",
+	[SOURCE_COUNTERS] = "counters",		[SOURCE_PRECISE_CYCLES] = "precise_cycles",
+	[SOURCE_INSTRUCTIONS] = "instructions", [SOURCE_REGISTERS] = "registers",
+	[SOURCE_ESTIMATES] = "estimates",
 };
 
 const char *const miss_names[MISS_COUNT] = {

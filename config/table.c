@@ -14,6 +14,11 @@ const char *const process_detail_names[PROCESS_DETAIL_NONE + 1] = {
 	[PROCESS_DETAIL_NONE] = "none",
 };
 
+static const char *const estimate_words[] = {
+	[ESTIMATE_NO] = "no",
+	[ESTIMATE_YES] = "yes",
+	[ESTIMATE_AUTO] = "auto",
+};
 static const char *const process_labels_words[] = {
 	[PROCESS_LABELS_NO] = "no",
 	[PROCESS_LABELS_YES] = "yes",
@@ -80,6 +85,7 @@ static const struct key sampler_keys[] = {
 	{ "rate", &rate_type, IN(sampler.rate_hz), "4 Hz", RANGE(1, 2000) },
 	{ "burst_rate", &rate_type, IN(sampler.burst_rate_hz), "199 Hz", RANGE(1, 2000) },
 	{ "budget", &share_type, IN(sampler.budget), "0.5%", RANGE(0.0001, 0.5) },
+	{ "estimate", &switch_or_auto_type, IN(sampler.estimate), "auto", WORDS(estimate_words) },
 	{ "realtime_tasks", &switch_type, IN(sampler.realtime_tasks), "no" },
 	{ "cgroups", &cgroups_type, IN(sampler.cgroups), .max = 256 },
 	{ "exclude_cgroups", &cgroups_type, IN(sampler.exclude_cgroups), .max = 256 },

@@ -6,6 +6,7 @@ include daemon/analysis/local.mk
 include daemon/commands/local.mk
 include daemon/commands/doctor/local.mk
 include daemon/commands/stat/local.mk
+include daemon/estimates/local.mk
 include daemon/formats/local.mk
 include daemon/history/local.mk
 include daemon/os/local.mk

@@ -9,6 +9,7 @@ dist_manual_DATA = \
 	docs/events.md \
 	docs/findings.md \
 	docs/fleet.md \
+	docs/flops.md \
 	docs/install.md \
 	docs/instructions.md \
 	docs/measurements.md \

@@ -61,6 +61,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/backends/backends.c \
 	collectors/registers/bpf/bpf_backend.c \
 	collectors/registers/bpf/bpf_backend.h \
+	collectors/registers/bpf/gap_timer.c \
+	collectors/registers/bpf/gap_timer.h \
 	collectors/registers/bpf/programs.c \
 	collectors/registers/bpf/programs.h \
 	collectors/registers/bpf/stack_pool.c \

@@ -7,6 +7,7 @@
 #include "daemon/profiles/slow_libraries.h"
 
 #include <vecmond/array.h>
+#include <vecmond/hash.h>
 #include <vecmond/record.h>
 
 #include <errno.h>
@@ -106,6 +107,20 @@ static void charge_labels(struct analysis *analysis, struct process *process,
 	}
 }
 
+/* Processes share their rates of operations if they run one command line in one job or cgroup. */
+static uint64_t team_of(const struct analysis *analysis, const struct process *process)
+{
+	const char *job = string_get(&analysis->strings, process->owner.job);
+	const struct program_key *key = &process->key;
+	uint64_t hash = hash_number(HASH_START, process->identity.uid);
+
+	hash = *job ? hash_string(hash, job) : hash_number(hash, process->identity.cgroup_id);
+	if (!process->has_key)
+		return hash_number(hash, process->identity.pid);
+	hash = hash_string(hash, key->executable);
+	return hash_number(hash_number(hash, key->script_hash), key->arguments_hash);
+}
+
 bool analysis_take(struct analysis *analysis, const struct capture *capture, struct pursuit *ret)
 {
 	struct observation seen = { .class = CLASS_KERNEL };
@@ -121,6 +136,9 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 	process_table_touch(&analysis->processes, process);
 	process_charge(process, capture, &seen, &analysis->strings);
 	charge_labels(analysis, process, capture, &seen);
+	if (analysis->options.estimator)
+		estimator_take(analysis->options.estimator, &process->estimate, &process->profile,
+			       team_of(analysis, process), capture);
 	profiler_take(analysis->options.profiler, &process->profile, &process->owner, capture,
 		      &seen);
 
@@ -164,7 +182,12 @@ void analysis_learn_stack(struct analysis *analysis, uint64_t ticket,
 static void judge_speed(struct analysis *analysis, struct process *process)
 {
 	uint64_t ns[REASON_COUNT];
+	struct sourced_flops flops = estimate_renew(process->estimate, process_has_ended(process),
+						    analysis->updates.now.monotonic_ns);
 
+	if (flops.counted + flops.estimated > 0)
+		label_sets_add_flops(&analysis->labels, &process->owner, &process->label, flops,
+				     process->last_ns);
 	if (!process_profile_renew(&process->profile, &analysis->strings, ns))
 		return;
 

@@ -11,6 +11,7 @@
 
 struct analysis;
 struct answer;
+struct estimator;
 struct named_stack;
 struct profiler;
 struct settings;
@@ -32,8 +33,9 @@ enum mode {
 struct analysis_options {
 	enum mode mode;
 	struct asker asker;
-	struct profiler *profiler; /* Borrowed. */
-	struct stacks *stacks;	   /* Borrowed. May be NULL. */
+	struct profiler *profiler;   /* Borrowed. */
+	struct stacks *stacks;	     /* Borrowed. May be NULL. */
+	struct estimator *estimator; /* Likewise. */
 	bool (*has_ended)(uint32_t pid);
 	finding_listener *listener; /* These two may be NULL. */
 	job_listener *on_job_end;

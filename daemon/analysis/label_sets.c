@@ -128,6 +128,22 @@ void label_sets_improve(struct label_sets *sets, const struct owner *owner, stru
 	}
 }
 
+void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
+			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns)
+{
+	const struct label_user user = { owner, hint, true, sampled_ns };
+	bool overflow;
+
+	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
+		struct workload_record *record = use(sets, depth, &user, &overflow);
+
+		if (!record)
+			continue;
+		record->flops.counted += flops.counted;
+		record->flops.estimated += flops.estimated;
+	}
+}
+
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns)
 {
 	for (struct label_table *table = sets->tables; table < sets->tables + LABEL_DEPTH_COUNT;

@@ -50,6 +50,10 @@ bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool 
 void label_sets_improve(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
 			enum reason reason, uint64_t ns, uint64_t sampled_ns);
 
+/* The same for FLOPs. */
+void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
+			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns);
+
 /* Frees the places of sets that have not run for a while. Their series go stale. */
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns);
 

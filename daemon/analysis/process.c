@@ -135,6 +135,7 @@ void process_move_strings(struct process *process, const struct string_table *fr
 void process_free(struct process *process)
 {
 	symptoms_done(&process->rules.symptoms);
+	estimate_free(process->estimate);
 	process_profile_done(&process->profile);
 	free(process->wide_code);
 	free(process);

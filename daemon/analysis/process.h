@@ -6,6 +6,7 @@
 #include "daemon/analysis/baselines.h"
 #include "daemon/analysis/jobs.h"
 #include "daemon/analysis/label_sets.h"
+#include "daemon/estimates/estimator.h"
 #include "daemon/profiles/process_profile.h"
 
 #include <vecmond/settings.h>
@@ -83,6 +84,7 @@ struct process {
 	struct job_member job;		/* jobs.c */
 	struct process_rules rules;	/* daemon/rules/ */
 	struct process_profile profile; /* daemon/profiles/ */
+	struct estimate *estimate;	/* NULL while operations are not estimated. */
 
 	/* programs.c, program_diagnosis.c and finding_updates.c */
 	struct program *program;

@@ -43,6 +43,7 @@ void process_describe(const struct process *process, uint64_t now_ns, struct pro
 		.mix = process->mix,
 		.activity = process->profile.activity,
 		.functions = process->profile.functions,
+		.operations = process->profile.operations,
 		.opportunities = process->profile.opportunities,
 	};
 	for (enum width width = WIDTH_SCALAR; width < WIDTH_COUNT; width++)

@@ -107,7 +107,8 @@ static void gather_coverage(struct history *history, const struct snapshot *snap
 static struct history_totals take_totals(const struct snapshot *snapshot)
 {
 	const struct counter_report *report = &snapshot->counters;
-	struct history_totals totals = { .monotonic_ns = snapshot->status.monotonic_ns };
+	struct history_totals totals = { .monotonic_ns = snapshot->status.monotonic_ns,
+					 .operations = snapshot->status.arithmetic.total };
 
 	for (size_t i = 0; i < snapshot->cpu_count; i++)
 		mix_add(&totals.mix, &snapshot->cpus[i].mix);
@@ -135,6 +136,21 @@ static void average_mix(const struct mix *before, const struct mix *after, bool 
 		}
 }
 
+/* Counters, where they have given the point its FLOPs, have the last word on those. */
+static void average_operations(const struct operations *before, const struct operations *after,
+			       struct history_point *point)
+{
+	struct operations step = *after;
+
+	operations_add(&step, before, -1);
+	point->peak_share = (float)operations_peak_share(&step);
+	if (!isnan(point->flops_per_second) || operations_reason(&step))
+		return;
+	point->flops_per_second =
+		(float)(operations_count(&step, OPERATION_FLOPS) / point->seconds);
+	point->estimated = true;
+}
+
 static void end_step(struct history *history, const struct snapshot *snapshot,
 		     const struct history_totals *now)
 {
@@ -157,6 +173,7 @@ static void end_step(struct history *history, const struct snapshot *snapshot,
 	if (point.coverage > 0 && now->flop_series > 0 && now->flop_series == before->flop_series &&
 	    now->flops >= before->flops)
 		point.flops_per_second = (float)((now->flops - before->flops) / point.seconds);
+	average_operations(&before->operations, &now->operations, &point);
 	history_add_point(history, &point);
 }
 

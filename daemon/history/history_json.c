@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static void put_split(struct json_builder *json, const char *key, const char *const names[],
 		      const float cpus[], size_t count)
@@ -34,6 +35,11 @@ void json_put_point(struct json_builder *json, const struct history_point *point
 	}
 	json_put_number(json, "flops_per_second", roundf(point->flops_per_second));
 	json_put_estimate(json, "coverage", point->coverage);
+	if (isnan(point->flops_per_second))
+		json_put_null(json, "flops_source");
+	else
+		json_put_text(json, "flops_source", point->estimated ? "estimated" : "counted");
+	json_put_estimate(json, "peak_share", point->peak_share);
 }
 
 void json_put_mark(struct json_builder *json, const struct history_mark *mark)
@@ -96,8 +102,12 @@ static struct history_point read_point(struct json_reader *reader, const cJSON *
 		.flops_per_second =
 			(float)json_get_number(reader, object, "flops_per_second", FLT_MAX),
 		.coverage = (float)json_get_number(reader, object, "coverage", FLT_MAX),
+		.peak_share = (float)json_get_number(reader, object, "peak_share", 1),
 	};
+	char source[16];
 
+	JSON_GET_TEXT(reader, object, "flops_source", source);
+	point.estimated = strcmp(source, "estimated") == 0;
 	read_split(reader, json_get_object(reader, object, "class_cpus"), class_names,
 		   point.class_cpus, CLASS_COUNT);
 	read_split(reader, json_get_object(reader, object, "width_cpus"), width_names,

@@ -6,6 +6,7 @@
 
 #include <vecmond/finding.h>
 #include <vecmond/mix.h>
+#include <vecmond/operations.h>
 
 #define HISTORY_SPAN_NS (3600 * NS_PER_S)
 #define HISTORY_STEP_NS (10 * NS_PER_S)
@@ -22,7 +23,9 @@ struct history_point {
 	float class_cpus[CLASS_COUNT];
 	float width_cpus[WIDTH_COUNT];
 	float flops_per_second;
-	float coverage;
+	float coverage;	    /* Of the counters. */
+	uint32_t estimated; /* The FLOPs come from replay, and not from counters. */
+	float peak_share;   /* Of the CPU time that was used. */
 };
 
 /* A finding, as far as the metrics show it to everyone. */
@@ -42,6 +45,7 @@ struct history_totals {
 	struct mix mix;
 	double flops;
 	size_t flop_series;
+	struct operations operations;
 };
 
 struct history {

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/monitor.h"
 
+#include "daemon/estimates/estimator.h"
 #include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
 #include "daemon/stacks/stacks.h"
@@ -20,6 +21,8 @@
 struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
+	struct estimator *estimator;
+	const struct sampler_settings *sampling;
 	struct profiler *profiler;
 	struct resolver *resolver;
 	struct stacks *stacks;
@@ -50,6 +53,11 @@ static void take_capture(void *context, const struct capture *capture)
 					  monitor->now_ns);
 	else
 		sampler_follow(monitor->sampler, capture, pursuit.reach, monitor->now_ns);
+}
+
+static void take_gap(void *context, const struct gap_samples *samples)
+{
+	estimator_take_gap(((struct monitor *)context)->estimator, samples);
 }
 
 /* A pidfd also tells a zombie, and unlike /proc/PID/stat it never waits for the process. */
@@ -109,6 +117,7 @@ static void judge(struct monitor *monitor)
 static void drain(struct monitor *monitor, uint64_t now_ns)
 {
 	monitor->now_ns = now_ns;
+	estimator_collect(monitor->estimator, 0);
 	uint64_t wait_ns = sampler_drain(monitor->sampler, now_ns);
 	stacks_advance(monitor->stacks, now_ns);
 	judge(monitor);
@@ -161,6 +170,9 @@ static int make_analysis(struct monitor *monitor)
 		r = stacks_new(&for_stacks, &monitor->stacks);
 	if (r >= 0 && !(monitor->profiler = profiler_new(monitor->stacks)))
 		r = -ENOMEM;
+	if (r >= 0)
+		r = estimator_new(monitor->options.target != 0, &monitor->estimator);
+	options.estimator = monitor->estimator;
 	options.profiler = monitor->profiler;
 	options.stacks = monitor->stacks;
 	return r < 0 ? r : analysis_new(&options, &monitor->analysis);
@@ -177,6 +189,7 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 					    .target = options->target,
 					    .backend = options->backend,
 					    .handler = take_capture,
+					    .on_gap = take_gap,
 					    .context = monitor };
 	int r = make_analysis(monitor);
 	if (r >= 0)
@@ -208,12 +221,15 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 	profiler_set_rate(monitor->profiler, settings->sampler.rate_hz);
 	users_refresh(monitor->users);
 	sampler_configure(monitor->sampler, &settings->sampler);
+	monitor->sampling = &settings->sampler;
+	estimator_configure(monitor->estimator, monitor->sampler, monitor->sampling);
 }
 
 void monitor_advance(struct monitor *monitor, uint64_t now_ns)
 {
 	drain(monitor, now_ns);
 	sampler_maintain(monitor->sampler, now_ns);
+	estimator_configure(monitor->estimator, monitor->sampler, monitor->sampling);
 }
 
 void monitor_finish(struct monitor *monitor)
@@ -223,6 +239,7 @@ void monitor_finish(struct monitor *monitor)
 
 	users_wait(monitor->users, NS_PER_S);
 	stacks_finish(monitor->stacks);
+	estimator_collect(monitor->estimator, NS_PER_S);
 	analysis_end_all(monitor->analysis);
 	for (judge(monitor); analysis_open_questions(monitor->analysis) > 0; judge(monitor)) {
 		poll(&answers, 1, 100);
@@ -245,6 +262,7 @@ static void describe_cpu(const struct monitor *monitor, unsigned cpu, struct cpu
 		ret->sampler = *totals;
 	if (mix)
 		ret->mix = *mix;
+	estimator_report_cpu(monitor->estimator, ret);
 	ret->mix.ns[CLASS_UNOBSERVED][WIDTH_NONE] += ret->sampler.unobserved_ns;
 }
 
@@ -266,6 +284,7 @@ int monitor_report(struct monitor *monitor, struct snapshot *snapshot)
 	snapshot->cpus = records;
 	snapshot->cpu_count = count;
 	sampler_status(monitor->sampler, &sources[SOURCE_INSTRUCTIONS], &sources[SOURCE_REGISTERS]);
+	estimator_report(monitor->estimator, clock_ns(CLOCK_MONOTONIC), &snapshot->status);
 	return analysis_report(monitor->analysis, snapshot);
 }
 
@@ -300,6 +319,7 @@ void monitor_free(struct monitor *monitor)
 	sampler_free(monitor->sampler);
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
+	estimator_free(monitor->estimator);
 	profiler_free(monitor->profiler);
 	stacks_free(monitor->stacks);
 	workload_names_free(monitor->names);

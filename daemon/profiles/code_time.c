@@ -31,6 +31,7 @@ void code_time_add(struct code_time *sum, const struct code_time *term)
 {
 	sum->samples += term->samples;
 	sum->ns += term->ns;
+	sum->settled_ns += term->settled_ns;
 	sum->recent_ns += term->recent_ns;
 	activity_time_add(&sum->activity, &term->activity);
 	for (enum code_trait trait = 0; trait < CODE_TRAIT_COUNT; trait++)

@@ -8,7 +8,8 @@
 struct code_time {
 	uint64_t samples;
 	uint64_t ns;
-	double recent_ns; /* It fades: see RECENT_TIME_NS. */
+	uint64_t settled_ns; /* The part of ns whose operations are final: see reckoning.h. */
+	double recent_ns;    /* It fades: see RECENT_TIME_NS. */
 	struct activity_time activity;
 	uint64_t trait_ns[CODE_TRAIT_COUNT];
 };

@@ -78,7 +78,8 @@ struct timed_function {
 	struct library_match libraries;
 	struct code_time time;
 	struct caller_vote caller;
-	double flops_per_cpu_second; /* For whoever knows it to set. 0 if unknown. */
+	double flops_per_cpu_second; /* These two come from replay, and are 0 if unknown. */
+	double flops_per_byte;
 
 	/* One instruction of its hottest loop stands for it: arithmetic, if it has any. */
 	struct site site;

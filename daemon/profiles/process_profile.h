@@ -4,6 +4,7 @@
 
 #include "daemon/profiles/function_names.h"
 
+#include <vecmond/operations.h>
 #include <vecmond/opportunity.h>
 
 struct named_stack;
@@ -16,6 +17,7 @@ struct process_profile {
 	struct activity_time activity;
 	struct hot_functions functions;
 	struct opportunities opportunities;
+	struct operations operations; /* The estimator keeps this up to date. */
 
 	uint64_t counted_ns[REASON_COUNT]; /* The improvable time that has been told of. */
 	unsigned callers_sought;	   /* Stacks named since the search for callers began. */

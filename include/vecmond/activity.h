@@ -38,6 +38,7 @@ struct hot_function {
 	enum activity activity;
 	struct frame caller;	     /* The line of the user's own code that leads to it. */
 	double flops_per_cpu_second; /* 0 if unknown. */
+	double flops_per_byte;	     /* Of its loads and stores. Likewise. */
 };
 
 /* The hottest first. */

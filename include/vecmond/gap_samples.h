@@ -8,7 +8,7 @@
 #include <vecmond/capture.h>
 #include <vecmond/replay.h>
 
-#define GAP_NS (100 * NS_PER_US) /* From one sample to the next, with the interrupt. */
+#define GAP_NS (100 * NS_PER_US) /* About as long as a gap, with the interrupt. */
 
 struct gap_sample {
 	/* Its two pointers are left NULL, so that the whole can be copied. */

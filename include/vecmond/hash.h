@@ -19,3 +19,10 @@ static inline uint64_t hash_string(uint64_t hash, const char *text)
 {
 	return hash_bytes(hash, text, strlen(text) + 1);
 }
+
+static inline uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+	for (unsigned shift = 0; shift < 64; shift += 8)
+		hash = (hash ^ (number >> shift & 0xff)) * UINT64_C(0x100000001b3);
+	return hash;
+}

@@ -38,6 +38,19 @@ struct operations {
 	double replayed_seconds;  /* ... the instructions and the bytes depend on. */
 };
 
+struct sourced_flops {
+	double counted;
+	double estimated;
+};
+
+/* All of a host's processes together. Each moment counts at the rates that were known then. */
+struct host_arithmetic {
+	struct operations total;  /* Since vecmond started. */
+	struct operations recent; /* It fades with age, and so does ... */
+	double recent_seconds;	  /* ... the wall time that it is spread over. */
+	double peak_flops; /* Per second, of one core in double precision. NaN or 0 if unknown. */
+};
+
 extern const char *const operation_names[OPERATION_COUNT]; /* As in JSON: "flops", "adds", ... */
 
 /* Adds term * factor. A factor of -1 subtracts. */

@@ -56,6 +56,7 @@ struct mapping {
 	uint64_t start;
 	uint64_t end;
 	bool executable;
+	bool shared;
 	uint64_t offset;
 	uint64_t device;
 	uint64_t inode;

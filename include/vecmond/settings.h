@@ -14,6 +14,7 @@ struct cpu_choice {
 
 enum process_detail { PROCESS_DETAIL_LOCAL, PROCESS_DETAIL_ANY, PROCESS_DETAIL_NONE };
 enum process_labels { PROCESS_LABELS_NO, PROCESS_LABELS_YES, PROCESS_LABELS_AUTO };
+enum estimate_choice { ESTIMATE_NO, ESTIMATE_YES, ESTIMATE_AUTO };
 enum backend_choice { BACKEND_AUTO, BACKEND_PERF, BACKEND_BPF, BACKEND_PTRACE };
 
 extern const char *const process_detail_names[PROCESS_DETAIL_NONE + 1];
@@ -54,6 +55,7 @@ struct sampler_settings {
 	unsigned rate_hz;
 	unsigned burst_rate_hz;
 	double budget; /* The share of each CPU that sampling may take, over any minute. */
+	enum estimate_choice estimate;
 	bool realtime_tasks;
 	struct string_list cgroups; /* Sample only at or below these paths. Empty means all. */
 	struct string_list exclude_cgroups;

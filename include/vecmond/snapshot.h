@@ -49,6 +49,7 @@ struct snapshot_status {
 	bool login;		   /* Whether there are passwords. */
 	struct source_status sources[SOURCE_COUNT];
 	struct penalties penalties;
+	struct host_arithmetic arithmetic;
 	double budget;
 	bool reload_failed; /* The last reload was refused, for the reason in reload_problem. */
 	struct problem reload_problem;
@@ -69,6 +70,7 @@ struct cpu_record {
 	bool online;
 	struct sampler_totals sampler;
 	struct mix mix; /* Since the start, unobserved time included. */
+	double estimated_flops[FLOP_CLASSES];
 };
 
 /* No two have the same labels. The overflow record has "other" for both. */
@@ -77,6 +79,7 @@ struct workload_record {
 	char command[COMMAND_SIZE]; /* Empty in a plain one. */
 	struct mix mix;
 	uint64_t improvable_ns[REASON_COUNT];
+	struct sourced_flops flops;
 };
 
 struct hot_site_record {

@@ -20,6 +20,8 @@ enum instruction_class {
 	CLASS_COUNT
 };
 
+#define FLOP_CLASSES (CLASS_FP_DIV + 1) /* The first four are those that count as FLOPs. */
+
 enum width {
 	WIDTH_NONE,
 	WIDTH_SCALAR,
@@ -98,6 +100,7 @@ enum source {
 	SOURCE_PRECISE_CYCLES,
 	SOURCE_INSTRUCTIONS,
 	SOURCE_REGISTERS,
+	SOURCE_ESTIMATES,
 	SOURCE_COUNT
 };
 

@@ -52,10 +52,14 @@ static void add_cpus(struct sample *sample, size_t count)
 	sample->counts = zeroed(count * SAMPLE_EVENT_COUNT, sizeof(*sample->counts));
 
 	for (uint32_t cpu = 0; cpu < count; cpu++) {
-		sample->cpus[cpu] = (struct cpu_record){
-			cpu, cpu % 2, cpu / 4, true, { .sampled = true, .misses[MISS_EXITED] = 1 },
-			mix
-		};
+		sample->cpus[cpu] =
+			(struct cpu_record){ cpu,
+					     cpu % 2,
+					     cpu / 4,
+					     true,
+					     { .sampled = true, .misses[MISS_EXITED] = 1 },
+					     mix,
+					     { [CLASS_FP_FMA] = 4e9 } };
 		sample->groups[cpu] = (struct group_record){ cpu, "fp", 2 * NS_PER_S, NS_PER_S };
 		for (uint32_t event = 0; event < SAMPLE_EVENT_COUNT; event++)
 			sample->counts[cpu * SAMPLE_EVENT_COUNT + event] =
@@ -77,9 +81,11 @@ static void add_processes(struct sample *sample, size_t count)
 	sample->processes = zeroed(count, sizeof(*sample->processes));
 
 	for (size_t i = 0; i < count; i++) {
-		sample->workloads[i] = (struct workload_record){
-			.command = "job", .mix = mix, .improvable_ns[REASON_SCALAR] = NS_PER_S
-		};
+		sample->workloads[i] =
+			(struct workload_record){ .command = "job",
+						  .mix = mix,
+						  .improvable_ns[REASON_SCALAR] = NS_PER_S,
+						  .flops.estimated = 4e9 };
 		TEXT_FORMAT(sample->workloads[i].workload, "job-%zu.service", i);
 		sample->processes[i] = (struct process_record){ finding.owner, .site_count = 1 };
 	}

@@ -193,8 +193,8 @@ static void take_gap(const struct bpf_state *state, const struct gap_record *rec
 		sample->thread_pointer = record->thread_pointer;
 		if (i == 0)
 			continue;
-		sample->ran_ns =
-			gap_running_time(point->time_ns - point[-1].time_ns, GAP_NS, interrupt_ns);
+		sample->ran_ns = gap_running_time(point->time_ns - point[-1].time_ns,
+						  gap_length_ns(i - 1, interrupt_ns), interrupt_ns);
 		if (sample->ran_ns == 0)
 			return;
 	}

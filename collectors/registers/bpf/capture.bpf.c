@@ -349,7 +349,7 @@ static __always_inline void send_gap(struct gap_slot *gap)
 	bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
 }
 
-/* Returns an enum gap_timer. */
+/* Returns an enum gap_order. */
 SEC("raw_tp")
 int vecmond_grab(void *context)
 {

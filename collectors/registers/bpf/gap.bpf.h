@@ -1,9 +1,9 @@
 /* Takes gap samples: three of one thread, with nothing stopped in between.
  *
- * Each CPU has a second, fast timer, which is off most of the time. If `grab` has just captured a
- * thread of which gap samples are wished, it has that timer turned on. `gap` then runs at each of
- * its ticks. After the third it wakes the CPU's thread, so that `grab` runs once more: it adds the
- * vector registers, sends the samples, and has the timer turned off. */
+ * Each CPU has fast timers for this, which are off most of the time. If `grab` has just captured a
+ * thread of which gap samples are wished, it has them turned on. `gap` then runs at each of their
+ * ticks. After the third it wakes the CPU's thread, so that `grab` runs once more: it adds the
+ * vector registers, sends the samples, and has the timers turned off. */
 #pragma once
 
 #include "mapping.bpf.h"
@@ -11,7 +11,6 @@
 #include "slot.bpf.h"
 
 #define GAP_STACK_BYTES_MIN 256
-#define GAP_FALSE_STARTS_MAX 2 /* Ticks that come before the thread is back in its own code. */
 
 enum gap_state { GAP_IDLE, GAP_RUNNING, GAP_COMPLETE, GAP_BROKEN };
 
@@ -19,7 +18,6 @@ struct gap_slot {
 	struct gap_record out;
 	enum gap_state state;
 	__u32 taken;
-	__u32 false_starts;
 	__u64 switches; /* The task's, as of the first sample. */
 	__u64 faults;
 	__u64 regs[REGS_WORDS]; /* Of the latest sample, ... */
@@ -57,7 +55,7 @@ static __always_inline bool gap_begin(struct gap_slot *gap, const struct record_
 	gap->out.record.head = *head;
 	gap->out.record.head.type = RECORD_GAP;
 	gap->state = GAP_RUNNING;
-	gap->taken = gap->false_starts = 0;
+	gap->taken = 0;
 	return true;
 }
 
@@ -94,9 +92,6 @@ static __always_inline enum gap_state take_point(struct gap_slot *gap, __u64 mod
 	__u64 taken = gap->taken;
 
 	if (taken == 0) {
-		if (!in_its_code)
-			return ++gap->false_starts > GAP_FALSE_STARTS_MAX ? GAP_BROKEN
-									  : GAP_RUNNING;
 		gap->switches = count_switches(task);
 		gap->faults = count_faults(task);
 		gap->out.thread_pointer = read_thread_pointer(task);

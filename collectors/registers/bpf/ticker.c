@@ -1,10 +1,9 @@
 #include "collectors/registers/bpf/ticker.h"
 
+#include "collectors/registers/bpf/gap_timer.h"
 #include "collectors/registers/perf/event.h"
-#include "collectors/registers/task/interrupt_cost.h"
 
 #include <vecmond/deadline.h>
-#include <vecmond/gap_samples.h>
 #include <vecmond/host.h>
 #include <vecmond/thread.h>
 
@@ -21,11 +20,6 @@
 
 #define UNANSWERED_MAX_NS (20 * NS_PER_S)
 
-/* The interrupt is measured before each of the first gaps, and from then on before one in so many.
- */
-#define FIRST_REHEARSALS 3
-#define GAPS_PER_REHEARSAL 8
-
 struct ticker {
 	unsigned cpu;
 	volatile struct meter *meter;
@@ -34,11 +28,7 @@ struct ticker {
 	int stop_fd;
 	void *timer_ring; /* Never read: an event wakes its pollers only if it has one. */
 
-	int gap_timer_fd;
-	bool gap_timer_on;
-	unsigned gaps;
-	struct interrupt_costs interrupts;
-	_Atomic uint64_t interrupt_ns; /* Their median, for the sampler's thread. */
+	struct gap_timer *gap_timer;
 
 	pthread_t thread;
 	bool running;
@@ -118,23 +108,6 @@ static int await_tick(struct ticker *ticker, struct pollfd fds[static 2])
 	return poll(fds, 2, -1);
 }
 
-static void measure_interrupt(struct ticker *ticker)
-{
-	ticker->meter->rehearsing = true;
-	ticker->interrupt_ns =
-		interrupt_costs_add(&ticker->interrupts, interrupt_cost_measure(GAP_NS));
-	ticker->meter->rehearsing = false;
-}
-
-static void switch_gap_timer(struct ticker *ticker, bool on)
-{
-	if (on != ticker->gap_timer_on)
-		ioctl(ticker->gap_timer_fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-	ticker->gap_timer_on = on;
-	if (on && (++ticker->gaps <= FIRST_REHEARSALS || ticker->gaps % GAPS_PER_REHEARSAL == 0))
-		measure_interrupt(ticker);
-}
-
 static void *answer_ticks(void *argument)
 {
 	struct ticker *ticker = argument;
@@ -146,9 +119,9 @@ static void *answer_ticks(void *argument)
 		LIBBPF_OPTS(bpf_test_run_opts, options);
 
 		bpf_prog_test_run_opts(ticker->grab_fd, &options);
-		switch_gap_timer(ticker, options.retval == GAP_TIMER_ON);
+		gap_timer_switch(ticker->gap_timer, options.retval == GAP_TIMER_ON);
 	}
-	switch_gap_timer(ticker, false);
+	gap_timer_switch(ticker->gap_timer, false);
 	ticker->displaced = true;
 	poll(&fds[1], 1, -1); /* thread_stop() needs it alive. */
 	return NULL;
@@ -200,19 +173,6 @@ static int prepare_timer(struct ticker *ticker, int tick_fd)
 	return ioctl(ticker->timer_fd, PERF_EVENT_IOC_SET_BPF, tick_fd) < 0 ? -errno : 0;
 }
 
-/* It shares the first timer's ring, and so wakes the same poller. */
-static int open_gap_timer(struct ticker *ticker, const struct host *host, int gap_fd,
-			  struct problem *problem)
-{
-	ticker->gap_timer_fd = open_timer(host, -1, (int)ticker->cpu, GAP_NS, problem);
-	if (ticker->gap_timer_fd < 0)
-		return ticker->gap_timer_fd;
-	if (ioctl(ticker->gap_timer_fd, PERF_EVENT_IOC_SET_OUTPUT, ticker->timer_fd) < 0 ||
-	    ioctl(ticker->gap_timer_fd, PERF_EVENT_IOC_SET_BPF, gap_fd) < 0)
-		return host_explain_perf_error(host, -errno, "the sampling timer", problem);
-	return 0;
-}
-
 int ticker_start(const struct backend_setup *setup, const struct programs *programs, unsigned cpu,
 		 uint64_t period_ns, struct problem *problem, struct ticker **ret)
 {
@@ -224,17 +184,16 @@ int ticker_start(const struct backend_setup *setup, const struct programs *progr
 	ticker->meter = &programs->meters[cpu];
 	ticker->grab_fd = programs->grab_fd;
 	ticker->epoch_ns = programs->loaded_ns;
-	ticker->stop_fd = ticker->gap_timer_fd = -1;
+	ticker->stop_fd = -1;
 	ticker->timer_fd = open_timer(setup->host, -1, (int)cpu, period_ns, problem);
 	if (ticker->timer_fd < 0)
 		return ticker->timer_fd;
 
 	int r = prepare_timer(ticker, programs->tick_fd);
+	if (r == 0)
+		r = gap_timer_new(programs, cpu, ticker->timer_fd, &ticker->gap_timer);
 	if (r < 0)
 		return host_explain_perf_error(setup->host, r, "the sampling timer", problem);
-	r = open_gap_timer(ticker, setup->host, programs->gap_fd, problem);
-	if (r < 0)
-		return r;
 	r = start_thread(ticker, setup->scope->realtime_tasks, problem);
 	if (r < 0)
 		return r;
@@ -285,7 +244,7 @@ bool ticker_check(struct ticker *ticker, struct tick_losses *ret)
 
 uint64_t ticker_interrupt_ns(const struct ticker *ticker)
 {
-	return ticker->interrupt_ns;
+	return gap_timer_interrupt_ns(ticker->gap_timer);
 }
 
 bool ticker_responsive(const struct ticker *ticker)
@@ -304,7 +263,7 @@ void ticker_free(struct ticker *ticker)
 	}
 	if (ticker->timer_ring)
 		munmap(ticker->timer_ring, timer_ring_bytes());
-	closep(&ticker->gap_timer_fd);
+	gap_timer_free(ticker->gap_timer);
 	closep(&ticker->timer_fd);
 	closep(&ticker->stop_fd);
 	free(ticker);

@@ -3,6 +3,13 @@
 #define JUMP_MIN_NS 500 /* Reading the clock takes a tenth of this. */
 #define JUMPS 4		/* The first finds cold caches, and the median of the others counts. */
 #define PERIODS_MAX 8
+
+/* Running times. Replay costs in proportion to them. */
+#define FIRST_GAP_MIN_NS (40 * NS_PER_US)
+#define FIRST_GAP_MAX_NS (120 * NS_PER_US)
+#define FIRST_GAP_INTERRUPTS 4
+#define GAP_RATIO 1.618 /* The golden ratio is the farthest from any simple fraction. */
+
 #define LATENESS_MAX 0.15 /* As a share of the period. */
 
 static uint64_t median_of_three(const uint64_t values[static 3])
@@ -41,6 +48,14 @@ uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns
 		costs->latest_ns[costs->count++ % ARRAY_LEN(costs->latest_ns)] = measured_ns;
 	return costs->count < ARRAY_LEN(costs->latest_ns) ? costs->latest_ns[0]
 							  : median_of_three(costs->latest_ns);
+}
+
+uint64_t gap_length_ns(unsigned gap, uint64_t interrupt_ns)
+{
+	uint64_t first_ns =
+		MIN(MAX(FIRST_GAP_MIN_NS, FIRST_GAP_INTERRUPTS * interrupt_ns), FIRST_GAP_MAX_NS);
+
+	return interrupt_ns + (gap == 0 ? first_ns : (uint64_t)(GAP_RATIO * (double)first_ns));
 }
 
 uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns)

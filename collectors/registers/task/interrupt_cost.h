@@ -20,6 +20,12 @@ struct interrupt_costs {
 /* Takes a measurement, unless it is 0. Returns the length to reckon with, or 0 if there is none. */
 uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns);
 
+/* How long to make the first gap (0) or the second (1), with the interrupt in it. They differ,
+ * because a short call that repeats would otherwise look the same in both, and they would agree on
+ * a wrong count. Where interrupts are slow they are longer, so that an error in that figure matters
+ * less. */
+uint64_t gap_length_ns(unsigned gap, uint64_t interrupt_ns);
+
 /* How long a thread ran between two samples that came elapsed_ns apart. Returns 0 if the gap is of
  * no use: the timer was late, so something else had the CPU, or the interrupt took most of it. */
 uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns);

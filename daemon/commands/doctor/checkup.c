@@ -2,6 +2,7 @@
 #include "daemon/commands/doctor/nan_child.h"
 #include "daemon/commands/doctor/port_holder.h"
 
+#include "daemon/estimates/estimator.h"
 #include "daemon/os/descriptors.h"
 #include "daemon/os/privileges.h"
 #include "daemon/pipeline/loaded_settings.h"
@@ -136,6 +137,7 @@ static int start_sampler(const struct visit *visit, pid_t target,
 		return r;
 	sampler_configure(*ret, settings);
 	sampler_status(*ret, &sources[SOURCE_INSTRUCTIONS], &sources[SOURCE_REGISTERS]);
+	sources[SOURCE_ESTIMATES] = estimator_status_with(*ret, settings);
 	return 0;
 }
 
@@ -159,6 +161,7 @@ static int catch_nan_child(struct visit *visit)
 		.backend = as_daemon ? visit->settings->sampler.backend : BACKEND_AUTO,
 		.rate_hz = PROOF_RATE_HZ,
 		.burst_rate_hz = PROOF_RATE_HZ,
+		.estimate = ESTIMATE_YES,
 		.realtime_tasks = true,
 	};
 	struct source_status *sources = visit->checkup->stat;

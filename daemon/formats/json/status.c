@@ -4,6 +4,8 @@
 
 #include <vecmond/snapshot.h>
 
+#include <math.h>
+
 /* No more than the labels of vecmond_findings_active, since every client may read this. */
 static void put_active_findings(struct json_builder *json, const struct snapshot *snapshot)
 {
@@ -88,6 +90,26 @@ static void put_costs(struct json_builder *json, const struct snapshot_status *s
 	json_close(json);
 }
 
+static void put_arithmetic(struct json_builder *json, const struct host_arithmetic *host)
+{
+	const struct operations *recent = &host->recent;
+	double peak = host->peak_flops > 0 ? round(host->peak_flops) : NAN;
+
+	json_open_object(json, "arithmetic");
+	json_put_number(json, "flops_per_second",
+			round(operations_count(recent, OPERATION_FLOPS) / host->recent_seconds));
+	json_put_known_text(json, "source", operations_source(recent) ?: "");
+	json_put_estimate(json, "peak_share", operations_peak_share(recent));
+	json_put_estimate(json, "coverage", operations_coverage(recent, OPERATION_FLOPS));
+	json_put_estimate(json, "error", operations_error(recent, OPERATION_FLOPS));
+	json_put_known_text(json, "reason", operations_reason(recent) ?: "");
+	json_open_object(json, "peak_flops_per_core");
+	json_put_number(json, "f64", peak);
+	json_put_number(json, "f32", 2 * peak);
+	json_close(json);
+	json_close(json);
+}
+
 cJSON *json_status(const struct snapshot *snapshot)
 {
 	const struct snapshot_status *status = &snapshot->status;
@@ -100,6 +122,7 @@ cJSON *json_status(const struct snapshot *snapshot)
 	put_verdicts(&json, snapshot);
 	put_active_findings(&json, snapshot);
 	put_findings_raised(&json, status);
+	put_arithmetic(&json, &status->arithmetic);
 	put_upkeep(&json, status);
 	put_costs(&json, status);
 	return json_finish(&json);

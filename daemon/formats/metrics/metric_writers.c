@@ -189,6 +189,43 @@ void write_improvable(const struct scrape *scrape)
 	}
 }
 
+/* Until something has been covered there is no series, since 0 would be a claim. */
+void write_estimated_flops(const struct scrape *scrape)
+{
+	for (size_t i = 0; i < scrape->snapshot->cpu_count; i++) {
+		const struct cpu_record *cpu = &scrape->snapshot->cpus[i];
+
+		for (enum instruction_class class = 0; class < FLOP_CLASSES; class ++) {
+			if (cpu->estimated_flops[class] == 0 &&
+			    !(scrape->snapshot->status.arithmetic.total.covered_seconds > 0 &&
+			      cpu->sampler.sampled))
+				continue;
+			label_cpu(scrape, cpu->cpu);
+			write_labelled(scrape->out, "class", class_names[class],
+				       round(cpu->estimated_flops[class]));
+		}
+	}
+}
+
+static void write_flops_of(const struct scrape *scrape, const struct workload_record *workload,
+			   const char *source, double flops)
+{
+	if (flops == 0)
+		return;
+	label_workload_record(scrape, workload);
+	write_labelled(scrape->out, "source", source, round(flops));
+}
+
+void write_workload_flops(const struct scrape *scrape)
+{
+	for (size_t i = 0; i < scrape->snapshot->workload_count; i++) {
+		const struct workload_record *workload = &scrape->snapshot->workloads[i];
+
+		write_flops_of(scrape, workload, "counted", workload->flops.counted);
+		write_flops_of(scrape, workload, "estimated", workload->flops.estimated);
+	}
+}
+
 /* A CPU that was never sampled has no series, which is not the same as a count of zero. */
 static bool ever_sampled(const struct cpu_record *cpu)
 {

@@ -19,9 +19,10 @@ struct scrape {
 metric_writer write_counts, write_group_field, write_event_info, write_peak, write_pmu_field;
 
 /* From the samples. */
-metric_writer write_cpu_mix, write_workload_mix, write_improvable, write_sampler_field,
-	write_misses, write_cpu_flag, write_processes, write_findings_active,
-	write_findings_last_seen, write_findings_raised, write_host_verdict, write_penalties;
+metric_writer write_cpu_mix, write_workload_mix, write_improvable, write_estimated_flops,
+	write_workload_flops, write_sampler_field, write_misses, write_cpu_flag, write_processes,
+	write_findings_active, write_findings_last_seen, write_findings_raised, write_host_verdict,
+	write_penalties;
 
 /* For each job. */
 metric_writer write_job_seconds, write_job_flops, write_job_field, write_job_peak, write_job_status;

@@ -9,6 +9,7 @@ const PURPOSES = {
 	precise_cycles: "Cycles, counted precisely",
 	instructions: "Time by instruction class and width",
 	registers: "Values and modes, for findings",
+	estimates: "FLOPs without counters, by replay",
 };
 
 /**

@@ -104,7 +104,8 @@ START_TEST(a_point_holds_the_rates_of_its_step)
 	CLEANUP(freep) char *text = print(&scene->history);
 	ck_assert_str_has(text, "[{\"time\":\"2026-12-25T10:00:10Z\",\"seconds\":10,\"cpus\":1,"
 				"\"class_cpus\":{\"fp_fma\":0.5},\"width_cpus\":{\"256\":0.5},"
-				"\"flops_per_second\":2000000000,\"coverage\":0.25}]");
+				"\"flops_per_second\":2000000000,\"coverage\":0.25,"
+				"\"flops_source\":\"counted\",\"peak_share\":null}]");
 }
 END_TEST
 

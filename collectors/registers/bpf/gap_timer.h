@@ -1,0 +1,26 @@
+/* Makes one CPU run the program `gap` three times, at unequal distances.
+ *
+ * A timer has only one period, so there are two, which start together. The outer one gives the
+ * first and the last sample. The other is slower, and its first tick falls between those:
+ *
+ *   start ........ outer .... middle ...... outer */
+#pragma once
+
+#include "collectors/registers/bpf/programs.h"
+
+struct gap_timer;
+
+/* Borrows programs. When the program asks for a wake-up, it goes to the pollers of ring_fd, which
+ * is an event of the same CPU with a ring. Errors are those of perf_event_open(). */
+int gap_timer_new(const struct programs *programs, unsigned cpu, int ring_fd,
+		  struct gap_timer **ret);
+
+/* For the thread that is pinned to the CPU. Now and then it first measures the interrupt on itself,
+ * which takes half a millisecond. */
+void gap_timer_switch(struct gap_timer *timer, bool on);
+
+/* What an interrupt takes on this CPU, or 0 if that is not known yet. For any thread. */
+uint64_t gap_timer_interrupt_ns(const struct gap_timer *timer);
+
+void gap_timer_free(struct gap_timer *timer); /* Accepts NULL. */
+DEFINE_CLEANUP(struct gap_timer *, gap_timer_free)

@@ -1,0 +1,429 @@
+#include "daemon/estimates/estimator.h"
+
+#include "daemon/estimates/peak.h"
+#include "daemon/estimates/replays.h"
+#include "daemon/estimates/teams.h"
+#include "daemon/os/log.h"
+
+#include <vecmond/array.h>
+#include <vecmond/settings.h>
+#include <vecmond/text.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* The daemon tries only processes that compute. It has no reason to read the memory of others. */
+#define ARITHMETIC_SHARE_MIN 0.02
+#define ARITHMETIC_SAMPLES_MIN 2
+
+#define WISH_COST_NS (50 * NS_PER_US) /* On average, of those that come to nothing. */
+
+/* Of the gap samples in a function that more tries would teach little, one in so many is replayed.
+ */
+#define RETRY_KNOWN 3
+#define RETRY_HOPELESS 10
+#define ERROR_GOOD_ENOUGH 0.01 /* A function's standard error, times its share of the time. */
+
+#define RENEW_NS (900 * NS_PER_MS)
+#define SETTLE_NS (30 * NS_PER_S)
+#define SETTLE_TRIES (TRIES_KEPT / 2) /* Before the log forgets them. */
+#define HOST_RECENT_NS                                                                             \
+	(5 * NS_PER_S) /* The host's recent arithmetic fades to 1/e in this time.                  \
+			*/
+
+/* A busy sibling thread or a cold core makes the peak read low, so it is measured again and again.
+ */
+#define PEAK_FIRST_PAUSE_NS NS_PER_S
+#define PEAK_LAST_PAUSE_NS (3600 * NS_PER_S)
+
+struct estimator {
+	bool for_command;
+	struct sampler *sampler;
+	struct replays *replays;
+	struct source_status status;
+	bool was_refused; /* The last try could not read its process's memory. */
+	struct allowance_rules rules;
+	struct teams teams;
+
+	double peak_flops;
+	uint64_t peak_due_ns;
+	uint64_t peak_pause_ns;
+
+	struct host_arithmetic host;
+	uint64_t faded_ns;
+	struct cpu_flops {
+		double by_class[FLOP_CLASSES];
+	} *cpus;
+	size_t cpu_count;
+};
+
+static void measure_peak(struct estimator *estimator, uint64_t now_ns)
+{
+	if (now_ns < estimator->peak_due_ns)
+		return;
+	estimator->peak_flops = fmax(estimator->peak_flops, peak_measure());
+	estimator->peak_due_ns = now_ns + estimator->peak_pause_ns;
+	estimator->peak_pause_ns = MIN(2 * estimator->peak_pause_ns, PEAK_LAST_PAUSE_NS);
+}
+
+static void pay(const struct estimate *estimate, unsigned cpu, uint64_t cost_ns)
+{
+	allowance_pay(&estimate->team->allowance, cost_ns);
+	/* Under `stat` the sampler's budget is all needed for bursts. */
+	if (!estimate->estimator->for_command)
+		sampler_charge(estimate->estimator->sampler, cpu, cost_ns);
+}
+
+static void log_try(const struct gap_samples *samples, const struct replay_report *report)
+{
+	const struct code_location *location = &samples->location;
+
+	log_debug("Replay of pid %u at offset 0x%" PRIx64 ": %s, %" PRIu64 " FLOPs in %" PRIu64
+		  " ns, for %" PRIu64 " steps, %u pages and %" PRIu64 " us",
+		  samples->task.pid, location->offset, replay_outcome_name(report->result.outcome),
+		  replay_flops(&report->result.total),
+		  samples->samples[1].state.ran_ns + samples->samples[2].state.ran_ns,
+		  report->result.steps, report->result.pages_read, report->cost_ns / NS_PER_US);
+}
+
+static void learn(void *context, const struct gap_samples *samples,
+		  const struct replay_report *report)
+{
+	struct estimator *estimator = context;
+	struct estimate *estimate = teams_find(&estimator->teams, &samples->task);
+
+	estimator->was_refused = report->error == -EPERM;
+	if (!estimate)
+		return;
+	pay(estimate, samples->cpu, report->cost_ns);
+	if (report->error < 0)
+		return;
+
+	struct try try = try_of(samples, &report->result, estimate->reckoning.process);
+
+	try_log_add(&estimate->team->log, &try);
+	log_try(samples, report);
+}
+
+int estimator_new(bool for_command, struct estimator **ret)
+{
+	CLEANUP(estimator_freep) struct estimator *estimator = calloc(1, sizeof(*estimator));
+	if (!estimator)
+		return -ENOMEM;
+
+	estimator->for_command = for_command;
+	estimator->peak_flops = NAN;
+	estimator->peak_pause_ns = PEAK_FIRST_PAUSE_NS;
+
+	int r = replays_new(learn, estimator, &estimator->replays);
+	if (r < 0)
+		return r;
+
+	*ret = MOVE(estimator);
+	return 0;
+}
+
+static bool has_interpreter(void)
+{
+	static int answer = 1; /* 1 until replayer_new() has been asked. */
+	CLEANUP(replayer_freep) struct replayer *replayer = NULL;
+
+	if (answer == 1)
+		answer = replayer_new(&replayer);
+	return answer != -EOPNOTSUPP;
+}
+
+struct source_status estimator_status_with(const struct sampler *sampler,
+					   const struct sampler_settings *settings)
+{
+	struct source_status status = { 0 };
+
+	if (settings->estimate == ESTIMATE_NO)
+		problem_set_remedy(&status.problem, 0, "set sampler.estimate = auto",
+				   "turned off in the settings");
+	else if (!has_interpreter())
+		problem_set(&status.problem, 0, "replay knows only the instructions of x86-64");
+	else
+		status.up = sampler_takes_gaps(sampler, &status.problem);
+	if (status.up)
+		TEXT_COPY(status.backend, "replay");
+	return status;
+}
+
+void estimator_configure(struct estimator *estimator, struct sampler *sampler,
+			 const struct sampler_settings *settings)
+{
+	estimator->status = estimator_status_with(sampler, settings);
+	estimator->sampler = sampler;
+	allowance_rules_set(&estimator->rules, settings->budget, estimator->for_command);
+}
+
+static bool is_worth_trying(const struct estimate *estimate)
+{
+	const struct code_time *total = &estimate->profile->times.total;
+	double share = (double)code_time_arithmetic(total) / (double)MAX(total->ns, 1);
+
+	return estimate->estimator->for_command ||
+	       (share >= ARITHMETIC_SHARE_MIN &&
+		share * (double)total->samples >= ARITHMETIC_SAMPLES_MIN);
+}
+
+static void note_visit(struct estimate *estimate, const struct capture *capture)
+{
+	struct cpu_visit *visit = NULL;
+
+	for (size_t i = 0; i < estimate->visit_count; i++)
+		if (estimate->visits[i].cpu == capture->cpu)
+			visit = &estimate->visits[i];
+	if (!visit && !(visit = ARRAY_APPEND(estimate->visits, estimate->visit_count)))
+		return;
+	estimate->last_cpu = visit->cpu = capture->cpu;
+	visit->ns += capture->weight_ns;
+}
+
+static struct estimate *estimate_new(struct estimator *estimator, struct process_profile *profile,
+				     uint64_t team, const struct capture *capture)
+{
+	CLEANUP(freep) struct estimate *estimate = calloc(1, sizeof(*estimate));
+	if (!estimate)
+		return NULL;
+
+	*estimate = (struct estimate){ .estimator = estimator,
+				       .profile = profile,
+				       .pid = capture->task.pid,
+				       .reckoning.process = process_number(&capture->task),
+				       .settled_ns = capture->time_ns };
+	return teams_join(&estimator->teams, estimate, team) ? MOVE(estimate) : NULL;
+}
+
+void estimator_take(struct estimator *estimator, struct estimate **place,
+		    struct process_profile *profile, uint64_t team, const struct capture *capture)
+{
+	if (!*place && estimator->status.up)
+		*place = estimate_new(estimator, profile, team, capture);
+
+	struct estimate *estimate = *place;
+	if (!estimate)
+		return;
+
+	note_visit(estimate, capture);
+	teams_join(&estimator->teams, estimate, team);
+	allowance_fill_reserve(&estimator->rules, capture->weight_ns);
+	if (!estimator->status.up || !is_worth_trying(estimate))
+		return;
+
+	struct allowance *allowance = &estimate->team->allowance;
+
+	allowance_earn(allowance, &estimator->rules, capture->weight_ns);
+	if (capture->isa == ISA_X86_64 &&
+	    allowance_begin_try(allowance, &estimator->rules, capture->time_ns)) {
+		sampler_want_gap(estimator->sampler, &capture->task);
+		pay(estimate, capture->cpu, WISH_COST_NS);
+	}
+}
+
+/* Gap samples fall where the time goes, which is nearly where tries cut the error most. What they
+ * do not know is where the error is small already, or where tries only fail. */
+static unsigned samples_for_a_try(const struct estimate *estimate, uint64_t address)
+{
+	const struct function_times *times = &estimate->profile->times;
+	const struct timed_function *function = function_times_function_at(times, address);
+	if (!function)
+		return 1;
+
+	struct rate rate =
+		reckoning_rate_of(&estimate->reckoning, &estimate->team->log, times, function);
+	if (rate_is_decided(&rate) && 4 * rate.counted < rate.tries)
+		return RETRY_HOPELESS;
+	if (!rate_is_trusted(&rate) || rate.counted < TRIES_IN_A_RATE / 2)
+		return 1;
+
+	double share = function->time.recent_ns / MAX(times->total.recent_ns, 1);
+	double error = share * sqrt(rate_variance(&rate, OPERATION_FLOPS));
+
+	return error <= ERROR_GOOD_ENOUGH * rate_mean(&rate, OPERATION_FLOPS) ? RETRY_KNOWN : 1;
+}
+
+void estimator_take_gap(struct estimator *estimator, const struct gap_samples *samples)
+{
+	struct estimate *estimate = teams_find(&estimator->teams, &samples->task);
+	if (!estimate || !estimator->status.up)
+		return;
+
+	struct team *team = estimate->team;
+	unsigned one_in = samples_for_a_try(estimate, samples->location.address);
+
+	pay(estimate, samples->cpu, samples->cost_ns);
+	if (one_in > 1 && ++team->skipped < one_in)
+		return;
+	if (one_in > 1)
+		team->skipped = 0;
+	replays_add(estimator->replays, samples,
+		    (struct replay_order){ .steps_max = REPLAY_STEPS_DEFAULT });
+}
+
+void estimator_collect(struct estimator *estimator, uint64_t wait_ns)
+{
+	replays_collect(estimator->replays, wait_ns);
+}
+
+/* On a shared CPU it is chance how many samples a process gets, and the kernel knows better. But a
+ * difference that chance cannot explain is time on CPUs that are not sampled, and is not guessed
+ * at. */
+static double correction_of_time(struct estimate *estimate, bool ended)
+{
+	const struct function_times *times = &estimate->profile->times;
+	double sampled = ns_to_seconds(times->total.ns), chance = 3 * sqrt(times->squares);
+	struct timespec used;
+	clockid_t clock;
+
+	if (!ended && clock_getcpuclockid((pid_t)estimate->pid, &clock) == 0 &&
+	    clock_gettime(clock, &used) == 0) {
+		estimate->lead_seconds = (double)used.tv_sec + (double)used.tv_nsec / 1e9 - sampled;
+		if (!estimate->has_clock)
+			estimate->first_lead_seconds = estimate->lead_seconds;
+		estimate->has_clock = true;
+	}
+
+	double missed = estimate->lead_seconds - estimate->first_lead_seconds;
+
+	return sampled > 0 && fabs(missed) <= chance ? MAX(1 + missed / sampled, 0) : 1;
+}
+
+static void tell_cpu(struct estimator *estimator, unsigned cpu, const double news[], double share)
+{
+	struct cpu_flops *flops = ARRAY_GROW(estimator->cpus, estimator->cpu_count, cpu + 1);
+
+	if (!flops)
+		return;
+	flops->by_class[CLASS_FP_ADD] += share * news[OPERATION_ADDS];
+	flops->by_class[CLASS_FP_MUL] += share * news[OPERATION_MULS];
+	flops->by_class[CLASS_FP_DIV] += share * news[OPERATION_DIVS];
+	flops->by_class[CLASS_FP_FMA] += share * news[OPERATION_FMAS] * 2;
+}
+
+/* Shares out what the counts have grown by between the CPUs that it has run on since. */
+static double tell_news(struct estimate *estimate, uint64_t visits_ns)
+{
+	const struct operations *operations = &estimate->profile->operations;
+	double news[OPERATION_COUNT];
+
+	for (enum operation i = 0; i < OPERATION_COUNT; i++) {
+		news[i] = MAX(operations->counts[i] - estimate->told[i], 0);
+		estimate->told[i] += news[i];
+	}
+	for (size_t i = 0; i < estimate->visit_count && visits_ns > 0; i++)
+		tell_cpu(estimate->estimator, estimate->visits[i].cpu, news,
+			 (double)estimate->visits[i].ns / (double)visits_ns);
+	if (visits_ns == 0)
+		tell_cpu(estimate->estimator, estimate->last_cpu, news, 1);
+	return news[OPERATION_FLOPS];
+}
+
+/* The host's figures are of the present, so they get no lump when a rate is first learnt. */
+static void tell_host(struct estimator *estimator, const struct operations *recent, uint64_t ns)
+{
+	if (!(recent->cpu_seconds > 0))
+		return;
+	operations_add(&estimator->host.total, recent, ns_to_seconds(ns) / recent->cpu_seconds);
+	operations_add(&estimator->host.recent, recent, ns_to_seconds(ns) / recent->cpu_seconds);
+}
+
+static bool is_due(const struct estimate *estimate, bool ended, uint64_t now_ns)
+{
+	bool has_news =
+		estimate->visit_count > 0 || estimate->reckoned_tries != estimate->team->log.added;
+
+	if (ended)
+		return has_news || !estimate->ended || estimate->profile->changed;
+	return has_news && now_ns >= estimate->renewed_ns + RENEW_NS;
+}
+
+struct sourced_flops estimate_renew(struct estimate *estimate, bool ended, uint64_t now_ns)
+{
+	if (!estimate || !is_due(estimate, ended, now_ns))
+		return (struct sourced_flops){ 0 };
+
+	struct estimator *estimator = estimate->estimator;
+	struct process_profile *profile = estimate->profile;
+	const struct try_log *log = &estimate->team->log;
+	bool settle = now_ns >= estimate->settled_ns + SETTLE_NS ||
+		      log->added >= estimate->reckoning.settled_tries + SETTLE_TRIES;
+	uint64_t visits_ns = 0;
+
+	measure_peak(estimator, now_ns);
+	struct reckoning_result result =
+		reckon(&estimate->reckoning, log, &profile->times, estimator->peak_flops, settle);
+
+	profile->operations = (struct operations){ 0 };
+	operations_add(&profile->operations, &result.life, correction_of_time(estimate, ended));
+	profile->changed |= estimate->reckoned_tries != log->added;
+	for (size_t i = 0; i < estimate->visit_count; i++)
+		visits_ns += estimate->visits[i].ns;
+	tell_host(estimator, &result.recent, visits_ns);
+
+	struct sourced_flops news = { .estimated = tell_news(estimate, visits_ns) };
+
+	estimate->visit_count = 0;
+	estimate->reckoned_tries = log->added;
+	estimate->renewed_ns = now_ns;
+	estimate->ended = ended;
+	if (settle)
+		estimate->settled_ns = now_ns;
+	return news;
+}
+
+void estimate_free(struct estimate *estimate)
+{
+	if (!estimate)
+		return;
+	teams_leave(estimate);
+	free(estimate->visits);
+	free(estimate);
+}
+
+static void fade_host(struct estimator *estimator, uint64_t now_ns)
+{
+	struct host_arithmetic *host = &estimator->host;
+	uint64_t elapsed_ns = estimator->faded_ns ? now_ns - estimator->faded_ns : 0;
+	double kept = exp(-(double)elapsed_ns / (double)HOST_RECENT_NS);
+	struct operations before = host->recent;
+
+	host->recent = (struct operations){ 0 };
+	operations_add(&host->recent, &before, kept);
+	host->recent_seconds = (host->recent_seconds + ns_to_seconds(elapsed_ns)) * kept;
+	estimator->faded_ns = now_ns;
+}
+
+void estimator_report(struct estimator *estimator, uint64_t now_ns, struct snapshot_status *status)
+{
+	struct source_status *source = &status->sources[SOURCE_ESTIMATES];
+
+	teams_tidy(&estimator->teams, now_ns);
+	fade_host(estimator, now_ns);
+	estimator->host.peak_flops = estimator->peak_flops;
+	status->arithmetic = estimator->host;
+	*source = estimator->status;
+	if (source->up && estimator->was_refused)
+		problem_set_remedy(
+			&source->problem, 0, "grant CAP_SYS_PTRACE",
+			"the memory of some processes may not be read, so they are not covered");
+}
+
+void estimator_report_cpu(const struct estimator *estimator, struct cpu_record *record)
+{
+	if (record->cpu < estimator->cpu_count)
+		memcpy(record->estimated_flops, estimator->cpus[record->cpu].by_class,
+		       sizeof(record->estimated_flops));
+}
+
+void estimator_free(struct estimator *estimator)
+{
+	if (!estimator)
+		return;
+	replays_free(estimator->replays);
+	teams_done(&estimator->teams);
+	free(estimator->cpus);
+	free(estimator);
+}

@@ -1,0 +1,22 @@
+libvecmond_a_SOURCES += \
+	daemon/estimates/allowance.c \
+	daemon/estimates/allowance.h \
+	daemon/estimates/estimator.c \
+	daemon/estimates/estimator.h \
+	daemon/estimates/page_reader.c \
+	daemon/estimates/page_reader.h \
+	daemon/estimates/peak.h \
+	daemon/estimates/reckoning.c \
+	daemon/estimates/reckoning.h \
+	daemon/estimates/replays.c \
+	daemon/estimates/replays.h \
+	daemon/estimates/teams.c \
+	daemon/estimates/teams.h \
+	daemon/estimates/tries.c \
+	daemon/estimates/tries.h
+
+if X86_64
+libvecmond_a_SOURCES += daemon/estimates/peak_x86.c
+else
+libvecmond_a_SOURCES += daemon/estimates/no_peak.c
+endif
