@@ -13,6 +13,10 @@
 /* As proc(5) numbers them. */
 enum stat_field {
 	STAT_PARENT = 4,
+	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME = 15,
+	STAT_CHILDREN_USER_TIME = 16,
+	STAT_CHILDREN_SYSTEM_TIME = 17,
 	STAT_PRIORITY = 18,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
@@ -58,6 +62,9 @@ int proc_read_status(const char *folder, struct task_status *ret)
 		/* execve() lays out the code and the stack anew. */
 		.exec_id = hash_bytes(HASH_START, &fields[STAT_START_CODE],
 				      (STAT_START_STACK + 1 - STAT_START_CODE) * sizeof(uint64_t)),
+		.cpu_ns = (fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME] +
+			   fields[STAT_CHILDREN_USER_TIME] + fields[STAT_CHILDREN_SYSTEM_TIME]) *
+			  proc_tick_ns(),
 		.threads = fields[STAT_THREADS],
 		.virtual_bytes = fields[STAT_VIRTUAL_BYTES],
 		.resident_bytes = fields[STAT_RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE),

@@ -35,7 +35,7 @@ _vecmond() {
 	done
 
 	case $prev in
-	--config | --config.file | -o | --output | --baseline | --profile) _filedir ;;
+	--config | --config.file | -o | --output | --save | --baseline | --profile) _filedir ;;
 	--fail-on) _vecmond_offer "info warning critical" ;;
 	--microarch) _vecmond_offer "$("$program" list --microarchs 2>/dev/null | cut -d ' ' -f 1)" ;;
 	-e | --event) _vecmond_offer "$(_vecmond_events "$program")" ;;

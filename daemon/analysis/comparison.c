@@ -19,6 +19,7 @@ void comparison_begin(struct process *process, const struct baselines *learnt,
 		log_debug("Comparing %s (pid %u) with an earlier run", process->owner.command,
 			  process->owner.pid);
 	match->looked_up = true;
+	match->use.is_same_work = saved_run && match->same_arguments;
 	match->same_arguments |= saved_run != NULL;
 }
 

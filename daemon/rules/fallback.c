@@ -168,6 +168,8 @@ static enum feature fallen_feature(const struct vector_use *baseline,
 {
 	enum feature lost = vector_use_lost_feature(baseline, sums, thresholds, leniency);
 
+	if (baseline->is_same_work)
+		return lost;
 	if (lost == FEATURE_COUNT || ns_to_seconds(sums->ns) < 2 * baseline->warm_up_seconds ||
 	    !does_same_work(baseline, sums, lost, leniency))
 		return FEATURE_COUNT;

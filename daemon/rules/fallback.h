@@ -24,6 +24,9 @@ struct vector_use {
 	char object[OBJECT_STEM_SIZE]; /* The file with most vector time, less its version. */
 	double object_share;
 	double warm_up_seconds; /* CPU time before the features showed. */
+	/* The user has given this run as the baseline of the same command line. So the work is the
+	 * same, and that need not be told from where a CPU lets samples land. Never stored. */
+	bool is_same_work;
 };
 
 struct object_time {

@@ -15,6 +15,7 @@ struct task_status {
 	unsigned cpu;
 	uint64_t start_ns; /* On CLOCK_BOOTTIME, rounded down to a clock tick. */
 	uint64_t exec_id;  /* Changes when the process calls execve(). */
+	uint64_t cpu_ns; /* With the children that it has reaped. In /proc/PID, of every thread. */
 
 	/* Of its whole process. */
 	uint64_t threads;

@@ -11,6 +11,12 @@
 #include <sys/types.h>
 
 struct gap_samples;
+/* How many times less often ptrace samples a command that keeps every CPU busy. With a CPU to
+ * spare, a stop costs the command a fraction of a millisecond. With none, the tracer must push a
+ * thread off its CPU, and threads in lockstep lose up to 2 ms before all run again. That is 7% at
+ * the 37 Hz of `stat`, and under 2% at a quarter of it. */
+#define FULL_CPUS_STRETCH 4
+
 struct host;
 struct register_backend;
 struct sampler;

@@ -22,6 +22,10 @@ ORIGIN = [VECMOND, "stat", "--origin", "--json", "-o", "report.json"]
 TWO_THREADS = {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
 QUICK_FAILURES = {"constant_feature", "softmax_without_a_shift", "after_a_flood", "dry_cell",
                   "angle_past_one"}
+BEGIN_AS_INFINITIES = {"unstable_heat_equation", "softmax_without_a_shift", "unstable_filter",
+                       "conjugate_gradient_on_a_singular_matrix", "diverging_rate"}
+# These make NaNs faster than the tracer marks them, so the unmarked ones can win.
+FLOODS = {"angle_past_one", "constant_feature", "empty_cluster"}
 
 
 def trace(sandbox, *command, options=(), **settings):
@@ -50,8 +54,12 @@ def test_origin_is_the_line_with_the_bug(sandbox, case):
     assert result.returncode == 0 and origin and origin["caller"], (report["verdict"], summary)
     print(f"\n{case}: {origin['operation']}, {origin['basis']}")
     assert (Path(origin["caller"]["file"]), origin["caller"]["line"]) == LINES[case], summary
-    assert origin["basis"] == "order" or origin["value"] == "nan"
-    assert "fp-mode" not in {each["kind"] for each in report["findings"]}
+    assert origin["value"] == ("inf" if case in BEGIN_AS_INFINITIES else "nan")
+    assert origin["basis"] in ({"order"} if case in BEGIN_AS_INFINITIES else
+                               {"order", "marked"} if case in FLOODS else {"marked"})
+    # The last three come from the libraries' choice of code for this CPU, traced or not.
+    assert {each["kind"] for each in report["findings"]} <= {
+        "nan", "inf", "denormal", "fallback", "avx512", "dirty-upper"}
 
 
 def test_ordinary_user_reads_the_origin_its_basis_and_the_harmless_births():

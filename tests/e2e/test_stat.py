@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import socket
@@ -74,6 +75,30 @@ def test_report_covers_children_and_leaves_other_processes_out(sandbox):
     assert "s3cret" not in json.dumps(report)
 
 
+@pytest.mark.parametrize("backend", ["bpf", "ptrace"])
+def test_activities_add_up_to_the_cpu_time_that_the_kernel_gives(sandbox, backend):
+    result = stat(sandbox, "--set", f"sampler.backend={backend}", "--save", "report.json", "--",
+                  "bash", "-c", f"{FPLOOP} healthy 1 >/dev/null; times")
+    report = json.loads((sandbox.folder / "report.json").read_text())
+    used = sum(map(float, re.findall(r"0m([\d.]+)s", result.stdout)))
+    assert report["cpu_seconds"] == pytest.approx(used, abs=0.02)
+    assert sum(report["activity_seconds"].values()) == pytest.approx(report["cpu_seconds"])
+    assert report["activity_seconds"]["vector"] > used / 2
+    hottest = report["functions"][0]
+    assert (hottest["function"], hottest["activity"]) == ("multiply_loop", "vector")
+    assert re.search(r"Hottest functions:\n +[\d.]+%  vector code  multiply_loop", result.stderr)
+
+
+def test_wrapper_script_shows_its_solver_and_one_line_for_the_rest(sandbox):
+    brief = "for i in {1..6}; do awk 'BEGIN { for (i = 0; i < 1e5; i++); }'; done"
+    text = stat(sandbox, "-e", "cycles", "--", "bash", "-c",
+                f"{brief}; exec env {FPLOOP} healthy 3").stderr
+    rows = re.search(r"Verdict\n(.*?)\n\n", text, re.S)[1].splitlines()
+    assert "fploop" in rows[0] and rows[0].endswith("no fault found"), text
+    assert len(rows) < 6 and re.fullmatch(r" +\d+ more +[\d.]+ s", rows[-1]), text
+    assert "seconds of CPU time" in text and "healthy" not in text
+
+
 def test_running_process_is_watched_and_left_running(sandbox):
     loop = sandbox.start(FPLOOP, "nan", stdout=subprocess.DEVNULL)
     status, report = report_of(sandbox, "--duration", "2s", "--fail-on", "critical",
@@ -94,6 +119,7 @@ def test_running_process_is_watched_and_left_running(sandbox):
     (["--baseline", "/etc/passwd", "--", "true"], 125, "not valid JSON"),
     (["--output", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
     (["--output", "/dev/full", "--", "true"], 125, "No space left"),
+    (["--save", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
     (["--profile", "/no/such/folder/x", "--", "true"], 125, "cannot write"),
     (["--baseline", STORED / "report-1.json", "--", "true"], 0, "Verdict"),
     (["--output", "%r.json", "--", "true"], 125, "given this process a rank"),

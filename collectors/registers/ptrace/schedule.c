@@ -1,15 +1,13 @@
 #include "collectors/registers/ptrace/schedule.h"
 
+#include <vecmond/sampler.h>
+
 #include <sched.h>
 
 #define PERIOD_MAX_NS (100 * NS_PER_MS)	     /* So that a burst begins soon. */
 #define BURST_PERIOD_MAX_NS (10 * NS_PER_MS) /* A shorter period is that of a burst. */
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
 
-/* With a CPU to spare, a stop costs the command a fraction of a millisecond. With none, the tracer
- * must push a thread off its CPU, and threads in lockstep lose up to 2 ms before all run again.
- * That is 7% at the 37 Hz of `stat`, and under 2% at a quarter of it. */
-#define FULL_CPUS_STRETCH 4
 #define SPARE_CPUS_MIN 0.5
 #define LOAD_WINDOW_NS (500 * NS_PER_MS)
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "daemon/analysis/baselines.h"
-
-#include <vecmond/snapshot.h>
-#include <vecmond/task_counters.h>
+#include "daemon/commands/stat/account.h"
 
 #define REPORT_FORMAT_VERSION 1
 
@@ -13,16 +11,13 @@ struct stat_report {
 	uint64_t elapsed_ns;
 	int command_status;  /* As a shell would give it. 0 unless the command ended by itself. */
 	size_t left_running; /* Processes that outlived the command, not counting their children. */
-	const struct task_count *counts;
-	size_t count_count;
+	const struct account *account;
 	bool events_chosen; /* By the user, who then wants to hear of each. */
 	const struct snapshot *snapshot;
 	const struct baselines *baselines;
-	const struct births *births; /* NULL without --origin. */
+	const struct births *births;	     /* NULL without --origin. */
+	const struct comparison *comparison; /* NULL without --baseline. */
 };
-
-/* All that was sampled, on every CPU. */
-struct mix report_mix(const struct snapshot *snapshot);
 
 struct run_verdict {
 	enum verdict verdict;

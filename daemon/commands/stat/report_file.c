@@ -13,6 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define PIPED_REPORT_MAX (64 << 20)
+
 static const struct document_format format = {
 	.version_max = REPORT_FORMAT_VERSION,
 	.member = "baselines",
@@ -70,14 +72,10 @@ bool report_file_is_shared(const char *pattern)
 	       (stat(pattern, &file) < 0 || S_ISREG(file.st_mode));
 }
 
-static int read_baselines(const char *path, struct problem *problem, struct baselines *baselines)
+static int read_baselines(FILE *stream, struct problem *problem, struct baselines *baselines)
 {
-	static const char remedy[] = "save one with vecmond stat --json --output FILE";
+	static const char remedy[] = "save one with vecmond stat --save FILE";
 	CLEANUP(cJSON_Deletep) cJSON *root = NULL;
-
-	CLEANUP(fclosep) FILE *stream = fopen(path, "re");
-	if (!stream)
-		return problem_set(problem, -errno, "%m");
 
 	int r = document_read(stream, &format, problem, &root);
 	if (r < 0)
@@ -93,20 +91,70 @@ static int read_baselines(const char *path, struct problem *problem, struct base
 	return 0;
 }
 
-int report_file_read_baselines(const char *path, struct problem *problem,
-			       struct baselines *baselines)
+/* Reads the report again, for one more of its large members. NULL if that is too large. */
+static cJSON *read_member(FILE *stream, const char *member)
 {
-	int r = read_baselines(path, problem, baselines);
+	struct document_format for_member = format;
+	struct problem problem = { 0 };
+	cJSON *root = NULL;
 
+	for_member.member = member;
+	if (fseek(stream, 0, SEEK_SET) < 0)
+		return NULL;
+	return document_read(stream, &for_member, &problem, &root) < 0 ? NULL : root;
+}
+
+/* Of a report with thousands of processes, only the totals are kept. It still serves as a gate. */
+static int read_summary(FILE *stream, struct run_summary *summary)
+{
+	CLEANUP(cJSON_Deletep) cJSON *with_events = read_member(stream, "events");
+	CLEANUP(cJSON_Deletep) cJSON *with_processes = read_member(stream, "processes");
+
+	return run_summary_read(with_events, cJSON_GetObjectItem(with_processes, "processes"),
+				summary);
+}
+
+/* The file is read more than once, so what comes through a pipe is kept in *ret_text. */
+static FILE *open_for_rereading(const char *path, char **ret_text)
+{
+	struct stat file;
+	size_t size = 0;
+
+	if (stat(path, &file) < 0 || !S_ISFIFO(file.st_mode))
+		return fopen(path, "re");
+
+	int r = file_read(path, PIPED_REPORT_MAX, ret_text, &size);
+	if (r < 0) {
+		errno = -r;
+		return NULL;
+	}
+	return fmemopen(*ret_text, size, "r");
+}
+
+int report_file_read_saved_run(const char *path, struct problem *problem, struct saved_run *ret)
+{
+	CLEANUP(freep) char *text = NULL;
+	CLEANUP(fclosep) FILE *stream = open_for_rereading(path, &text);
+
+	int r = stream ? read_baselines(stream, problem, &ret->baselines)
+		       : problem_set(problem, -errno, "%m");
+	if (r >= 0 && read_summary(stream, &ret->summary) < 0)
+		r = problem_set(problem, -ENOMEM, "out of memory");
 	return r < 0 ? problem_set_remedy(problem, r, problem->remedy,
 					  "cannot use the baseline %s: %s", path, problem->reason)
 		     : 0;
 }
 
+static bool holds_baseline(const char *path)
+{
+	CLEANUP(saved_run_done) struct saved_run saved = { 0 };
+	struct problem problem = { 0 };
+
+	return report_file_read_saved_run(path, &problem, &saved) == 0;
+}
+
 bool report_file_is_better(const char *path, const struct stat_report *report, bool failed)
 {
-	CLEANUP(baselines_done) struct baselines saved = { 0 };
-	struct problem problem = { 0 };
 	struct stat file;
 
 	if (report_verdict(report).verdict != VERDICT_UNKNOWN ||
@@ -118,7 +166,7 @@ bool report_file_is_better(const char *path, const struct stat_report *report, b
 	    strncmp(path, "/dev/fd/", 8) == 0)
 		return false;
 	return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
-	       (failed || read_baselines(path, &problem, &saved) == 0);
+	       (failed || holds_baseline(path));
 }
 
 static int write_whole(const char *path, const char *bytes, size_t size)
@@ -128,13 +176,11 @@ static int write_whole(const char *path, const char *bytes, size_t size)
 	return file_write_fd(path ? STDOUT_FILENO : STDERR_FILENO, bytes, size);
 }
 
-int report_file_write(const char *path, const struct stat_report *report, bool as_json)
+static int render(const struct stat_report *report, bool as_json, char **text, size_t *size)
 {
-	CLEANUP(freep) char *text = NULL;
-	size_t size;
 	int r = 0;
 
-	FILE *stream = open_memstream(&text, &size);
+	FILE *stream = open_memstream(text, size);
 	if (!stream)
 		return -errno;
 	if (as_json)
@@ -144,9 +190,31 @@ int report_file_write(const char *path, const struct stat_report *report, bool a
 
 	bool is_cut = ferror(stream);
 
-	if (fclose(stream) != 0 || is_cut || !text || r < 0)
-		return -ENOMEM;
-	return write_whole(path, text, size);
+	return fclose(stream) != 0 || is_cut || !*text || r < 0 ? -ENOMEM : 0;
+}
+
+int report_file_write(const char *path, const struct stat_report *report, bool as_json)
+{
+	CLEANUP(freep) char *text = NULL;
+	size_t size = 0;
+
+	int r = render(report, as_json, &text, &size);
+	return r < 0 ? r : write_whole(path, text, size);
+}
+
+/* By way of its JSON, so that both runs of a comparison are summed up by the same code. */
+int report_summarise(const struct stat_report *report, struct run_summary *ret)
+{
+	CLEANUP(freep) char *text = NULL;
+	size_t size = 0;
+
+	int r = render(report, true, &text, &size);
+	if (r < 0)
+		return r;
+
+	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_Parse(text);
+
+	return root ? run_summary_read(root, cJSON_GetObjectItem(root, "processes"), ret) : -ENOMEM;
 }
 
 int report_file_write_profile(const char *path, const struct profile *profile)

@@ -1,6 +1,7 @@
 /* The files that `stat` reads its baseline from and writes its report to. */
 #pragma once
 
+#include "daemon/commands/stat/changes.h"
 #include "daemon/commands/stat/report.h"
 
 #include <vecmond/profile.h>
@@ -14,12 +15,14 @@ int report_file_name(const char *pattern, pid_t pid, struct problem *problem,
 /* Whether other ranks of a parallel run are about to replace the same file. */
 bool report_file_is_shared(const char *pattern);
 
-/* Fails if the report holds no baseline. */
-int report_file_read_baselines(const char *path, struct problem *problem,
-			       struct baselines *baselines);
+/* Fails if the report holds no baseline. Release *ret with saved_run_done() in any case. */
+int report_file_read_saved_run(const char *path, struct problem *problem, struct saved_run *ret);
 
-/* Whether the file at path is worth more than the report. Only a report that tells nothing can be
- * worth less: than a baseline, or, if its command failed, than anything. */
+/* Gives what a later run would read from the report. */
+int report_summarise(const struct stat_report *report, struct run_summary *ret);
+
+/* Whether to leave the file at path as it is. That is so only if this run had too few samples to
+ * tell anything, and either its command failed or the file holds a baseline. */
 bool report_file_is_better(const char *path, const struct stat_report *report, bool failed);
 
 /* Each replaces the file whole or not at all. path is "-" for standard output, or NULL for standard

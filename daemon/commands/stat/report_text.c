@@ -1,4 +1,6 @@
 #include "daemon/commands/output.h"
+#include "daemon/commands/stat/account_text.h"
+#include "daemon/commands/stat/changes_report.h"
 #include "daemon/commands/stat/origin_report.h"
 #include "daemon/commands/stat/report.h"
 #include "daemon/commands/stat/stack_text.h"
@@ -7,149 +9,6 @@
 #include <vecmond/text.h>
 
 #include <inttypes.h>
-#include <string.h>
-
-#define PROCESSES_SHOWN 10
-#define SITES_SHOWN 6
-#define LEAST_SHARE 0.005
-
-/* Writes 1234567 as 1,234,567, whatever the locale. */
-static void group_digits(double value, char *text, size_t size)
-{
-	char digits[32];
-	size_t length = (size_t)snprintf(digits, sizeof(digits), "%.0f", MIN(value, 1e30)),
-	       used = 0;
-
-	for (size_t i = 0; i < length && used + 2 < size; i++) {
-		if (i > 0 && (length - i) % 3 == 0)
-			text[used++] = ',';
-		text[used++] = digits[i];
-	}
-	text[used] = '\0';
-}
-
-static void print_count(const struct task_count *count, const char *last_reason, FILE *stream)
-{
-	const struct event_record *event = &count->event;
-	char value[48] = "<not supported>", name[128], note[sizeof(count->reason)] = "";
-
-	TEXT_COPY(name, event->name);
-	if (event->precision[0])
-		TEXT_FORMAT(name, "%s (%s, %s)", name, event->precision, event->width);
-
-	if (!count->counted)
-		TEXT_COPY(note,
-			  strcmp(count->reason, last_reason) == 0 ? "(the same)" : count->reason);
-	else if (strcmp(event->unit, "nanoseconds") == 0)
-		TEXT_FORMAT(value, "%.2f msec", count->value / (double)NS_PER_MS);
-	else
-		group_digits(count->value, value, sizeof(value));
-	if (count->counted && count->coverage < 0.99995)
-		TEXT_FORMAT(note, "(scaled from %.2f%%)", 100 * count->coverage);
-	if (count->counted && count->reason[0])
-		TEXT_FORMAT(note, "%s%s(%s)", note, note[0] ? " " : "", count->reason);
-	fprintf(stream, "%20s  %-*s%s\n", value, note[0] ? (int)MAX(18, strlen(name) + 2) : 0, name,
-		note);
-}
-
-static void print_counts(const struct stat_report *report, FILE *stream)
-{
-	const char *last_reason = "";
-
-	fprintf(stream, "\nCounters for %s:\n", report->subject);
-	for (size_t i = 0; i < report->count_count; i++)
-		if (report->counts[i].counted || report->events_chosen)
-			print_count(&report->counts[i], TAKE(last_reason, report->counts[i].reason),
-				    stream);
-	fprintf(stream, "%20.3f  seconds elapsed\n", ns_to_seconds(report->elapsed_ns));
-}
-
-static void print_mix(const struct snapshot *snapshot, FILE *stream)
-{
-	struct mix mix = report_mix(snapshot);
-	double total = (double)mix_total(&mix);
-
-	if (total == 0)
-		return;
-	fprintf(stream, "\nTime by instruction, estimated from samples (%s):\n",
-		snapshot->status.sources[SOURCE_INSTRUCTIONS].backend);
-	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
-		for (enum width width = 0; width < WIDTH_COUNT; width++) {
-			double share = (double)mix.ns[c][width] / total;
-
-			if (share >= LEAST_SHARE)
-				fprintf(stream, "%8.1f%%  %-*s%s%s\n", 100 * share,
-					width == WIDTH_NONE ? 0 : 13, class_names[c],
-					width == WIDTH_NONE ? "" : width_names[width],
-					width >= WIDTH_64 ? "-bit" : "");
-		}
-}
-
-/* Finds the site with the largest share of all time, among those not yet shown. */
-static const struct hot_site_record *next_hottest(const struct snapshot *snapshot,
-						  uint32_t shown[PROCESSES_SHOWN], double *ret_ns)
-{
-	const struct hot_site_record *hottest = NULL;
-	uint32_t *owner = NULL;
-
-	for (size_t i = 0; i < MIN(snapshot->process_count, PROCESSES_SHOWN); i++) {
-		const struct process_record *process = &snapshot->processes[i];
-		if (shown[i] == process->site_count)
-			continue;
-
-		const struct hot_site_record *site =
-			&snapshot->hot_sites[process->first_site + shown[i]];
-		double ns = site->share * (double)mix_total(&process->mix);
-		if (!hottest || ns > *ret_ns) {
-			hottest = site;
-			owner = &shown[i];
-			*ret_ns = ns;
-		}
-	}
-	if (owner)
-		++*owner;
-	return hottest;
-}
-
-static void print_sites(const struct snapshot *snapshot, FILE *stream)
-{
-	struct mix mix = report_mix(snapshot);
-	uint32_t shown[PROCESSES_SHOWN] = { 0 };
-	char text[512];
-	double ns = 0;
-
-	for (int i = 0; i < SITES_SHOWN; i++) {
-		const struct hot_site_record *hot = next_hottest(snapshot, shown, &ns);
-		if (!hot || ns < LEAST_SHARE * (double)mix_total(&mix))
-			break;
-		if (i == 0)
-			fputs("\nHottest vector sites:\n", stream);
-		site_describe(&snapshot->strings, &hot->site, BASE_NAMES, text, sizeof(text));
-		fprintf(stream, "%8.1f%%  %s: %s\n", 100 * ns / (double)mix_total(&mix), text,
-			string_get(&snapshot->strings, hot->site.instruction));
-	}
-}
-
-static void print_processes(const struct snapshot *snapshot, FILE *stream)
-{
-	if (snapshot->process_count < 2)
-		return;
-	fprintf(stream, "\n%9s  %-16s %8s %7s  %s\n", "Pid", "Command", "Samples", "Vector",
-		"Verdict");
-	for (size_t i = 0; i < MIN(snapshot->process_count, PROCESSES_SHOWN); i++) {
-		const struct process_record *process = &snapshot->processes[i];
-
-		fprintf(stream, "%9u  %-16s %8" PRIu64 " %6.1f%%  %s\n", process->owner.pid,
-			process->owner.command, process->samples,
-			100 * (double)mix_of_vector_unit(&process->mix) /
-				(double)MAX(mix_total(&process->mix), 1),
-			process->verdict == VERDICT_UNKNOWN ? "too few samples"
-							    : verdict_names[process->verdict]);
-	}
-	if (snapshot->process_count > PROCESSES_SHOWN)
-		fprintf(stream, "%9s  and %zu more\n", "",
-			snapshot->process_count - PROCESSES_SHOWN);
-}
 
 static void print_item(const char *label, const char *text, FILE *stream)
 {
@@ -236,10 +95,9 @@ void report_print_text(const struct stat_report *report, FILE *stream)
 {
 	const struct snapshot *snapshot = report->snapshot;
 
-	print_counts(report, stream);
-	print_mix(snapshot, stream);
-	print_sites(snapshot, stream);
-	print_processes(snapshot, stream);
+	account_print_text(report, stream);
+	if (report->comparison)
+		comparison_print_text(report->comparison, stream);
 	for (size_t i = 0; i < snapshot->finding_count; i++)
 		print_finding(&snapshot->strings, &snapshot->findings[i], stream);
 	print_verdict(report, stream);

@@ -6,12 +6,15 @@
 
 #include <limits.h>
 
+#define QUOTED(text) #text
+#define TEXT_OF(macro) QUOTED(macro)
+
 static const char usage[] =
 	"Usage: vecmond stat [OPTION]... -- COMMAND [ARG]...\n"
 	"       vecmond stat [OPTION]... -p PID\n"
 	"\n"
-	"Reports the counters, instruction mix, hottest vector sites and faults of one command or\n"
-	"process, with its threads and children. Needs no privileges for your own programs.\n"
+	"Reports how much arithmetic one command or process does, where its time goes, and its\n"
+	"faults. Covers its threads and children. Needs no privileges for your own programs.\n"
 	"\n"
 	"  -e, --event EVENT,...     count these (see vecmond list), such as add or cycles:p\n"
 	"  -p, --pid PID             watch a running process until it ends or you interrupt\n"
@@ -22,7 +25,8 @@ static const char usage[] =
 	"  -o, --output FILE         write it there, not to standard error; - is stdout;\n"
 	"                            %r is the MPI rank, %p the pid and %h the host\n"
 	"  --profile FILE            also write the samples and their stacks there, for pprof\n"
-	"  --baseline FILE           report a fallback from the run in this saved JSON report\n"
+	"  --save FILE               also write the JSON report there, to serve as a baseline\n"
+	"  --baseline FILE           compare with the run in this saved report\n"
 	"  --fail-on SEVERITY        exit 123 after a finding of info, warning or critical\n"
 	"  --config FILE, --set SECTION.KEY=VALUE   as for the daemon\n"
 	"\n"
@@ -34,6 +38,7 @@ enum {
 	OPTION_ORIGIN,
 	OPTION_JSON,
 	OPTION_PROFILE,
+	OPTION_SAVE,
 	OPTION_BASELINE,
 	OPTION_FAIL_ON
 };
@@ -46,6 +51,7 @@ static const struct option options[] = {
 	{ "origin", no_argument, NULL, OPTION_ORIGIN },
 	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "profile", required_argument, NULL, OPTION_PROFILE },
+	{ "save", required_argument, NULL, OPTION_SAVE },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
 	{ "fail-on", required_argument, NULL, OPTION_FAIL_ON },
 	{ 0 },
@@ -54,7 +60,7 @@ static const struct option options[] = {
 /* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
  * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
  */
-static const char *const presets[] = { "sampler.budget=2%", "sampler.rate=37",
+static const char *const presets[] = { "sampler.budget=2%", ("sampler.rate=" TEXT_OF(STAT_RATE_HZ)),
 				       "sampler.burst_rate=997", "sampler.backend=auto",
 				       "sampler.enabled=yes" };
 
@@ -83,7 +89,8 @@ static bool add_events(struct stat_request *request, char *list)
 			return false;
 		}
 		request->events[request->event_count++] = start;
-		start = TAKE(*c, '\0') ? c + 1 : NULL;
+		start = *c ? c + 1 : NULL;
+		*c = '\0';
 	}
 	return true;
 }
@@ -120,6 +127,9 @@ static bool take_option(struct stat_request *request, int option, char *value)
 		return true;
 	case OPTION_PROFILE:
 		request->profile = value;
+		return true;
+	case OPTION_SAVE:
+		request->save = value;
 		return true;
 	case OPTION_BASELINE:
 		request->baseline = value;

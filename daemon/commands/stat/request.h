@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #define STAT_EVENTS_MAX 64
+#define STAT_RATE_HZ 37 /* Samples a second outside bursts, by default. */
 
 struct stat_request {
 	struct command_line line;
@@ -16,6 +17,7 @@ struct stat_request {
 	bool json;
 	const char *output;
 	const char *profile;
+	const char *save;
 	const char *baseline;
 	int fail_on; /* An enum severity, or -1. */
 	pid_t pid;

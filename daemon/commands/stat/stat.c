@@ -36,9 +36,10 @@ struct stat_run {
 	const struct platform *platform;
 	struct host *host;
 	struct loaded_settings loaded;
-	struct baselines saved_run;
+	struct saved_run saved_run;
 	struct task_counters *counters;
 	struct destination output;
+	struct destination saved;
 	struct destination profile;
 	struct births births;
 	struct subject subject;
@@ -54,7 +55,7 @@ static void run_done(struct stat_run *run)
 	subject_done(&run->subject);
 	births_done(&run->births);
 	task_counters_free(run->counters);
-	baselines_done(&run->saved_run);
+	saved_run_done(&run->saved_run);
 	loaded_settings_done(&run->loaded);
 	host_free(run->host);
 	command_line_done(&run->request.line);
@@ -65,7 +66,7 @@ static int load_baseline(struct stat_run *run, struct problem *problem)
 	char path[PATH_MAX];
 
 	int r = report_file_name(run->request.baseline, run->request.pid, problem, path);
-	return r < 0 ? r : report_file_read_baselines(path, problem, &run->saved_run);
+	return r < 0 ? r : report_file_read_saved_run(path, problem, &run->saved_run);
 }
 
 static int choose_destination(const char *pattern, pid_t pid, struct problem *problem,
@@ -128,6 +129,8 @@ static int prepare(struct stat_run *run, struct problem *problem)
 	if (r >= 0)
 		r = choose_destination(request->output, run->subject.pid, problem, &run->output);
 	if (r >= 0)
+		r = choose_destination(request->save, run->subject.pid, problem, &run->saved);
+	if (r >= 0)
 		r = choose_destination(request->profile, run->subject.pid, problem, &run->profile);
 	return r;
 }
@@ -151,7 +154,7 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 					       : run->platform->registers,
 		.analysis = { .penalties = penalties_measure(),
 			      .mode = MODE_COMMAND,
-			      .saved_run = &run->saved_run },
+			      .saved_run = &run->saved_run.baselines },
 	};
 
 	/* After the fork, so that the command inherits none of this. */
@@ -192,18 +195,32 @@ static size_t tell_of_leftovers(const struct subject *subject)
 	return count;
 }
 
-/* Returns the exit status, which is not 0 unless the report is where the user wants it. */
-static int deliver(const struct stat_run *run, const struct stat_report *report, int command_status)
+static int keep_better_file(const char *path, int status)
 {
-	if (report_file_is_better(run->output.path, report, command_status != 0)) {
+	log_warning("%s is left as it was, since this run gave too few samples", path);
+	return status ? status : EXIT_OURS;
+}
+
+/* These three take the exit status so far. What they return is not 0 unless their file is written.
+ */
+static int deliver(const struct stat_run *run, const struct stat_report *report, int status)
+{
+	if (report_file_is_better(run->output.path, report, report->command_status != 0)) {
 		report_file_write(NULL, report, false);
-		log_warning("%s is left as it was, since this run gave too few samples",
-			    run->output.path);
-		return command_status ? command_status : EXIT_OURS;
+		return keep_better_file(run->output.path, status);
 	}
 
 	int r = report_file_write(run->output.path, report, run->request.json);
-	return r < 0 ? fail("cannot write the report", r) : command_status;
+	return r < 0 ? fail("cannot write the report", r) : status;
+}
+
+static int save(const struct stat_run *run, const struct stat_report *report, int status)
+{
+	if (report_file_is_better(run->saved.path, report, report->command_status != 0))
+		return keep_better_file(run->saved.path, status);
+
+	int r = report_file_write(run->saved.path, report, true);
+	return r < 0 ? fail("cannot save the report", r) : status;
 }
 
 static int deliver_profile(const struct stat_run *run, int status)
@@ -226,18 +243,64 @@ static int apply_gate(const struct stat_report *report, enum severity severity, 
 	/* With no finding behind it, a process has died of a trap and a wrapper has hidden that. */
 	if (verdict == VERDICT_SICK && !report_reaches(report->snapshot, SEVERITY_WARNING))
 		return EXIT_FINDING;
+	if (report->comparison && !report->comparison->fits) {
+		log_error("the gate cannot pass, since most of this run was not compared with the "
+			  "baseline");
+		return EXIT_OURS;
+	}
 	return report->left_running > 0 || verdict == VERDICT_UNKNOWN ? EXIT_OURS : 0;
+}
+
+/* Takes a report that lacks only its comparison. Returns the exit status. */
+static int compare_and_deliver(const struct stat_run *run, struct stat_report report)
+{
+	const struct stat_request *request = &run->request;
+	CLEANUP(run_summary_done) struct run_summary summary = { 0 };
+	struct comparison comparison;
+
+	if (request->baseline) {
+		int r = report_summarise(&report, &summary);
+		if (r < 0)
+			return fail("cannot compare with the baseline", r);
+		comparison = comparison_make(&run->saved_run, &summary, report.baselines);
+		report.comparison = &comparison;
+	}
+
+	int status = deliver(run, &report, report.command_status);
+
+	if (request->save)
+		status = save(run, &report, status);
+	if (request->profile)
+		status = deliver_profile(run, status);
+	return request->fail_on < 0 ? status
+				    : apply_gate(&report, (enum severity)request->fail_on, status);
+}
+
+/* Reads the counters and the last samples. */
+static int take_stock(struct stat_run *run, struct snapshot *snapshot, struct account *account)
+{
+	const struct task_count *counts;
+	size_t count = task_counters_read(run->counters, &counts);
+	uint64_t cpu_ns = subject_cpu_time_ns(&run->subject);
+
+	monitor_advance(run->monitor, clock_ns(CLOCK_MONOTONIC));
+	monitor_finish(run->monitor);
+
+	int r = monitor_report(run->monitor, snapshot);
+	return r < 0 ? r : account_make(snapshot, cpu_ns, counts, count, account);
 }
 
 static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 {
 	const struct stat_request *request = &run->request;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t ended_ns = run->subject.ended ? run->subject.ended_ns : clock_ns(CLOCK_MONOTONIC);
+	CLEANUP(account_done) struct account account = { 0 };
 	struct snapshot snapshot = { 0 };
 	char subject[96];
 	struct stat_report report = {
 		.subject = subject,
-		.elapsed_ns = (run->subject.ended ? run->subject.ended_ns : now_ns) - began_ns,
+		.elapsed_ns = ended_ns - began_ns,
+		.account = &account,
 		.snapshot = &snapshot,
 		.baselines = analysis_baselines(monitor_analysis(run->monitor)),
 		.births = request->origin ? &run->births : NULL,
@@ -254,23 +317,14 @@ static int conclude(struct stat_run *run, enum watch_end end, uint64_t began_ns)
 		report.left_running = tell_of_leftovers(&run->subject);
 		subject_untrace(&run->subject);
 	}
-	report.count_count = task_counters_read(run->counters, &report.counts);
-	monitor_advance(run->monitor, now_ns);
-	monitor_finish(run->monitor);
-	int r = monitor_report(run->monitor, &snapshot);
+
+	int r = take_stock(run, &snapshot, &account);
 
 	if (end == WATCH_TIME_UP)
 		subject_terminate(&run->subject);
 	else
 		run->fatal_signal = run->subject.signal;
-	if (r < 0)
-		return fail("cannot write the report", r);
-
-	int status = deliver(run, &report, report.command_status);
-	if (request->profile)
-		status = deliver_profile(run, status);
-	return request->fail_on < 0 ? status
-				    : apply_gate(&report, (enum severity)request->fail_on, status);
+	return r < 0 ? fail("cannot write the report", r) : compare_and_deliver(run, report);
 }
 
 static int measure(struct stat_run *run)
@@ -279,9 +333,11 @@ static int measure(struct stat_run *run)
 	const struct settings settings = settings_for_command(run);
 	struct watch_limits limits = { request->duration_ns,
 				       request->fail_on < 0 ? LINGER_NS : GATE_LINGER_NS };
+	const char *outputs[] = { file_of(&run->output), file_of(&run->saved),
+				  file_of(&run->profile) };
 
 	if (request->command)
-		subject_hand_over_descriptors(file_of(&run->output), file_of(&run->profile));
+		subject_hand_over_descriptors(outputs, ARRAY_LEN(outputs));
 	int r = start_watching(run, &settings);
 	if (r < 0)
 		return fail("cannot start sampling", r);

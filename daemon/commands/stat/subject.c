@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -75,15 +76,18 @@ int subject_attach(pid_t pid, struct subject *subject)
 	return subject->pidfd < 0 ? -errno : 0;
 }
 
-static bool is_open_on(int fd, const char *path)
+static bool is_open_on(int fd, const char *const paths[], size_t count)
 {
 	struct stat named, opened;
 
-	return path && stat(path, &named) == 0 && fstat(fd, &opened) == 0 &&
-	       named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+	for (size_t i = 0; i < count; i++)
+		if (paths[i] && stat(paths[i], &named) == 0 && fstat(fd, &opened) == 0 &&
+		    named.st_dev == opened.st_dev && named.st_ino == opened.st_ino)
+			return true;
+	return false;
 }
 
-void subject_hand_over_descriptors(const char *report, const char *profile)
+void subject_hand_over_descriptors(const char *const paths[], size_t count)
 {
 	CLEANUP(closedirp) DIR *folder = opendir("/proc/self/fd");
 	CLEANUP(closep) int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -92,12 +96,17 @@ void subject_hand_over_descriptors(const char *report, const char *profile)
 		int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
 
 		if (fd >= 0 && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0 &&
-		    !is_open_on(fd, report) && !is_open_on(fd, profile))
+		    !is_open_on(fd, paths, count))
 			dup2(null, fd);
 	}
 }
 
-static void take_news(struct subject *subject, const siginfo_t *news)
+static uint64_t ns_of(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static void take_news(struct subject *subject, const siginfo_t *news, const struct rusage *usage)
 {
 	int code = news->si_code;
 	bool of_command = news->si_pid == subject->pid;
@@ -110,7 +119,12 @@ static void take_news(struct subject *subject, const siginfo_t *news)
 		return;
 	if (news->si_pid == subject->relay.witness.pid)
 		subject->relay.witness.pid = 0;
-	if (of_command && !TAKE(subject->ended, true)) {
+	/* A tracer also hears of the end of others' children, whose time their parents will have.
+	 */
+	else if (of_command || !subject->tracer)
+		subject->reaped_cpu_ns += ns_of(usage->ru_utime) + ns_of(usage->ru_stime);
+	if (of_command && !subject->ended) {
+		subject->ended = true;
 		subject->ended_ns = clock_ns(CLOCK_MONOTONIC);
 		subject->signal = code == CLD_EXITED ? 0 : news->si_status;
 		subject->exit_code = news->si_status + (subject->signal ? 128 : 0);
@@ -121,9 +135,12 @@ static void reap(struct subject *subject)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + REAP_MAX_NS;
 	int wanted = WEXITED | WSTOPPED | WCONTINUED | OWN_CHILDREN;
+	struct rusage usage;
+	siginfo_t news = { 0 };
 
-	for (siginfo_t news = { 0 }; waitid(P_ALL, 0, &news, wanted) == 0 && news.si_pid != 0;) {
-		take_news(subject, &news);
+	/* Only the system call gives the child's use of the CPU. */
+	while (syscall(SYS_waitid, P_ALL, 0, &news, wanted, &usage) == 0 && news.si_pid != 0) {
+		take_news(subject, &news, &usage);
 		if (clock_ns(CLOCK_MONOTONIC) > end_ns) {
 			kill(getpid(), SIGCHLD); /* For the rest. */
 			break;
@@ -179,6 +196,33 @@ size_t subject_count_running(const struct subject *subject, pid_t *ret_first)
 		if (heads_a_family(subject, family->threads[i]) && count++ == 0 && ret_first)
 			*ret_first = family->threads[i].pid;
 	return count;
+}
+
+static uint64_t cpu_time_of_family(pid_t head)
+{
+	CLEANUP(freep) struct family *family = family_find(head);
+	struct task_status status;
+	uint64_t sum_ns = 0;
+	char folder[32];
+
+	for (size_t i = 0; family && i < family->count; i++) {
+		snprintf(folder, sizeof(folder), "/proc/%d", family->threads[i].pid);
+		if (family->threads[i].tid == family->threads[i].pid &&
+		    proc_read_status(folder, &status) == 0)
+			sum_ns += status.cpu_ns;
+	}
+	return sum_ns;
+}
+
+uint64_t subject_cpu_time_ns(const struct subject *subject)
+{
+	CLEANUP(freep) struct family *family = subject->is_command ? family_find(getpid()) : NULL;
+	uint64_t sum_ns = subject->reaped_cpu_ns;
+
+	for (size_t i = 0; family && i < family->count; i++)
+		if (heads_a_family(subject, family->threads[i]))
+			sum_ns += cpu_time_of_family(family->threads[i].pid);
+	return sum_ns;
 }
 
 static void signal_family(pid_t head, int signal)

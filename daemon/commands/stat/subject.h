@@ -20,7 +20,8 @@ struct subject {
 	int exit_code; /* Once it has ended, as a shell would have it. */
 	int signal;    /* That it died of, or 0. */
 	uint64_t ended_ns;
-	struct tracer *tracer; /* Borrowed. If there is one, it gets all news. */
+	uint64_t reaped_cpu_ns; /* Of the command and the orphans that have ended. */
+	struct tracer *tracer;	/* Borrowed. If there is one, it gets all news. */
 	struct signal_relay relay;
 	struct family *inherited; /* The children that `stat` had from the start. */
 };
@@ -35,8 +36,9 @@ int subject_prepare(char *const command[], struct subject *subject);
 int subject_attach(pid_t pid, struct subject *subject);
 
 /* Closes `stat`'s copies of the descriptors that the command has inherited, so that a pipe ends
- * when the command closes it. Keeps standard error, and those that are open on either path. */
-void subject_hand_over_descriptors(const char *report, const char *profile);
+ * when the command closes it. Keeps standard error, and those that are open on one of the
+ * paths, of which any may be NULL. */
+void subject_hand_over_descriptors(const char *const paths[], size_t count);
 
 /* Lets the child run the command. Returns the errno of a failed execve(), negated. */
 int subject_release(struct subject *subject);
@@ -47,6 +49,9 @@ void subject_collect(struct subject *subject);
 
 /* How many of the command and the orphans that it left still run. ret_first may be NULL. */
 size_t subject_count_running(const struct subject *subject, pid_t *ret_first);
+
+/* What the command and all its descendants have used so far. 0 for a process that was running. */
+uint64_t subject_cpu_time_ns(const struct subject *subject);
 
 /* Ends the command and its descendants: with SIGTERM, and with SIGKILL if that takes too long. */
 void subject_terminate(struct subject *subject);

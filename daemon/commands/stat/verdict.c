@@ -2,15 +2,6 @@
 #include "daemon/commands/stat/origin.h"
 #include "daemon/commands/stat/report.h"
 
-struct mix report_mix(const struct snapshot *snapshot)
-{
-	struct mix mix = { 0 };
-
-	for (size_t i = 0; i < snapshot->workload_count; i++)
-		mix_add(&mix, &snapshot->workloads[i].mix);
-	return mix;
-}
-
 bool report_reaches(const struct snapshot *snapshot, enum severity severity)
 {
 	for (size_t i = 0; i < snapshot->finding_count; i++)
@@ -30,15 +21,14 @@ static uint64_t user_ns(const struct mix *mix)
 	return mix_total(mix) - mix_of_class(mix, CLASS_KERNEL);
 }
 
-static bool most_time_was_judged(const struct snapshot *snapshot)
+static bool most_time_was_judged(const struct snapshot *snapshot, const struct mix *all)
 {
-	struct mix all = report_mix(snapshot);
 	uint64_t judged_ns = 0;
 
 	for (size_t i = 0; i < snapshot->process_count; i++)
 		if (snapshot->processes[i].verdict != VERDICT_UNKNOWN)
 			judged_ns += user_ns(&snapshot->processes[i].mix);
-	return judged_ns > user_ns(&all) / 2;
+	return judged_ns > user_ns(all) / 2;
 }
 
 struct run_verdict report_verdict(const struct stat_report *report)
@@ -54,7 +44,7 @@ struct run_verdict report_verdict(const struct stat_report *report)
 	if (basis == BASIS_FAILURE)
 		return (struct run_verdict){ VERDICT_UNKNOWN,
 					     "it failed just after making a NaN or an infinity" };
-	if (!most_time_was_judged(report->snapshot))
+	if (!most_time_was_judged(report->snapshot, &report->account->mix))
 		return (struct run_verdict){ VERDICT_UNKNOWN, "too few samples to decide" };
 	return (struct run_verdict){ VERDICT_HEALTHY, NULL };
 }
