@@ -1,12 +1,14 @@
 /* Counts what a thread did between samples of its registers, with no PMU.
  *
- * A try is three samples of one thread, each about 50 to 100 µs after the last. Replay interprets
+ * A try is three samples of one thread, about 45 and 70 µs apart. Replay interprets
  * the program from the first sample until its registers are those of the second, and from the
  * second to the third. What it passes on the way is what ran in that time. The two gaps must agree.
+ * They should differ in length: equal gaps give the same wrong count for code that repeats itself
+ * within a gap.
  *
  * It is pure: it makes no system call, executes none of the program, and sees the program's memory
  * only through the reader. Samples, memory and the addresses in a result are other people's
- * secrets, and stay in the collector. A replayer keeps nothing from one try to the next, and is not
+ * secrets, and stay in the collector. No try depends on an earlier one. A replayer is not
  * thread-safe. */
 #pragma once
 
@@ -58,8 +60,9 @@ struct replay_request {
 };
 
 struct replay_counts {
-	/* By class and precision, one for each lane that a mask leaves on. An FMA counts once.
-	 * Subtractions are CLASS_FP_ADD, and square roots CLASS_FP_DIV. */
+	/* By class and precision, one for each lane. An FMA counts once. Lanes that a mask switches
+	 * off do not count, unless the mask comes from comparing data. Subtractions are
+	 * CLASS_FP_ADD, and square roots CLASS_FP_DIV. */
 	uint64_t lanes[REPLAY_CLASSES][ELEMENT_COUNT];
 	uint64_t instructions;
 	uint64_t bytes; /* Loaded and stored, at whichever level of memory. */
@@ -92,7 +95,7 @@ struct replay_loop {
 	uint64_t passes;
 	uint64_t entries; /* How often it was begun, at least 1. */
 	struct replay_counts counts;
-	uint64_t fresh_bytes; /* The memory that its streams went over, each byte counted once. */
+	uint64_t fresh_bytes; /* The pages that the try's loads and stores went over. */
 	/* The same, if the program is followed beyond the last sample. Its data is at least this
 	 * large. */
 	uint64_t reach_bytes;
@@ -101,6 +104,7 @@ struct replay_loop {
 	uint16_t chain_cycles;
 	bool chain_is_sum;     /* That chain only adds things up, so it could be split. */
 	bool branches_on_data; /* A branch inside it depends on floats or on what it loads. */
+	bool checks_root;      /* It tests the argument of a square root, in order to set errno. */
 	bool loads_by_index;   /* It loads from addresses that it has loaded or worked out. */
 	bool stores_by_index;
 	bool strided; /* Most of its streams skip over memory, as down a column of a matrix. */

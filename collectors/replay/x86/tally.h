@@ -1,0 +1,20 @@
+/* Turns how often each block ran into a result. */
+#pragma once
+
+#include "collectors/replay/x86/code.h"
+
+/* Adds what a block did in one gap. */
+void tally_block(struct replay_counts *sum, const struct block *block, unsigned gap);
+
+void tally_gap(const struct code *code, unsigned gap, struct replay_counts *ret);
+
+/* Fills in the result's parts. */
+void tally_parts(const struct code *code, struct replay_result *result);
+
+/* In hot_loop.c. It leaves the sizes of the loop's data alone. */
+void describe_hot_loop(struct code *code, struct replay_loop *ret);
+
+static inline uint64_t block_instructions_kept(const struct block *block)
+{
+	return block_runs_kept(block) * block->count;
+}
