@@ -7,3 +7,8 @@ check_PROGRAMS += tests/bench/lockstep
 tests_bench_lockstep_SOURCES = tests/bench/stat_lockstep.c
 tests_bench_lockstep_LDADD =
 EXTRA_DIST += tests/bench/stat_cost.py
+
+if X86_64
+check_PROGRAMS += tests/bench/replay_driver
+tests_bench_replay_driver_SOURCES = tests/bench/replay_driver_x86.c
+endif

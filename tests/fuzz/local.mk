@@ -19,6 +19,8 @@ check_PROGRAMS += tests/fuzz/python_chain
 tests_fuzz_python_chain_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/profile
 tests_fuzz_profile_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/replay
+tests_fuzz_replay_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/settings
 tests_fuzz_settings_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/snapshot

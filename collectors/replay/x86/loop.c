@@ -82,9 +82,9 @@ static enum course loaded_course(const struct pass *pass, const struct op *op, i
 						     : COURSE_IRREGULAR;
 }
 
-static enum course inputs_course(const struct pass *pass, const struct op *op, enum course loaded)
+static uint8_t inputs_course(const struct pass *pass, const struct op *op, enum course loaded)
 {
-	enum course course = loaded;
+	uint8_t course = loaded;
 
 	for (unsigned left = op->generals_read; left; left &= left - 1)
 		course = MAX(course, pass->courses[__builtin_ctz(left)]);

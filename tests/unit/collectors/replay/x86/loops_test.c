@@ -271,7 +271,7 @@ KERNEL library_calls(void)
 	size_t (*volatile length)(const char *) = strlen;
 
 	for (int i = 0; i < LENGTH; i += step) {
-		char copy[24];
+		char copy[24] = "";
 		void *to = copy, *from = text + i % 20;
 		size_t count = sizeof(copy);
 
