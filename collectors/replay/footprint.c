@@ -6,12 +6,12 @@ void footprint_add(struct footprint *footprint, uint64_t address, uint64_t size)
 	uint64_t left = MIN(size / REPLAY_PAGE_BYTES + 1, FOOTPRINT_PAGES);
 
 	while (left) {
-		uint64_t count = MIN(left, 64 - page % 64);
+		uint64_t *word = &footprint->pages[page % FOOTPRINT_PAGES / 64];
+		bool whole_word = page % 64 == 0 && left >= 64;
 
-		footprint->pages[page % FOOTPRINT_PAGES / 64] |= UINT64_MAX >> (64 - count)
-										       << page % 64;
-		page += count;
-		left -= count;
+		*word |= whole_word ? UINT64_MAX : UINT64_C(1) << page % 64;
+		page += whole_word ? 64 : 1;
+		left -= whole_word ? 64 : 1;
 	}
 }
 

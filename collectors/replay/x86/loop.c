@@ -7,8 +7,8 @@
 struct pass {
 	struct loop *loop;
 	uint8_t courses[LOOP_VARIABLES_MAX];
-	uint8_t flags;
-	uint8_t carry;
+	enum course flags;
+	enum course carry;
 	bool masks_vary; /* A mask is made from integers that change. */
 };
 
@@ -54,6 +54,13 @@ static void find_slots(struct loop *loop)
 	}
 }
 
+static enum course less_regular(enum course a, enum course b)
+{
+	if (a == COURSE_IRREGULAR || b == COURSE_IRREGULAR)
+		return COURSE_IRREGULAR;
+	return a == COURSE_LINEAR || b == COURSE_LINEAR ? COURSE_LINEAR : COURSE_CONSTANT;
+}
+
 static enum course course_of(const struct pass *pass, unsigned place)
 {
 	return place < GENERAL_COUNT ? pass->courses[place] : COURSE_CONSTANT;
@@ -63,7 +70,7 @@ static enum course address_course(const struct pass *pass, const struct op *op)
 {
 	if (op->access & ACCESS_BY_LANE)
 		return COURSE_IRREGULAR;
-	return MAX(course_of(pass, op->base), course_of(pass, op->index));
+	return less_regular(course_of(pass, op->base), course_of(pass, op->index));
 }
 
 /* For an operation that does not keep linear values linear. */
@@ -82,14 +89,14 @@ static enum course loaded_course(const struct pass *pass, const struct op *op, i
 						     : COURSE_IRREGULAR;
 }
 
-static uint8_t inputs_course(const struct pass *pass, const struct op *op, enum course loaded)
+static enum course inputs_course(const struct pass *pass, const struct op *op, enum course loaded)
 {
-	uint8_t course = loaded;
+	enum course course = loaded;
 
 	for (unsigned left = op->generals_read; left; left &= left - 1)
-		course = MAX(course, pass->courses[__builtin_ctz(left)]);
+		course = less_regular(course, course_of(pass, __builtin_ctz(left)));
 	if (op->reads_flags)
-		course = MAX(course, MAX(pass->flags, pass->carry));
+		course = less_regular(course, less_regular(pass->flags, pass->carry));
 	return op->vectors_read & pass->loop->vectors_written ? COURSE_IRREGULAR : course;
 }
 
@@ -141,7 +148,7 @@ static void pass_op(struct pass *pass, struct op *op)
 	for (unsigned left = op->generals_written; left; left &= left - 1) {
 		uint8_t *course = &pass->courses[__builtin_ctz(left)];
 
-		*course = is_partial ? scrambled(MAX(*course, result)) : result;
+		*course = is_partial ? scrambled(less_regular(*course, result)) : result;
 	}
 	if (slot >= 0 && op->access & ACCESS_STORES)
 		pass->courses[GENERAL_COUNT + slot] =
@@ -165,7 +172,8 @@ static enum course branch_course(const struct pass *pass, const struct flow *flo
 		return COURSE_CONSTANT;
 	if (condition_uses_parity(flow->condition))
 		return scrambled(pass->flags);
-	return condition_uses_carry(flow->condition) ? MAX(pass->flags, pass->carry) : pass->flags;
+	return condition_uses_carry(flow->condition) ? less_regular(pass->flags, pass->carry)
+						     : pass->flags;
 }
 
 /* Returns whether a variable has turned out irregular. */
