@@ -37,6 +37,12 @@ static void check_upper(struct observation *observation, const struct capture *c
 	}
 }
 
+static void note_purpose(struct observation *observation, const struct instruction *instruction)
+{
+	observation->tests_for_nan |= instruction->tests_for_nan;
+	observation->near_arithmetic |= instruction->class <= CLASS_FP_DIV;
+}
+
 /* Charges the sample to the instruction that ran last, and judges that instruction. */
 static void inspect_previous(const struct decoder *decoder, const struct capture *capture,
 			     struct lane_window *window)
@@ -62,24 +68,48 @@ static void inspect_previous(const struct decoder *decoder, const struct capture
 		return;
 
 	charge(window->observation, &previous, at);
+	note_purpose(window->observation, &previous);
 	if (arrival == ARRIVAL_STRAIGHT)
 		check_upper(window->observation, capture, &previous, at);
 	if (capture->registers)
 		lanes_judge_previous(window, &previous, at, arrival == ARRIVAL_STRAIGHT);
 }
 
+/* Some CPUs take most interrupts at the few integer instructions that end a loop. */
+static bool ends_arithmetic_loop(const struct decoder *decoder, const struct capture *capture,
+				 int branch_at)
+{
+	struct instruction each;
+	struct step branch;
+
+	if (!decoder->step(capture, branch_at, &branch) || !branch.has_target ||
+	    !branch.falls_through || branch.target < -CAPTURE_CODE_BEFORE || branch.target > 0)
+		return false;
+	for (int at = (int)branch.target; at < 0 && decoder->decode(capture, at, &each);
+	     at += each.length)
+		if (each.class <= CLASS_FP_DIV)
+			return true;
+	return false;
+}
+
 static void inspect_ahead(const struct decoder *decoder, const struct capture *capture,
 			  struct lane_window *window)
 {
+	struct observation *observation = window->observation;
 	struct instruction next;
+	int at = 0;
 
-	for (int i = 0, at = 0; i < WINDOW_AHEAD; i++, at += next.length) {
+	for (int i = 0; i < WINDOW_AHEAD; i++, at += next.length) {
 		if (!decoder->decode(capture, at, &next) || next.ends_window)
-			return;
+			break;
 		if (at == 0)
-			check_upper(window->observation, capture, &next, at);
-		lanes_judge_next(window, &next, at);
+			check_upper(observation, capture, &next, at);
+		note_purpose(observation, &next);
+		if (capture->registers)
+			lanes_judge_next(window, &next, at);
 	}
+	if (!observation->near_arithmetic)
+		observation->near_arithmetic = ends_arithmetic_loop(decoder, capture, at);
 }
 
 static void observe(const struct capture *capture, struct nan_marks *marks, struct observation *ret)
@@ -96,13 +126,15 @@ static void observe(const struct capture *capture, struct nan_marks *marks, stru
 		ret->has_mode = true;
 		decoder->read_mode(capture->registers, ret);
 	}
-	if (capture->registers) {
-		values_find_resting(capture, ret);
-		lanes_begin(&window);
-	}
-	inspect_previous(decoder, capture, &window);
 	if (capture->registers)
-		inspect_ahead(decoder, capture, &window);
+		lanes_begin(&window);
+	inspect_previous(decoder, capture, &window);
+	inspect_ahead(decoder, capture, &window);
+	if (!capture->registers)
+		return;
+	values_find_resting(capture, window.in_use, ret);
+	ret->nan.traits |= fate_follow(decoder, capture, window.first_nan);
+	ret->inf.traits |= fate_follow(decoder, capture, window.first_inf);
 }
 
 void inspect(const struct capture *capture, struct observation *ret)

@@ -27,6 +27,15 @@ struct instruction {
 	uint64_t vectors_written; /* A bit a register, whether it is written in full or in part. */
 	uint16_t masks_written;
 
+	/* What becomes of the values that it reads. arm64's decoder leaves these unset. */
+	uint64_t vectors_read;
+	bool stores;	    /* It writes them to memory. */
+	bool chooses;	    /* It is a blend, a comparison, a minimum or the like. */
+	bool tests_for_nan; /* It is a comparison that only a NaN can win or lose. */
+	/* Tells apart the registers that address its operand in memory. 0 if it has none, or if
+	 * that is a slot on the stack, which compilers use as one more register. */
+	uint16_t pointer;
+
 	/* Set only for arithmetic whose operands are known to be floating-point numbers. */
 	struct lanes result;
 	struct lanes sources[INSTRUCTION_SOURCES_MAX];

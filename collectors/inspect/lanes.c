@@ -2,10 +2,15 @@
 
 #include "collectors/inspect/values.h"
 
+#include <vecmond/hash.h>
+
 #include <string.h>
 
 #define BIT(n) (UINT64_C(1) << (n))
 #define COUNT(lanes) __builtin_popcountll(lanes)
+
+/* A polynomial or a stencil builds one sum at a time. A matrix kernel keeps many going. */
+#define MATRIX_PRODUCT_SUMS 3
 
 /* What one operand holds. Each set has a bit for a lane. */
 struct reading {
@@ -174,6 +179,33 @@ static void count_lanes(struct lane_window *window, const struct reading *readin
 			       window->marks);
 }
 
+static uint16_t block_id(uint64_t address, unsigned block_bytes)
+{
+	uint64_t block = address / block_bytes;
+
+	return (uint16_t)(hash_bytes(HASH_START, &block, sizeof(block)) >> 24);
+}
+
+static void note_block(struct lane_window *window, const struct reading *reading)
+{
+	const struct memory_operand *memory = window->contents[reading->operand.vector].memory;
+	struct observation *observation = window->observation;
+	size_t i = 0;
+
+	if (!memory || !reading->seen)
+		return;
+
+	uint16_t id = block_id(memory->address, 4 << 10);
+
+	while (i < observation->block_count && observation->blocks[i].ids[BLOCK_4_KIB] != id)
+		i++;
+	observation->block_count = MAX(observation->block_count, i + 1);
+	observation->blocks[i].ids[BLOCK_4_KIB] = id;
+	observation->blocks[i].ids[BLOCK_512_KIB] = block_id(memory->address, 512 << 10);
+	observation->blocks[i].nan |= reading->is.nan != 0;
+	observation->blocks[i].inf |= reading->is.inf != 0;
+}
+
 /* use has the traits that any hit in this operand earns. */
 static void note_traits(struct lane_window *window, const struct reading *reading, unsigned use)
 {
@@ -181,6 +213,8 @@ static void note_traits(struct lane_window *window, const struct reading *readin
 	const struct lane_classes *is = &reading->is;
 	uint64_t generated = window->capture->isa == ISA_ARM64 ? 0 : is->bare & is->negative;
 
+	if (window->contents[reading->operand.vector].loaded)
+		use |= TRAIT_LOADED;
 	observation->nan.traits |=
 		(reading->nan ? use : 0) | (reading->nan & 1 ? TRAIT_FIRST_LANE : 0) |
 		(generated ? TRAIT_GENERATED : 0) | (is->nan & ~generated ? TRAIT_MARKED : 0);
@@ -202,6 +236,38 @@ static bool multiplies(const struct instruction *instruction)
 	       instruction->class == CLASS_FP_DIV;
 }
 
+static void note_start(struct fate_start *start, const struct operation *operation, uint64_t lanes)
+{
+	const struct instruction *instruction = operation->instruction;
+
+	if (lanes && !start->vectors)
+		*start = (struct fate_start){ .vectors = BIT(instruction->result.vector),
+					      .at = operation->at + instruction->length };
+}
+
+/* Notes 0/0, Inf/Inf, x/0 and the root of a negative number, as far as the sources are in sight. */
+static void note_bad_division(struct observation *observation, const struct operation *operation)
+{
+	const struct reading *divisor = &operation->sources[0], *dividend = &operation->sources[1];
+	const struct lane_classes *is = &divisor->is;
+
+	if (operation->instruction->class != CLASS_FP_DIV)
+		return;
+	if (operation->end - operation->sources == 1) {
+		observation->makes_nan |= (is->negative & ~(is->zero | is->nan)) != 0;
+		return;
+	}
+	observation->makes_nan |= (is->zero & dividend->is.zero) || (is->inf & dividend->is.inf);
+	observation->makes_inf |= (is->zero & dividend->seen & ~dividend->is.zero) != 0;
+}
+
+static void note_sum(struct lane_window *window, const struct instruction *instruction)
+{
+	if (instruction->class == CLASS_FP_FMA)
+		window->sums |= BIT(instruction->result.vector);
+	window->observation->in_matrix_product = COUNT(window->sums) >= MATRIX_PRODUCT_SUMS;
+}
+
 static void count(struct lane_window *window, struct operation *operation)
 {
 	struct observation *observation = window->observation;
@@ -215,9 +281,14 @@ static void count(struct lane_window *window, struct operation *operation)
 	for (const struct reading *source = operation->sources; source < operation->end; source++) {
 		count_lanes(window, source, spoiled, operation->at);
 		note_traits(window, source, use);
+		note_block(window, source);
 	}
 
 	work_out_result(operation);
+	note_start(&window->first_nan, operation, operation->nan);
+	note_start(&window->first_inf, operation, operation->inf);
+	note_bad_division(observation, operation);
+	note_sum(window, operation->instruction);
 	observation->results += COUNT(operation->seen);
 	observation->finite |= operation->finite != 0;
 	count_results(&observation->nan, operation, operation->nan);
@@ -274,12 +345,23 @@ static bool was_fed_nan(const struct operation *operation)
 	return lanes && hidden == 1 && operation->end - operation->sources > 1;
 }
 
+/* A division often overwrites its source. Its result is taken for new unless it is seen not to be.
+ */
+static void note_new_results(struct observation *observation, const struct operation *division)
+{
+	observation->makes_nan |= division->result.nan && !(observation->nan.traits & TRAIT_FED);
+	observation->makes_inf |= division->result.inf && !(observation->inf.traits & TRAIT_FED);
+}
+
 void lanes_judge_previous(struct lane_window *window, const struct instruction *instruction, int at,
 			  bool surely_ran)
 {
 	struct operation operation = { .instruction = instruction, .at = at };
 	struct lanes result = instruction->result;
 
+	window->in_use |= instruction->vectors_read | instruction->vectors_written;
+	if (surely_ran && instruction->copied.vector == VECTOR_MEMORY && instruction->pointer)
+		window->contents[instruction->copy_to].loaded = true;
 	if (result.element == ELEMENT_NONE || (instruction->pops && result.vector == VECTOR_X87))
 		return;
 	result.vector -= instruction->pops;
@@ -295,6 +377,8 @@ void lanes_judge_previous(struct lane_window *window, const struct instruction *
 	count(window, &operation);
 	if (was_fed_nan(&operation))
 		window->observation->nan.traits |= TRAIT_FED;
+	if (instruction->class == CLASS_FP_DIV)
+		note_new_results(window->observation, &operation);
 	if (can_be_slowed(instruction))
 		add_hits(&window->observation->denormal,
 			 slow_lanes(&operation, window->observation->mode), result.element, at);
@@ -309,11 +393,13 @@ static struct content memory_content(const struct capture *capture,
 
 		if (operand->at != at || size == 0)
 			continue;
-		if (instruction->broadcasts)
-			return (struct content){ .bytes = operand->bytes,
-						 .size = CAPTURE_VECTOR_BYTES,
-						 .repeat = size };
-		return (struct content){ .bytes = operand->bytes, .size = size };
+		return (struct content){
+			.bytes = operand->bytes,
+			.size = instruction->broadcasts ? CAPTURE_VECTOR_BYTES : size,
+			.repeat = instruction->broadcasts ? size : 0,
+			.loaded = instruction->pointer != 0,
+			.memory = instruction->pointer ? operand : NULL,
+		};
 	}
 	return (struct content){ 0 };
 }
@@ -379,6 +465,7 @@ void lanes_judge_next(struct lane_window *window, const struct instruction *inst
 	struct content *contents = window->contents;
 	bool computes = instruction->result.element != ELEMENT_NONE;
 
+	window->in_use |= instruction->vectors_read | instruction->vectors_written;
 	contents[VECTOR_MEMORY] = memory_content(window->capture, instruction, at);
 
 	struct content written =

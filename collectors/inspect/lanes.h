@@ -4,7 +4,7 @@
  * must be given in the order in which they run. */
 #pragma once
 
-#include "collectors/inspect/instruction.h"
+#include "collectors/inspect/fate.h"
 
 /* What is known of an operand at one point of the window. */
 struct content {
@@ -15,6 +15,8 @@ struct content {
 	uint64_t nan;	      /* The lanes that the window has computed from NaN, */
 	uint64_t inf;	      /* and from Inf. */
 	bool counted;
+	bool loaded; /* It is in memory, or a copy of what is, and not in a slot on the stack. */
+	const struct memory_operand *memory; /* NULL, or where it was captured. */
 };
 
 struct lane_window {
@@ -22,7 +24,11 @@ struct lane_window {
 	struct observation *observation;
 	struct nan_marks *marks; /* May be NULL. */
 	struct content contents[VECTOR_COUNT];
-	uint16_t stale_masks; /* A bit for each that the window has overwritten. */
+	uint16_t stale_masks;	     /* A bit for each that the window has overwritten. */
+	uint64_t in_use;	     /* A bit for each register that it reads or writes. */
+	uint64_t sums;		     /* A bit for each that one of its multiply-adds writes. */
+	struct fate_start first_nan; /* The first result that has one. */
+	struct fate_start first_inf;
 };
 
 /* The capture must have registers. */

@@ -1,6 +1,7 @@
 libvecmond_a_SOURCES += \
 	collectors/inspect/arm64/decoder.c \
 	collectors/inspect/arm64/encodings.c collectors/inspect/arm64/encodings.h \
+	collectors/inspect/fate.c collectors/inspect/fate.h \
 	collectors/inspect/flow.c collectors/inspect/flow.h \
 	collectors/inspect/inspect.c \
 	collectors/inspect/instruction.h \
@@ -25,5 +26,6 @@ tests_unit_tests_SOURCES += \
 if X86_64
 tests_unit_tests_SOURCES += \
 	tests/unit/collectors/inspect/x86/classes_test.c \
+	tests/unit/collectors/inspect/x86/fate_test.c \
 	tests/unit/collectors/inspect/x86/lanes_test.c
 endif

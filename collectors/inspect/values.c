@@ -61,7 +61,7 @@ void value_add_mark(enum element element, const uint8_t *bytes, struct nan_marks
 }
 
 static void find_resting(const struct capture *capture, const uint8_t *vector, enum element element,
-			 struct observation *observation)
+			 bool is_in_use, struct observation *observation)
 {
 	unsigned size = element_size(element);
 	unsigned count = MIN(capture->registers->vector_bytes, CAPTURE_VECTOR_BYTES) / size;
@@ -70,11 +70,11 @@ static void find_resting(const struct capture *capture, const uint8_t *vector, e
 	for (unsigned i = 0; i < count; i++)
 		value_classify(element, vector + i * size, BIT(i), &is);
 
-	uint64_t holes = is.bare & ~is.negative;
+	uint64_t missing = is.bare & ~is.negative;
 	uint64_t normal = (BIT(count) - 1) & ~(is.nan | is.inf | is.subnormal | is.zero);
 
 	observation->resting_nan |= is.bare & 1;
-	observation->resting_hole |= holes && normal;
+	observation->missing_value |= is_in_use && missing && normal;
 }
 
 /* A bare NaN's top bits are set, so most registers need no closer look. */
@@ -86,14 +86,17 @@ static bool may_hold_nan(const uint8_t *vector)
 	return false;
 }
 
-void values_find_resting(const struct capture *capture, struct observation *observation)
+void values_find_resting(const struct capture *capture, uint64_t in_use,
+			 struct observation *observation)
 {
 	const struct vector_registers *registers = capture->registers;
 
 	for (size_t i = 0; i < MIN(registers->vector_count, CAPTURE_VECTORS); i++) {
 		if (!may_hold_nan(registers->vectors[i]))
 			continue;
-		find_resting(capture, registers->vectors[i], ELEMENT_F32, observation);
-		find_resting(capture, registers->vectors[i], ELEMENT_F64, observation);
+		find_resting(capture, registers->vectors[i], ELEMENT_F32, in_use & BIT(i),
+			     observation);
+		find_resting(capture, registers->vectors[i], ELEMENT_F64, in_use & BIT(i),
+			     observation);
 	}
 }

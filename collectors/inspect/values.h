@@ -20,5 +20,7 @@ void value_classify(enum element element, const uint8_t *bytes, uint64_t lane,
 /* Counts the NaN at bytes. */
 void value_add_mark(enum element element, const uint8_t *bytes, struct nan_marks *marks);
 
-/* Sets the observation's resting_nan and resting_hole. */
-void values_find_resting(const struct capture *capture, struct observation *observation);
+/* Sets the observation's resting_nan and missing_value. in_use has a bit for each register that
+ * the window reads or writes. */
+void values_find_resting(const struct capture *capture, uint64_t in_use,
+			 struct observation *observation);

@@ -87,7 +87,7 @@ void vector_use_sums_add(struct vector_use_sums *sums, const struct capture *cap
 		object->vector_ns += weight;
 	if (observation->class <= CLASS_FP_DIV)
 		sums->arithmetic_ns += weight;
-	if (observation->class <= CLASS_FP_DIV || observation->lanes > 0)
+	if (observation->class <= CLASS_FP_DIV || observation->near_arithmetic)
 		sums->near_arithmetic_ns += weight;
 
 	for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {

@@ -85,7 +85,7 @@ unsigned symptoms_add(struct symptoms *symptoms, const struct thresholds *thresh
 	bool has_registers = sample->capture->registers;
 	unsigned hit_kinds = 0;
 
-	if (sample->seen->resting_hole)
+	if (sample->seen->missing_value)
 		symptoms->holes_until = symptoms->past.samples + HOLE_SAMPLES;
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
 		if (kinds[kind].hits && (kinds[kind].grade ? has_registers : !symptoms->pooled))

@@ -21,6 +21,22 @@ enum lane_trait {
 	TRAIT_POSITIVE = 1 << 4,   /* +Inf. */
 	TRAIT_FIRST_LANE = 1 << 5, /* It is lane 0, which is never padding. */
 	TRAIT_PARTIAL = 1 << 6,	   /* Another lane of its operation gives an ordinary number. */
+
+	/* Where it comes from and where it goes. Only x86 shows all of these. */
+	TRAIT_LOADED = 1 << 7,	/* The operation takes it from memory. */
+	TRAIT_STORED = 1 << 8,	/* What is computed from it goes to memory, ... */
+	TRAIT_CARRIED = 1 << 9, /* ... or into the loop's next pass, in a register or in place, */
+	TRAIT_CHOSEN = 1 << 10, /* ... or into a blend or a comparison, which can drop it. */
+};
+
+/* Memory is divided into blocks of two sizes, for small arrays and for large ones. */
+enum block_size { BLOCK_4_KIB, BLOCK_512_KIB, BLOCK_SIZE_COUNT };
+
+/* Where the window's arithmetic reads from memory. */
+struct data_block {
+	uint16_t ids[BLOCK_SIZE_COUNT]; /* Hashes of the blocks' addresses. */
+	bool nan;			/* What was read has one. */
+	bool inf;
 };
 
 struct lane_hits {
@@ -56,9 +72,20 @@ struct observation {
 	 * and not where the thread's mode flushes them. */
 	struct lane_hits denormal;
 
-	/* Hints from all the registers, whatever they are used for. They prove nothing. */
-	bool resting_nan;  /* One begins with a NaN that has no payload. */
-	bool resting_hole; /* One holds the NaN of a missing value beside a normal number. */
+	uint8_t block_count;
+	struct data_block blocks[MEMORY_OPERANDS_MAX];
+
+	bool makes_nan;		/* A division or a root in the window turns numbers into a NaN. */
+	bool makes_inf;		/* A division in it is by zero. */
+	bool in_matrix_product; /* It has multiply-adds into several separate sums. */
+	bool tests_for_nan;	/* An instruction in the window asks whether a value is a NaN. */
+	/* There is arithmetic in the window, or in the short loop that the window ends. */
+	bool near_arithmetic;
+
+	/* Hints from registers whose type is unknown. They prove nothing. */
+	bool resting_nan; /* Some register begins with a NaN that has no payload. */
+	/* One that the window uses holds the NaN of a missing value beside a normal number. */
+	bool missing_value;
 
 	bool dirty_upper; /* x86: legacy SSE runs at dirty_at while upper halves are in use. */
 	int16_t dirty_at;

@@ -40,6 +40,11 @@ static const char *const moves[] = {
 	"scatter", "maskmov",	"align", "pack",  "compress", "expand", "lddqu", "slldq", "srldq",
 };
 
+/* So may these. Compilers write a blend with zero as an and. */
+static const char *const choices[] = {
+	"blend", "and", "maskmov", "ternlog", "min", "max", "cmp", "comi", "ucomi", "fpclass",
+};
+
 static bool starts_with(const char *name, const char *prefix)
 {
 	return name[0] == prefix[0] && text_after(name, prefix);
@@ -53,11 +58,11 @@ static const struct stem *find_stem(const struct stem stems[], size_t count, con
 	return NULL;
 }
 
-static bool is_move(const char *name)
+static bool is_one_of(const char *const prefixes[], size_t count, const char *name)
 {
-	for (size_t i = 0; i < ARRAY_LEN(moves); i++)
-		if (starts_with(name, moves[i]) ||
-		    (name[0] == 'p' && starts_with(name + 1, moves[i])))
+	for (size_t i = 0; i < count; i++)
+		if (starts_with(name, prefixes[i]) ||
+		    (name[0] == 'p' && starts_with(name + 1, prefixes[i])))
 			return true;
 	return false;
 }
@@ -114,6 +119,8 @@ struct x86_kind x86_vector_kind(const ZydisDecodedInstruction *decoded)
 	const struct stem *stem = find_stem(arithmetic, ARRAY_LEN(arithmetic), name);
 	struct x86_kind kind = { .element = element_of(suffix), .scalar = is_scalar(name, suffix) };
 
+	kind.chooses = !stem && is_one_of(choices, ARRAY_LEN(choices), name);
+	kind.reads_last_only = starts_with(name, "cvt") || starts_with(name, "sqrt");
 	if (!stem)
 		stem = find_stem(copies, ARRAY_LEN(copies), name);
 	if (stem) {
@@ -121,7 +128,7 @@ struct x86_kind x86_vector_kind(const ZydisDecodedInstruction *decoded)
 		kind.form = stem->form;
 	} else if (is_crypto(decoded->meta.category)) {
 		kind.class = CLASS_CRYPTO;
-	} else if (is_move(name)) {
+	} else if (is_one_of(moves, ARRAY_LEN(moves), name)) {
 		kind.class = CLASS_VECTOR_MOVE;
 	} else if (starts_with(name, "cvt") || (name[0] != 'p' && kind.element != ELEMENT_NONE)) {
 		kind.class = CLASS_FP_OTHER;

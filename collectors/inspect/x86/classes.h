@@ -21,6 +21,8 @@ struct x86_kind {
 	enum x86_form form;
 	enum element element; /* By the mnemonic's suffix. */
 	bool scalar;
+	bool chooses;	      /* See struct instruction. */
+	bool reads_last_only; /* Other operands only supply the lanes above a scalar. */
 };
 
 /* For an instruction that has a vector register among its operands. */

@@ -208,6 +208,63 @@ static void find_lanes(const struct decoding *d, struct x86_kind kind,
 	}
 }
 
+static uint16_t pointer_of(const ZydisDecodedOperand *operand)
+{
+	ZydisRegister base = operand->mem.base, index = operand->mem.index;
+
+	if (base == ZYDIS_REGISTER_RSP && index == ZYDIS_REGISTER_NONE)
+		return 0;
+	return (uint16_t)(1 + (base << 8) + index);
+}
+
+static bool has_same_sources(const struct decoding *d)
+{
+	size_t last = d->decoded.operand_count_visible - 1U;
+
+	if (last > 0 && d->operands[last].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		last--;
+	return last > 0 && vector_bytes(&d->operands[last]) &&
+	       vector_bytes(&d->operands[last - 1]) &&
+	       d->operands[last].reg.value == d->operands[last - 1].reg.value;
+}
+
+/* These are what isnan(x) and x != x compile to. */
+static bool tests_for_nan(const struct decoding *d)
+{
+	enum { UNORDERED = 3, NOT_EQUAL = 4, ORDERED = 7, PREDICATE_BITS = 0xf };
+	const char *name = ZydisMnemonicGetString(d->decoded.mnemonic);
+	unsigned predicate = d->decoded.raw.imm[0].value.u & PREDICATE_BITS;
+
+	name += name[0] == 'v';
+	if (text_after(name, "cmp"))
+		return predicate == UNORDERED || predicate == ORDERED ||
+		       (predicate == NOT_EQUAL && has_same_sources(d));
+	return text_after(name, "fpclass") || (strstr(name, "comi") && has_same_sources(d));
+}
+
+static void find_uses(const struct decoding *d, struct x86_kind kind,
+		      struct instruction *instruction)
+{
+	for (size_t i = 0; i < d->decoded.operand_count_visible; i++) {
+		const ZydisDecodedOperand *operand = &d->operands[i];
+
+		if (kind.reads_last_only)
+			instruction->vectors_read = 0;
+		if (vector_bytes(operand) && operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+			instruction->vectors_read |=
+				UINT64_C(1) << (uint8_t)ZydisRegisterGetId(operand->reg.value);
+		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+			instruction->pointer = pointer_of(operand);
+			instruction->stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+		}
+	}
+	/* A register is cleared by an xor with itself. */
+	if (strstr(ZydisMnemonicGetString(d->decoded.mnemonic), "xor") && has_same_sources(d))
+		instruction->vectors_read = 0;
+	instruction->chooses = kind.chooses || is_masked(&d->decoded);
+	instruction->tests_for_nan = kind.chooses && tests_for_nan(d);
+}
+
 /* Such as cvttsd2si eax, [rdi] and vfpclassps k1, [rdi], which name no vector register. */
 static bool works_on_memory_alone(const ZydisDecodedInstruction *decoded)
 {
@@ -235,6 +292,7 @@ static void describe_extension(const struct decoding *d, struct instruction *ins
 				: width_of_bytes(MAX(bytes, decoded->avx.vector_length / 8U));
 		instruction->legacy_sse =
 			bytes == 16 && decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+		find_uses(d, kind, instruction);
 		if (kind.form == X86_COPY || kind.form == X86_BROADCAST)
 			find_copy(d, kind, instruction);
 		else if (kind.form != X86_NOT_JUDGED)
