@@ -96,7 +96,7 @@ static const struct key sampler_keys[] = {
 	{ "min_eligible", &count_type, AT(min_eligible), "20", RANGE(1, 100000) }, \
 	{ "saturated_samples", &share_type, AT(saturated_samples), "50%", RANGE(0.001, 1) }, \
 	{ "saturated_lanes", &share_type, AT(saturated_lanes), "40%", RANGE(0.001, 1) }, \
-	{ "onset_clean_samples", &count_type, AT(onset_clean_samples), "100", RANGE(1, 1000000) }, \
+	{ "onset_clean_samples", &count_type, AT(onset_clean_samples), "30", RANGE(1, 1000000) }, \
 	{ "denormal_warning", &share_type, AT(denormal_warning), "10%", RANGE(0.001, 1) }, \
 	{ "denormal_critical", &share_type, AT(denormal_critical), "25%", RANGE(0.001, 1) }, \
 	{ "dirty_upper_warning", &share_type, AT(dirty_upper_warning), "10%", RANGE(0.001, 1) }, \

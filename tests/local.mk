@@ -1,4 +1,4 @@
-EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring
+EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring tests/recordings
 
 test-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
@@ -19,5 +19,7 @@ simd_kernel_sources = tests/fakes/simd_encoder.c tests/fakes/simd_kernel.c tests
 check_PROGRAMS += tests/sampler-driver tests/vecmond-simd
 tests_sampler_driver_SOURCES = tests/drivers/sampler_driver.c \
 	tests/drivers/landmark_check.c tests/drivers/landmark_check.h $(simd_kernel_sources)
+check_PROGRAMS += tests/corpus-recorder
+tests_corpus_recorder_SOURCES = tests/recordings/recorder.c tests/recordings/recording.c
 tests_vecmond_simd_SOURCES = tests/drivers/simd_main.c $(simd_kernel_sources)
 endif

@@ -13,7 +13,7 @@ static void locate_mode(const struct process *process, struct finding *finding)
 {
 	finding->suspect_count = process->lookups.fast_math_count;
 	memcpy(finding->suspects, process->lookups.fast_math, sizeof(finding->suspects));
-	if (strcmp(finding->evidence.rule, RULE_LIBRARY) == 0)
+	if (evidence_rule(&finding->evidence) == RULE_LIBRARY)
 		finding->site = finding->suspects[0];
 	else if (process->owner.executable)
 		finding->site.object = process->owner.executable;

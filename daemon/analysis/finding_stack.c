@@ -42,7 +42,7 @@ static bool wants_stacks_of(const struct process *process, enum finding_kind kin
 	if (!own->entry)
 		return is_under_test(episode, process->thresholds);
 	/* AVX-512 that the settings allow is no fault, and the C library may use it everywhere. */
-	if (kinds[kind].hits && !kinds[kind].grade && own->entry->finding.severity == SEVERITY_INFO)
+	if (kinds[kind].family == &policy_rules && own->entry->finding.severity == SEVERITY_INFO)
 		return false;
 	if (own->stack_pid)
 		return own->stack_pid == process->identity.pid;

@@ -116,9 +116,9 @@ static void remember_change(const struct evidence *earlier, struct diagnosis *di
 	struct evidence *now = &diagnosis->evidence;
 	bool still_failed = strcmp(earlier->nature, now->nature) == 0;
 
-	if ((strcmp(earlier->rule, RULE_ONSET) == 0 && strcmp(now->rule, RULE_PRESENT) == 0 &&
+	if ((evidence_rule(earlier) == RULE_ONSET && evidence_rule(now) == RULE_PRESENT &&
 	     still_failed) ||
-	    (strcmp(earlier->rule, RULE_CHANGED) == 0 && strcmp(now->rule, RULE_SET) == 0)) {
+	    (evidence_rule(earlier) == RULE_CHANGED && evidence_rule(now) == RULE_SET)) {
 		diagnosis->level = LEVEL_WARNING;
 		TEXT_COPY(now->rule, earlier->rule);
 		TEXT_COPY(now->before, earlier->before);
@@ -156,7 +156,7 @@ static void write_finding(const struct finding_updates *updates, struct program_
 	finding->evidence = diagnosis->evidence;
 	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
 	take_example(finding, own->example, diagnosis->raw);
-	own->is_state = !kinds[kind].hits && !diagnosis->has_hits;
+	own->is_state = !kinds[kind].family && !diagnosis->has_hits;
 
 	/* Otherwise the site stays, since a change of its label would restart the alert. */
 	if (is_new || finding->severity > before) {

@@ -12,32 +12,29 @@ struct sample {
 	const struct observation *seen;
 };
 
-/* What one sample shows of one kind of fault. */
-struct symptom {
-	uint64_t time_ns;
-	uint32_t tid; /* 0 if threads are not told apart. */
-	const struct code_location *location;
-	struct tally tally;
-	bool clean; /* It shows the work going right: in full, or in lanes beside the hits. */
-	enum element element;
-	const struct raw_site *raw; /* NULL, or the site of a hit. */
-};
-
 /* A severity, or none. */
 enum level { LEVEL_NONE, LEVEL_INFO, LEVEL_WARNING, LEVEL_CRITICAL };
 
-/* The values of evidence.rule. */
-#define RULE_PRESENT "present"
-#define RULE_ONSET "onset"
-#define RULE_COMPUTED "computed"
-#define RULE_SATURATED "saturated"
-#define RULE_SHARE "share"
-#define RULE_FORBIDDEN "forbidden"
-#define RULE_SET "set"
-#define RULE_CHANGED "changed"
-#define RULE_LIBRARY "library"
-#define RULE_LOST "lost"
-#define RULE_OTHER_ARGUMENTS "other-arguments"
+/* Why a finding holds. docs/rules.md has the conditions of each. */
+enum rule {
+	RULE_PRESENT,
+	RULE_ONSET,
+	RULE_COMPUTED,
+	RULE_SATURATED,
+	RULE_SHARE,
+	RULE_FORBIDDEN,
+	RULE_SET,
+	RULE_CHANGED,
+	RULE_LIBRARY,
+	RULE_LOST,
+	RULE_OTHER_ARGUMENTS,
+	RULE_SLOW_LIBRARY,
+	RULE_COUNT
+};
+
+/* A finding holds its rule by name, as users and stored files do. An unknown one is RULE_COUNT. */
+enum rule evidence_rule(const struct evidence *evidence);
+void evidence_set_rule(struct evidence *evidence, enum rule rule);
 
 struct diagnosis {
 	enum level level;

@@ -223,7 +223,7 @@ void fallback_diagnose(const struct vector_use *baseline, bool same_arguments, b
 		.hits = sums->samples - sums->feature_samples[lost],
 		.time_share = share_of(sums, sums->feature_ns[lost]),
 	};
-	TEXT_COPY(ret->evidence.rule, same_arguments ? RULE_LOST : RULE_OTHER_ARGUMENTS);
+	evidence_set_rule(&ret->evidence, same_arguments ? RULE_LOST : RULE_OTHER_ARGUMENTS);
 	TEXT_FORMAT(ret->evidence.before, "%.0f%% of its time in %s, mostly in %s",
 		    100 * baseline->shares[lost], feature_phrases[lost], baseline->object);
 	TEXT_FORMAT(ret->evidence.after, "%.0f%% of its time in %s, and most in %s",

@@ -130,14 +130,14 @@ void mode_watch_diagnose(const struct mode_watch *watch, const struct thresholds
 	    watch->default_ns > watch->last_ns + thresholds->resolve_after_ns)
 		return;
 
-	const char *rule = RULE_SET;
+	enum rule rule = RULE_SET;
 	if (flushes(&watch->to) && watch->fast_math == FAST_MATH_LIBRARY)
 		rule = RULE_LIBRARY;
 	else if (watch->changed && !watch->switches_back)
 		rule = RULE_CHANGED;
 
 	*ret = (struct diagnosis){
-		.level = strcmp(rule, RULE_SET) == 0 ? LEVEL_INFO : LEVEL_WARNING,
+		.level = rule == RULE_SET ? LEVEL_INFO : LEVEL_WARNING,
 		.first_ns = watch->first_ns,
 		.last_ns = watch->last_ns,
 		.raw = &watch->raw,
@@ -146,7 +146,7 @@ void mode_watch_diagnose(const struct mode_watch *watch, const struct thresholds
 			      .hits = watch->hits,
 			      .time_share = (double)watch->hits / (double)watch->samples },
 	};
-	TEXT_COPY(ret->evidence.rule, rule);
+	evidence_set_rule(&ret->evidence, rule);
 	describe(&watch->from, ret->evidence.before, sizeof(ret->evidence.before));
 	describe(&watch->to, ret->evidence.after, sizeof(ret->evidence.after));
 }

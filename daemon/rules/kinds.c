@@ -7,6 +7,20 @@
  * get few samples even in a loop that is full of them. */
 #define DENORMAL_PRESENT 0.01
 
+/* NaNs that last are a warning from this fraction of saturated_lanes on (fortran-a-third-unstable).
+ */
+#define NAN_WARNING_FRACTION (1.0 / 4)
+
+/* One bad row in a batch is a few lanes in a hundred (pytorch-empty-row-later). Infinities have
+ * more good uses, so an onset of them must be far larger. */
+#define NAN_ONSET_LANES 0.005
+#define INF_ONSET_LANES 0.15
+
+/* A test for NaN is there for NaNs alone, so a few are enough (numpy-stored-ratios). Programs
+ * compare for many other reasons than infinities (numpy-overflowed). */
+#define NAN_TESTED_MIN (1.0 / 64)
+#define INF_COMPARED_MIN (1.0 / 8)
+
 static struct lane_hits nan_hits(const struct sample *sample)
 {
 	return sample->seen->nan;
@@ -49,7 +63,9 @@ static enum level grade_nan(const struct tally *t, const struct thresholds *limi
 		return LEVEL_NONE;
 	if (is_saturated(t, limits, bar))
 		return LEVEL_CRITICAL;
-	return tally_fills_lanes(t, limits->saturated_lanes / 4, bar) ? LEVEL_WARNING : LEVEL_NONE;
+	return tally_fills_lanes(t, limits->saturated_lanes * NAN_WARNING_FRACTION, bar)
+		       ? LEVEL_WARNING
+		       : LEVEL_NONE;
 }
 
 static enum level grade_inf(const struct tally *t, const struct thresholds *limits, enum bar bar)
@@ -111,20 +127,25 @@ static double dirty_upper_penalty(const struct penalties *penalties)
 
 const struct kind kinds[KIND_COUNT] = {
 	[KIND_NAN] = { .word = word_nan,
+		       .family = &value_rules,
 		       .hits = nan_hits,
 		       .has_lanes = true,
 		       .grade = grade_nan,
 		       .worst = LEVEL_CRITICAL,
 		       .nature = nan_nature,
-		       .onset_lanes = 0.005 },
+		       .onset_lanes = NAN_ONSET_LANES,
+		       .handled_min = NAN_TESTED_MIN },
 	[KIND_INF] = { .word = word_inf,
+		       .family = &value_rules,
 		       .hits = inf_hits,
 		       .has_lanes = true,
 		       .grade = grade_inf,
 		       .worst = LEVEL_WARNING,
 		       .nature = inf_nature,
-		       .onset_lanes = 0.15 },
+		       .onset_lanes = INF_ONSET_LANES,
+		       .handled_min = INF_COMPARED_MIN },
 	[KIND_DENORMAL] = { .word = word_denormal,
+			    .family = &time_rules,
 			    .hits = denormal_hits,
 			    .has_lanes = true,
 			    .grade = grade_denormal,
@@ -132,6 +153,7 @@ const struct kind kinds[KIND_COUNT] = {
 			    .penalty = denormal_penalty },
 	[KIND_DIRTY_UPPER] = { .word = word_dirty_upper,
 			       .place = PLACE_AFTER_WIDE_CODE,
+			       .family = &time_rules,
 			       .hits = dirty_upper_hits,
 			       .grade = grade_dirty_upper,
 			       .worst = LEVEL_WARNING,
@@ -140,5 +162,8 @@ const struct kind kinds[KIND_COUNT] = {
 	[KIND_FALLBACK] = { .word = word_fallback,
 			    .diagnose = diagnose_fallback,
 			    .compares_runs = true },
-	[KIND_AVX512] = { .word = word_avx512, .hits = avx512_hits, .diagnose = diagnose_avx512 },
+	[KIND_AVX512] = { .word = word_avx512,
+			  .family = &policy_rules,
+			  .hits = avx512_hits,
+			  .diagnose = diagnose_avx512 },
 };

@@ -1,8 +1,8 @@
-/* One row for each kind of finding. No other code asks which kind it has. */
+/* One row for each kind of finding: how it shows, which rules judge it, and its words. */
 #pragma once
 
-#include "daemon/rules/diagnosis.h"
 #include "daemon/rules/nature.h"
+#include "daemon/rules/rule_family.h"
 
 struct process_rules;
 struct thresholds;
@@ -15,17 +15,18 @@ struct kind {
 	enum place place;
 
 	/* For a kind that single samples show. Without lanes, a hit is one lane. */
+	const struct rule_family *family;
 	struct lane_hits (*hits)(const struct sample *);
 	bool has_lanes;
-	/* The level of a share of hits, and the worst there is. A kind without one is a matter of
-	 * policy: a few hits are enough, and they need no registers. */
+
+	/* For time_rules and value_rules: the level of a share of hits, and the worst there is. */
 	enum level (*grade)(const struct tally *, const struct thresholds *, enum bar);
 	enum level worst;
 
-	/* For a special value, which is judged by its share of the arithmetic and not of the time.
-	 */
+	/* For value_rules. */
 	enum nature (*nature)(const struct tally *);
 	double onset_lanes; /* The least share of the lanes that counts as an onset. */
+	double handled_min; /* A program expects them if it tests this often for each hit. */
 
 	double (*penalty)(const struct penalties *); /* For a kind that only costs time. */
 

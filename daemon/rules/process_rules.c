@@ -9,28 +9,17 @@
 /* With this many samples for each thread that was seen, one in twenty is still unseen. */
 #define SAMPLES_PER_THREAD 3
 
-/* A search finds arithmetic that fills 0.05% of the time, 19 times in 20. */
-#define SEARCH_SAMPLES 6000
-#define SEARCH_NUMBERS 5
-#define SEARCH_PAUSE_NS (1800 * NS_PER_S)
+/* Below this share of eligible samples, a burst that skips the others costs far less (gawk-nan). */
+#define SELDOM_COMPUTES (1.0 / 10)
 
-static void search_add(struct search *search, const struct sample *sample)
-{
-	const struct observation *seen = sample->seen;
+/* A burst completes the samples for a verdict once the base rate has given this part of them. */
+#define STARTED_FRACTION (1.0 / 5)
 
-	search->samples_since_number = seen->finite ? 0 : search->samples_since_number + 1;
-	if (search->samples_left > 0) {
-		search->numbers_wanted -= seen->finite;
-		search->samples_left -= search->numbers_wanted ? MIN(1u + sample->capture->skipped,
-								     search->samples_left)
-							       : search->samples_left;
-	} else if (seen->resting_nan && search->samples_since_number >= SEARCH_NUMBERS &&
-		   sample->capture->time_ns >= search->allowed_ns) {
-		search->samples_left = SEARCH_SAMPLES;
-		search->numbers_wanted = SEARCH_NUMBERS;
-		search->allowed_ns = sample->capture->time_ns + SEARCH_PAUSE_NS;
-	}
-}
+/* A process with this share of eligible samples is sampled on until it has min_samples of those,
+ * up to this many times min_samples in all. Then a rare NaN can be told to be new
+ * (pytorch-empty-row-later). */
+#define OFTEN_COMPUTES (1.0 / 3)
+#define CLEAN_PAST_EFFORT 2.5
 
 void process_rules_add(struct process_rules *rules, const struct thresholds *thresholds,
 		       const struct sample *sample)
@@ -47,7 +36,7 @@ void process_rules_add(struct process_rules *rules, const struct thresholds *thr
 		return;
 
 	rules->threads[tid / 64 % ARRAY_LEN(rules->threads)] |= UINT64_C(1) << tid % 64;
-	search_add(&rules->search, sample);
+	nan_search_add(&rules->search, sample);
 	if (sample->seen->has_mode)
 		mode_watch_add(&rules->modes, capture, sample->seen);
 }
@@ -82,7 +71,7 @@ bool process_rules_seldom_compute(const struct process_rules *rules)
 {
 	const struct past *past = &rules->symptoms.past;
 
-	return 10 * past->eligible < past->samples &&
+	return ratio(past->eligible, past->samples) < SELDOM_COMPUTES &&
 	       (is_searching(rules) || symptoms_episode(&rules->symptoms, KIND_NAN) ||
 		symptoms_episode(&rules->symptoms, KIND_INF));
 }
@@ -93,10 +82,10 @@ bool process_rules_lack_samples(const struct process_rules *rules,
 	const struct past *past = &rules->symptoms.past;
 
 	if (past->samples < thresholds->min_samples)
-		return past->samples >= thresholds->min_samples / 5;
-	return past->eligible < thresholds->onset_clean_samples &&
-	       3 * past->eligible >= past->samples &&
-	       2 * past->samples < 5 * (uint64_t)thresholds->min_samples;
+		return ratio(past->samples, thresholds->min_samples) >= STARTED_FRACTION;
+	return past->eligible < MAX(thresholds->min_samples, thresholds->onset_clean_samples) &&
+	       ratio(past->eligible, past->samples) >= OFTEN_COMPUTES &&
+	       ratio(past->samples, thresholds->min_samples) < CLEAN_PAST_EFFORT;
 }
 
 bool process_rules_vouch(const struct process_rules *rules, const struct thresholds *thresholds,
@@ -129,7 +118,7 @@ void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 			    struct diagnosis *ret)
 {
 	symptoms_diagnose(&rules->symptoms, kind, thresholds, now_ns, ret);
-	if (!kinds[kind].hits && now_ns >= rules->last_ns + OBSERVED_NS)
+	if (!kinds[kind].family && now_ns >= rules->last_ns + OBSERVED_NS)
 		ret->unobserved = true;
 	else if (kinds[kind].diagnose)
 		kinds[kind].diagnose(rules, thresholds, ret);

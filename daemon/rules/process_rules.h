@@ -4,6 +4,7 @@
 
 #include "daemon/rules/fallback.h"
 #include "daemon/rules/fp_mode.h"
+#include "daemon/rules/nan_search.h"
 #include "daemon/rules/slow_library.h"
 #include "daemon/rules/symptoms.h"
 
@@ -15,20 +16,12 @@ struct baseline_match {
 	struct vector_use use;
 };
 
-/* A search for arithmetic, in a process that shows little of it but has a NaN in a register. */
-struct search {
-	unsigned samples_left;
-	unsigned numbers_wanted;
-	uint64_t samples_since_number;
-	uint64_t allowed_ns;
-};
-
 /* Starts as all zeros. */
 struct process_rules {
 	struct symptoms symptoms;
 	uint64_t last_ns;    /* Of its latest sample. */
 	uint64_t threads[8]; /* A bit for each thread that was sampled, by its id. */
-	struct search search;
+	struct nan_search search;
 	struct mode_watch modes;
 	struct vector_use_sums use;
 	struct baseline_match match; /* Filled in by the caller. */

@@ -18,4 +18,10 @@ void raw_site_from_capture(const struct capture *capture, int at, struct raw_sit
 /* The site as far as the capture told it: a base name and an offset. */
 struct site raw_site_to_site(const struct raw_site *raw, struct string_table *strings);
 
+/* Tells files apart well enough for a vote. All generated code is 0. */
+static inline uint64_t location_file(const struct code_location *location)
+{
+	return location->mapping == MAPPING_FILE ? location->inode : 0;
+}
+
 bool location_same_object(const struct code_location *a, const struct code_location *b);

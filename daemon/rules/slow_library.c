@@ -78,13 +78,13 @@ void slow_library_diagnose(struct library_use *use, bool ended, const struct thr
 		.has_hits = true,
 		.first_ns = use->first_ns,
 		.last_ns = MAX(use->first_ns, use->last_ns),
-		.evidence = { .rule = RULE_SLOW_LIBRARY,
-			      .samples = (uint64_t)llround(seen->samples),
+		.evidence = { .samples = (uint64_t)llround(seen->samples),
 			      .eligible = (uint64_t)llround(seen->samples),
 			      .hits = (uint64_t)llround(seen->share * seen->samples),
 			      .time_share = seen->share },
 		.raw = in_kernel(use, &use->raw.location) ? &use->raw : NULL,
 	};
+	evidence_set_rule(&ret->evidence, RULE_SLOW_LIBRARY);
 	TEXT_COPY(ret->evidence.after, use->time.library->title);
 	if (compared.level == LEVEL_WARNING)
 		TEXT_COPY(ret->evidence.before, compared.evidence.before);

@@ -9,8 +9,6 @@
 
 #include "daemon/rules/diagnosis.h"
 
-#define RULE_SLOW_LIBRARY "slow-library"
-
 struct library;
 struct observation;
 struct thresholds;

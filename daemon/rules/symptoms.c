@@ -1,50 +1,5 @@
 #include "daemon/rules/symptoms.h"
 
-/* A hole that was seen speaks for this many samples: it may be in sight only as it is loaded. */
-#define HOLE_SAMPLES 200
-
-static struct tally tally_value(const struct symptoms *symptoms, const struct sample *sample,
-				struct lane_hits hits)
-{
-	const struct observation *seen = sample->seen;
-	/* On arm64, an invalid operation gives the very bits that mark a missing value. */
-	bool bits_tell = sample->capture->isa != ISA_ARM64;
-	bool fed = hits.traits & TRAIT_FED, only_result = hits.lanes && !fed;
-	bool multiplies = seen->class == CLASS_FP_MUL || seen->class == CLASS_FP_FMA;
-	/* Arithmetic makes no hole, so one that a product gives was also its factor. */
-	bool is_product = multiplies && (only_result || hits.traits & TRAIT_MARKED);
-
-	return (struct tally){
-		.samples = 1 + sample->capture->skipped,
-		.eligible = seen->lanes > 0,
-		.hits = hits.lanes > 0,
-		.lanes = seen->results,
-		.hit_lanes = MIN(hits.results, seen->results),
-		.fed = fed,
-		.multiplied = hits.traits & TRAIT_MULTIPLIED || is_product,
-		.generated = !!(hits.traits & TRAIT_GENERATED),
-		.marked = bits_tell && hits.traits & TRAIT_MARKED,
-		.positive = !!(hits.traits & TRAIT_POSITIVE),
-		.first_lane = !!(hits.traits & TRAIT_FIRST_LANE),
-		.fresh = only_result && seen->class == CLASS_FP_DIV,
-		.holes = symptoms->past.samples < symptoms->holes_until,
-		.infinities = seen->inf.lanes > 0,
-		.comparisons = seen->class == CLASS_FP_OTHER,
-	};
-}
-
-static struct tally tally_time(const struct kind *kind, const struct sample *sample,
-			       struct lane_hits hits)
-{
-	const struct observation *seen = sample->seen;
-
-	return (struct tally){ .samples = 1 + sample->capture->skipped,
-			       .eligible = !kind->has_lanes || seen->lanes > 0,
-			       .hits = hits.lanes > 0,
-			       .lanes = kind->has_lanes ? seen->lanes : 0,
-			       .hit_lanes = kind->has_lanes ? MIN(hits.lanes, seen->lanes) : 0 };
-}
-
 static bool add_symptom(struct symptoms *symptoms, enum finding_kind which,
 			const struct thresholds *thresholds, const struct sample *sample)
 {
@@ -60,16 +15,13 @@ static bool add_symptom(struct symptoms *symptoms, enum finding_kind which,
 		(*episode)->kind = kind;
 	}
 
-	struct symptom symptom = {
-		.time_ns = capture->time_ns,
-		.tid = symptoms->pooled ? 0 : capture->task.tid,
-		.location = &capture->location,
-		.tally = kind->nature ? tally_value(symptoms, sample, hits)
-				      : tally_time(kind, sample, hits),
-		.clean = hits.lanes ? kind->nature && hits.traits & TRAIT_PARTIAL
-				    : !kind->nature || sample->seen->finite,
-		.element = hits.element,
-	};
+	struct symptom symptom; /* The episode fills in the rest, which is large. */
+
+	symptom.sample = sample;
+	symptom.hits = hits;
+	symptom.time_ns = capture->time_ns;
+	symptom.tid = symptoms->pooled ? 0 : capture->task.tid;
+	symptom.raw = NULL;
 	/* A site needs the process that it was seen in, so a pool has none. */
 	if (hits.lanes && !symptoms->pooled) {
 		raw_site_from_capture(capture, hits.at, &raw);
@@ -79,19 +31,23 @@ static bool add_symptom(struct symptoms *symptoms, enum finding_kind which,
 	return hits.lanes > 0;
 }
 
+static bool can_judge(const struct symptoms *symptoms, const struct rule_family *family,
+		      const struct sample *sample)
+{
+	return family && (family->pools || !symptoms->pooled) &&
+	       (sample->capture->registers || !family->needs_registers);
+}
+
 unsigned symptoms_add(struct symptoms *symptoms, const struct thresholds *thresholds,
 		      const struct sample *sample)
 {
-	bool has_registers = sample->capture->registers;
 	unsigned hit_kinds = 0;
 
-	if (sample->seen->missing_value)
-		symptoms->holes_until = symptoms->past.samples + HOLE_SAMPLES;
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (kinds[kind].hits && (kinds[kind].grade ? has_registers : !symptoms->pooled))
-			hit_kinds |= (unsigned)add_symptom(symptoms, kind, thresholds, sample)
-				     << kind;
-	if (has_registers) {
+		if (can_judge(symptoms, kinds[kind].family, sample) &&
+		    add_symptom(symptoms, kind, thresholds, sample))
+			hit_kinds |= 1u << kind;
+	if (sample->capture->registers) {
 		symptoms->past.samples += 1 + sample->capture->skipped;
 		symptoms->past.eligible += sample->seen->lanes > 0;
 		symptoms->past.ns += sample->capture->weight_ns;
@@ -127,7 +83,7 @@ enum interest symptoms_interest(const struct symptoms *symptoms, const struct sy
 			continue;
 
 		enum interest interest = episode_interest(episode, thresholds);
-		if (interest > most && (interest == INTEREST_ALL || tid == episode->suspect_tid))
+		if (interest > most && (interest == INTEREST_ALL || tid == episode->focus_tid))
 			most = interest;
 	}
 	return most;

@@ -7,7 +7,6 @@
 struct symptoms {
 	struct past past;		      /* Of the samples that had registers. */
 	struct episode *episodes[KIND_COUNT]; /* Made at the first hit: most have none. */
-	uint64_t holes_until;		      /* A number of samples. */
 	bool pooled; /* Single threads and matters of policy are left to each process. */
 };
 

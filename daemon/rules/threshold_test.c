@@ -5,6 +5,9 @@
 /* A round lasts at least this long, so that a burst cannot prove a fault from one instant. */
 #define ROUND_NS (750 * NS_PER_MS)
 
+/* This many rounds share min_samples between them. */
+#define PROVING_ROUNDS 2
+
 /* A round of special values has this many times min_eligible, or a tenth of them could not show. */
 #define ROUND_ELIGIBLE 2
 
@@ -17,7 +20,8 @@
 static bool enough(const struct tally *tally, const struct kind *kind, uint64_t samples,
 		   uint64_t eligible)
 {
-	return tally->samples >= samples && (!kind->nature || tally->eligible >= eligible);
+	return tally->samples >= samples &&
+	       (!kind->family->needs_eligible || tally->eligible >= eligible);
 }
 
 static void close_round(struct threshold_test *test, const struct kind *kind,
@@ -37,14 +41,17 @@ static void close_round(struct threshold_test *test, const struct kind *kind,
 		tally_add(&test->streak, &test->round);
 		test->streak_rounds++;
 	}
-	test->last = TAKE(test->round, (struct tally){ 0 });
+	test->last = test->round;
+	test->round = (struct tally){ 0 };
 	test->rounds++;
 }
 
 bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
-			const struct thresholds *thresholds, const struct tally *sample,
-			uint64_t now_ns)
+			const struct thresholds *thresholds, const struct symptom *symptom)
 {
+	const struct tally *sample = &symptom->tally;
+	uint64_t now_ns = symptom->time_ns;
+
 	if (test->round.samples == 0)
 		test->round_began_ns = now_ns;
 	tally_add(&test->round, sample);
@@ -52,7 +59,8 @@ bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
 		sample->hits ? 0 : test->samples_since_hit + (unsigned)sample->samples;
 
 	if (now_ns < test->round_began_ns + ROUND_NS ||
-	    !enough(&test->round, kind, (thresholds->min_samples + 1) / 2,
+	    !enough(&test->round, kind,
+		    (thresholds->min_samples + PROVING_ROUNDS - 1) / PROVING_ROUNDS,
 		    ROUND_ELIGIBLE * (uint64_t)thresholds->min_eligible))
 		return false;
 	close_round(test, kind, thresholds);
@@ -62,7 +70,7 @@ bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
 enum level threshold_test_proven(const struct threshold_test *test, const struct kind *kind,
 				 const struct thresholds *thresholds)
 {
-	if (test->streak_rounds < 2)
+	if (test->streak_rounds < PROVING_ROUNDS)
 		return LEVEL_NONE;
 	return MIN(kind->grade(&test->streak, thresholds, BAR_PROVEN),
 		   threshold_test_sustained(test, kind, thresholds));
@@ -77,13 +85,15 @@ enum level threshold_test_sustained(const struct threshold_test *test, const str
 bool threshold_test_promising(const struct threshold_test *test, const struct kind *kind,
 			      const struct thresholds *thresholds, enum level level)
 {
-	struct tally so_far = test->streak;
-	bool young = test->rounds < 2;
+	bool young = test->rounds < PROVING_ROUNDS;
 
-	tally_add(&so_far, &test->round);
-	if (test->streak_rounds >= STREAK_ROUNDS || test->samples_since_hit >= PATIENCE_SAMPLES ||
-	    (!young && so_far.hits < 3))
+	if (level >= kind->worst || test->streak_rounds >= STREAK_ROUNDS ||
+	    test->samples_since_hit >= PATIENCE_SAMPLES ||
+	    (!young && test->streak.hits + test->round.hits < PRESENT_HITS))
 		return false;
+
+	struct tally so_far = test->streak;
+	tally_add(&so_far, &test->round);
 	return kind->grade(&so_far, thresholds, young ? BAR_HALFWAY : BAR_REACHED) >
 	       MAX(level, LEVEL_INFO);
 }

@@ -1,8 +1,10 @@
 /* Decides whether a symptom's share of the samples is past a threshold, and not just by chance.
  *
- * Samples are counted in rounds. A streak is the sum of consecutive rounds that each came at least
- * halfway to a threshold. A level is proven once the streak has two rounds and clears the threshold
- * by two standard errors, so a moment's excursion or a noisy estimate proves nothing. */
+ * Samples are counted in *rounds* of most of a second. Say that the threshold is 10%, and five
+ * rounds of 150 samples have 2%, 30%, 1%, 12% and 19% of hits. A *streak* is the sum of the latest
+ * rounds that each came at least halfway, to 5%. The second round is a streak of one, which is only
+ * a moment, and proves nothing. The last two are a streak with 15.5% of 300 samples. That is more
+ * than two standard errors (3.5 points) above the threshold, so the level is proven. */
 #pragma once
 
 #include "daemon/rules/kinds.h"
@@ -19,8 +21,7 @@ struct threshold_test {
 
 /* Adds one sample. Returns true if that closed a round. */
 bool threshold_test_add(struct threshold_test *test, const struct kind *kind,
-			const struct thresholds *thresholds, const struct tally *sample,
-			uint64_t now_ns);
+			const struct thresholds *thresholds, const struct symptom *symptom);
 
 enum level threshold_test_proven(const struct threshold_test *test, const struct kind *kind,
 				 const struct thresholds *thresholds);

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-static bool by_rule(const struct finding *finding, const char *rule)
+static bool by_rule(const struct finding *finding, enum rule rule)
 {
-	return strcmp(finding->evidence.rule, rule) == 0;
+	return evidence_rule(&finding->evidence) == rule;
 }
 
 static bool by_nature(const struct finding *finding, enum nature nature)
@@ -56,16 +56,17 @@ static const char *nan_advice(const struct finding *finding)
 
 	if (by_rule(finding, RULE_SATURATED) && computed && finding->evidence.lane_share > 0.75)
 		return "Its results are probably worthless. Check the inputs and the step size or "
-		       "learning rate, and restart from a checkpoint older than the finding.";
+		       "learning rate, and restart from a checkpoint well before the finding: "
+		       "a fault is seen only some seconds after it begins.";
 	if (by_rule(finding, RULE_SATURATED) && !computed)
 		return "Most of its arithmetic has stopped giving numbers. Unless all of its data "
 		       "is missing, a NaN has spread through its state: check the inputs for "
-		       "holes, and restart from a checkpoint older than the finding.";
+		       "missing values, and restart from a checkpoint well before the finding.";
 	if (!by_rule(finding, RULE_PRESENT))
 		return "Part of its results is NaN, unless it discards them later. Look for 0/0, "
 		       "Inf - Inf, the root of a negative number, or a row that is masked in full.";
 	if (by_nature(finding, NATURE_MISSING))
-		return "Nothing, if its data has holes. Otherwise check the inputs.";
+		return "Nothing, if its data has missing values. Otherwise check the inputs.";
 	if (computed || by_nature(finding, NATURE_DISCARDED))
 		return "Nothing, if it discards them or lets them stand for missing data. "
 		       "Otherwise look for 0/0 or the root of a negative number.";

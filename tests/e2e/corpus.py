@@ -24,7 +24,7 @@ class Run:
     runs_here: bool = True
     build: list = field(default_factory=list)  # A command to run first.
     changes: bool = False  # Its second part starts when the file `later` appears.
-    warm_up: float = 1  # CPU seconds until its work is steady; in Python, after it says "ready".
+    warm_up: float = 1  # CPU seconds until its work is steady; in Python, from its "ready".
     recorded: float = 3  # CPU seconds of steady work. One that seldom computes needs more.
     brief: list = field(default_factory=list)  # For a program that does not heed BRIEF.
 

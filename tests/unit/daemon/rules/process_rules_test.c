@@ -2,10 +2,11 @@
 #include "daemon/rules/process_rules.h"
 #include "tests/unit/daemon/rules/thresholds.h"
 
-#define USED (TRAIT_FED | TRAIT_MULTIPLIED | TRAIT_FIRST_LANE)
+#define READ (TRAIT_FED | TRAIT_MULTIPLIED | TRAIT_FIRST_LANE | TRAIT_LOADED)
+#define USED (READ | TRAIT_CARRIED)
 #define COMPUTED (USED | TRAIT_GENERATED)
 #define MISSING (USED | TRAIT_MARKED)
-#define SUMMED_HOLE (TRAIT_FED | TRAIT_FIRST_LANE | TRAIT_MARKED)
+#define SUMMED_MISSING (TRAIT_FED | TRAIT_FIRST_LANE | TRAIT_MARKED)
 #define OVERFLOWED (USED | TRAIT_POSITIVE)
 #define MASK (TRAIT_FED | TRAIT_FIRST_LANE)
 
@@ -15,10 +16,11 @@ struct behaviour {
 	double hits;	    /* Of the eligible ones. */
 	uint16_t bad_lanes; /* Of 8, in a hit. */
 	unsigned traits;
+	bool comes_back; /* Its hits are in the memory that has numbers at other times. */
 };
 
 static const struct behaviour clean = { .eligible = 0.8 };
-static const struct behaviour saturated = { 0.8, 1, 8, COMPUTED };
+static const struct behaviour saturated = { 0.8, 1, 8, COMPUTED, false };
 
 struct scenario {
 	enum finding_kind kind;
@@ -27,6 +29,7 @@ struct scenario {
 	struct process_rules rules;
 	struct diagnosis found;
 	bool followed;
+	bool has_no_budget; /* For a burst. */
 	uint64_t now_ns;
 	uint64_t seed;
 	unsigned healthy_threads; /* They take turns with thread 1, which has the behaviour. */
@@ -65,13 +68,18 @@ static struct observation observe(struct scenario *s, const struct behaviour *be
 	seen = (struct observation){
 		.class = CLASS_FP_MUL, .lanes = 8, .results = 8, .finite = true
 	};
+	seen.block_count = 1;
+	seen.blocks[0] = (struct data_block){ .ids = { 1, 1 } };
 	if (!chance(s, behaviour->hits))
 		return seen;
+	seen.blocks[0].ids[0] = seen.blocks[0].ids[1] = behaviour->comes_back ? 1 : 2;
+	seen.blocks[0].nan = s->kind == KIND_NAN;
+	seen.blocks[0].inf = s->kind == KIND_INF;
 
 	struct lane_hits *by_kind[KIND_COUNT] = {
 		[KIND_NAN] = &seen.nan, [KIND_INF] = &seen.inf, [KIND_DENORMAL] = &seen.denormal
 	};
-	seen.class = behaviour->traits == SUMMED_HOLE ? CLASS_FP_ADD : CLASS_FP_MUL;
+	seen.class = behaviour->traits == SUMMED_MISSING ? CLASS_FP_ADD : CLASS_FP_MUL;
 	seen.finite = behaviour->bad_lanes < 8;
 	seen.dirty_upper = s->kind == KIND_DIRTY_UPPER;
 	seen.width = s->kind == KIND_AVX512 ? WIDTH_512 : WIDTH_256;
@@ -111,7 +119,8 @@ static void take_sample(struct scenario *s, const struct behaviour *sick)
 
 	process_rules_add(&s->rules, &s->thresholds, &(struct sample){ &capture, &seen });
 	judge(s);
-	s->followed = process_rules_interest(&s->rules, &no_pool, &s->thresholds, 1);
+	s->followed =
+		!s->has_no_budget && process_rules_interest(&s->rules, &no_pool, &s->thresholds, 1);
 	s->burst_samples += s->followed;
 	s->now_ns += NS_PER_S / (s->followed ? 199 : 4);
 }
@@ -156,40 +165,44 @@ START_TEST(interpreter_with_little_arithmetic_is_judged_through_a_longer_burst)
 }
 END_TEST
 
-START_TEST(holes_in_data_are_info_whatever_their_share_and_whenever_they_come)
+START_TEST(missing_values_are_info_whatever_their_share_and_whenever_they_come)
 {
-	const struct behaviour holes[] = { { 0.11, 0.64, 3, MISSING },
-					   { 0.8, 1, 7, MISSING },
-					   { 0.8, 0.7, 8, MISSING },
-					   { 0.8, 0.97, 8, MISSING } };
+	const struct behaviour missing[] = { { 0.11, 0.64, 3, MISSING, false },
+					     { 0.8, 1, 7, MISSING, false },
+					     { 0.8, 0.7, 8, MISSING, false },
+					     { 0.8, 0.97, 8, MISSING, false } };
 
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
 		s.isa = seed % 3 ? ISA_X86_64 : ISA_ARM64;
 		run(&s, clean, seed % 5 ? 60 : 0);
-		run(&s, holes[seed % ARRAY_LEN(holes)], 1800);
+		run(&s, missing[seed % ARRAY_LEN(missing)], 1800);
 		ck_assert_int_eq(s.worst, LEVEL_INFO);
 		ck_assert_uint_eq(s.changes, 1);
 		ck_assert_uint_lt(s.burst_samples, s.rules.symptoms.past.samples / 4);
-		ck_assert(process_rules_vouch(&s.rules, &s.thresholds, s.now_ns));
+
+		/* On arm64, whole vectors of missing values cannot be told from a stuck search. */
+		bool is_doubtful =
+			s.isa == ISA_ARM64 && missing[seed % ARRAY_LEN(missing)].bad_lanes == 8;
+		ck_assert(process_rules_vouch(&s.rules, &s.thresholds, s.now_ns) == !is_doubtful);
 	}
 }
 END_TEST
 
-START_TEST(holes_that_fill_a_sum_are_info)
+START_TEST(missing_values_that_fill_a_sum_are_info)
 {
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
-		run(&s, (struct behaviour){ 0.9, 1, 8, SUMMED_HOLE }, 120);
+		run(&s, (struct behaviour){ 0.9, 1, 8, SUMMED_MISSING, false }, 120);
 		process_rules_conclude(&s.rules, &s.thresholds, true);
 		judge(&s);
 		ck_assert_int_eq(s.worst, LEVEL_INFO);
 		ck_assert_uint_lt(s.burst_samples, 1000);
 		ck_assert(!s.vouched);
 
-		run(&s, (struct behaviour){ 0.9, 0.9, 8, SUMMED_HOLE }, 60);
+		run(&s, (struct behaviour){ 0.9, 0.9, 8, SUMMED_MISSING, false }, 60);
 		ck_assert(s.vouched && s.worst == LEVEL_INFO);
 	}
 }
@@ -201,7 +214,7 @@ START_TEST(missing_value_that_takes_over_is_critical_even_where_bits_tell_nothin
 		SCENARIO(s, KIND_NAN, seed);
 
 		s.isa = seed % 2 ? ISA_X86_64 : ISA_ARM64;
-		run(&s, (struct behaviour){ 0.8, 1, 8, MISSING }, 10);
+		run(&s, (struct behaviour){ 0.8, 1, 8, MISSING, false }, 10);
 		ck_assert_int_eq(s.found.level, LEVEL_CRITICAL);
 		ck_assert(!s.vouched);
 	}
@@ -213,10 +226,85 @@ START_TEST(computed_nans_in_a_third_of_the_lanes_warn_from_the_start)
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
-		run(&s, (struct behaviour){ 0.8, 1, 3, COMPUTED }, 10);
+		run(&s, (struct behaviour){ 0.8, 1, 3, COMPUTED, false }, 10);
 		ck_assert_int_eq(s.found.level, LEVEL_WARNING);
-		ck_assert_str_eq(s.found.evidence.rule, RULE_COMPUTED);
+		ck_assert_str_eq(s.found.evidence.rule, "computed");
 	}
+}
+END_TEST
+
+START_TEST(nans_that_stay_in_their_memory_warn_and_those_that_come_and_go_never_do)
+{
+	FOR_SEEDS(seed) {
+		SCENARIO(solver, KIND_NAN, seed);
+		run(&solver, (struct behaviour){ 0.8, 1.0 / 6, 8, COMPUTED, false }, 60);
+		ck_assert_int_eq(solver.found.level, LEVEL_WARNING);
+
+		SCENARIO(search, KIND_NAN, seed);
+		run(&search, clean, seed % 2 ? 60 : 0);
+		run(&search, (struct behaviour){ 0.8, seed % 3 ? 1.0 / 6 : 0.5, 8, COMPUTED, true },
+		    1800);
+		ck_assert_int_eq(search.worst, LEVEL_INFO);
+	}
+}
+END_TEST
+
+START_TEST(search_that_never_comes_back_again_is_critical)
+{
+	FOR_SEEDS(seed) {
+		SCENARIO(s, KIND_NAN, seed);
+
+		run(&s, (struct behaviour){ 0.8, 1.0 / 6, 8, COMPUTED, true }, 600);
+		run(&s, (struct behaviour){ 0.8, 1, 8, COMPUTED, true }, 40);
+		ck_assert_int_eq(s.found.level, LEVEL_CRITICAL);
+	}
+}
+END_TEST
+
+START_TEST(nans_that_are_blended_away_are_info_even_in_every_lane)
+{
+	const unsigned guarded = (COMPUTED & ~(TRAIT_LOADED | TRAIT_CARRIED)) | TRAIT_CHOSEN;
+	SCENARIO(s, KIND_NAN, 1);
+
+	run(&s, (struct behaviour){ 0.8, 1, 8, guarded, false }, 120);
+	process_rules_conclude(&s.rules, &s.thresholds, true);
+	judge(&s);
+	ck_assert_int_eq(s.worst, LEVEL_INFO);
+	ck_assert_str_eq(s.found.evidence.nature, "discarded");
+}
+END_TEST
+
+START_TEST(long_stretch_of_missing_data_is_unknown_unless_it_feeds_a_state)
+{
+	SCENARIO(s, KIND_NAN, 1);
+
+	run(&s, clean, 60);
+	run(&s, (struct behaviour){ 0.8, 1, 8, READ | TRAIT_MARKED, true }, 600);
+	ck_assert(!process_rules_vouch(&s.rules, &s.thresholds, s.now_ns));
+	process_rules_conclude(&s.rules, &s.thresholds, true);
+	judge(&s);
+	ck_assert_int_eq(s.worst, LEVEL_INFO);
+
+	SCENARIO(spoiled, KIND_NAN, 1);
+	run(&spoiled, clean, 60);
+	run(&spoiled, (struct behaviour){ 0.8, 1, 8, MISSING, true }, 20);
+	ck_assert_int_eq(spoiled.found.level, LEVEL_CRITICAL);
+}
+END_TEST
+
+START_TEST(process_that_ends_in_nans_is_critical_though_no_burst_was_left_for_them)
+{
+	SCENARIO(s, KIND_NAN, 1);
+
+	for (int i = 0; i < 1500; i++) {
+		take_sample(&s, &clean);
+		s.now_ns -= NS_PER_S / 4 - NS_PER_MS;
+	}
+	s.has_no_budget = true;
+	run(&s, saturated, 4);
+	process_rules_conclude(&s.rules, &s.thresholds, true);
+	judge(&s);
+	ck_assert_int_eq(s.found.level, LEVEL_CRITICAL);
 }
 END_TEST
 
@@ -225,7 +313,7 @@ START_TEST(mild_past_does_not_delay_a_fault_that_turns_severe)
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
-		run(&s, (struct behaviour){ 0.8, 0.64, 3, MISSING }, 600);
+		run(&s, (struct behaviour){ 0.8, 0.64, 3, MISSING, false }, 600);
 		run(&s, saturated, 30);
 		ck_assert_int_eq(s.found.level, LEVEL_CRITICAL);
 	}
@@ -234,7 +322,7 @@ END_TEST
 
 START_TEST(nan_after_a_clean_past_is_an_onset)
 {
-	const struct behaviour few = { 0.8, 0.1, 1, COMPUTED };
+	const struct behaviour few = { 0.8, 0.1, 1, COMPUTED, false };
 
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
@@ -242,7 +330,7 @@ START_TEST(nan_after_a_clean_past_is_an_onset)
 		run(&s, clean, 60);
 		run(&s, few, 20);
 		ck_assert_int_eq(s.found.level, LEVEL_WARNING);
-		ck_assert_str_eq(s.found.evidence.rule, RULE_ONSET);
+		ck_assert_str_eq(s.found.evidence.rule, "onset");
 
 		SCENARIO(always, KIND_NAN, seed);
 		run(&always, few, 300);
@@ -258,7 +346,7 @@ START_TEST(rare_nan_that_was_always_there_is_seldom_taken_for_an_onset)
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
-		run(&s, (struct behaviour){ 0.8, 0.001, 1, COMPUTED }, 3600);
+		run(&s, (struct behaviour){ 0.8, 0.001, 1, COMPUTED, false }, 3600);
 		alerts += s.worst > LEVEL_INFO;
 	}
 	ck_assert_uint_le(alerts, 1);
@@ -270,10 +358,10 @@ START_TEST(inf_alerts_only_if_something_overflowed)
 	SCENARIO(s, KIND_INF, 1);
 
 	run(&s, clean, 60);
-	run(&s, (struct behaviour){ 0.8, 0.95, 8, MASK }, 60);
+	run(&s, (struct behaviour){ 0.8, 0.95, 8, MASK, false }, 60);
 	ck_assert_int_eq(s.worst, LEVEL_INFO);
 
-	run(&s, (struct behaviour){ 0.8, 1, 8, OVERFLOWED }, 30);
+	run(&s, (struct behaviour){ 0.8, 1, 8, OVERFLOWED, false }, 30);
 	ck_assert_int_eq(s.found.level, LEVEL_WARNING);
 }
 END_TEST
@@ -302,7 +390,7 @@ START_TEST(denormal_severity_follows_the_share_of_time)
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		SCENARIO(s, KIND_DENORMAL, 1);
 
-		run(&s, (struct behaviour){ 1, cases[i].share, 8, 0 }, 120);
+		run(&s, (struct behaviour){ 1, cases[i].share, 8, 0, false }, 120);
 		ck_assert_int_eq(s.found.level, cases[i].level);
 	}
 }
@@ -313,7 +401,7 @@ START_TEST(share_that_sits_on_a_threshold_does_not_flap)
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_DIRTY_UPPER, seed);
 
-		run(&s, (struct behaviour){ 1, 0.11, 0, 0 }, 3600);
+		run(&s, (struct behaviour){ 1, 0.11, 0, 0, false }, 3600);
 		ck_assert_uint_le(s.changes, 1);
 	}
 }
@@ -365,10 +453,10 @@ START_TEST(avx512_is_a_warning_only_by_policy)
 {
 	SCENARIO(s, KIND_AVX512, 1);
 
-	run(&s, (struct behaviour){ 1, 0.05, 0, 0 }, 30);
+	run(&s, (struct behaviour){ 1, 0.05, 0, 0, false }, 30);
 	ck_assert_int_eq(s.found.level, LEVEL_INFO);
 	s.thresholds.forbid_avx512 = true;
-	run(&s, (struct behaviour){ 1, 0.05, 0, 0 }, 1);
+	run(&s, (struct behaviour){ 1, 0.05, 0, 0, false }, 1);
 	ck_assert_int_eq(s.found.level, LEVEL_WARNING);
 	ck_assert_uint_eq(s.burst_samples, 0);
 }
@@ -376,10 +464,15 @@ END_TEST
 
 UNIT_SUITE("process_rules", saturated_nan_is_critical_at_once_and_announced_once,
 	   interpreter_with_little_arithmetic_is_judged_through_a_longer_burst,
-	   holes_in_data_are_info_whatever_their_share_and_whenever_they_come,
-	   holes_that_fill_a_sum_are_info,
+	   missing_values_are_info_whatever_their_share_and_whenever_they_come,
+	   missing_values_that_fill_a_sum_are_info,
 	   missing_value_that_takes_over_is_critical_even_where_bits_tell_nothing,
 	   computed_nans_in_a_third_of_the_lanes_warn_from_the_start,
+	   nans_that_stay_in_their_memory_warn_and_those_that_come_and_go_never_do,
+	   search_that_never_comes_back_again_is_critical,
+	   nans_that_are_blended_away_are_info_even_in_every_lane,
+	   long_stretch_of_missing_data_is_unknown_unless_it_feeds_a_state,
+	   process_that_ends_in_nans_is_critical_though_no_burst_was_left_for_them,
 	   mild_past_does_not_delay_a_fault_that_turns_severe, nan_after_a_clean_past_is_an_onset,
 	   rare_nan_that_was_always_there_is_seldom_taken_for_an_onset,
 	   inf_alerts_only_if_something_overflowed, one_sick_thread_among_many_is_found_and_blamed,
