@@ -56,7 +56,8 @@ static int render_health(const struct document *document, const struct document_
 
 #define API(name) "/api/v1/" name, "application/json", .render = render_json
 #define METRICS(type)                                                                              \
-	"/metrics", type "; charset=utf-8", .must_be_fresh = true, .render = render_metrics
+	"/metrics", type "; charset=utf-8", .is_scraped = true, .must_be_fresh = true,             \
+		.render = render_metrics
 #define HEALTH(path)                                                                               \
 	path, "text/plain; charset=utf-8", .must_be_fresh = true, .render = render_health
 

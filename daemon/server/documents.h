@@ -30,6 +30,7 @@ struct document {
 	const char *path;
 	const char *content_type;
 	bool openmetrics; /* Only for a client that asks for that. The next row serves the rest. */
+	bool is_scraped;
 	bool from_history;
 	bool from_profile;
 	const char *argument; /* The name of the one that it takes in its query, if any. */

@@ -136,6 +136,7 @@ static enum MHD_Result answer(struct http *http, struct connection *connection, 
 	const struct request request = {
 		.http = connection->http,
 		.path = path,
+		.address = connection->client->address,
 		.uid = local_user(http, connection),
 		.authenticated = !lacks_certificate &&
 				 (policy->user_count > 0 ? logs_in : !!policy->tls[TLS_CLIENT_CA]),

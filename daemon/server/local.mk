@@ -9,8 +9,10 @@ libvecmond_a_SOURCES += \
 	daemon/server/profile_feed.c daemon/server/profile_feed.h \
 	daemon/server/replies.c daemon/server/replies.h \
 	daemon/server/routes.c daemon/server/routes.h \
+	daemon/server/scrapers.c daemon/server/scrapers.h \
 	daemon/server/server.c daemon/server/server.h \
 	daemon/server/viewer.c daemon/server/viewer.h
 
 tests_unit_tests_SOURCES += \
-	tests/unit/daemon/server/headers_test.c
+	tests/unit/daemon/server/headers_test.c \
+	tests/unit/daemon/server/scrapers_test.c

@@ -2,6 +2,7 @@
 
 #include "daemon/history/history.h"
 #include "daemon/server/documents.h"
+#include "daemon/server/scrapers.h"
 #include "daemon/wire/shared_buffer.h"
 #include "daemon/wire/snapshot_wire.h"
 
@@ -48,6 +49,8 @@ struct replies {
 	uint32_t administrators[ADMINISTRATORS_MAX]; /* As of the snapshot. */
 	size_t administrator_count;
 	uint64_t stale_ns; /* When the snapshot turns stale. */
+	struct scrapers scrapers;
+	uint64_t reloaded_ns; /* As of the snapshot. */
 	size_t superseded_bytes;
 	size_t largest_body;
 };
@@ -185,6 +188,10 @@ static int take_snapshot(struct replies *replies, struct buffer_copy *copy, stru
 	if (snapshot_decode(copy, ret) < 0 || ret->administrator_count > ADMINISTRATORS_MAX)
 		return -EBADMSG;
 	replies->stale_ns = ret->status.monotonic_ns + 2 * ret->status.interval_ns + STALE_GRACE_NS;
+	/* New settings can change the labels of old series, whose totals are then no news. */
+	if (replies->reloaded_ns != ret->status.reloaded_ns)
+		scrapers_forget(&replies->scrapers);
+	replies->reloaded_ns = ret->status.reloaded_ns;
 	replies->administrator_count = ret->administrator_count;
 	memcpy(replies->administrators, ret->administrators,
 	       ret->administrator_count * sizeof(*ret->administrators));
@@ -242,6 +249,28 @@ static int renew(struct replies *replies, const struct reply_request *request)
 	return render(replies, request, copy);
 }
 
+/* Points *bodies at some for this request alone, if the scraper must see a series begin at 0. */
+static int zero_new_series(struct replies *replies, const struct reply_request *request,
+			   struct bodies **bodies)
+{
+	/* An administrator's series have other labels. */
+	uint64_t id = request->scraper + viewer_of(replies, request).role;
+	struct scrape_text text = { (*bodies)->plain->data, (*bodies)->plain->size,
+				    replies->snapshot.generation };
+	struct scrape_text zeroed;
+
+	int r = scrapers_zero_new_series(&replies->scrapers, id, clock_ns(CLOCK_MONOTONIC), text,
+					 &zeroed);
+	if (r <= 0)
+		return r;
+	*bodies = &replies->single;
+	forget_bodies(*bodies);
+	r = make_body(replies, request->document, false, zeroed.data, zeroed.size,
+		      &(*bodies)->plain);
+	free(zeroed.data);
+	return r;
+}
+
 int replies_get(struct replies *replies, const struct reply_request *request,
 		struct MHD_Response **ret)
 {
@@ -253,7 +282,9 @@ int replies_get(struct replies *replies, const struct reply_request *request,
 		return -ESTALE;
 
 	struct bodies *bodies = bodies_of(replies, request);
-	if (request->gzip && !bodies->compressed)
+	if (request->scraper && request->document->is_scraped)
+		r = zero_new_series(replies, request, &bodies);
+	if (r == 0 && request->gzip && !bodies->compressed)
 		r = compress_body(request->document, bodies->plain, &bodies->compressed);
 	if (r == 0)
 		*ret = (request->gzip ? bodies->compressed : bodies->plain)->response;
@@ -272,5 +303,6 @@ void replies_free(struct replies *replies)
 	forget(&replies->snapshot);
 	forget(&replies->history);
 	forget_bodies(&replies->single);
+	scrapers_forget(&replies->scrapers);
 	free(replies);
 }

@@ -29,6 +29,7 @@ struct reply_request {
 	const char *argument;
 	const struct profile *profile; /* For a document that is made from one. */
 	bool gzip;
+	uint64_t scraper; /* Tells one Prometheus from another. 0 for any other client. */
 };
 
 /* The response is borrowed until the next call. Returns -ENODATA before the first snapshot, -ESTALE

@@ -7,6 +7,8 @@
 #include "daemon/server/replies.h"
 #include "daemon/server/web/assets.h"
 
+#include <vecmond/hash.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -78,6 +80,17 @@ static struct viewer identify(const struct request *request)
 	return (struct viewer){ VIEWER_USER, request->uid };
 }
 
+/* Prometheus and the agents that stand in for it all say how long they will wait. */
+static uint64_t scraper_of(const struct request *request)
+{
+	const char *timeout = header(request, "X-Prometheus-Scrape-Timeout-Seconds");
+	uint64_t hash = hash_bytes(HASH_START, &request->address, sizeof(request->address));
+
+	return timeout ? hash_string(hash_string(hash, timeout),
+				     header(request, "User-Agent") ?: "")
+		       : 0;
+}
+
 static const char *argument(const struct request *request, const char *name)
 {
 	return MHD_lookup_connection_value(request->http, MHD_GET_ARGUMENT_KIND, name);
@@ -118,6 +131,7 @@ static enum MHD_Result send_document(struct replies *replies, const struct reque
 		.document = document,
 		.viewer = identify(request),
 		.gzip = header_accepts_gzip(header(request, "Accept-Encoding")),
+		.scraper = scraper_of(request),
 	};
 
 	if (document->shows != SHOWS_FIGURES && request->process_detail == PROCESS_DETAIL_NONE) {

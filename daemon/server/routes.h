@@ -4,6 +4,7 @@
 #include <vecmond/settings.h>
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 
 struct profile_feed;
 struct profile_wait;
@@ -12,8 +13,9 @@ struct replies;
 struct request {
 	struct MHD_Connection *http;
 	const char *path;
-	uint32_t uid;	    /* Of a client on a loopback address, else UID_UNKNOWN. */
-	bool authenticated; /* By a password or a client certificate. */
+	struct in6_addr address; /* The client's. */
+	uint32_t uid;		 /* Of a client on a loopback address, else UID_UNKNOWN. */
+	bool authenticated;	 /* By a password or a client certificate. */
 	enum process_detail process_detail;
 	const struct profile_feed *profiles;
 	struct profile_wait *wait;
