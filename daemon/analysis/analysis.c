@@ -79,6 +79,7 @@ void analysis_configure(struct analysis *analysis, const struct settings *settin
 	analysis->findings.limit = settings->limits.findings;
 	label_sets_configure(&analysis->labels, settings->limits.label_sets);
 	admission_renew_all(analysis);
+	findings_silence_resolved(&analysis->updates);
 }
 
 static void charge(struct mix *mix, const struct capture *capture, const struct observation *seen)

@@ -66,6 +66,15 @@ static bool apply_silences(const struct finding_updates *updates, struct finding
 	return changed;
 }
 
+void findings_silence_resolved(const struct finding_updates *updates)
+{
+	struct finding_entry *entry;
+
+	TAILQ_FOREACH(entry, &updates->table->entries, link)
+		if (entry->finding.state == STATE_RESOLVED && !entry->finding.silence[0])
+			apply_silences(updates, &entry->finding);
+}
+
 static void commit(const struct finding_updates *updates, struct finding_entry *entry)
 {
 	apply_silences(updates, &entry->finding);

@@ -29,3 +29,6 @@ void findings_follow(const struct finding_updates *updates, struct process *proc
 
 /* Takes the answer about a finding's sites, for which its announcement has waited. */
 void finding_learn(const struct finding_updates *updates, const struct answer *answer);
+
+/* For new settings: a finding that has ended names the silence that would now mute it. */
+void findings_silence_resolved(const struct finding_updates *updates);

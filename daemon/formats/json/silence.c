@@ -9,8 +9,16 @@
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define HEADER_SIZE 64
 
-_Static_assert(SILENCE_SECTION_SIZE >=
-		       2 * HEADER_SIZE + 2 * (WORKLOAD_SIZE + COMMAND_SIZE + PATH_SIZE),
+/* A silence matches names, and other programs can have the same ones. So each says how wide it is.
+ */
+static const char reach_of_script[] = "# Mutes this user's scripts of this name in this workload,\n"
+				      "# whichever folder they are in.\n";
+static const char reach_of_command[] =
+	"# Mutes this user's commands of this name in this workload. For an\n"
+	"# interpreter, that is all of its workers, notebooks and one-liners.\n";
+
+_Static_assert(SILENCE_SECTION_SIZE >= 2 * HEADER_SIZE + sizeof(reach_of_command) +
+					       2 * (WORKLOAD_SIZE + COMMAND_SIZE + PATH_SIZE),
 	       "every byte of a name may double");
 
 /* The settings refuse typographic quotes and spaces, so a wildcard has to stand in for one. */
@@ -39,7 +47,7 @@ static char *append_pattern(char *end, const char *key, const char *name)
 	return end + sprintf(end, "%s\n", quote);
 }
 
-/* It names the program. The file that is blamed can change from run to run, and so can the name of
+/* The file that is blamed can change from run to run, and so can the name of
  * a process that runs a script. The user goes by number, which needs no directory to answer. */
 void silence_section(const struct string_table *strings, const struct finding *finding,
 		     char ret[SILENCE_SECTION_SIZE])
@@ -49,6 +57,7 @@ void silence_section(const struct string_table *strings, const struct finding *f
 	char keys[SILENCE_SECTION_SIZE - HEADER_SIZE], *end = keys, script[PATH_SIZE];
 
 	TEXT_COPY(script, string_get(strings, owner->script));
+	end = stpcpy(end, script[0] ? reach_of_script : reach_of_command);
 	end += sprintf(end, "kind = %s\n", kind);
 	if (owner->uid != UID_UNKNOWN)
 		end += sprintf(end, "user = %u\n", owner->uid);

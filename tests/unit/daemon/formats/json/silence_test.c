@@ -105,5 +105,18 @@ START_TEST(silences_for_similar_names_stay_apart)
 }
 END_TEST
 
+START_TEST(offer_says_what_else_it_would_mute)
+{
+	struct finding worker = finding_of("python3"), script = worker;
+	char section[SILENCE_SECTION_SIZE];
+
+	silence_section(&strings, &worker, section);
+	ck_assert_ptr_nonnull(strstr(section, "all of its workers, notebooks"));
+	script.owner.script = string_intern(&strings, "train.py");
+	silence_section(&strings, &script, section);
+	ck_assert_ptr_nonnull(strstr(section, "whichever folder"));
+}
+END_TEST
+
 UNIT_SUITE("silence", any_name_loads_and_matches_itself, a_name_with_wildcards_mutes_no_other,
-	   silences_for_similar_names_stay_apart)
+	   silences_for_similar_names_stay_apart, offer_says_what_else_it_would_mute)
