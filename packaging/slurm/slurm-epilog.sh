@@ -23,10 +23,16 @@ fi
 
 job=$2 node=$3 nodes=$4
 
+# With PrologFlags=RunInJob this script is a part of the job, which therefore cannot end yet.
+runs_in_the_job() {
+	grep -Eq "/job_$job(/|\$)|/step_extern(/|\$)" /proc/self/cgroup
+}
+
 # vecmond takes a moment to see that the job has ended.
 for _ in 1 2 3 4 5 6 7 8 9 10; do
 	record=$(vecmond job --json "$job") || exit
 	echo "$record" | grep -Eq '"ended":\s*null' || break
+	runs_in_the_job && break
 	sleep 0.5
 done
 
@@ -42,7 +48,16 @@ add_to() {
 	printf '\nvecmond: %s\n' "$summary" >>"$1"
 }
 
-file=$(scontrol show job "$job" | sed -n 's/^ *StdErr=//p' | tail -n 1)
+# For the id of an array, the task that has that id comes first, and then all the others.
+details=$(scontrol show job "$job" | sed '/^$/q')
+
+detail() {
+	printf '%s\n' "$details" | sed -n "s/^ *$1=//p" | tail -n 1
+}
+
+# From Slurm 25.11 on, StdErr is empty if errors go to the output file.
+file=$(detail StdErr)
+[ -n "$file" ] || file=$(detail StdOut)
 if [ -f "$file" ] && [ -w "$file" ]; then
 	add_to "$file"
 elif is_sick; then

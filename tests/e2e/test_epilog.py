@@ -10,12 +10,13 @@ import pytest
 
 from cgroup_node import AS_USER, USER, Node, cgroup_tree
 from harness import SOURCE, VECMOND, WORKLOADS, Sandbox, wait_for
+from test_jobs import job_of
 
 SICK, HEALTHY = "81", "82"
 SCONTROL = """#!/bin/sh
 case $2 in
 hostnames) printf 'node1\\nnode2\\n' ;;
-job) echo "   StdErr=/home/ann/my job.out" && cat /home/ann/hang 2>/dev/null ;;
+job) cat /home/ann/details 2>/dev/null || echo "   StdErr=/home/ann/my job.out" ;;
 esac
 """
 
@@ -49,6 +50,7 @@ def sandbox(tmp_path_factory):
             (programs / name).chmod(0o755)
         run_job(node, daemon, SICK, "nan", "sick")
         run_job(node, daemon, HEALTHY, "healthy", "healthy")
+        made.node, made.running = node, daemon
         yield made
 
 
@@ -67,8 +69,8 @@ def output(home):
     return path
 
 
-def epilog(sandbox, job, node="node1"):
-    result = sandbox.run("/usr/local/bin/slurm-epilog.sh", env={
+def epilog(sandbox, job, node="node1", prefix=()):
+    result = sandbox.run(*prefix, "/usr/local/bin/slurm-epilog.sh", env={
         "SLURM_JOB_ID": job, "SLURM_JOB_UID": str(USER), "SLURM_JOB_GID": str(USER),
         "SLURMD_NODENAME": node, "SLURM_JOB_NODELIST": "node[1-2]"})
     assert result.returncode == 0, "Slurm would drain the node"
@@ -87,6 +89,32 @@ def test_nothing_is_written_without_news(sandbox, home, output, job, node):
     assert [path.read_text() for path in home.iterdir()] == ["own words\n"]
 
 
+@pytest.mark.parametrize("details", [
+    "JobId=82\n   StdErr=\n   StdOut={mine}\n",
+    "JobId=82\n   StdErr={mine}\n   StdOut={other}\n\nJobId=84\n   StdErr={other}\n",
+], ids=["no error file", "array"])
+def test_summary_goes_to_the_jobs_own_file(sandbox, home, output, details):
+    other = home / "other.out"
+    other.touch()
+    other.chmod(0o666)
+    (home / "details").write_text(details.format(mine="/home/ann/my job.out",
+                                                 other="/home/ann/other.out"))
+    epilog(sandbox, HEALTHY)
+    assert "job 82 of ann" in output.read_text() and other.read_text() == ""
+
+
+def test_epilog_that_runs_in_the_job_does_not_wait_for_its_end(sandbox, home, output):
+    inside = sandbox.node.entering("slurmstepd.scope/job_85/step_extern")
+    sandbox.start(*inside, *AS_USER, "sleep", "infinity")
+    wait_for(lambda: job_of(sandbox.running, 85, uid=USER))
+    spy = Path(f"/proc/{sandbox.init}/root/usr/local/bin/sleep")
+    spy.write_text("#!/bin/sh\n: >/home/ann/waited\n")
+    spy.chmod(0o755)
+    epilog(sandbox, "85", prefix=inside)
+    spy.unlink()
+    assert "job 85 of " in output.read_text() and not (home / "waited").exists()
+
+
 def test_link_to_roots_file_is_not_followed_and_the_owner_still_hears(sandbox, home):
     (home.parent / "roots").write_text("")
     (home / "my job.out").symlink_to("../roots")
@@ -99,6 +127,6 @@ def test_link_to_roots_file_is_not_followed_and_the_owner_still_hears(sandbox, h
 
 @pytest.mark.slow
 def test_controller_that_hangs_does_not_hold_the_node(sandbox, home, output):
-    os.mkfifo(home / "hang")
+    os.mkfifo(home / "details")
     epilog(sandbox, SICK)
     assert output.read_text() == "own words\n"
