@@ -8,5 +8,6 @@ libvecmond_a_SOURCES += \
 	daemon/workloads/workload_names.c daemon/workloads/workload_names.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/workloads/job_cgroup_test.c \
 	tests/unit/daemon/workloads/users_test.c \
 	tests/unit/daemon/workloads/workload_names_test.c

@@ -53,6 +53,33 @@ class Node:
         (self.top / cgroup).mkdir(parents=True, exist_ok=True)
         return *JOIN, self.top / cgroup
 
+    def cpu_seconds(self, cgroup):
+        return int((self.top / cgroup / "cpu.stat").read_text().split()[1]) / 1e6
+
+    @contextmanager
+    def given_cpu(self, cgroup, cpu):
+        """Gives a cgroup a cpuset of one CPU, in v2 or else at the same path in v1."""
+        (self.top / cgroup).mkdir(parents=True, exist_ok=True)
+        made, parent = [], Path("/sys/fs/cgroup/cpuset")
+        try:
+            if "cpuset" in (self.top / "cgroup.controllers").read_text():
+                for folder in reversed(Path(cgroup).parents):
+                    (self.top / folder / "cgroup.subtree_control").write_text("+cpuset")
+                (self.top / cgroup / "cpuset.cpus").write_text(str(cpu))
+            elif os.access(parent / "cpuset.cpus", os.W_OK):
+                for part in Path(self.path, cgroup).parts[1:]:
+                    parent /= part
+                    if not parent.exists():
+                        parent.mkdir()
+                        made.append(parent)
+                        (parent / "cpuset.cpus").write_text(str(cpu))
+            else:
+                pytest.skip("no cpuset controller to be had")
+            yield
+        finally:
+            for folder in reversed(made):
+                folder.rmdir()
+
     def in_pod(self):
         """As a runtime does: a cgroup namespace, and none of the host's cgroups mounted."""
         return (*self.entering("kubepods/besteffort/own/container"), "unshare", "-Cm", "sh", "-c",

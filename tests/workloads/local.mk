@@ -22,6 +22,12 @@ tests_workloads_failing_malloc_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_workloads_failing_malloc_so_LDFLAGS = -shared
 tests_workloads_failing_malloc_so_LDADD =
 
+check_PROGRAMS += tests/workloads/shifted_clock.so
+tests_workloads_shifted_clock_so_SOURCES = tests/workloads/shifted_clock.c
+tests_workloads_shifted_clock_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_workloads_shifted_clock_so_LDFLAGS = -shared
+tests_workloads_shifted_clock_so_LDADD =
+
 if REGISTERS
 check_PROGRAMS += tests/workloads/pattern
 tests_workloads_pattern_SOURCES = tests/workloads/pattern.c tests/workloads/pattern.h
