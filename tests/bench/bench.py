@@ -7,6 +7,7 @@ import advice
 import detection
 import footprint
 import interference
+import jobs
 import profiling
 import report
 import series
@@ -16,6 +17,7 @@ import stat_cost
 ROWS = {measure.__name__: measure for measure in [
     interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
+    jobs.jobs,
     stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles,
     detection.detect, stacks.explain]}
 

@@ -6,7 +6,7 @@ EXTRA_DIST += tests/bench/packages $(addprefix tests/bench/,advice.py profiling.
 check_PROGRAMS += tests/bench/lockstep
 tests_bench_lockstep_SOURCES = tests/bench/stat_lockstep.c
 tests_bench_lockstep_LDADD =
-EXTRA_DIST += tests/bench/stat_cost.py
+EXTRA_DIST += tests/bench/jobs.py tests/bench/stat_cost.py
 
 if X86_64
 check_PROGRAMS += tests/bench/replay_driver
