@@ -5,6 +5,7 @@ import argparse
 
 import advice
 import detection
+import flops
 import footprint
 import interference
 import jobs
@@ -19,7 +20,7 @@ ROWS = {measure.__name__: measure for measure in [
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
     jobs.jobs,
     stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles,
-    detection.detect, stacks.explain]}
+    detection.detect, stacks.explain, flops.flops]}
 
 
 def main():

@@ -12,3 +12,4 @@ if X86_64
 check_PROGRAMS += tests/bench/replay_driver
 tests_bench_replay_driver_SOURCES = tests/bench/replay_driver_x86.c
 endif
+EXTRA_DIST += tests/bench/flops.py tests/bench/known

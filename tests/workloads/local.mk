@@ -49,3 +49,7 @@ check_PROGRAMS += tests/workloads/sveloop
 tests_workloads_sveloop_SOURCES = tests/workloads/sveloop_arm64_native.c
 tests_workloads_sveloop_LDADD =
 endif
+
+check_PROGRAMS += tests/workloads/known_work
+tests_workloads_known_work_CFLAGS = $(AM_CFLAGS) -O3 -fno-math-errno
+tests_workloads_known_work_LDADD = -lm

@@ -23,6 +23,8 @@ void json_put_operations(struct json_builder *json, const char *key,
 	json_put_known_text(json, "reason", operations_reason(operations) ?: "");
 	json_put_estimate(json, "instructions_coverage",
 			  operations_coverage(operations, OPERATION_INSTRUCTIONS));
+	json_put_estimate(json, "instructions_error",
+			  operations_error(operations, OPERATION_INSTRUCTIONS));
 	json_put_estimate(json, "cpu_seconds", operations->cpu_seconds);
 	json_put_estimate(json, "floating_point_seconds", operations->float_seconds);
 	json_close(json);
@@ -43,6 +45,8 @@ struct operations json_get_operations(struct json_reader *reader, const cJSON *p
 	const cJSON *object = json_get_object(reader, parent, key);
 	double seconds = json_get_known_number(reader, object, "cpu_seconds", DBL_MAX);
 	double error = json_get_known_number(reader, object, "error", DBL_MAX);
+	double instructions_error =
+		json_get_known_number(reader, object, "instructions_error", DBL_MAX);
 	struct operations read = { .cpu_seconds = seconds, .user_seconds = seconds };
 	char source[16];
 
@@ -59,7 +63,9 @@ struct operations json_get_operations(struct json_reader *reader, const cJSON *p
 			continue;
 		read.counts[operation] =
 			json_get_number(reader, object, operation_names[operation], DBL_MAX);
-		read.margins[operation] = error * read.counts[operation];
+		read.margins[operation] =
+			read.counts[operation] *
+			(operation < OPERATION_INSTRUCTIONS ? error : instructions_error);
 	}
 	return read;
 }
