@@ -22,11 +22,12 @@ void operations_add(struct operations *sum, const struct operations *term, doubl
 	sum->covered_seconds += factor * term->covered_seconds;
 	sum->user_seconds += factor * term->user_seconds;
 	sum->replayed_seconds += factor * term->replayed_seconds;
+	sum->readings += factor * term->readings;
 }
 
 const char *operations_source(const struct operations *operations)
 {
-	if (!(operations->cpu_seconds > 0))
+	if (!(operations->cpu_seconds > 0 || operations->readings > 0))
 		return NULL;
 	return operations->estimated_seconds > 0 ? "estimated" : "counted";
 }
@@ -40,6 +41,8 @@ double operations_coverage(const struct operations *operations, enum operation o
 {
 	if (operation == OPERATION_INSTRUCTIONS || operation == OPERATION_BYTES)
 		return share(operations->replayed_seconds, operations->user_seconds);
+	if (operations->readings > 0 && operations->float_seconds == 0)
+		return 1;
 	return share(operations->covered_seconds, operations->float_seconds);
 }
 
@@ -47,8 +50,11 @@ const char *operations_reason(const struct operations *operations)
 {
 	if (!operations_source(operations))
 		return "nothing counts or estimates operations here";
-	if (!(operations->float_seconds > 0))
+	if (isnan(operations_coverage(operations, OPERATION_FLOPS)))
 		return "no floating-point code was seen";
+	if (isnan(operations_count(operations, OPERATION_FLOPS)) &&
+	    operations->estimated_seconds == 0)
+		return "its CPUs have no counter for FLOPs";
 	if (isnan(operations_count(operations, OPERATION_FLOPS)))
 		return "most of its floating-point code is not covered: it could not be replayed, "
 		       "or has not run for long enough";
@@ -71,7 +77,9 @@ double operations_error(const struct operations *operations, enum operation oper
 
 double operations_flops_per_cpu_second(const struct operations *operations)
 {
-	return operations_count(operations, OPERATION_FLOPS) / operations->cpu_seconds;
+	return operations->cpu_seconds > 0
+		       ? operations_count(operations, OPERATION_FLOPS) / operations->cpu_seconds
+		       : NAN;
 }
 
 double operations_peak_share(const struct operations *operations)

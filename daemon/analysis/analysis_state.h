@@ -1,4 +1,4 @@
-/* All that an analysis holds. Only analysis.c and admission.c include this. */
+/* All that an analysis holds. Only analysis.c, admission.c and counted_work.c include this. */
 #pragma once
 
 #include "daemon/analysis/analysis.h"

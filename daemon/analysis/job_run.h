@@ -38,6 +38,8 @@ struct job {
 	struct job_record record;
 	bool owner_is_certain;
 	string_id folder; /* Where its cgroup is in the file system, or 0. */
+	string_id
+		cpuset; /* Its CPUs, as the kernel lists them, or 0 if it has no set of its own. */
 	struct job_cgroup cgroup;
 	bool cgroup_is_gone;
 
@@ -50,6 +52,8 @@ struct job {
 	unsigned members;	 /* The processes that are in it. */
 	struct job_speed former; /* Of the processes that have left. */
 	struct job_speed speed;	 /* Of those, and of the ones heard in this round. */
+	bool is_counted;	 /* Its operations come from counters: see counted_work.h. */
+	struct operations counted;
 	uint64_t sick_sampled_ns;
 	uint64_t healthy_sampled_ns;
 	bool has_news; /* Its record must be worked out again. */

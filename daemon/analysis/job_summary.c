@@ -198,7 +198,7 @@ void job_sum_up(struct job *job, struct string_table *strings)
 	struct job_record *record = &job->record;
 
 	job_account_split(job);
-	record->operations = job->speed.operations;
+	record->operations = job->is_counted ? job->counted : job->speed.operations;
 	record->functions = job->speed.functions;
 	record->opportunities = job->speed.opportunities;
 

@@ -284,7 +284,7 @@ static void end(struct jobs *jobs, struct job *job)
 	record->ended_ns = MAX(moment_date_of(jobs->now, job->seen_ns), record->started_ns);
 	job->found_ended_ns = now_of(jobs);
 	job->saved_date_ns = jobs->now.wall_ns;
-	job->folder = 0;
+	job->folder = job->cpuset = 0;
 	for (size_t i = 0; i < record->finding_count; i++)
 		record->findings[i].outcome = record->findings[i].outcome ?: OUTCOME_UNOBSERVED;
 	put_in(jobs, job);
@@ -424,6 +424,7 @@ static void move_list(const struct job_list *list, const struct string_table *fr
 		job_speed_move_strings(&job->former, from, to);
 		job_speed_move_strings(&job->speed, from, to);
 		job->folder = string_intern(to, string_get(from, job->folder));
+		job->cpuset = string_intern(to, string_get(from, job->cpuset));
 	}
 }
 

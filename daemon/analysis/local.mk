@@ -5,6 +5,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/baselines.c daemon/analysis/baselines.h \
 	daemon/analysis/comparison.c daemon/analysis/comparison.h \
 	daemon/analysis/finding_site.c daemon/analysis/finding_site.h \
+	daemon/analysis/counted_work.c \
+	daemon/analysis/counted_work.h \
 	daemon/analysis/finding_stack.c daemon/analysis/finding_stack.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \

@@ -39,6 +39,8 @@
 
 struct estimator {
 	bool for_command;
+	bool tries_all; /* Even where FLOPs are counted. */
+	bool uses_counters;
 	struct sampler *sampler;
 	struct replays *replays;
 	struct source_status status;
@@ -58,13 +60,14 @@ struct estimator {
 	size_t cpu_count;
 };
 
-static void measure_peak(struct estimator *estimator, uint64_t now_ns)
+double estimator_peak(struct estimator *estimator, uint64_t now_ns)
 {
 	if (now_ns < estimator->peak_due_ns)
-		return;
+		return estimator->peak_flops;
 	estimator->peak_flops = fmax(estimator->peak_flops, peak_measure());
 	estimator->peak_due_ns = now_ns + estimator->peak_pause_ns;
 	estimator->peak_pause_ns = MIN(2 * estimator->peak_pause_ns, PEAK_LAST_PAUSE_NS);
+	return estimator->peak_flops;
 }
 
 static void pay(const struct estimate *estimate, unsigned cpu, uint64_t cost_ns)
@@ -155,8 +158,26 @@ void estimator_configure(struct estimator *estimator, struct sampler *sampler,
 			 const struct sampler_settings *settings)
 {
 	estimator->status = estimator_status_with(sampler, settings);
+	estimator->tries_all = settings->estimate == ESTIMATE_YES;
 	estimator->sampler = sampler;
 	allowance_rules_set(&estimator->rules, settings->budget, estimator->for_command);
+}
+
+bool estimator_use_counters(struct estimator *estimator, bool has_flops, bool has_instructions)
+{
+	estimator->uses_counters = has_flops || (has_instructions && !estimator->status.up);
+	return estimator->uses_counters;
+}
+
+struct cpu_visits *estimate_uncounted_visits(struct estimate *estimate)
+{
+	return &estimate->uncounted_visits;
+}
+
+void estimator_take_counted(struct estimator *estimator, const struct operations *operations)
+{
+	operations_add(&estimator->host.total, operations, 1);
+	operations_add(&estimator->host.recent, operations, 1);
 }
 
 static bool is_worth_trying(const struct estimate *estimate)
@@ -164,6 +185,10 @@ static bool is_worth_trying(const struct estimate *estimate)
 	const struct code_time *total = &estimate->profile->times.total;
 	double share = (double)code_time_arithmetic(total) / (double)MAX(total->ns, 1);
 
+	/* Where FLOPs are counted, only advice needs a look at a process's loops. */
+	if (estimate->estimator->uses_counters && !estimate->estimator->tries_all &&
+	    estimate->profile->opportunities.count == 0)
+		return false;
 	return estimate->estimator->for_command ||
 	       (share >= ARITHMETIC_SHARE_MIN &&
 		share * (double)total->samples >= ARITHMETIC_SAMPLES_MIN);
@@ -171,15 +196,13 @@ static bool is_worth_trying(const struct estimate *estimate)
 
 static void note_visit(struct estimate *estimate, const struct capture *capture)
 {
-	struct cpu_visit *visit = NULL;
+	unsigned traits = estimate->profile->last_traits;
 
-	for (size_t i = 0; i < estimate->visit_count; i++)
-		if (estimate->visits[i].cpu == capture->cpu)
-			visit = &estimate->visits[i];
-	if (!visit && !(visit = ARRAY_APPEND(estimate->visits, estimate->visit_count)))
-		return;
-	estimate->last_cpu = visit->cpu = capture->cpu;
-	visit->ns += capture->weight_ns;
+	estimate->last_cpu = capture->cpu;
+	cpu_visits_add(&estimate->visits, capture->cpu, capture->weight_ns, traits);
+	if (estimate->estimator->uses_counters)
+		cpu_visits_add(&estimate->uncounted_visits, capture->cpu, capture->weight_ns,
+			       traits);
 }
 
 static struct estimate *estimate_new(struct estimator *estimator, struct process_profile *profile,
@@ -200,7 +223,7 @@ static struct estimate *estimate_new(struct estimator *estimator, struct process
 void estimator_take(struct estimator *estimator, struct estimate **place,
 		    struct process_profile *profile, uint64_t team, const struct capture *capture)
 {
-	if (!*place && estimator->status.up)
+	if (!*place && (estimator->status.up || estimator->uses_counters))
 		*place = estimate_new(estimator, profile, team, capture);
 
 	struct estimate *estimate = *place;
@@ -304,36 +327,54 @@ static void tell_cpu(struct estimator *estimator, unsigned cpu, const double new
 }
 
 /* Shares out what the counts have grown by between the CPUs that it has run on since. */
-static double tell_news(struct estimate *estimate, uint64_t visits_ns)
+static double tell_cpus(struct estimate *estimate, const struct operations *life)
 {
-	const struct operations *operations = &estimate->profile->operations;
-	double news[OPERATION_COUNT];
+	const struct cpu_visits *visits = &estimate->visits;
+	double news[OPERATION_COUNT], seconds = cpu_visits_seconds(visits);
 
 	for (enum operation i = 0; i < OPERATION_COUNT; i++) {
-		news[i] = MAX(operations->counts[i] - estimate->told[i], 0);
+		news[i] = MAX(life->counts[i] - estimate->told[i], 0);
 		estimate->told[i] += news[i];
 	}
-	for (size_t i = 0; i < estimate->visit_count && visits_ns > 0; i++)
-		tell_cpu(estimate->estimator, estimate->visits[i].cpu, news,
-			 (double)estimate->visits[i].ns / (double)visits_ns);
-	if (visits_ns == 0)
+	for (size_t i = 0; i < visits->count && seconds > 0; i++)
+		tell_cpu(estimate->estimator, visits->each[i].cpu, news,
+			 visits->each[i].work.seconds / seconds);
+	if (!(seconds > 0))
 		tell_cpu(estimate->estimator, estimate->last_cpu, news, 1);
 	return news[OPERATION_FLOPS];
 }
 
 /* The host's figures are of the present, so they get no lump when a rate is first learnt. */
-static void tell_host(struct estimator *estimator, const struct operations *recent, uint64_t ns)
+static void tell_host(struct estimator *estimator, const struct operations *recent, double seconds)
 {
 	if (!(recent->cpu_seconds > 0))
 		return;
-	operations_add(&estimator->host.total, recent, ns_to_seconds(ns) / recent->cpu_seconds);
-	operations_add(&estimator->host.recent, recent, ns_to_seconds(ns) / recent->cpu_seconds);
+	operations_add(&estimator->host.total, recent, seconds / recent->cpu_seconds);
+	operations_add(&estimator->host.recent, recent, seconds / recent->cpu_seconds);
+}
+
+/* Returns the FLOPs that are news for the process's workload. */
+static double publish(struct estimate *estimate, const struct reckoning_result *result, bool ended)
+{
+	struct estimator *estimator = estimate->estimator;
+	struct operations life = { 0 };
+
+	if (estimator->uses_counters && !estimator->tries_all)
+		return 0;
+	operations_add(&life, &result->life, correction_of_time(estimate, ended));
+
+	double news = tell_cpus(estimate, &life);
+	if (estimator->uses_counters)
+		return 0;
+	estimate->profile->operations = life;
+	tell_host(estimator, &result->recent, cpu_visits_seconds(&estimate->visits));
+	return news;
 }
 
 static bool is_due(const struct estimate *estimate, bool ended, uint64_t now_ns)
 {
 	bool has_news =
-		estimate->visit_count > 0 || estimate->reckoned_tries != estimate->team->log.added;
+		estimate->visits.count > 0 || estimate->reckoned_tries != estimate->team->log.added;
 
 	if (ended)
 		return has_news || !estimate->ended || estimate->profile->changed;
@@ -345,27 +386,17 @@ struct sourced_flops estimate_renew(struct estimate *estimate, bool ended, uint6
 	if (!estimate || !is_due(estimate, ended, now_ns))
 		return (struct sourced_flops){ 0 };
 
-	struct estimator *estimator = estimate->estimator;
 	struct process_profile *profile = estimate->profile;
 	const struct try_log *log = &estimate->team->log;
 	bool settle = now_ns >= estimate->settled_ns + SETTLE_NS ||
 		      log->added >= estimate->reckoning.settled_tries + SETTLE_TRIES;
-	uint64_t visits_ns = 0;
-
-	measure_peak(estimator, now_ns);
 	struct reckoning_result result =
-		reckon(&estimate->reckoning, log, &profile->times, estimator->peak_flops, settle);
+		reckon(&estimate->reckoning, log, &profile->times,
+		       estimator_peak(estimate->estimator, now_ns), settle);
+	struct sourced_flops news = { .estimated = publish(estimate, &result, ended) };
 
-	profile->operations = (struct operations){ 0 };
-	operations_add(&profile->operations, &result.life, correction_of_time(estimate, ended));
 	profile->changed |= estimate->reckoned_tries != log->added;
-	for (size_t i = 0; i < estimate->visit_count; i++)
-		visits_ns += estimate->visits[i].ns;
-	tell_host(estimator, &result.recent, visits_ns);
-
-	struct sourced_flops news = { .estimated = tell_news(estimate, visits_ns) };
-
-	estimate->visit_count = 0;
+	estimate->visits.count = 0;
 	estimate->reckoned_tries = log->added;
 	estimate->renewed_ns = now_ns;
 	estimate->ended = ended;
@@ -379,7 +410,8 @@ void estimate_free(struct estimate *estimate)
 	if (!estimate)
 		return;
 	teams_leave(estimate);
-	free(estimate->visits);
+	free(estimate->visits.each);
+	free(estimate->uncounted_visits.each);
 	free(estimate);
 }
 

@@ -5,6 +5,7 @@
  * the allowance that pays for them. All calls come from one thread, and only one of them waits. */
 #pragma once
 
+#include "daemon/estimates/cpu_visits.h"
 #include "daemon/profiles/process_profile.h"
 
 #include <vecmond/snapshot.h>
@@ -42,6 +43,20 @@ void estimator_collect(struct estimator *estimator, uint64_t wait_ns);
 struct sourced_flops estimate_renew(struct estimate *estimate, bool ended, uint64_t now_ns);
 
 void estimate_free(struct estimate *estimate); /* Accepts NULL. */
+
+/* Says what the CPUs' counters count, and returns whether operations are to come from them. They do
+ * if they count FLOPs, or if replay is not possible. Replay then only gives functions their rates.
+ */
+bool estimator_use_counters(struct estimator *estimator, bool has_flops, bool has_instructions);
+
+/* While counters are used, their reader shares the counts out by these, and empties them. */
+struct cpu_visits *estimate_uncounted_visits(struct estimate *estimate);
+
+/* Takes what they have counted on all CPUs since the last call. */
+void estimator_take_counted(struct estimator *estimator, const struct operations *operations);
+
+/* As in peak.h. */
+double estimator_peak(struct estimator *estimator, uint64_t now_ns);
 
 /* Fills in the host's arithmetic and the `estimates` source. */
 void estimator_report(struct estimator *estimator, uint64_t now_ns, struct snapshot_status *status);

@@ -85,8 +85,13 @@ bool page_reader_read(void *context, uint64_t address, uint8_t *page)
 	uint64_t entry = 0;
 	off_t offset = (off_t)(address / (uint64_t)getpagesize() * sizeof(entry));
 
-	if (reader->error || pread(reader->pagemap_fd, &entry, sizeof(entry), offset) < 0 ||
-	    !(entry & PAGE_PRESENT))
+	if (reader->error || address > INT64_MAX)
+		return false;
+	/* The entry of the lowest address can be read for as long as the process has its memory. */
+	if (pread(reader->pagemap_fd, &entry, sizeof(entry), offset) <= 0 &&
+	    pread(reader->pagemap_fd, page, sizeof(entry), 0) <= 0)
+		reader->error = -ESRCH;
+	if (!(entry & PAGE_PRESENT))
 		return false;
 	if (entry & (PAGE_FILE_OR_SHARED | PAGE_EXCLUSIVE))
 		return read_directly(reader, address, page);

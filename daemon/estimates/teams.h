@@ -2,16 +2,11 @@
 #pragma once
 
 #include "daemon/estimates/allowance.h"
+#include "daemon/estimates/cpu_visits.h"
 #include "daemon/estimates/reckoning.h"
 #include "daemon/profiles/process_profile.h"
 
 #include <sys/queue.h>
-
-/* A process's time on one CPU since its operations were last renewed. */
-struct cpu_visit {
-	uint32_t cpu;
-	uint64_t ns;
-};
 
 struct estimate {
 	struct estimator *estimator;
@@ -24,8 +19,9 @@ struct estimate {
 	uint64_t reckoned_tries; /* The team's number of tries at the last renewal. */
 	bool ended;
 	double told[OPERATION_COUNT]; /* The most that each count has been. Metrics cannot fall. */
-	struct cpu_visit *visits;
-	size_t visit_count;
+	struct cpu_visits visits;     /* Since the last renewal. */
+	struct cpu_visits
+		uncounted_visits; /* Since the counters were last read, if they are used. */
 	uint32_t last_cpu;
 
 	/* The kernel's account of its CPU time less the sampled time, at first and of late. */

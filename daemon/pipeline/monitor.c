@@ -1,5 +1,6 @@
 #include "daemon/pipeline/monitor.h"
 
+#include "daemon/analysis/counted_work.h"
 #include "daemon/estimates/estimator.h"
 #include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
@@ -22,6 +23,7 @@ struct monitor {
 	struct monitor_options options;
 	struct analysis *analysis;
 	struct estimator *estimator;
+	struct cpu_counts counts;
 	const struct sampler_settings *sampling;
 	struct profiler *profiler;
 	struct resolver *resolver;
@@ -225,6 +227,19 @@ void monitor_configure(struct monitor *monitor, const struct settings *settings,
 	estimator_configure(monitor->estimator, monitor->sampler, monitor->sampling);
 }
 
+void monitor_take_counts(struct monitor *monitor, struct counter_report report, uint64_t now_ns)
+{
+	struct cpu_counts *counts = &monitor->counts;
+
+	cpu_counts_read(counts, &report);
+	if (!estimator_use_counters(monitor->estimator, counts->has_flops,
+				    counts->has_instructions))
+		return;
+	monitor->now_ns = now_ns;
+	sampler_drain(monitor->sampler, now_ns);
+	counted_work_share_out(monitor->analysis, counts, now_ns);
+}
+
 void monitor_advance(struct monitor *monitor, uint64_t now_ns)
 {
 	drain(monitor, now_ns);
@@ -320,6 +335,7 @@ void monitor_free(struct monitor *monitor)
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);
 	estimator_free(monitor->estimator);
+	cpu_counts_done(&monitor->counts);
 	profiler_free(monitor->profiler);
 	stacks_free(monitor->stacks);
 	workload_names_free(monitor->names);

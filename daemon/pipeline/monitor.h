@@ -26,6 +26,10 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 void monitor_configure(struct monitor *monitor, const struct settings *settings,
 		       struct workload_names *names);
 
+/* Gives what the counters have counted since the last call to the jobs and processes that did it.
+ */
+void monitor_take_counts(struct monitor *monitor, struct counter_report report, uint64_t now_ns);
+
 /* Once per interval: brings everything up to date. In between it runs by itself, as needed. */
 void monitor_advance(struct monitor *monitor, uint64_t now_ns);
 

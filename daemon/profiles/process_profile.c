@@ -18,8 +18,8 @@
 void process_profile_add(struct process_profile *profile, const struct capture *capture,
 			 const struct observation *observation, struct string_table *strings)
 {
-	function_times_add(&profile->times, capture, observation, survey(capture, observation),
-			   strings);
+	profile->last_traits = survey(capture, observation);
+	function_times_add(&profile->times, capture, observation, profile->last_traits, strings);
 	profile->changed = true;
 }
 

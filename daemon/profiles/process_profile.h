@@ -12,6 +12,7 @@ struct named_stack;
 /* Starts as all zeros. */
 struct process_profile {
 	struct function_times times;
+	unsigned last_traits; /* What survey() said of the latest sample. */
 	struct naming_pace naming;
 	bool changed; /* The table has, since these three were read from it. */
 	struct activity_time activity;

@@ -132,7 +132,12 @@ static void read_job(const struct job_watch *watch, struct job *job, size_t job_
 		return job_account_lose_cgroup(job, now_ns);
 	}
 	if (now_ns >= job->schedule.cores_due_ns) {
+		char cpuset[JOB_CPUSET_SIZE];
+
 		job_account_take_cores(job, job_cgroup_read_cores(folder, watch->host));
+		job->cpuset = job_cgroup_read_cpuset(folder, cpuset)
+				      ? string_intern(watch->jobs->strings, cpuset)
+				      : 0;
 		job->schedule.cores_due_ns = now_ns + MIN(age_ns, CORES_PAUSE_MAX_NS);
 	}
 	job_account_take_reading(job, has_cpu ? &cpu_ns : NULL, now_ns);

@@ -108,6 +108,7 @@ static void collect(struct service *service, uint64_t now_ns)
 	counters_read(service->counters, now_ns);
 	job_watch_advance(service->job_watch, now_ns);
 	take_turns(service, now_ns);
+	monitor_take_counts(service->monitor, counters_report(service->counters), now_ns);
 	monitor_advance(service->monitor, now_ns);
 	descriptors_release(&reserve);
 

@@ -13,7 +13,6 @@
 
 #define MOUNTS "/sys/fs/cgroup/"
 #define NUMBER_SIZE 64
-#define CPU_LIST_SIZE 4096
 
 static void note_step(const char *step, struct job_cgroup *cgroup)
 {
@@ -105,14 +104,11 @@ static double read_quota(const char *folder)
 
 /* Only a cpuset that was set for this job says what it was given. With v2, one that is inherited
  * leaves cpuset.cpus empty. With v1 the kubelet makes one for every pod, with all of the CPUs. */
-static bool read_cpuset(const char *folder, struct cpu_list *ret)
+bool job_cgroup_read_cpuset(const char *folder, char ret[static JOB_CPUSET_SIZE])
 {
-	char text[CPU_LIST_SIZE];
-
 	return cgroup_name_parse(folder, true).kind != CGROUP_POD &&
-	       (read_v2(folder, "cpuset.cpus", text, sizeof(text)) ||
-		read_v1(folder, "cpuset.cpus", text, sizeof(text))) &&
-	       cpu_list_parse(text, ret) >= 0;
+	       (read_v2(folder, "cpuset.cpus", ret, JOB_CPUSET_SIZE) ||
+		read_v1(folder, "cpuset.cpus", ret, JOB_CPUSET_SIZE));
 }
 
 static bool shares_core_with_lower(const struct cpu_list *cpus, unsigned cpu,
@@ -146,9 +142,10 @@ static struct job_cores count_online(const struct cpu_list *cpus, const struct h
 struct job_cores job_cgroup_read_cores(const char *folder, const struct host *host)
 {
 	double quota = MIN(read_quota(folder), cpu_list_count(host_online(host)));
+	char text[JOB_CPUSET_SIZE];
 	struct cpu_list cpus;
 
-	if (!read_cpuset(folder, &cpus))
+	if (!job_cgroup_read_cpuset(folder, text) || cpu_list_parse(text, &cpus) < 0)
 		return (struct job_cores){ quota, quota };
 
 	struct job_cores cores = count_online(&cpus, host);

@@ -35,3 +35,8 @@ struct job_cores {
 };
 
 struct job_cores job_cgroup_read_cores(const char *folder, const struct host *host);
+
+#define JOB_CPUSET_SIZE 4096
+
+/* The job's CPUs, as the kernel lists them. Returns false if it has no cpuset of its own. */
+bool job_cgroup_read_cpuset(const char *folder, char ret[static JOB_CPUSET_SIZE]);

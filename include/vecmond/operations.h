@@ -36,6 +36,9 @@ struct operations {
 	double covered_seconds;	  /* ... and the part of that whose rate is known. */
 	double user_seconds;	  /* The same two for all code in user mode, which is what ... */
 	double replayed_seconds;  /* ... the instructions and the bytes depend on. */
+	/* How many readings of FLOP counters went into it. They need no samples, so with these the
+	 * FLOPs are known even if none of the times above is. */
+	double readings;
 };
 
 struct sourced_flops {

@@ -99,7 +99,8 @@ void gap_timer_switch(struct gap_timer *timer, bool on)
 	uint64_t first_ns = gap_length_ns(0, timer->interrupt_ns);
 	uint64_t both_ns = first_ns + gap_length_ns(1, timer->interrupt_ns);
 
-	start(timer, both_ns, both_ns + first_ns);
+	/* The second timer starts later, by about a third of what an interrupt takes. */
+	start(timer, both_ns, both_ns + first_ns - timer->interrupt_ns / 3);
 }
 
 uint64_t gap_timer_interrupt_ns(const struct gap_timer *timer)

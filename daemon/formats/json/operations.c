@@ -56,7 +56,8 @@ struct operations json_get_operations(struct json_reader *reader, const cJSON *p
 		json_get_known_number(reader, object, "floating_point_seconds", DBL_MAX);
 	read.covered_seconds = get_covered(reader, object, "coverage", read.float_seconds);
 	read.replayed_seconds = get_covered(reader, object, "instructions_coverage", seconds);
-	if (read.covered_seconds > 0)
+	read.readings = read.float_seconds == 0 && json_has(object, "flops");
+	if (json_has(object, "flops"))
 		read.peak_seconds = seconds * json_get_number(reader, object, "peak_share", 1);
 	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
 		if (!(operations_coverage(&read, operation) > 0))

@@ -189,20 +189,18 @@ void write_improvable(const struct scrape *scrape)
 	}
 }
 
-/* Until something has been covered there is no series, since 0 would be a claim. */
+/* A class has no series until it has been seen, since 0 may only mean that nothing is covered. */
 void write_estimated_flops(const struct scrape *scrape)
 {
 	for (size_t i = 0; i < scrape->snapshot->cpu_count; i++) {
 		const struct cpu_record *cpu = &scrape->snapshot->cpus[i];
 
-		for (enum instruction_class class = 0; class < FLOP_CLASSES; class ++) {
-			if (cpu->estimated_flops[class] == 0 &&
-			    !(scrape->snapshot->status.arithmetic.total.covered_seconds > 0 &&
-			      cpu->sampler.sampled))
+		for (int c = 0; c < FLOP_CLASSES; c++) {
+			if (cpu->estimated_flops[c] == 0)
 				continue;
 			label_cpu(scrape, cpu->cpu);
-			write_labelled(scrape->out, "class", class_names[class],
-				       round(cpu->estimated_flops[class]));
+			write_labelled(scrape->out, "class", class_names[c],
+				       round(cpu->estimated_flops[c]));
 		}
 	}
 }
