@@ -19,7 +19,7 @@ unsigned arithmetic_traits(enum instruction_class class, enum width width, enum 
 	       (unsigned)(class == CLASS_FP_FMA) << CODE_FUSED;
 }
 
-static bool arm64_has(const struct capture *capture, int at, const char *bytes, size_t size)
+static bool has_bytes(const struct capture *capture, int at, const char *bytes, size_t size)
 {
 	const uint8_t *code = NULL;
 
@@ -41,7 +41,7 @@ static bool arm64_glance(const struct capture *capture, int at, struct glance *r
 				.leaves = !step.falls_through,
 				.traits = arithmetic_traits(instruction.class, instruction.width,
 							    instruction.result.element) };
-	if (arm64_has(capture, at, yield, 4) || arm64_has(capture, at, isb, 4))
+	if (has_bytes(capture, at, yield, 4) || has_bytes(capture, at, isb, 4))
 		ret->traits |= 1U << CODE_PAUSES;
 	return true;
 }
@@ -61,6 +61,41 @@ static unsigned look_ahead(const struct capture *capture, int at,
 	return traits;
 }
 
+/* OpenBLAS waits in a loop with a row of eight no-ops. Padding can look like that, but it ends at
+ * a multiple of 16 bytes, and a longer row is only padding. */
+#define IDLE_NOPS 8
+#define IDLE_LOOP_INSTRUCTION_BYTES 24
+
+static bool is_in_row_of_nops(const struct capture *capture, const char *nop, int size)
+{
+	int length = IDLE_NOPS * size;
+
+	for (int at = -length - IDLE_LOOP_INSTRUCTION_BYTES; at <= IDLE_LOOP_INSTRUCTION_BYTES;
+	     at += size) {
+		int end = at;
+
+		while (has_bytes(capture, end, nop, (size_t)size))
+			end += size;
+		if (end - at == length &&
+		    (size > 1 || (capture->location.address + (uint64_t)end) % 16 != 0))
+			return true;
+		at = end;
+	}
+	return false;
+}
+
+static unsigned with_idle_loop(const struct capture *capture, const struct observation *observation,
+			       unsigned traits)
+{
+	bool is_arm64 = capture->isa == ISA_ARM64;
+
+	if (traits || class_is_vector(observation->class))
+		return traits;
+	return (unsigned)is_in_row_of_nops(capture, is_arm64 ? "\x1f\x20\x03\xd5" : "\x90",
+					   is_arm64 ? 4 : 1)
+	       << CODE_PAUSES;
+}
+
 unsigned survey(const struct capture *capture, const struct observation *observation)
 {
 	static const char arm64_yield_call[] =
@@ -70,9 +105,11 @@ unsigned survey(const struct capture *capture, const struct observation *observa
 		return 0;
 #ifdef __x86_64__
 	if (capture->isa != ISA_ARM64)
-		return look_ahead(capture, observation->at, x86_glance) |
-		       x86_habits(capture, observation->at);
+		return with_idle_loop(capture, observation,
+				      look_ahead(capture, observation->at, x86_glance) |
+					      x86_habits(capture, observation->at));
 #endif
-	return look_ahead(capture, observation->at, arm64_glance) |
-	       (unsigned)arm64_has(capture, -8, arm64_yield_call, 8) << CODE_YIELDS;
+	return with_idle_loop(capture, observation,
+			      look_ahead(capture, observation->at, arm64_glance)) |
+	       (unsigned)has_bytes(capture, -8, arm64_yield_call, 8) << CODE_YIELDS;
 }

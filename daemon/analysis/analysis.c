@@ -3,6 +3,7 @@
 #include "daemon/analysis/admission.h"
 #include "daemon/analysis/comparison.h"
 #include "daemon/analysis/finding_stack.h"
+#include "daemon/analysis/imbalance.h"
 #include "daemon/profiles/profiler.h"
 #include "daemon/profiles/slow_libraries.h"
 
@@ -233,6 +234,7 @@ static bool judge_process(struct analysis *analysis, struct process *process, st
 	if (concludes) {
 		process_advance(process, LIFE_CONCLUDED);
 		process_rules_conclude(&process->rules, process->thresholds, is_command(analysis));
+		pooled_health_take(&analysis->pooled_health, process);
 	}
 	comparison_learn(process, &analysis->baselines, is_command(analysis),
 			 now.wall_ns / NS_PER_S);
@@ -251,6 +253,8 @@ static void judge_program(struct analysis *analysis, struct program *program, st
 	struct process *process;
 	bool some_end = false, all_ended = true;
 
+	imbalance_judge(program);
+	oversubscription_judge(program, &analysis->options.asker, now.monotonic_ns);
 	LIST_FOREACH(process, &program->processes, in_program) {
 		some_end |= judge_process(analysis, process, now);
 		all_ended &= process->life >= LIFE_CONCLUDED;
@@ -373,6 +377,7 @@ static void tidy(struct analysis *analysis, struct moment now)
 	analysis->tidied = now;
 	tell_jobs(analysis, now);
 	process_table_fade_loads(&analysis->processes, MIN(elapsed_ns, PATIENCE_NS));
+	pooled_health_fade(&analysis->pooled_health, elapsed_ns);
 	tidy_processes(analysis, now.monotonic_ns);
 	shed_strings(analysis);
 	profiler_tidy(analysis->options.profiler, now.monotonic_ns);
@@ -412,6 +417,10 @@ int analysis_report(struct analysis *analysis, struct snapshot *snapshot)
 {
 	struct snapshot_status *status = &snapshot->status;
 
+	status->pooled_cpus =
+		pooled_health_cpus(&analysis->pooled_health, &analysis->processes,
+				   analysis->settings->findings.thresholds.min_samples,
+				   analysis->updates.now.monotonic_ns);
 	status->penalties = analysis->updates.penalties;
 	analysis->overflows[LIMIT_FINDINGS] = analysis->findings.overflows;
 	analysis->overflows[LIMIT_PROFILE] = profiler_overflows(analysis->options.profiler);

@@ -3,6 +3,7 @@
 
 #include "daemon/analysis/analysis.h"
 #include "daemon/analysis/finding_updates.h"
+#include "daemon/analysis/pooled_health.h"
 #include "daemon/analysis/snapshot_records.h"
 
 struct analysis {
@@ -16,6 +17,7 @@ struct analysis {
 	size_t cpu_count;
 	struct process_table processes;
 	struct program_list programs;
+	struct pooled_health pooled_health;
 	struct label_sets labels;
 	struct baselines baselines;
 	struct finding_table findings;

@@ -3,6 +3,7 @@
 
 #include <vecmond/capture.h>
 
+struct cpu_demand;
 struct question;
 struct workload;
 
@@ -15,6 +16,9 @@ struct asker {
 	void (*find_workload)(void *context, const struct task_identity *task,
 			      struct workload *ret);
 	void (*name_user)(void *context, uint32_t uid, char *name);
+
+	/* Returns false if it cannot be told. */
+	bool (*read_demand)(void *context, uint32_t pid, struct cpu_demand *ret);
 
 	void *context;
 };

@@ -10,6 +10,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/finding_stack.c daemon/analysis/finding_stack.h \
 	daemon/analysis/finding_table.c daemon/analysis/finding_table.h \
 	daemon/analysis/finding_updates.c daemon/analysis/finding_updates.h \
+	daemon/analysis/imbalance.c daemon/analysis/imbalance.h \
 	daemon/analysis/job_account.c daemon/analysis/job_account.h \
 	daemon/analysis/job_run.h daemon/analysis/moment.h \
 	daemon/analysis/job_losses.c daemon/analysis/job_losses.h \
@@ -18,6 +19,8 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
+	daemon/analysis/oversubscription.c daemon/analysis/oversubscription.h \
+	daemon/analysis/pooled_health.c daemon/analysis/pooled_health.h \
 	daemon/analysis/process.c daemon/analysis/process.h \
 	daemon/analysis/process_table.c daemon/analysis/process_table.h \
 	daemon/analysis/program_diagnosis.c daemon/analysis/program_diagnosis.h \
@@ -34,5 +37,6 @@ tests_unit_tests_SOURCES += \
 if X86_64
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/analysis/analysis_x86_test.c \
+	tests/unit/daemon/analysis/peers_x86_test.c \
 	tests/unit/daemon/analysis/rig.h tests/unit/daemon/analysis/rig_x86.c
 endif

@@ -24,6 +24,7 @@ void process_charge(struct process *process, const struct capture *capture,
 {
 	process->last_ns = MAX(process->last_ns, capture->time_ns);
 	process->samples++;
+	process->is_threaded |= capture->task.tid != capture->task.pid;
 	process->mix.ns[observation->class][observation->width] += capture->weight_ns;
 	process->load.busy_ns += (double)capture->weight_ns;
 	process_profile_add(&process->profile, capture, observation, strings);

@@ -21,6 +21,8 @@ enum life {
 	LIFE_CLOSED,	/* That has gone into the findings, in which it has no further part. */
 };
 
+#define LOAD_MEMORY_NS 10e9
+
 /* CPU time that fades with age, and the wall time that it is spread over. */
 struct load {
 	double busy_ns;
@@ -61,6 +63,7 @@ struct process {
 	uint64_t last_ns;
 	uint64_t checked_ns; /* When it was last known to exist. */
 	uint64_t samples;    /* Of any sort. */
+	bool is_threaded;    /* A thread other than its first has been sampled. */
 	struct mix mix;
 	struct load load;
 	struct wide_code *wide_code; /* NULL until it has written a wide register. */
@@ -80,6 +83,7 @@ struct process {
 	uint64_t learn_at; /* The number of samples at which its baseline is next renewed. */
 
 	struct lookups lookups;		/* lookup_schedule.c */
+	uint64_t runnable_ns;		/* oversubscription.c */
 	struct label_hint label;	/* label_sets.c */
 	struct job_member job;		/* jobs.c */
 	struct process_rules rules;	/* daemon/rules/ */

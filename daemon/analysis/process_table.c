@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define LOAD_MEMORY_NS 10e9
-
 /* How far from the old end to look for a process that has ended or has hardly run. */
 #define SPARE_SEARCH 64
 

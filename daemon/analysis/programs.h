@@ -8,6 +8,7 @@
 #pragma once
 
 #include "daemon/analysis/finding_table.h"
+#include "daemon/analysis/oversubscription.h"
 #include "daemon/analysis/process.h"
 
 struct program_id {
@@ -35,6 +36,7 @@ struct program {
 	struct symptoms pool;
 	unsigned contributors[KIND_COUNT]; /* How many processes the pool's hits have come from. */
 	struct program_finding findings[KIND_COUNT];
+	struct demand_watch demand;
 	LIST_ENTRY(program) link;
 };
 

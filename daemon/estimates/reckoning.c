@@ -150,7 +150,7 @@ static bool reckon_stratum(struct walk *walk, const struct stratum *stratum, boo
 static bool can_be_pooled(const struct function_times *times, const struct timed_function *function,
 			  const struct rate *rate)
 {
-	struct activity_time activity = waiting_activity_of(function);
+	struct activity_time activity = waiting_activity_of(times, function);
 
 	if (rate_is_decided(rate) || activity_time_largest(&activity) == ACTIVITY_WAITING)
 		return false;

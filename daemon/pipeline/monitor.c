@@ -5,6 +5,7 @@
 #include "daemon/profiles/profiler.h"
 #include "daemon/resolver/resolver.h"
 #include "daemon/stacks/stacks.h"
+#include "daemon/workloads/cpu_demand.h"
 #include "daemon/workloads/users.h"
 #include "daemon/workloads/workload_names.h"
 
@@ -82,6 +83,12 @@ static bool ask(void *context, const struct question *question)
 static void find_workload(void *context, const struct task_identity *task, struct workload *ret)
 {
 	workload_names_find(((struct monitor *)context)->names, task, ret);
+}
+
+static bool read_demand(void *context, uint32_t pid, struct cpu_demand *ret)
+{
+	(void)context;
+	return cpu_demand_read(pid, ret) == 0;
 }
 
 static void name_user(void *context, uint32_t uid, char *name)
@@ -162,7 +169,7 @@ static int make_analysis(struct monitor *monitor)
 
 	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
 	options.boot_hash = hash_string(HASH_START, boot_id);
-	options.asker = (struct asker){ ask, find_workload, name_user, monitor };
+	options.asker = (struct asker){ ask, find_workload, name_user, read_demand, monitor };
 	options.has_ended = options.has_ended ?: kernel_says_ended;
 
 	int r = resolver_new(&monitor->resolver);

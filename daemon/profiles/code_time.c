@@ -51,8 +51,3 @@ bool code_time_is_numeric(const struct code_time *time)
 {
 	return time->ns && (double)code_time_arithmetic(time) >= NUMERIC_SHARE * (double)time->ns;
 }
-
-void code_time_make_waiting(struct code_time *time)
-{
-	time->activity = (struct activity_time){ .ns[ACTIVITY_WAITING] = time->ns };
-}

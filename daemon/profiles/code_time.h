@@ -25,6 +25,3 @@ uint64_t code_time_arithmetic(const struct code_time *time);
 
 /* Whether floating-point arithmetic is what the code is for. */
 bool code_time_is_numeric(const struct code_time *time);
-
-/* Counts all of it as waiting, whatever its instructions are. */
-void code_time_make_waiting(struct code_time *time);

@@ -136,14 +136,14 @@ static double importance_of(const struct function_times *times, const struct cod
 	return function_times_importance(times, time->ns, time->recent_ns);
 }
 
-static double importance_of_file(const struct function_times *times, unsigned file)
+struct code_time function_times_of_file(const struct function_times *times, unsigned file)
 {
 	struct code_time time = function_times_unnamed(times, file);
 
 	for (size_t i = 0; i < times->function_count; i++)
 		if (times->functions[i].file == file)
 			code_time_add(&time, &times->functions[i].time);
-	return importance_of(times, &time);
+	return time;
 }
 
 /* Forgets the least important file and all that is in it. */
@@ -153,7 +153,8 @@ static struct timed_file *vacate_file(struct function_times *times)
 	unsigned least = 0;
 
 	for (unsigned file = 0; file < times->file_count; file++) {
-		double importance = importance_of_file(times, file);
+		struct code_time time = function_times_of_file(times, file);
+		double importance = importance_of(times, &time);
 
 		if (importance < least_importance) {
 			least_importance = importance;

@@ -35,7 +35,7 @@
 /* The line of the user's code that most stacks have come from. */
 struct caller_vote {
 	struct frame frame;
-	unsigned lead;
+	uint64_t lead; /* See majority.h. */
 };
 
 struct timed_file {
@@ -135,6 +135,9 @@ struct code_time spot_time(const struct spot *spot);
 struct timed_function function_times_stretch_at(const struct function_times *times,
 						const struct spot *spot,
 						struct string_table *strings);
+
+/* All the time of a file. */
+struct code_time function_times_of_file(const struct function_times *times, unsigned file);
 
 /* The time of a file that is in no known function. */
 struct code_time function_times_unnamed(const struct function_times *times, unsigned file);

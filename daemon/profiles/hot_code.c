@@ -68,7 +68,8 @@ static struct frame frame_of(const struct function_times *times,
 {
 	const struct site *site = &function->site;
 	const struct timed_file *file = &times->files[function->file];
-	uint64_t into_function = function->site_address - function->start;
+	uint64_t into_function =
+		function->has_bounds ? function->site_address - function->start : 0;
 
 	return (struct frame){
 		.offset = site->offset - MIN(site->offset, into_function),
@@ -87,7 +88,7 @@ static struct hot_function describe_function(const struct function_times *times,
 					     const struct timed_function *function,
 					     const struct string_table *strings)
 {
-	struct activity_time activity = waiting_activity_of(function);
+	struct activity_time activity = waiting_activity_of(times, function);
 
 	return (struct hot_function){
 		.frame = frame_of(times, function, strings),

@@ -1,4 +1,5 @@
 libvecmond_a_SOURCES += \
+	daemon/profiles/callers.c daemon/profiles/callers.h \
 	daemon/profiles/code_time.c daemon/profiles/code_time.h \
 	daemon/profiles/function_names.c daemon/profiles/function_names.h \
 	daemon/profiles/function_times.c daemon/profiles/function_times.h \

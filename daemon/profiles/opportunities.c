@@ -50,6 +50,16 @@ struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
 	};
 }
 
+static bool have_one_fix(const struct opportunity *a, const struct opportunity *b)
+{
+	/* Ranks and threads wait in different functions, and for one cause. */
+	bool is_waiting = a->reason == REASON_SPIN || a->reason == REASON_IMBALANCE ||
+			  a->reason == REASON_OVERSUBSCRIBED;
+
+	return a->reason == b->reason && ((a->function == b->function && a->object == b->object) ||
+					  (is_waiting && a->advice == b->advice));
+}
+
 /* Shares of time add up, and so do the shares that would be saved. */
 static void add_weighted(struct opportunity list[], size_t *count,
 			 const struct opportunities *terms, double weight)
@@ -58,9 +68,7 @@ static void add_weighted(struct opportunity list[], size_t *count,
 	     term++) {
 		struct opportunity *sum = list;
 
-		while (sum < list + *count &&
-		       (sum->reason != term->reason || sum->function != term->function ||
-			sum->object != term->object))
+		while (sum < list + *count && !have_one_fix(sum, term))
 			sum++;
 		if (sum == list + *count) {
 			list[(*count)++] = *term;

@@ -3,17 +3,14 @@
 #include "daemon/profiles/gains.h"
 #include "daemon/profiles/hot_code.h"
 #include "daemon/profiles/opportunities.h"
-#include "daemon/profiles/waiting_advice.h"
-#include "daemon/stacks/named_stack.h"
 
-#include <vecmond/hash.h>
+#include <vecmond/authorship.h>
 #include <vecmond/record.h>
 
-/* The search for callers ends after this many stacks, or this many samples without them. */
-#define CALLER_STACKS 24
-#define CALLER_SAMPLES 400
-
-#define SETTLED_LEAD 3
+/* A library's function has its caller sought if it has this share of the time, even if it gets no
+ * advice. That takes stacks, which are not worth it for a brief process. */
+#define CALLER_SHARE_MIN 0.2
+#define CALLER_SAMPLES_MIN 240
 
 void process_profile_add(struct process_profile *profile, const struct capture *capture,
 			 const struct observation *observation, struct string_table *strings)
@@ -30,83 +27,29 @@ void process_profile_learn(struct process_profile *profile, const struct answer 
 	profile->changed = true;
 }
 
-/* NULL if the location's file is not kept. */
-static struct caller_vote *vote_at(const struct function_times *times,
-				   const struct code_location *location)
+void process_profile_set_imbalance(struct process_profile *profile,
+				   const struct imbalance *imbalance)
 {
-	struct timed_function *function = function_times_function_at(times, location->address);
-	struct timed_file *file = function_times_file(times, location_name(location));
+	struct imbalance *own = &profile->peers.imbalance;
 
-	if (function)
-		return function_times_caller(times, function);
-	return file ? &file->caller : NULL;
+	profile->changed |=
+		own->lag_ns != imbalance->lag_ns || own->all_wait != imbalance->all_wait;
+	*own = *imbalance;
 }
 
-bool process_profile_wants_stacks(const struct process_profile *profile)
+void process_profile_set_oversubscription(struct process_profile *profile,
+					  const struct oversubscription *crowd)
 {
-	return profile->times.total.samples < profile->stacks_until &&
-	       profile->callers_sought < CALLER_STACKS;
-}
-
-bool process_profile_wants_stack_of(const struct process_profile *profile,
-				    const struct capture *capture)
-{
-	if (capture->in_kernel || !process_profile_wants_stacks(profile))
-		return false;
-
-	const struct function_times *times = &profile->times;
-	const struct timed_function *function =
-		function_times_function_at(times, capture->location.address);
-	const struct caller_vote *vote = vote_at(times, &capture->location);
-
-	/* An interpreter's own code has too many callers, and would use up the stacks. */
-	return function && !file_is_interpreted(&times->files[function->file]) &&
-	       vote->lead < SETTLED_LEAD;
-}
-
-/* A majority vote, after Boyer and Moore. */
-static void vote(struct caller_vote *caller, const struct frame *frame)
-{
-	if (caller->lead == 0)
-		caller->frame = *frame;
-	if (caller->frame.function == frame->function && caller->frame.file == frame->file &&
-	    caller->frame.line == frame->line)
-		caller->lead++;
-	else
-		caller->lead--;
+	profile->peers.oversubscription = *crowd;
+	profile->changed = true;
 }
 
 void process_profile_take_stack(struct process_profile *profile,
 				const struct code_location *location,
 				const struct named_stack *stack, struct string_table *strings)
 {
-	struct caller_vote *caller = vote_at(&profile->times, location);
-
-	profile->callers_sought++;
-	if (stack->caller == NO_CALLER || !caller)
-		return;
-
-	const struct frame frame = named_stack_intern(stack, strings).caller;
-	vote(caller, &frame);
+	callers_take_stack(&profile->callers, &profile->times, location, stack, strings);
 	profile->changed = true;
-}
-
-/* Starts a search for the caller of some code, but only once for each. Returns whether that caller
- * is still in doubt. */
-static bool seek_caller(struct process_profile *profile, const struct timed_file *file,
-			const struct timed_function *function, const struct caller_vote *caller)
-{
-	uint64_t place = function ? function->start : hash_string(HASH_START, file->location.name);
-	uint64_t bit = UINT64_C(1) << hash_bytes(HASH_START, &place, sizeof(place)) % 61;
-
-	if (caller->lead >= SETTLED_LEAD)
-		return false;
-	if (!(profile->sought & bit)) {
-		profile->sought |= bit;
-		profile->callers_sought = 0;
-		profile->stacks_until = profile->times.total.samples + CALLER_SAMPLES;
-	}
-	return true;
 }
 
 /* Time can pass from one reason to another as names arrive, and must count only once. */
@@ -130,14 +73,12 @@ static void count_new_time(struct process_profile *profile, const uint64_t impro
 	}
 }
 
-/* This and the next return whether an opportunity's caller is still in doubt. */
-static bool advise_on_code(struct process_profile *profile, struct string_table *strings,
+static void advise_on_code(struct process_profile *profile, struct string_table *strings,
 			   uint64_t improvable_ns[])
 {
 	struct vector_unit unit = vector_unit_here();
 	struct gain gains[GAINS_MAX];
 	size_t count = gains_find(&profile->times, &unit, gains);
-	bool in_doubt = false;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct gain *gain = &gains[i];
@@ -149,26 +90,46 @@ static bool advise_on_code(struct process_profile *profile, struct string_table 
 		struct opportunity opportunity =
 			opportunity_of(gain, profile->times.total.ns, &unit, strings);
 		opportunities_insert(&profile->opportunities, &opportunity);
-		in_doubt |= seek_caller(profile, gain->file, gain->function, gain_caller(gain));
+		callers_seek(&profile->callers, &profile->times, gain->file, gain->function,
+			     gain_caller(gain));
 	}
-	return in_doubt;
 }
 
-static bool advise_on_waiting(struct process_profile *profile, struct string_table *strings,
+static void advise_on_waiting(struct process_profile *profile, struct string_table *strings,
 			      uint64_t improvable_ns[])
 {
-	uint64_t waiting_ns = profile->activity.ns[ACTIVITY_WAITING];
-	struct waiting_place place;
+	const struct function_times *times = &profile->times;
+	const struct waiting waiting = waiting_measure(times);
+	struct opportunity opportunity;
 
-	if (!waiting_is_notable(&profile->times, waiting_ns) ||
-	    !waiting_place_find(&profile->times, &place))
-		return false;
-
-	struct opportunity opportunity =
-		waiting_opportunity(&profile->times, waiting_ns, &place, strings);
+	profile->is_rank = waiting_is_rank(times);
+	profile->recent_waiting_share = waiting.recent_share;
+	if (!waiting_advise(times, &waiting, &profile->callers.waiting, &profile->peers, strings,
+			    &opportunity))
+		return;
 	opportunities_insert(&profile->opportunities, &opportunity);
-	improvable_ns[opportunity.reason] += waiting_ns;
-	return seek_caller(profile, place.file, place.function, place.caller);
+	if (!waiting_is_notable(times, &waiting))
+		return;
+	improvable_ns[opportunity.reason] += waiting.ns;
+	callers_seek_waiting(&profile->callers, times, &waiting);
+}
+
+static void seek_callers_of_libraries(struct process_profile *profile,
+				      const struct string_table *strings)
+{
+	const struct function_times *times = &profile->times;
+
+	for (size_t i = 0; times->total.samples >= CALLER_SAMPLES_MIN && i < times->function_count;
+	     i++) {
+		const struct timed_function *function = &times->functions[i];
+		const struct timed_file *file = &times->files[function->file];
+
+		if ((double)function->time.ns >= CALLER_SHARE_MIN * (double)times->total.ns &&
+		    !file_is_interpreted(file) &&
+		    path_is_installed(string_get(strings, file->path)))
+			callers_seek(&profile->callers, times, file, function,
+				     function_times_caller(times, function));
+	}
 }
 
 bool process_profile_renew(struct process_profile *profile, struct string_table *strings,
@@ -183,10 +144,10 @@ bool process_profile_renew(struct process_profile *profile, struct string_table 
 	profile->functions = hot_code_functions(&profile->times, strings);
 	profile->opportunities.count = 0;
 
-	bool seeks_callers = advise_on_code(profile, strings, improvable_ns);
-	seeks_callers |= advise_on_waiting(profile, strings, improvable_ns);
-	if (!seeks_callers && profile->opportunities.count > 0)
-		profile->stacks_until = 0;
+	callers_begin_round(&profile->callers);
+	advise_on_code(profile, strings, improvable_ns);
+	advise_on_waiting(profile, strings, improvable_ns);
+	seek_callers_of_libraries(profile, strings);
 	count_new_time(profile, improvable_ns, ret_ns);
 	return true;
 }
@@ -195,6 +156,7 @@ void process_profile_move_strings(struct process_profile *profile, const struct 
 				  struct string_table *to)
 {
 	function_times_move_strings(&profile->times, from, to);
+	callers_move_strings(&profile->callers, from, to);
 	record_move_strings(hot_functions_fields, &profile->functions, from, to);
 	record_move_strings(opportunities_fields, &profile->opportunities, from, to);
 }

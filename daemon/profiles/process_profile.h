@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/profiles/function_names.h"
+#include "daemon/profiles/waiting_advice.h"
 
 #include <vecmond/operations.h>
 #include <vecmond/opportunity.h>
@@ -14,16 +15,18 @@ struct process_profile {
 	struct function_times times;
 	unsigned last_traits; /* What survey() said of the latest sample. */
 	struct naming_pace naming;
-	bool changed; /* The table has, since these three were read from it. */
+	struct caller_search callers;
+	struct peers peers;
+
+	bool changed; /* The table has, since the following were read from it. */
 	struct activity_time activity;
 	struct hot_functions functions;
 	struct opportunities opportunities;
+	bool is_rank; /* Of MPI. */
+	double recent_waiting_share;
 	struct operations operations; /* The estimator keeps this up to date. */
 
 	uint64_t counted_ns[REASON_COUNT]; /* The improvable time that has been told of. */
-	unsigned callers_sought;	   /* Stacks named since the search for callers began. */
-	uint64_t stacks_until;		   /* The number of samples at which the search ends. */
-	uint64_t sought;		   /* A bit for each place that there has been one for. */
 };
 
 /* Takes every sample, also those in the kernel. */
@@ -34,11 +37,11 @@ void process_profile_add(struct process_profile *profile, const struct capture *
 void process_profile_learn(struct process_profile *profile, const struct answer *answer,
 			   struct string_table *strings);
 
-bool process_profile_wants_stacks(const struct process_profile *profile);
-
-/* Whether the stack of this sample would tell a caller that is sought. */
-bool process_profile_wants_stack_of(const struct process_profile *profile,
-				    const struct capture *capture);
+/* Each takes what has been found out about its program. */
+void process_profile_set_imbalance(struct process_profile *profile,
+				   const struct imbalance *imbalance);
+void process_profile_set_oversubscription(struct process_profile *profile,
+					  const struct oversubscription *crowd);
 
 /* Takes the stack of a sample at this location. */
 void process_profile_take_stack(struct process_profile *profile,

@@ -117,7 +117,7 @@ void profiler_take(struct profiler *profiler, const struct process_profile *prof
 		   const struct owner *owner, const struct capture *capture,
 		   const struct observation *observation)
 {
-	if (!profiler->since_ns && !process_profile_wants_stacks(profile))
+	if (!profiler->since_ns && !callers_want_stacks(&profile->callers, &profile->times))
 		return;
 
 	struct pending sample = {
@@ -130,7 +130,8 @@ void profiler_take(struct profiler *profiler, const struct process_profile *prof
 			 .samples = 1,
 			 .ns = capture->weight_ns },
 		.for_window = profiler->since_ns,
-		.for_caller = capture->stack && process_profile_wants_stack_of(profile, capture),
+		.for_caller = capture->stack &&
+			      callers_want_stack_of(&profile->callers, &profile->times, capture),
 	};
 	memcpy(sample.workload, owner->workload, sizeof(sample.workload));
 	if (profiler->stacks)

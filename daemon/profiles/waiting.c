@@ -4,16 +4,51 @@
  * to this much time there for each unit that is seen around the call. */
 #define KERNEL_PER_YIELD 20
 
-static struct activity_time activity_in(const struct library_match *known, struct code_time time)
+/* With this share of plain spinning, the rest of a function only tests what it waits for. A
+ * sample sees a dozen instructions ahead, and OpenBLAS's loop is longer than that. */
+#define SPINNING_FUNCTION_SHARE 0.5
+
+/* Likewise for a whole runtime of threads. The loop of LLVM's OpenMP calls helpers, which have no
+ * names in Debian's build. */
+#define SPINNING_RUNTIME_SHARE 0.25
+
+static bool spins(const struct code_time *time, double share)
 {
-	if (known->waits)
-		code_time_make_waiting(&time);
-	return time.activity;
+	uint64_t ns = time->activity.ns[ACTIVITY_WAITING];
+
+	return ns > 0 && (double)ns >= share * (double)time->ns;
 }
 
-struct activity_time waiting_activity_of(const struct timed_function *function)
+static bool is_spinning_runtime(const struct function_times *times, unsigned file)
 {
-	return activity_in(&function->libraries, function->time);
+	if (!libraries_find(times->files[file].libraries.member, ROLE_THREADS))
+		return false;
+
+	struct code_time time = function_times_of_file(times, file);
+	return spins(&time, SPINNING_RUNTIME_SHARE);
+}
+
+/* Arithmetic is work even there, as in a reduction. */
+static struct activity_time with_other_as_waiting(struct activity_time activity)
+{
+	activity.ns[ACTIVITY_WAITING] += TAKE(activity.ns[ACTIVITY_OTHER], 0);
+	return activity;
+}
+
+static struct activity_time all_waiting(const struct code_time *time)
+{
+	return (struct activity_time){ .ns[ACTIVITY_WAITING] = time->ns };
+}
+
+struct activity_time waiting_activity_of(const struct function_times *times,
+					 const struct timed_function *function)
+{
+	if (function->libraries.waits)
+		return all_waiting(&function->time);
+	if (spins(&function->time, SPINNING_FUNCTION_SHARE) ||
+	    is_spinning_runtime(times, function->file))
+		return with_other_as_waiting(function->time.activity);
+	return function->time.activity;
 }
 
 /* Replaces what the samples showed of some code with what is known of it. */
@@ -30,14 +65,16 @@ struct activity_time waiting_activity(const struct function_times *times)
 
 	for (size_t i = 0; i < times->function_count; i++)
 		revise(&sum, &times->functions[i].time.activity,
-		       waiting_activity_of(&times->functions[i]));
+		       waiting_activity_of(times, &times->functions[i]));
 	for (unsigned file = 0; file < times->file_count; file++) {
-		if (!times->files[file].libraries.waits)
+		bool waits = times->files[file].libraries.waits;
+
+		if (!waits && !is_spinning_runtime(times, file))
 			continue;
 
-		struct code_time unnamed = function_times_unnamed(times, file);
-		revise(&sum, &unnamed.activity,
-		       activity_in(&times->files[file].libraries, unnamed));
+		struct code_time rest = function_times_unnamed(times, file);
+		revise(&sum, &rest.activity,
+		       waits ? all_waiting(&rest) : with_other_as_waiting(rest.activity));
 	}
 
 	uint64_t yielding_ns =
@@ -47,33 +84,73 @@ struct activity_time waiting_activity(const struct function_times *times)
 	return sum;
 }
 
-bool waiting_place_find(const struct function_times *times, struct waiting_place *ret)
+static const struct library *waited_in(const struct library_match *match)
 {
-	struct waiting_place place = { 0 };
-	uint64_t most_ns = 0, most_in_a_library_ns = 0;
+	return libraries_find(match->member, ROLE_MESSAGES)
+		       ?: libraries_find(match->member, ROLE_THREADS)
+				  ?: libraries_find(match->member, ROLE_POOL);
+}
 
-	for (size_t i = 0; i < times->function_count; i++) {
-		const struct timed_function *function = &times->functions[i];
-		uint64_t ns = waiting_activity_of(function).ns[ACTIVITY_WAITING];
-		const struct caller_vote *caller = function_times_caller(times, function);
-		const struct library *library =
-			libraries_find(function->libraries.member, ROLE_MESSAGES)
-				?: libraries_find(function->libraries.member, ROLE_THREADS);
+/* For a process that is only seen to wait in the C library's sched_yield(). */
+static const struct library *busiest_library(const struct function_times *times)
+{
+	const struct library *busiest = NULL;
+	uint64_t most_ns = 0;
 
-		if (ns > 0 && (!place.caller || caller->lead > place.caller->lead))
-			place.caller = caller;
+	for (unsigned file = 0; file < times->file_count; file++) {
+		const struct library *library = waited_in(&times->files[file].libraries);
+		uint64_t ns = library ? function_times_of_file(times, file).ns : 0;
+
 		if (ns > most_ns) {
 			most_ns = ns;
-			place.function = function;
-			place.file = &times->files[function->file];
-		}
-		/* The hottest may be the C library's sched_yield(), which says nothing of why. */
-		if (library && ns > most_in_a_library_ns) {
-			most_in_a_library_ns = ns;
-			place.library = library;
+			busiest = library;
 		}
 	}
-	if (most_ns > 0)
-		*ret = place;
-	return most_ns > 0;
+	return busiest;
+}
+
+struct waiting waiting_measure(const struct function_times *times)
+{
+	struct waiting waiting = { .ns = waiting_activity(times).ns[ACTIVITY_WAITING] };
+	uint64_t most_ns = 0, most_in_a_library_ns = 0;
+	double recent_ns = 0, recent_waiting_ns = 0;
+
+	for (size_t i = 0; waiting.ns > 0 && i < times->function_count; i++) {
+		const struct timed_function *function = &times->functions[i];
+		uint64_t ns = waiting_activity_of(times, function).ns[ACTIVITY_WAITING];
+
+		if (ns > most_ns) {
+			most_ns = ns;
+			waiting.function = function;
+		}
+		if (ns > most_in_a_library_ns && waited_in(&function->libraries)) {
+			most_in_a_library_ns = ns;
+			waiting.library = waited_in(&function->libraries);
+		}
+		recent_ns += function->time.recent_ns;
+		recent_waiting_ns +=
+			function->time.recent_ns * (double)ns / (double)MAX(function->time.ns, 1);
+	}
+	for (unsigned file = 0; waiting.ns > 0 && file < times->file_count; file++) {
+		double ns = function_times_unnamed(times, file).recent_ns;
+
+		recent_ns += ns;
+		recent_waiting_ns += times->files[file].libraries.waits ? ns : 0;
+	}
+	waiting.recent_share = recent_waiting_ns / MAX(recent_ns, 1);
+	if (waiting.function && !waiting.library &&
+	    waiting.function->time.trait_ns[CODE_YIELDS] > 0)
+		waiting.library = busiest_library(times);
+	return waiting;
+}
+
+bool waiting_is_rank(const struct function_times *times)
+{
+	library_set seen = 0;
+
+	for (size_t i = 0; i < times->file_count; i++)
+		seen |= times->files[i].libraries.member;
+	for (size_t i = 0; i < times->function_count; i++)
+		seen |= times->functions[i].libraries.member;
+	return libraries_find(seen, ROLE_MESSAGES);
 }

@@ -107,8 +107,9 @@ static enum host_reason decide(const struct host_judge *judge, const struct snap
 		return load->left_out > load->unobserved / 2 ? HOST_CPUS_LEFT_OUT : HOST_UNOBSERVED;
 
 	double observed_cpus = (load->busy - load->unobserved) / judge->recent_span;
-	return status->healthy_cpus > HEALTHY_SHARE_MIN * observed_cpus ? HOST_NO_FAULTS
-									: HOST_FEW_SAMPLES;
+	return status->healthy_cpus + status->pooled_cpus > HEALTHY_SHARE_MIN * observed_cpus
+		       ? HOST_NO_FAULTS
+		       : HOST_FEW_SAMPLES;
 }
 
 void host_judge(struct host_judge *judge, struct snapshot *snapshot)

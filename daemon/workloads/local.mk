@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	daemon/workloads/accounts.c daemon/workloads/accounts.h \
 	daemon/workloads/cgroup_name.c daemon/workloads/cgroup_name.h \
 	daemon/workloads/job_cgroup.c daemon/workloads/job_cgroup.h \
+	daemon/workloads/cpu_demand.c daemon/workloads/cpu_demand.h \
 	daemon/workloads/job_identity.c daemon/workloads/job_identity.h \
 	daemon/workloads/node.c daemon/workloads/node.h \
 	daemon/workloads/users.c daemon/workloads/users.h \

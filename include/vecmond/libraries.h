@@ -10,7 +10,8 @@ enum library_role {
 	ROLE_INTERPRETER,
 	ROLE_SETTLED,
 	ROLE_MESSAGES,
-	ROLE_THREADS
+	ROLE_THREADS,
+	ROLE_POOL
 };
 
 /* The generations of vector unit. Each has about twice the peak of the one before. */
@@ -25,6 +26,7 @@ struct library {
 	enum vector_level built_for;
 	double gain;
 	const char *title;
+	const char *setting;
 	const char *advice;
 };
 

@@ -45,6 +45,7 @@ struct snapshot_status {
 	char verdict_text[160];
 	uint32_t findings_silenced;
 	double healthy_cpus;
+	double pooled_cpus; /* Of clean processes that have ended or are too brief for a verdict. */
 	uint32_t findings_dropped; /* Faults that have no place in the table now. */
 	bool login;		   /* Whether there are passwords. */
 	struct source_status sources[SOURCE_COUNT];

@@ -20,7 +20,7 @@ enum code_trait {
 	CODE_SSE,    /* It has the encoding of CPUs without AVX. */
 
 	CODE_UNOPTIMISED, /* Variables live on the stack while registers lie unused. */
-	CODE_PAUSES,	  /* The hint of a spin loop is near. */
+	CODE_PAUSES,	  /* The hint of a spin loop is near, or a row of no-ops. */
 	CODE_YIELDS,	  /* It has just come back from sched_yield(). */
 	CODE_TRAIT_COUNT
 };

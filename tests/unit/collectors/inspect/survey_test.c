@@ -41,6 +41,10 @@ START_TEST(x86_samples_count_for_the_arithmetic_at_hand)
 		{ "movaps xmm0, xmm1; ip: mulx rax, rbx, rcx; ret", 0 },
 		{ "fmulp; ip:", BIT(X87) },
 		{ "pause; ip:", BIT(PAUSES) },
+		{ "top: mov eax, [rsi]; nop; nop; nop; ip: nop; nop; nop; nop; nop; cmp eax, "
+		  "[rdi]; jne top",
+		  BIT(PAUSES) },
+		{ "add eax, 1; ip: nop; nop; nop; cmp eax, [rdi]; ret", 0 },
 		{ "mov eax, 24; syscall; ip: ret", BIT(YIELDS) },
 		{ "ip:" SLOTS SLOTS SLOTS SLOTS, BIT(UNOPTIMISED) },
 		{ "ip:" SLOTS "add r12, 1;" SLOTS SLOTS SLOTS, 0 },
@@ -62,6 +66,8 @@ START_TEST(arm64_samples_count_for_the_arithmetic_at_hand)
 		  BIT(128) | BIT(SINGLE) },
 		{ "add x0, x0, 1; ip: ret; fadd d0, d0, d1", 0 },
 		{ "yield; ip:", BIT(PAUSES) },
+		{ "top: ldr x1, [x0]; ip: nop; nop; nop; nop; nop; nop; nop; nop; cbz x1, top",
+		  BIT(PAUSES) },
 		{ "mov x8, 124; svc 0; ip: ret", BIT(YIELDS) },
 	};
 

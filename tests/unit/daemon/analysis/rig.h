@@ -9,10 +9,19 @@
 #define FIRST_PID 5000000 /* Above any real one. */
 #define PERIOD_NS (90 * NS_PER_MS)
 #define RIG_PROCESSES 2000
+#define RIG_HOST_CPUS 4
 #define RIG_QUESTIONS 32
 
 /* Every process runs one instruction over and over. */
-enum rig_work { CLEARS_YMM16, MULTIPLIES_ZMM, MULTIPLIES_ONES, MULTIPLIES_NANS, FLUSHES_TO_ZERO };
+enum rig_work {
+	CLEARS_YMM16,
+	MULTIPLIES_ZMM,
+	MULTIPLIES_ONES,
+	MULTIPLIES_NANS,
+	FLUSHES_TO_ZERO,
+	SPINS,
+	POLLS_IN_MPI
+};
 
 struct analysis_rig {
 	struct settings *settings;
@@ -25,6 +34,8 @@ struct analysis_rig {
 	struct task_identity tasks[RIG_PROCESSES]; /* A test may change these and the rest. */
 	struct workload workloads[RIG_PROCESSES];
 	char scripts[RIG_PROCESSES][16];
+	double runnable_threads[RIG_PROCESSES];
+	uint64_t allowed_cpus; /* As bits. */
 	bool answers_are_late;
 	bool one_program; /* All run the same file. */
 	uint64_t code_offset;

@@ -1,5 +1,6 @@
 #include "tests/unit/daemon/analysis/rig.h"
 
+#include "daemon/workloads/cpu_demand.h"
 #include "daemon/workloads/users.h"
 #include "tests/unit/unit.h"
 
@@ -19,6 +20,10 @@ static const uint8_t instructions[][CODE_BYTES] = {
 	[MULTIPLIES_ONES] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
 	[MULTIPLIES_NANS] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
 	[FLUSHES_TO_ZERO] = { 0x62, 0xf1, 0x7c, 0x28, 0x59, 0xc0 },
+	/* pause; pause; pause */
+	[SPINS] = { 0xf3, 0x90, 0xf3, 0x90, 0xf3, 0x90 },
+	/* add eax, eax, three times, in MPI's library. */
+	[POLLS_IN_MPI] = { 0x01, 0xc0, 0x01, 0xc0, 0x01, 0xc0 },
 };
 
 bool rig_ended[RIG_PROCESSES];
@@ -55,6 +60,18 @@ static void name_user(void *context, uint32_t uid, char *name)
 {
 	(void)context;
 	snprintf(name, USER_NAME_SIZE, uid ? "%u" : "root", uid);
+}
+
+static bool read_demand(void *context, uint32_t pid, struct cpu_demand *ret)
+{
+	const struct analysis_rig *rig = context;
+	double threads = rig->runnable_threads[pid - FIRST_PID];
+
+	*ret = (struct cpu_demand){ .runnable_ns =
+					    (uint64_t)(threads * (double)rig->now.monotonic_ns),
+				    .allowed.words[0] = rig->allowed_cpus,
+				    .host_cpus = RIG_HOST_CPUS };
+	return threads > 0;
 }
 
 static void answer_all(struct analysis_rig *rig)
@@ -110,7 +127,7 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 		rig->workloads[i] = (struct workload){ .name = "host", .cgroup = "/" };
 	}
 	options.profiler = rig->profiler = profiler_new(NULL);
-	options.asker = (struct asker){ ask, find_workload, name_user, rig };
+	options.asker = (struct asker){ ask, find_workload, name_user, read_demand, rig };
 	options.has_ended = has_ended;
 	options.listener = listen_in;
 	ck_assert_int_eq(analysis_new(&options, &rig->analysis), 0);
@@ -140,6 +157,13 @@ void analysis_rig_sample(struct analysis_rig *rig, unsigned process, enum rig_wo
 	};
 	uint32_t lane = activity == MULTIPLIES_NANS ? 0xffc00000 : 0x3f800000;
 
+	if (activity == SPINS || activity == POLLS_IN_MPI) {
+		capture.location =
+			(struct code_location){ .mapping = MAPPING_FILE,
+						.address = activity * UINT64_C(0x1000000) };
+		TEXT_COPY(capture.location.name,
+			  activity == SPINS ? "libopenblas.so.0" : "libmpi.so.40");
+	}
 	for (size_t i = 0; i < CAPTURE_VECTOR_BYTES; i += sizeof(lane))
 		memcpy(&registers.vectors[0][i], &lane, sizeof(lane));
 	for (size_t i = 0; i < sizeof(capture.code.bytes); i++)

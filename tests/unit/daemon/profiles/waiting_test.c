@@ -8,11 +8,12 @@ static uint64_t samples_of(enum activity activity)
 
 static struct opportunity advice(void)
 {
-	uint64_t ns = waiting_activity(&times).ns[ACTIVITY_WAITING];
-	struct waiting_place place;
+	const struct waiting waiting = waiting_measure(&times);
+	struct opportunity opportunity;
 
-	ck_assert(waiting_is_notable(&times, ns) && waiting_place_find(&times, &place));
-	return waiting_opportunity(&times, ns, &place, &strings);
+	ck_assert(waiting_advise(&times, &waiting, &(struct waiting_call){ 0 },
+				 &(struct peers){ 0 }, &strings, &opportunity));
+	return opportunity;
 }
 
 START_TEST(yielding_takes_its_time_in_the_kernel_along)
@@ -35,5 +36,40 @@ START_TEST(polling_in_mpi_is_waiting_in_a_library_or_linked_in)
 }
 END_TEST
 
-UNIT_SUITE("waiting", yielding_takes_its_time_in_the_kernel_along,
+START_TEST(function_that_mostly_spins_waits_as_a_whole_and_one_that_works_does_not)
+{
+	static const char spin[] = "spin", work[] = "work";
+
+	TABLE_FILL({ "app", spin, BIT(PAUSES), 30 }, { "app", spin, 0, 20 },
+		   { "app", work, BIT(PAUSES), 10 }, { "app", work, 0, 40 });
+	ck_assert_uint_eq(samples_of(ACTIVITY_WAITING), 60);
+}
+END_TEST
+
+START_TEST(helpers_of_openmp_wait_only_where_it_is_seen_to_spin)
+{
+	TABLE_FILL({ "libomp.so.5", "a", BIT(PAUSES), 30 }, { "libomp.so.5", "b", 0, 20 });
+	ck_assert_uint_eq(samples_of(ACTIVITY_WAITING), 50);
+	ck_assert_str_has(string_get(&strings, advice().advice), "KMP_BLOCKTIME");
+
+	TABLE_FILL({ "libomp.so.5", "a", BIT(PAUSES), 5 }, { "libomp.so.5", "b", 0, 45 });
+	ck_assert_uint_eq(samples_of(ACTIVITY_WAITING), 5);
+}
+END_TEST
+
+START_TEST(advice_names_the_setting_of_the_library_that_waits)
+{
+	TABLE_FILL({ "libonnxruntime.so.1", "", BIT(PAUSES), 50 });
+	ck_assert_str_has(string_get(&strings, advice().advice), "allow_spinning=0");
+
+	TABLE_FILL({ "libc.so.6", "sched_yield", BIT(YIELDS), 20 },
+		   { "libopenblas.so.0", "k", FMA256, 50 });
+	ck_assert_str_has(string_get(&strings, advice().advice), "OPENBLAS_NUM_THREADS");
+}
+END_TEST
+
+UNIT_SUITE("waiting", function_that_mostly_spins_waits_as_a_whole_and_one_that_works_does_not,
+	   helpers_of_openmp_wait_only_where_it_is_seen_to_spin,
+	   advice_names_the_setting_of_the_library_that_waits,
+	   yielding_takes_its_time_in_the_kernel_along,
 	   polling_in_mpi_is_waiting_in_a_library_or_linked_in)
