@@ -4,6 +4,8 @@
 #include "daemon/formats/json/json.h"
 #include "daemon/os/log.h"
 
+#include <vecmond/text.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -26,6 +28,16 @@ void print_paragraph(FILE *stream, const char *lead, const char *text)
 		text += length + (text[length] == ' ');
 	}
 	fputc('\n', stream);
+}
+
+void word_flop_rate(double flops_per_second, char text[static RATE_TEXT_SIZE])
+{
+	const char *prefix = "MGTPE";
+	double rate = flops_per_second / 1e6;
+
+	for (; rate >= 999.5 && prefix[1]; prefix++)
+		rate /= 1000;
+	text_format(text, RATE_TEXT_SIZE, "%.*f %cFLOP/s", rate < 99.95, rate, *prefix);
 }
 
 int json_print(cJSON *taken, FILE *stream)

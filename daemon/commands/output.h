@@ -9,6 +9,11 @@ struct problem;
  * inside a `command`, which must survive being pasted. */
 void print_paragraph(FILE *stream, const char *lead, const char *text);
 
+#define RATE_TEXT_SIZE 24
+
+/* As "38 GFLOP/s". */
+void word_flop_rate(double flops_per_second, char text[static RATE_TEXT_SIZE]);
+
 /* Prints a tree and frees it. Returns -ENOMEM, also for NULL. */
 int json_print(cJSON *taken, FILE *stream);
 

@@ -1,38 +1,28 @@
 /* The host, findings, processes and sources in words. */
 #include "daemon/commands/top/text.h"
 
+#include "daemon/commands/output.h"
 #include "daemon/formats/json/silence.h"
 
 #include <vecmond/text.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-#define IDLE_CPUS 0.1
-
-const char *top_host_verdict(const struct top_model *model)
+void top_format_arithmetic(char line[TOP_LINE_SIZE], const struct top_model *model)
 {
-	double busy = 0, unobserved = 0;
+	const struct top_arithmetic *host = &model->arithmetic;
+	char rate[RATE_TEXT_SIZE];
 
-	for (size_t i = 0; i < model->cpu_count; i++) {
-		unobserved += model->cpus[i].load.cpus[BAND_UNOBSERVED];
-		for (enum band band = 0; band < BAND_COUNT; band++)
-			busy += model->cpus[i].load.cpus[band];
-	}
-	if (model->dropped > 0)
-		return "Faults found, but not listed";
-	if (!model->status.sources[SOURCE_REGISTERS].up)
-		return "Not checking for faults";
-	if (model->rate_seconds <= 0)
-		return "Measuring";
-	if (busy < IDLE_CPUS)
-		return "Idle: nothing to judge";
-	if (unobserved > busy / 3)
-		return "Too little observed to judge";
-	if (model->silenced > 0)
-		return "Only silenced faults found";
-	return model->healthy_cpus > (busy - unobserved) / 2 ? "No faults found"
-							     : "Too few samples to judge";
+	line[0] = '\0';
+	if (isnan(host->flops_per_second))
+		return;
+	word_flop_rate(host->flops_per_second, rate);
+	text_format(line, TOP_LINE_SIZE, "%s (%s)", rate, host->source);
+	if (!isnan(host->peak_share))
+		text_format(line, TOP_LINE_SIZE, "%s, %.0f%% of the busy cores' peak", line,
+			    100 * host->peak_share);
 }
 
 static void format_age(char *text, size_t size, uint64_t then_ns, uint64_t now_ns)
@@ -236,9 +226,45 @@ void top_describe_finding(FILE *out, const struct top_model *model, const struct
 	describe(out, "Build id", string_get(&model->strings, finding->site.build_id));
 }
 
+static void describe_account(FILE *out, const struct top_row *row)
+{
+	const struct operations *operations = &row->operations;
+	uint64_t total_ns = activity_time_total(&row->activity);
+	const char *label = "Time";
+	char rate[RATE_TEXT_SIZE];
+
+	if (!operations_reason(operations)) {
+		word_flop_rate(operations_flops_per_cpu_second(operations), rate);
+		fprintf(out, "Arithmetic\t%s on a core (%s)\n", rate,
+			operations_source(operations));
+	}
+	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+		if (row->activity.ns[activity] > 0)
+			fprintf(out, "%s\t%5.1f%% %s\n", TAKE(label, ""),
+				100 * (double)row->activity.ns[activity] / (double)total_ns,
+				activity_names[activity]);
+}
+
+static void describe_functions(FILE *out, const struct string_table *strings,
+			       const struct hot_functions *functions)
+{
+	if (functions->count > 0)
+		fputs("\t\nHottest\tfunctions, by share of its time:\n", out);
+	for (const struct hot_function *each = functions->items;
+	     each < functions->items + functions->count; each++) {
+		char place[TOP_LINE_SIZE], rate[RATE_TEXT_SIZE] = "";
+
+		frame_describe(strings, &each->frame, BASE_NAMES, place, sizeof(place));
+		if (each->flops_per_cpu_second > 0)
+			word_flop_rate(each->flops_per_cpu_second, rate);
+		fprintf(out, "%8.1f%%\t%s, %s%s%s\n", 100 * each->time_share, place,
+			activity_names[each->activity], rate[0] ? ", about " : "", rate);
+	}
+}
+
 void top_describe_row(FILE *out, const struct top_model *model, const struct top_row *row)
 {
-	const char *label = "So far";
+	const char *label = "By class";
 
 	describe_owner(out, &model->strings, &row->owner);
 	if (row->owner.pid)
@@ -247,12 +273,14 @@ void top_describe_row(FILE *out, const struct top_model *model, const struct top
 	if (!row->exited)
 		fprintf(out, "CPUs now\tabout %.2f, of which %.2f in vector code\n", row->cpus,
 			row->vector_cpus);
+	describe_account(out, row);
 	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
 		if (row->class_shares[c] > 0)
 			fprintf(out, "%s\t%5.1f%% %s\n", TAKE(label, ""),
 				100 * row->class_shares[c], class_names[c]);
 	for (uint32_t i = 0; i < row->opportunities.count; i++)
 		describe_opportunity(out, &model->strings, &row->opportunities.items[i]);
+	describe_functions(out, &model->strings, &row->functions);
 	if (row->site_count > 0)
 		fputs("\t\nHottest\tvector sites, by share of its time:\n", out);
 	for (size_t i = 0; i < row->site_count; i++) {

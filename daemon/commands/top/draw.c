@@ -72,6 +72,7 @@ static void put_line(int y, attr_t style, const char *text)
 static void draw_verdict(const struct top_screen *screen)
 {
 	const struct top_model *model = screen->model;
+	bool is_alarming = model->dropped > 0 || !model->status.sources[SOURCE_REGISTERS].up;
 	size_t active[SEVERITY_COUNT] = { 0 };
 
 	for (size_t i = 0; i < model->finding_count; i++)
@@ -80,10 +81,11 @@ static void draw_verdict(const struct top_screen *screen)
 		if (active[severity])
 			put(severity_ink(screen, severity), "%zu %s  ", active[severity],
 			    severity_names[severity]);
-	if (model->dropped > 0 || !model->status.sources[SOURCE_REGISTERS].up)
-		put(severity_ink(screen, SEVERITY_WARNING), "%s  ", top_host_verdict(model));
-	else if (!active[SEVERITY_CRITICAL] && !active[SEVERITY_WARNING])
-		put(A_NORMAL, "%s  ", top_host_verdict(model));
+	if (!active[SEVERITY_CRITICAL] && !active[SEVERITY_WARNING])
+		put(is_alarming ? severity_ink(screen, SEVERITY_WARNING) : A_NORMAL, "%s  ",
+		    model->status.verdict_text);
+	else if (model->dropped > 0)
+		put(severity_ink(screen, SEVERITY_WARNING), "%u not listed  ", model->dropped);
 	if (model->silenced > 0)
 		put(A_NORMAL, "%u silenced  ", model->silenced);
 
@@ -98,14 +100,18 @@ static void draw_header(const struct top_screen *screen)
 	const struct snapshot_status *status = &screen->model->status;
 	attr_t alarm = severity_ink(screen, SEVERITY_CRITICAL) | A_REVERSE;
 	time_t seconds = (time_t)(status->time_ns / NS_PER_S);
-	char time[16] = "";
+	char time[16] = "", arithmetic[TOP_LINE_SIZE];
 	struct tm fields;
 
 	if (localtime_r(&seconds, &fields))
 		strftime(time, sizeof(time), "%T", &fields);
 	move(0, 0);
 	put(A_BOLD, "vecmond on %s", status->host);
-	put(A_NORMAL, "  %s  %s", time, screen->url);
+	top_format_arithmetic(arithmetic, screen->model);
+	put(A_NORMAL, "  %s  ", time);
+	if (arithmetic[0])
+		put(A_BOLD, "%s  ", arithmetic);
+	put(A_NORMAL, "%s", screen->url);
 
 	move(1, 0);
 	if (screen->lost.reason[0])

@@ -2,12 +2,14 @@
 
 #include "daemon/commands/client/http.h"
 #include "daemon/formats/json/json.h"
+#include "daemon/formats/json/operations.h"
 #include "daemon/formats/json/records.h"
 
 #include <vecmond/cpu_list.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
+#include <float.h>
 #include <limits.h>
 #include <string.h>
 
@@ -129,6 +131,14 @@ static void find_age(struct top_model *model, const struct top_model *previous, 
 		model->age_ns = MIN(model->age_ns, model->read_ns - model->taken_after_ns);
 }
 
+static void read_arithmetic(struct json_reader *reader, const cJSON *object,
+			    struct top_arithmetic *host)
+{
+	host->flops_per_second = json_get_number(reader, object, "flops_per_second", DBL_MAX);
+	host->peak_share = json_get_number(reader, object, "peak_share", NUMBER_MAX);
+	JSON_GET_TEXT(reader, object, "source", host->source);
+}
+
 static void read_status(struct reading *reading, const cJSON *root, uint64_t date_ns)
 {
 	struct json_reader *reader = &reading->reader;
@@ -138,6 +148,7 @@ static void read_status(struct reading *reading, const cJSON *root, uint64_t dat
 	const struct top_model *previous = reading->previous;
 
 	JSON_GET_TEXT(reader, root, "host", status->host);
+	JSON_GET_TEXT(reader, root, "verdict_text", status->verdict_text);
 	JSON_GET_TEXT(reader, root, "scope_warning", status->scope_warning);
 	status->time_ns = json_get_time(reader, root, "time");
 	status->started_ns = json_get_time(reader, root, "started");
@@ -147,7 +158,7 @@ static void read_status(struct reading *reading, const cJSON *root, uint64_t dat
 		read_source(reader, item, status->sources);
 
 	model->sees_all = json_is_true(root, "sees_all");
-	model->healthy_cpus = get_number(reading, root, "healthy_cpus");
+	read_arithmetic(reader, json_get_object(reader, root, "arithmetic"), &model->arithmetic);
 	model->silenced =
 		(unsigned)json_get_known_number(reader, root, "findings_silenced", UINT_MAX);
 	model->dropped =
@@ -211,6 +222,10 @@ static void read_process(struct reading *reading, const cJSON *item, struct top_
 	for (enum instruction_class c = 0; c < CLASS_COUNT; c++)
 		row->class_shares[c] = get_number(reading, classes, class_names[c]);
 	json_get_fields(reader, item, opportunities_fields, &row->opportunities);
+	json_get_fields(reader, json_get_object(reader, item, "activity_seconds"), activity_fields,
+			&row->activity);
+	json_get_fields(reader, item, hot_functions_fields, &row->functions);
+	row->operations = json_get_operations(reader, item, "operations");
 	read_sites(reading, item, row);
 }
 

@@ -46,12 +46,22 @@ struct top_row {
 	uint64_t samples;
 	struct hot_site_record sites[TOP_SITES_MAX];
 	size_t site_count;
+	struct activity_time activity;
+	struct operations operations;
+	struct hot_functions functions;
 	struct opportunities opportunities;
 	struct top_load load; /* Of a workload. */
 };
 
+/* Of the host, lately. What is unknown is NaN. */
+struct top_arithmetic {
+	double flops_per_second;
+	double peak_share;
+	char source[16];
+};
+
 struct top_model {
-	struct snapshot_status status; /* Its host, times and sources. */
+	struct snapshot_status status; /* Its host, verdict, times and sources. */
 	uint64_t read_ns;	       /* By this host's monotonic clock, like the next. */
 	uint64_t taken_after_ns;       /* The last reading that gave an older snapshot, or 0. */
 	uint64_t age_ns;	       /* Of the snapshot, when it was read. */
@@ -60,7 +70,7 @@ struct top_model {
 	double workloads_clock;
 	struct problem hidden; /* Why this client may not see processes, if so. */
 	bool sees_all;	       /* Not just its own user's. */
-	double healthy_cpus;
+	struct top_arithmetic arithmetic;
 	unsigned silenced;
 	unsigned dropped; /* Faults that have no place among the findings. */
 

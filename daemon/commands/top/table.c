@@ -3,11 +3,12 @@
 
 #include <vecmond/text.h>
 
+#include <math.h>
 #include <string.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
-#define FIXED_COLUMNS 55 /* All but the names. */
+#define FIXED_COLUMNS 64 /* All but the names. */
 #define NAME_COLUMNS_MIN 8
 #define NAME_SIZE 256
 
@@ -69,7 +70,7 @@ const char *top_row_verdict(const struct top_row *row)
 	if (row->exited)
 		return "exited";
 	if (row->verdict != VERDICT_UNKNOWN)
-		return row->verdict == VERDICT_SICK ? "SICK" : "healthy";
+		return row->verdict == VERDICT_SICK ? "SICK" : "no fault";
 	if (row->silenced)
 		return "muted";
 	return row->owner.pid ? "too few" : "-";
@@ -208,21 +209,26 @@ void top_format_header(char line[TOP_LINE_SIZE], struct top_layout layout)
 
 	for (enum top_name name = 0; name < NAME_COUNT; name++)
 		TEXT_COPY(names.text[name], titles[name]);
-	format_line(line, layout, "PID", &names, "VERDICT  ~CPUS   ~VEC SCAL  128  256  512");
+	format_line(line, layout, "PID", &names,
+		    "VERDICT   ~CPUS   ~VEC ~GFLOPS SCAL  128  256  512");
 }
 
 void top_format_row(char line[TOP_LINE_SIZE], struct top_layout layout,
 		    const struct top_model *model, const struct top_row *row)
 {
 	const double *shares = row->band_shares;
-	char pid[12] = "-", figures[128];
+	double flops = row->cpus * operations_flops_per_cpu_second(&row->operations);
+	char pid[12] = "-", gflops[16] = "-", figures[128];
 	struct names names;
 
 	if (row->owner.pid)
 		TEXT_FORMAT(pid, "%u", row->owner.pid);
+	if (!isnan(flops))
+		TEXT_FORMAT(gflops, "%.1f", flops / 1e9);
 	name_row(model, row, &names);
-	TEXT_FORMAT(figures, "%-7s %6.2f %6.2f %3.0f%% %3.0f%% %3.0f%% %3.0f%%",
-		    top_row_verdict(row), row->cpus, row->vector_cpus, 100 * shares[BAND_SCALAR],
-		    100 * shares[BAND_128], 100 * shares[BAND_256], 100 * shares[BAND_512]);
+	TEXT_FORMAT(figures, "%-8s %6.2f %6.2f %7s %3.0f%% %3.0f%% %3.0f%% %3.0f%%",
+		    top_row_verdict(row), row->cpus, row->vector_cpus, gflops,
+		    100 * shares[BAND_SCALAR], 100 * shares[BAND_128], 100 * shares[BAND_256],
+		    100 * shares[BAND_512]);
 	format_line(line, layout, pid, &names, figures);
 }

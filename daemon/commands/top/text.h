@@ -59,8 +59,8 @@ void top_format_row(char line[TOP_LINE_SIZE], struct top_layout layout,
 void top_format_finding(char line[TOP_LINE_SIZE], const struct top_model *model,
 			const struct finding *finding);
 
-/* What can be said of a host that has no finding above info. The page follows the same rules. */
-const char *top_host_verdict(const struct top_model *model);
+/* What the host computes. Empty if that is not known. */
+void top_format_arithmetic(char line[TOP_LINE_SIZE], const struct top_model *model);
 
 /* Each prints lines of the form "Label\tText". */
 void top_describe_finding(FILE *out, const struct top_model *model, const struct finding *finding);
