@@ -3,6 +3,7 @@
 #include "daemon/formats/pprof/pprof.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define DEFAULT_SECONDS 10
 
@@ -33,12 +34,13 @@ int render_profile(const struct document *document, const struct document_input 
 		return -ENOMEM;
 	part.rows = rows;
 	part.row_count = 0;
+	part.by_process = input->argument && strcmp(input->argument, "each") == 0;
 	for (const struct profile_row *row = all->rows; row < all->rows + all->row_count; row++) {
 		uint64_t time_ns = row->tick * PROFILE_TICK_NS;
 
 		if (time_ns >= all->span.start_ns && time_ns < all->span.end_ns &&
 		    viewer_may_see(input->viewer, row->uid) &&
-		    (!input->argument || (pid && row->pid == pid)))
+		    (!input->argument || part.by_process || (pid && row->pid == pid)))
 			rows[part.row_count++] = *row;
 	}
 	return pprof_write(&part, ret, ret_size);

@@ -54,4 +54,5 @@ struct profile {
 	size_t node_count;
 	const struct profile_row *rows;
 	size_t row_count;
+	bool by_process; /* Whether a reader wants the samples of each process kept apart. */
 };

@@ -42,12 +42,17 @@ class Browser:
 
     def open(self, url, until="Live", **display):
         """Starts afresh, with empty logs."""
+        self.forget_login()
         self.driver.get("about:blank")
         self.errors()
         self.requests()
         self.display(**display)
         self.driver.get(url)
         self.wait_text("#updated", until)
+
+    def forget_login(self):
+        if self.driver.current_url.startswith("http"):
+            self.evaluate("location.protocol.startsWith('http') && sessionStorage.clear()")
 
     def display(self, width=1280, height=900, theme="light"):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {

@@ -27,4 +27,5 @@ def chromium(tmp_path_factory):
 @pytest.fixture
 def browser(chromium):
     yield chromium
+    chromium.forget_login()
     chromium.driver.get("about:blank")

@@ -11,11 +11,9 @@ from selenium.webdriver.common.keys import Keys
 
 from harness import SCRIPTED, Sandbox, wait_for
 from scripted_host import ScriptedHost
-from views import FAST, TRAINING, scripted, start_as, start_script
+from views import FAST, NAMES, OPEN_ROW, TRAINING, scripted, start_as, start_script
 
 MARKUP = "<img src=x>"
-NAMES = "#task-table td.name bdi"
-OPEN_ROW = "tr:has([aria-expanded=true])"
 
 
 @pytest.fixture(scope="module")
@@ -223,15 +221,15 @@ def test_a_full_hour_with_a_gap_on_a_host_that_is_idle_now(browser, sandbox):
     browser.open(scripted(sandbox, model="skylakex", cpus=4).url)
     browser.wait_text("#verdict", "Idle: nothing to judge")
     assert browser.text("#history-spans [aria-pressed=true]") == "1 hour"
-    labels = browser.evaluate("[...document.querySelectorAll('figure:first-child .time')]"
+    labels = browser.evaluate("[...document.querySelectorAll('#charts figure:first-child .time')]"
                               ".map(label => label.textContent)")
     assert time.strftime("%H:%M", time.localtime(now - 1200 - now % 600)) in labels
 
-    browser.tap("figure:nth-child(1) .chart", 0.2)
-    browser.wait_text("#charts .legend", "42 GFLOP/s")
-    browser.tap("figure:nth-child(2) .chart", 0.45)
+    browser.tap("#charts figure:nth-child(1) .chart", 0.2)
+    browser.wait_text(".charts .legend", "42 GFLOP/s")
+    browser.tap("#charts figure:nth-child(2) .chart", 0.45)
     browser.wait_text("#history-time", "No data at")
-    assert not re.search(r"\d\.\d|GFLOP", browser.text("#charts .legend"))
+    assert not re.search(r"\d\.\d|GFLOP", browser.text(".charts .legend"))
     assert len(browser.texts(".cursor")) == 4
     assert browser.errors() == []
 

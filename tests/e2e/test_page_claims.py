@@ -29,7 +29,7 @@ def test_a_job_that_was_healthy_and_sleeps_does_not_keep_the_host_green(browser,
 
 def test_observed_and_healthy_work_is_green(browser, sandbox):
     browser.open(scripted(sandbox, *FAST, processes=2).url)
-    assert "2 healthy" in browser.wait_text("#verdict .healthy", GREEN)
+    assert "2 with no fault" in browser.wait_text("#verdict .healthy", GREEN)
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
@@ -39,8 +39,8 @@ def test_a_host_that_is_half_unobserved_is_not_green(browser, sandbox):
     start_as(sandbox, "steady", "healthy", "taskset", "-c", sampled)
     start_as(sandbox, "hidden", "nan", "taskset", "-c", other)
     browser.open(daemon.url)
-    browser.wait_text("#verdict", "1 healthy")
-    assert "could not be observed" in browser.wait_text("#verdict", "Too little observed")
+    browser.wait_text("#verdict", "1 with no fault")
+    assert "could not be observed" in browser.wait_text("#verdict", "sampler.cpus leaves out")
 
 
 def test_a_finding_that_is_dropped_is_told_at_the_top(browser, sandbox):
@@ -62,7 +62,7 @@ def test_a_card_tells_how_its_finding_ended(browser, sandbox):
     browser.open(f"{daemon.url}/#finding={ended['id']}")
     assert "lasting had NaNs" in browser.wait_text(".finding", "no longer observed")
     card = browser.wait_text(".finding.ended", "brief had NaNs")
-    assert "is computing" not in browser.text("#findings") and "Is it intended" not in card
+    assert "is computing" not in browser.text("#findings") and "process ended" in card
     assert "Not checking for faults" in browser.text("#verdict")
     assert "Fix: set" in browser.wait_text("#source-list li", "FLOPs")
 
@@ -138,7 +138,7 @@ def test_a_job_that_computed_nans_and_sleeps_is_never_healthy(browser, sandbox):
     job.send_signal(signal.SIGSTOP)
     for _ in range(45):
         browser.poll()
-        assert "healthy" not in browser.text("#verdict, td.verdict")
+        assert not re.search("healthy|no fault", browser.text("#verdict, td.verdict"))
         assert GREEN not in browser.text("#verdict")
 
 

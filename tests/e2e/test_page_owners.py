@@ -9,10 +9,9 @@ from browser import from_afar
 from cgroup_node import remove_cgroups
 from clients import password_line
 from harness import Sandbox, wait_for
-from views import FAST, FIRST_UID, TRAINING, forwarder, scripted, start_as, start_script
+from views import (FAST, FIRST_UID, JOB, NAMES, TRAINING, forwarder, scripted, start_as,
+                   start_script)
 
-NAMES = "#task-table td.name bdi"
-JOB = "system.slice/slurmstepd.scope/job_{}/step_0/user/task_0"
 AS_NOBODY = "setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"
 
 
@@ -38,7 +37,9 @@ def test_a_stranger_behind_a_proxy_sees_kinds_and_how_to_get_access(browser, sha
         assert browser.text(".finding.target").count("A process has NaNs") == 2
         assert "sick" in browser.text("tr[data-row]")
         assert "hidden" in browser.text("#speed") and not browser.find("#login").is_displayed()
-        assert not re.search(rf"5000000|job-|{FIRST_UID}|libscripted", browser.text("body"))
+        # The hint on access repeats the address that this client has opened.
+        shown = browser.text("body").replace(f"#kind=nan&user={FIRST_UID}", "")
+        assert not re.search(rf"5000000|job-|{FIRST_UID}|libscripted", shown)
         assert [error for error in browser.errors() if "403" not in error] == []
 
 
@@ -55,6 +56,63 @@ def test_an_owner_sees_their_own_in_full_and_that_there_are_others(browser, shar
         browser.open(url)
         assert "2 critical findings" in browser.text("#verdict")
         assert "None of your processes" in browser.text("#task-table")
+
+
+def test_an_alerts_link_never_opens_another_users_finding(browser, shared):
+    with forwarder(shared, uid=FIRST_UID) as url:
+        browser.open(f"{url}#kind=nan&user={FIRST_UID}")
+        [own] = browser.texts(".target")
+        assert f"{FIRST_UID}’s job-0" in own
+    # The third user has no finding any more, while those of the other two go on.
+    with forwarder(shared, uid=FIRST_UID + 2) as url:
+        browser.open(f"{url}#kind=nan&user={FIRST_UID + 2}")
+        [notice] = browser.texts(".target")
+        assert "is not listed" in notice and len(browser.texts(".finding.critical")) == 2
+
+
+def test_with_detail_turned_off_the_page_names_the_setting_and_offers_nothing(browser, sandbox):
+    browser.open(from_afar(scripted(sandbox, "http.process_detail=none", processes=1)))
+    assert "process_detail = none" in browser.text("#access")
+    assert "ssh" not in browser.text("body") and not browser.find("#login").is_displayed()
+
+
+def with_password(sandbox, *settings):
+    users = sandbox.folder / "users"
+    users.write_text(password_line("ops:secret"))
+    return scripted(sandbox, *FAST, f"http.password_file={users}", *settings, processes=1, sick=1)
+
+
+def test_the_right_password_is_taken_while_a_poll_is_in_flight(browser, sandbox):
+    daemon = with_password(sandbox)
+    browser.open(daemon.url.replace("//", "//ops:secret@"))
+    # Holds each request back, until the test lets it go.
+    browser.evaluate("""(real => window.fetch = (...request) => window.held === null
+        ? real(...request)
+        : new Promise(go => window.held.push(() => go(real(...request)))))(fetch)""")
+    browser.evaluate("window.held = null")
+    browser.evaluate("document.getElementById('log-out').click()")
+    browser.wait_text("#access", "wants a user and a password")
+
+    browser.evaluate("window.held = []")
+    wait_for(lambda: browser.evaluate("window.held.length"), "a poll without a password")
+    log_in(browser, "ops", "secret")
+    browser.evaluate("(held => { window.held = null; held.forEach(go => go()); })(window.held)")
+    browser.wait_text(NAMES, "job-0")
+    assert browser.text("#login-error") == ""
+
+
+def test_login_outlasts_a_reload_and_logging_out_needs_no_daemon(browser, sandbox):
+    daemon = with_password(sandbox, "http.login_required=no")
+    browser.open(from_afar(daemon))
+    log_in(browser, "ops", "secret")
+    browser.wait_text(NAMES, "job-0")
+    browser.driver.refresh()
+    browser.wait_text(".finding", "job-0")
+
+    daemon.stop()
+    browser.click("#log-out")
+    assert not re.search("job-0|5000000|libscripted", browser.driver.page_source)
+    assert browser.evaluate("sessionStorage.length") == 0
 
 
 def test_look_then_log_in(browser, sandbox):
@@ -136,6 +194,9 @@ def test_jobs_are_found_by_user_id_and_link_and_a_finding_names_its_line(browser
     browser.open(f"{from_afar(daemon)}/#job=81")
     assert "had NaNs" in browser.text(".target")
     assert not re.search("nobody|train|python", browser.text("body"))
+    port = daemon.address.rpartition(":")[2]
+    assert (f"run ssh -L {port}:localhost:{port} node7 and open http://localhost:{port}/#job=81"
+            in browser.text(".target"))
     browser.open(f"{daemon.url}/#job=82")
     assert "Job 82 is not listed" in browser.text(".target")
 
@@ -167,7 +228,7 @@ def test_worth_fixing_names_the_slow_loop_and_the_flame_graph_its_width(browser,
     assert re.search(r"(?s)CPUs.*slow spends.*scalar arithmetic: relax.*Try: .*At most \d",
                      browser.wait_text("#opportunities li", "relax"))
 
-    box = ".call[data-call$='main\\a relax']"
+    box = ".call[data-call$='slow.c\\9 relax']"
     wait_for(lambda: browser.texts(f"{box} .tint.band-scalar"), "a stack")
     browser.click(box)
     assert chosen() == "relax" and "Scalar" in browser.text("#flame-detail")
@@ -176,3 +237,19 @@ def test_worth_fixing_names_the_slow_loop_and_the_flame_graph_its_width(browser,
     assert chosen() == "main"
     browser.press(Keys.ARROW_DOWN)
     assert chosen() == "relax" and browser.errors() == []
+
+
+def test_two_jobs_with_one_function_name_are_apart_in_the_flame_graph(browser, node):
+    script = "def assemble():\n    return sum(i * i for i in range(9999))\nwhile True: assemble()\n"
+    daemon = node.daemon()
+    for job, name in (80, "mesh.py"), (81, "grid.py"):
+        start_script(node.sandbox, name, script, *node.entering(JOB.format(job)))
+    browser.open(daemon.url)
+    browser.click("#flame summary")
+    for job, name in (80, "mesh.py"), (81, "grid.py"):
+        box = f".call[data-call^='\\a job {job} of root'][data-call$='\\9 assemble']"
+        wait_for(lambda: browser.texts(box), "a stack")
+        browser.click(box)
+        assert f"assemble in {name}:2" in browser.text("#flame-detail")
+        assert browser.find("#flame-detail a").get_dom_attribute("href") == f"#job={job}"
+        browser.press(Keys.ESCAPE)

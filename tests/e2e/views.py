@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import http.server
+import json
 import shutil
 import subprocess
 import threading
@@ -13,6 +14,9 @@ from scripted_host import ScriptedHost
 
 FAST = "sampler.rate=199", "sampler.budget=25%", "counters.interval=100ms"
 FIRST_UID = 60000  # Of the scripted users.
+NAMES = "#task-table td.name bdi"
+OPEN_ROW = "tr:has([aria-expanded=true])"
+JOB = "system.slice/slurmstepd.scope/job_{}/step_0/user/task_0"
 
 # Line 6 is where the time goes.
 TRAINING = """import numpy as np
@@ -51,14 +55,19 @@ def scripted(sandbox, *settings, model="no-pmu", cpus=1, processes=0, sick=0, us
 
 
 @contextlib.contextmanager
-def forwarder(daemon, uid=0, headers=None):
-    """Puts the daemon under a path, asking it as this user. Yields the URL."""
+def forwarder(daemon, uid=0, headers=None, alter=None):
+    """Puts the daemon under a path, asking it as this user. Yields the URL.
+    alter(route, reply) may change a reply of the API."""
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             if not self.path.startswith("/node7/"):
                 return self.send_error(404)
             ctypes.CDLL(None).setfsuid(uid)  # For this thread. It makes the owner of a socket.
             status, given, body = fetch(daemon.url + self.path.removeprefix("/node7"), headers)
+            if alter and status == 200 and "/api/v1/" in self.path:
+                reply = json.loads(body)
+                alter(self.path.partition("/api/v1/")[2], reply)
+                body = json.dumps(reply).encode()
             self.send_response(status)
             for name in {"Content-Type", "Content-Security-Policy"} & set(given):
                 self.send_header(name, given[name])

@@ -116,6 +116,7 @@ static void write_sample(struct encoder *encoder, const struct profile_row *row,
 	const struct profile_node *nodes = encoder->profile->nodes;
 	struct protobuf *out = &encoder->out;
 	size_t sample = protobuf_open(out, PROFILE_SAMPLE);
+	char pid[DECIMAL_SIZE];
 
 	size_t list = protobuf_open(out, SAMPLE_LOCATIONS);
 	for (uint32_t node = row->node; node && depth-- > 0; node = nodes[node - 1].parent)
@@ -132,6 +133,8 @@ static void write_sample(struct encoder *encoder, const struct profile_row *row,
 			row->workload ? text_of(encoder, row->workload) : "other");
 	write_two_texts(encoder, SAMPLE_LABEL, "class", class_names[row->class]);
 	write_two_texts(encoder, SAMPLE_LABEL, "width", width_names[row->width]);
+	if (row->pid)
+		write_two_texts(encoder, SAMPLE_LABEL, "pid", text_decimal(pid, row->pid, 0));
 	protobuf_close(out, sample);
 }
 

@@ -1,4 +1,5 @@
-/* Writes a profile in the pprof format, uncompressed, with the labels workload, class and width.
+/* Writes a profile in the pprof format, uncompressed, with the labels workload, class and width,
+ * and pid if it is by process.
  *
  * It keeps to what the scrapers ask beyond the format: Parca wants ids to count up from 1, and
  * Pyroscope by default refuses a profile past either of the limits below. */

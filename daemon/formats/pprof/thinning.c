@@ -2,9 +2,14 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static int by_owner(const struct profile_row *a, const struct profile_row *b)
+{
+	return ORDER(a->workload, b->workload) ?: ORDER(a->pid, b->pid);
+}
+
 static int by_labels(const struct profile_row *a, const struct profile_row *b)
 {
-	return ORDER(a->workload, b->workload) ?: ORDER(a->class, b->class) ?: ORDER(a->width, b->width);
+	return by_owner(a, b) ?: ORDER(a->class, b->class) ?: ORDER(a->width, b->width);
 }
 
 static int by_labels_and_stack(const void *left, const void *right)
@@ -33,7 +38,7 @@ static size_t merge_equal(struct profile_row rows[], size_t count)
 	return kept;
 }
 
-/* One workload's part of the sorted rows. */
+/* One workload's or process's part of the sorted rows. */
 struct run {
 	struct profile_row *rows;
 	size_t count;
@@ -52,7 +57,7 @@ static bool unname_lightest(struct profile_row rows[], size_t count, size_t most
 	size_t run_count = 0, label_sets = (size_t)CLASS_COUNT * WIDTH_COUNT; /* Of the nameless. */
 
 	for (size_t i = 0; runs && i < count; i++) {
-		if (i == 0 || rows[i].workload != rows[i - 1].workload)
+		if (i == 0 || by_owner(&rows[i], &rows[i - 1]) != 0)
 			runs[run_count++].rows = &rows[i];
 
 		struct run *run = &runs[run_count - 1];
@@ -66,7 +71,7 @@ static bool unname_lightest(struct profile_row rows[], size_t count, size_t most
 	for (const struct run *run = runs; run < runs + run_count; run++) {
 		label_sets += run->label_sets;
 		for (size_t i = 0; label_sets > most && i < run->count; i++)
-			run->rows[i].workload = 0;
+			run->rows[i].workload = run->rows[i].pid = 0;
 	}
 	return true;
 }
@@ -77,8 +82,11 @@ struct profile_row *rows_merge(const struct profile *profile, size_t most, size_
 	if (!rows)
 		return NULL;
 
-	for (size_t i = 0; i < profile->row_count; i++)
+	for (size_t i = 0; i < profile->row_count; i++) {
 		rows[i] = profile->rows[i];
+		if (!profile->by_process)
+			rows[i].pid = 0;
+	}
 	size_t count = merge_equal(rows, profile->row_count);
 	if (count > most) {
 		if (!unname_lightest(rows, count, most))

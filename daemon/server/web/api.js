@@ -9,9 +9,15 @@
  * @typedef {{workload: string, command: ?string, user: ?string, job: ?string,
  *     script?: ?string}} Names
  * @typedef {Names & {kind: string, severity: string, first_seen: string}} PublicFinding
+ * @typedef {{source: ?string, peak_share: ?number, coverage: ?number, error: ?number,
+ *     reason: ?string}} Trust Where a figure of FLOPs comes from, or why there is none.
+ * @typedef {Trust & {flops_per_second: ?number,
+ *     peak_flops_per_core: {f64: ?number, f32: ?number}}} Arithmetic
+ * @typedef {Trust & {flops: ?number, flops_per_cpu_second: ?number}} Operations
  * @typedef {Clock & {version: string, host: string, microarch: ?string, scope: string,
  *     scope_warning: ?string, sources: Source[], interval_seconds: number, sees_all: boolean,
- *     login: boolean, processes: Record<string, number>, healthy_cpus: number,
+ *     process_detail: string, login: boolean, processes: Record<string, number>,
+ *     verdict: string, verdict_reason: string, verdict_text: string, arithmetic: Arithmetic,
  *     active_findings: PublicFinding[], findings_silenced: number, findings_dropped: number,
  *     reload: Problem & {loaded: string}, state: Problem,
  *     overflows: Record<string, number>}} Status
@@ -29,13 +35,17 @@
  * @typedef {Place & {build_id: ?string, symbol: ?string, instruction: ?string}} Site
  * @typedef {Place & {language: string, guessed: boolean, library: boolean}} Frame
  * @typedef {{reason: string, function: ?string, object: ?string, caller: ?Frame,
- *     time_share: number, gain_at_most: number, advice: ?string}} Opportunity
+ *     time_share: number, gain_at_most: number, gain_likely: ?number, bound: ?string,
+ *     advice: ?string}} Opportunity
+ * @typedef {Frame & {time_share: number, activity: string, caller: ?Frame,
+ *     flops_per_cpu_second: ?number, flops_per_byte: ?number}} HotFunction
+ * @typedef {{activity_seconds: Record<string, ?number>, operations: ?Operations,
+ *     functions: HotFunction[], opportunities: Opportunity[]}} Account
  * @typedef {Names & {pid: number, workload_id: ?string, executable: ?string}} Owner
- * @typedef {Owner & {command: string, build_id: ?string, samples: number, verdict: string,
+ * @typedef {Owner & Account & {command: string, build_id: ?string, samples: number, verdict: string,
  *     exited: boolean, cpus: number, vector_cpus: number, width_cpus: Split,
  *     sampled_seconds: number, vector_seconds: number, width_share: Split, class_share: Split,
- *     sites: (Site & {class: string, width: string, share: number})[],
- *     opportunities: Opportunity[]}} Process
+ *     sites: (Site & {class: string, width: string, share: number})[]}} Process
  * @typedef {{rule: ?string, samples: ?number, eligible: ?number, hits: ?number,
  *     lane_share: ?number, time_share: ?number, element: ?string, slowdown: ?number,
  *     before: ?string, after: ?string}} Evidence
@@ -43,15 +53,17 @@
  *     last_seen: string, resolved: ?string, processes: ?number, tid: ?number, thread: ?string,
  *     site: Site, caller: ?Frame, stack: Frame[], stack_complete: boolean, stack_note: ?string,
  *     suspects: Site[], evidence: Evidence, summary: string, advice: string,
- *     silence_section: string}} Finding
- * @typedef {{job: string, user: ?string, workload: string, started: string, ended: ?string,
+ *     silence_section: ?string}} Finding
+ * @typedef {Account & {job: string, user: ?string, workload: string, started: string,
+ *     ended: ?string, cores: ?number, physical_cores: ?number, elapsed_seconds: number,
+ *     cpu_exact: boolean,
  *     verdict: string, cpu_seconds: number, sick_cpu_seconds: number, width_share: Split,
  *     findings: {id: ?string, kind: string, severity: string, caller: ?Frame,
- *         outcome: ?string, command: ?string, script: ?string, advice: ?string}[],
- *     opportunities: Opportunity[]}} Job
+ *         outcome: ?string, command: ?string, script: ?string, advice: ?string}[]}} Job
  *
  * @typedef {{time: string, seconds: number, cpus: number, class_cpus: ?Split, width_cpus: ?Split,
- *     flops_per_second: ?number, coverage: ?number}} Point
+ *     flops_per_second: ?number, flops_source: ?string, peak_share: ?number,
+ *     coverage: ?number}} Point
  * @typedef {{kind: string, severity: string, workload: string, start: string, end: string,
  *     active: boolean}} Mark
  * @typedef {{step_seconds: number, points: Point[], starts: {time: string}[],
@@ -70,6 +82,9 @@ const PROBE_MS = 2000;
  * @type {RequestInit}
  */
 let identity = {};
+
+/** The reply is to a request from before the last log-in or log-out, and must not be shown. */
+export class Superseded extends Error {}
 
 /** A reply other than 200. The message is the daemon's own explanation. */
 export class Refusal extends Error {
@@ -94,6 +109,20 @@ export function logIn(login) {
 		credentials: "omit",
 		headers: login ? { Authorization: `Basic ${btoa(String.fromCharCode(...bytes))}` } : {},
 	};
+}
+
+/**
+ * Runs some requests. If the log-in changes meanwhile, their result or error is Superseded.
+ * @template Result
+ * @param {() => Promise<Result>} requests
+ */
+export function underOneLogin(requests) {
+	const atStart = identity;
+
+	return requests().finally(() => {
+		if (identity !== atStart)
+			throw new Superseded();
+	});
 }
 
 /**

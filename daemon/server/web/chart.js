@@ -19,12 +19,20 @@ const TICK_PIXELS = 70;
 const LETTER_PIXELS = 7;
 const SYMBOL_PIXELS = 12;
 
+/** @param {number} width Of the whole chart, which may have no room for its margins. */
+function plotWidth(width) {
+	return Math.max(width - MARGIN.left - MARGIN.right, 1);
+}
+
 /**
+ * Null in the margins.
  * @param {Frame} frame
  * @param {number} x Pixels from the chart's left edge.
  */
 export function timeAt({ start, end, width }, x) {
-	return start + (end - start) * (x - MARGIN.left) / (width - MARGIN.left - MARGIN.right);
+	const share = (x - MARGIN.left) / plotWidth(width);
+
+	return share >= 0 && share <= 1 ? start + (end - start) * share : null;
 }
 
 /**
@@ -46,7 +54,7 @@ function timeAxis({ start, end }, { x }) {
 	const step = TIME_TICKS.find(each => x(start + each) - x(start) >= TICK_PIXELS) || 1800;
 	const labels = [];
 
-	for (let time = Math.ceil(start / step) * step; x(time) < x(end) - 10; time += step)
+	for (let time = Math.ceil(start / step) * step; time < end && x(time) < x(end) - 10; time += step)
 		labels.push(svg("text", { class: "time", x: x(time), y: HEIGHT - 4 }, clock(time).slice(0, 5)));
 	return labels;
 }
@@ -144,8 +152,7 @@ export function chart(frame, steps, least, label) {
 	const tenths = (/** @type {number} */ pixels) => Math.round(pixels * 10) / 10;
 	/** @type {Scales} */
 	const scales = {
-		x: time => tenths(MARGIN.left +
-			(width - MARGIN.left - MARGIN.right) * Math.max(time - start, 0) / (end - start)),
+		x: time => tenths(MARGIN.left + plotWidth(width) * Math.max(time - start, 0) / (end - start)),
 		y: value => tenths(MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - value / top)),
 	};
 	const { x, y } = scales;

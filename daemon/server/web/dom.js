@@ -103,6 +103,9 @@ function mergeChildren(parent, wanted) {
 	}
 }
 
+/** @type {Set<string>} */
+const filled = new Set();
+
 /**
  * Makes an element's content look like children, changing as little as possible, so that focus and
  * selected text survive a live update. Elements with a data-key are matched by it.
@@ -112,9 +115,20 @@ function mergeChildren(parent, wanted) {
 export function show(id, ...children) {
 	const focused = document.activeElement;
 
+	filled.add(id);
 	mergeChildren(byId(id), toNodes(children));
 	if (focused instanceof HTMLElement && focused !== document.activeElement)
 		focused.focus({ preventScroll: true });
+}
+
+/**
+ * Takes back all that show() has put inside an element.
+ * @param {Element} parent
+ */
+export function clearWithin(parent) {
+	for (const id of filled)
+		if (parent.contains(byId(id)))
+			show(id);
 }
 
 /**

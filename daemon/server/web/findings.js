@@ -3,7 +3,7 @@ import { callStack, place } from "./code.js";
 import { html, on, show } from "./dom.js";
 import { duration, epoch, moment, percent, plural, sentence } from "./format.js";
 import { fault } from "./kinds.js";
-import { isTarget, linkTo, targetsFindings } from "./links.js";
+import { linkTo, targetsAmong, targetsFindings } from "./links.js";
 import { isUp } from "./overview.js";
 import { badge, estimate, facts, name, pager, quiet, subject, withCode } from "./widgets.js";
 
@@ -18,7 +18,7 @@ const LISTED = 8; /* Until the reader asks for more. */
 const OPENED = 2;
 
 /** @type {Record<string, string>} */
-const OUTCOMES = { recovered: "recovered", ended: "ended with it", unobserved: "no longer observed" };
+const OUTCOMES = { recovered: "recovered", ended: "process ended", unobserved: "no longer observed" };
 
 /** @param {Finding} finding */
 function who({ pid, processes, tid, thread, executable, workload_id: cgroup }) {
@@ -64,15 +64,11 @@ function howSure({ samples, eligible, hits, lane_share: lanes, time_share: time,
 	].filter(Boolean).join("; ");
 }
 
-/**
- * @param {Finding} finding
- * @param {Status} status
- */
-function silence(finding, { reload }) {
+/** @param {Finding} finding */
+function silence(finding) {
 	if (finding.silence)
 		return html("span", {}, "By ", html("code", {}, `[silence ${finding.silence}]`));
-	/* Settings that were loaded after it ended may hold this silence already. */
-	if (finding.resolved && epoch(finding.resolved) <= epoch(reload.loaded))
+	if (!finding.silence_section)
 		return null;
 	return html("details", { class: "silence" },
 		html("summary", {}, "Is it intended? Add this to vecmond.conf"),
@@ -90,14 +86,14 @@ function details(finding, status) {
 
 	return html("div", { class: "columns" },
 		facts([
-			["Since", moment(epoch(finding.first_seen), now),
+			["Since", `${moment(epoch(finding.first_seen), now)} or earlier`,
 				quiet(`, last seen ${moment(epoch(finding.last_seen), now)}`)],
 			["Your code", ...yourCode(finding)],
 			["Suspects", ...finding.suspects.map(site => html("div", {}, place(site)))],
 			["Was", before],
 			["Is", after],
 			["Fix", ...withCode(finding.advice)],
-			["Silence", silence(finding, status)],
+			["Silence", silence(finding)],
 			["Link", html("a", { href: linkTo("finding", finding.id) }, "This finding"),
 				finding.job && ", ",
 				finding.job && html("a", { href: linkTo("job", finding.job) }, "its job")],
@@ -125,14 +121,14 @@ function standing({ state, severity, outcome }) {
 /**
  * @param {Finding} finding
  * @param {Status} status
- * @param {boolean} leading
+ * @param {{leading: boolean, isTarget: boolean}} role
  */
-function card(finding, status, leading) {
+function card(finding, status, { leading, isTarget }) {
 	const over = finding.state === "resolved", now = epoch(status.time);
 	const [state, words] = standing(finding);
 
 	return html("details", {
-		"class": `card finding ${state}${isTarget(finding) ? " target" : ""}`,
+		"class": `card finding ${state}${isTarget ? " target" : ""}`,
 		"data-key": `${finding.id} ${finding.severity}`, /* So that it opens when it gets worse. */
 		"open": leading && (state === "critical" || state === "warning"),
 	}, html("summary", {}, badge(state, words),
@@ -147,9 +143,10 @@ function card(finding, status, leading) {
 /**
  * @param {PublicFinding} finding
  * @param {Status} status
+ * @param {boolean} isTarget
  */
-function publicCard(finding, status) {
-	return html("div", { class: `card finding ${finding.severity}${isTarget(finding) ? " target" : ""}` },
+function publicCard(finding, status, isTarget) {
+	return html("div", { class: `card finding ${finding.severity}${isTarget ? " target" : ""}` },
 		html("div", { class: "line", tabindex: -1 }, badge(finding.severity),
 			html("span", { class: "what" }, ...subject(finding), ` has ${fault(finding.kind)}.`),
 			quiet(`for ${duration(epoch(status.time) - epoch(finding.first_seen))}`)));
@@ -167,7 +164,7 @@ function noTarget({ status, refusal }) {
 function noFindings(status) {
 	return html("p", { class: "panel empty" }, isUp(status, "registers")
 		? "None to show. vecmond watches for NaN, infinities, denormals, dirty upper state, " +
-			"changes of floating-point mode and lost SIMD."
+			"changes of floating-point mode, and code that runs far slower than it could."
 		: "None, but most faults cannot be found while registers are not sampled.");
 }
 
@@ -199,13 +196,15 @@ export function findingsSection(draw) {
 		const { status, findings, others } = model;
 		const active = findings.filter(finding => finding.state === "active");
 		const all = [...active, ...others, ...findings.filter(finding => finding.state !== "active")];
+		const targets = targetsAmong(all, Boolean(model.refusal));
 
 		show("finding-list",
-			targetsFindings() && !all.some(isTarget) && noTarget(model),
-			...all.filter((finding, index) => index < pages.limit || isTarget(finding))
+			targetsFindings() && targets.length === 0 && noTarget(model),
+			...all.filter((finding, index) => index < pages.limit || targets.includes(finding))
 				.map((finding, index) => "id" in finding
-					? card(/** @type {Finding} */ (finding), status, index < OPENED)
-					: publicCard(finding, status)),
+					? card(/** @type {Finding} */ (finding), status,
+						{ leading: index < OPENED, isTarget: targets.includes(finding) })
+					: publicCard(finding, status, targets.includes(finding))),
 			pages.button(all.length),
 			all.length === 0 && noFindings(status));
 	}

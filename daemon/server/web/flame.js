@@ -1,19 +1,29 @@
 /* A flame graph of the last minute, coloured by vector width. The daemon takes whole stacks only while
  * somebody asks for profiles, so the page asks only while the graph is open. */
-import { request } from "./api.js";
+import { Superseded, request, underOneLogin } from "./api.js";
 import { byId, html, on, show, svg } from "./dom.js";
-import { percent } from "./format.js";
+import { baseName, percent } from "./format.js";
+import { linkTo } from "./links.js";
 import { widthBands } from "./mix.js";
 import { readProfile } from "./pprof.js";
-import { estimate, mixFigure, name, quiet, shares } from "./widgets.js";
+import { estimate, mixFigure, name, program, quiet, shares } from "./widgets.js";
 
 /**
- * @typedef {{key: string, name: string, seconds: number, mix: import("./mix.js").Mix,
- *     children: Map<string, Call>}} Call The key is the path from the root.
+ * @typedef {import("./api.js").Process} Process
+ * @typedef {import("./pprof.js").Frame & {job?: string}} Level A function, or whose it is.
+ * @typedef {object} Call
+ * @property {string} key The path from the root.
+ * @property {string} name
+ * @property {string} file
+ * @property {string} job That it runs in, or "".
+ * @property {Map<number, number>} lines The seconds at each line of the file.
+ * @property {number} seconds
+ * @property {import("./mix.js").Mix} mix
+ * @property {Map<string, Call>} children
  * @typedef {{call: Call, depth: number, x: number, width: number}} Box In shares of the graph's width.
  */
 
-const WINDOW_SECONDS = 60;
+const PROFILE = "debug/pprof/profile?seconds=60&wait=0&pid=each";
 const PERIOD_MS = 5000;
 const ROW_PIXELS = 22;
 const STRIP_PIXELS = 5;
@@ -21,25 +31,52 @@ const NARROWEST = 0.003;
 
 /**
  * @param {string} key
- * @param {string} called
+ * @param {{name: string, file: string, job?: string}} level
  * @returns {Call}
  */
-function newCall(key, called) {
-	return { key, name: called, seconds: 0, mix: { classes: {}, widths: {} }, children: new Map() };
+function newCall(key, { name: called, file, job = "" }) {
+	return {
+		key, name: called, file, job, lines: new Map(), seconds: 0, mix: { classes: {}, widths: {} },
+		children: new Map(),
+	};
 }
 
-/** @param {import("./pprof.js").Sample[]} samples */
-function callTree(samples) {
-	const root = newCall("", "All");
+/**
+ * The levels above a stack: its job or workload, and its program.
+ * @param {Record<string, string>} labels
+ * @param {Process | undefined} process
+ * @returns {Level[]}
+ */
+function ownerLevels(labels, process) {
+	const level = (/** @type {string} */ called) => ({ name: called, file: "", line: 0 });
+
+	if (!process)
+		return [level(labels.workload)];
+
+	const { job, user } = process, running = program(process) || "";
+	if (job)
+		return [{ ...level(`job ${job}${user ? ` of ${user}` : ""}`), job }, level(running)];
+	return [level(labels.workload), level(user ? `${user}’s ${running}` : running)];
+}
+
+/**
+ * @param {import("./pprof.js").Sample[]} samples
+ * @param {Process[]} processes
+ */
+function callTree(samples = [], processes = []) {
+	const root = newCall("", { name: "All", file: "" });
+	const byPid = new Map([...processes].reverse().map(process => [String(process.pid), process]));
 
 	for (const { frames, labels, seconds } of samples) {
 		const path = [root];
 
-		for (const frame of [labels.workload, ...frames]) {
-			const { key, children } = path[path.length - 1];
-			const call = children.get(frame) || newCall(`${key}\n${frame}`, frame);
+		for (const level of [...ownerLevels(labels, byPid.get(labels.pid)), ...frames]) {
+			const { key, job, children } = path[path.length - 1];
+			const id = level.file ? `${level.file}\t${level.name}` : level.name;
+			const call = children.get(id) || newCall(`${key}\n${id}`, { job, ...level });
 
-			children.set(frame, call);
+			children.set(id, call);
+			call.lines.set(level.line, (call.lines.get(level.line) || 0) + seconds);
 			path.push(call);
 		}
 		for (const call of path) {
@@ -91,7 +128,9 @@ function drawBox({ call, depth, x, width }, chosen) {
 		class: `band band-${band.name}`, x: `${100 * ((used += band.value) - band.value)}%`,
 		width: `${100 * band.value}%`, y: height - STRIP_PIXELS, height: STRIP_PIXELS,
 	})),
-	svg("rect", { class: `tint band-${main ? main.name : "none"}`, width: "100%", height }),
+	svg("rect", {
+		class: `tint band-${main ? main.name : "none"}`, width: "100%", height: height - STRIP_PIXELS,
+	}),
 	svg("text", { x: 4, y: 12 }, call.name));
 }
 
@@ -112,10 +151,26 @@ function neighbour(boxes, from, key) {
 	return row(0)[row(0).indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
 }
 
+/**
+ * With the line that has most of its time.
+ * @param {Call} call
+ * @param {Call} root
+ */
+function describe(call, root) {
+	const [[line] = [0]] = [...call.lines].sort((left, right) => right[1] - left[1]);
+
+	return html("p", {}, html("code", {}, name(call.name)),
+		call.file && " in ",
+		call.file && html("span", { title: call.file },
+			name(`${baseName(call.file)}${line ? `:${line}` : ""}`)),
+		" ", estimate(percent(call.seconds / root.seconds)), quiet(" of the sampled time "),
+		call.job && html("a", { href: linkTo("job", call.job) }, "Job ", name(call.job)));
+}
+
 /** @param {import("./feed.js").Draw} draw */
 export function flameSection(draw) {
 	const panel = /** @type {HTMLDetailsElement} */ (byId("flame"));
-	let root = callTree([]), zoom = "", chosenKey = "", problem = "", due = 0, seesAll = false;
+	let root = callTree(), zoom = "", chosenKey = "", problem = "", due = 0, seesAll = false;
 	/** @type {Box[]} */
 	let boxes = [];
 
@@ -131,37 +186,38 @@ export function flameSection(draw) {
 			{ "height": rows * ROW_PIXELS, "aria-hidden": "true" },
 			...boxes.map(box => drawBox(box, box.call === call))));
 		show("flame-detail", ...(root.seconds > 0
-			? [html("p", {}, html("code", {}, name(call.name)), " ",
-				estimate(percent(call.seconds / root.seconds)), quiet(" of the sampled time")),
-			mixFigure(widthBands(call.mix))]
+			? [describe(call, root), mixFigure(widthBands(call.mix))]
 			: [quiet(problem || "Nothing has been sampled yet. Stacks are taken from now on.")]));
 	}
 
-	async function read() {
+	/** @param {Process[]} processes */
+	async function read(processes) {
 		due = performance.now() + PERIOD_MS;
 		try {
-			const body = await request(`debug/pprof/profile?seconds=${WINDOW_SECONDS}&wait=0`,
-				reply => reply.arrayBuffer());
-			root = callTree(readProfile(new Uint8Array(body)));
+			const body = await underOneLogin(() => request(PROFILE, reply => reply.arrayBuffer()));
+
+			root = callTree(readProfile(new Uint8Array(body)), processes);
 			problem = "";
 		} catch (error) {
-			root = callTree([]);
+			if (error instanceof Superseded)
+				return;
+			root = callTree();
 			problem = `The profile cannot be read: ${/** @type {Error} */ (error).message}`;
 		}
 		paint();
 	}
 
 	/** @param {import("./feed.js").Model} model */
-	function section({ refusal, status }) {
+	function section({ processes, refusal, status }) {
 		panel.hidden = Boolean(refusal);
 		if (seesAll !== status.sees_all) {
 			seesAll = status.sees_all;
-			root = callTree([]);
+			root = callTree();
 			due = 0;
 			paint();
 		}
 		if (panel.open && !refusal && performance.now() >= due)
-			read();
+			read(processes);
 	}
 
 	/**

@@ -56,6 +56,16 @@ export function duration(length) {
 	return `${Math.floor(hours / 24)} days`;
 }
 
+/** @param {number} seconds Of one core. */
+export function coreTime(seconds) {
+	const inUnit = (/** @type {number} */ count, /** @type {string} */ unit) =>
+		`${count.toFixed(count < 10 ? 1 : 0)} core-${unit}`;
+
+	if (seconds >= 3600)
+		return inUnit(seconds / 3600, "hours");
+	return seconds >= 120 ? inUnit(seconds / 60, "minutes") : inUnit(seconds, "seconds");
+}
+
 /**
  * Seconds since 1970.
  * @param {string} time

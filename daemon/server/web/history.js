@@ -3,6 +3,7 @@ import { chart, timeAt } from "./chart.js";
 import { byId, html, on, show } from "./dom.js";
 import { amount, clock, epoch, flops, percent, scaled } from "./format.js";
 import { kindLabel } from "./kinds.js";
+import { choose, chosen } from "./links.js";
 import { classBands, widthBands } from "./mix.js";
 import { SYMBOLS, choices, estimate, originTag, swatch } from "./widgets.js";
 
@@ -12,8 +13,14 @@ import { SYMBOLS, choices, estimate, originTag, swatch } from "./widgets.js";
  * @typedef {import("./chart.js").Step} Step
  * @typedef {import("./feed.js").Model} Model
  * @typedef {import("./mix.js").Band} Band
- * @typedef {{title: string, counted: boolean, least: number, bands: (point: Point) => ?Band[],
- *     tick: (value: number) => string, figure: (value: number) => string}} Plot
+ * @typedef {object} Plot
+ * @property {string} title
+ * @property {(point?: Point) => boolean} counted Whether a point is a count, and not an estimate.
+ * @property {boolean} always Whether it is shown even while it has no data.
+ * @property {number} least The value axis reaches at least this far.
+ * @property {(point: Point) => ?Band[]} bands
+ * @property {(value: number) => string} tick
+ * @property {(value: number) => string} figure
  */
 
 /** @type {[string, string][]} */
@@ -28,29 +35,56 @@ const SEAM_SECONDS = 2; /* Times come in whole seconds, so steps only nearly mee
  */
 function sampledPlot(title, split) {
 	return {
-		title, counted: false, least: 1, figure: amount,
+		title, counted: () => false, always: true, least: 1, figure: amount,
 		tick: value => String(Number(value.toPrecision(3))),
 		bands: ({ class_cpus: classes, width_cpus: widths }) =>
 			classes && widths && split({ classes, widths }),
 	};
 }
 
-/** @type {Plot[]} */
-const PLOTS = [
-	sampledPlot("CPUs busy, by vector width", widthBands),
-	sampledPlot("CPUs busy, by instruction class", classBands),
-	{
-		title: "FLOP/s", counted: true, least: 1e6, tick: scaled, figure: flops,
-		bands: ({ flops_per_second: value }) =>
-			value === null ? null : [{ name: "counted", label: "All CPUs", value }],
-	},
-	{
-		title: "Counter coverage", counted: true, least: 1, tick: percent, figure: percent,
-		bands: ({ coverage: value }) => value === null
-			? null
-			: [{ name: "coverage", label: "Time counted; the rest is scaled up", value }],
-	},
-];
+/**
+ * An estimate is hatched, so each source has a band of its own.
+ * @param {string} title
+ * @param {string} label
+ * @param {(point: Point) => ?number} valueOf
+ * @param {Pick<Plot, "least" | "tick" | "figure">} scale
+ * @returns {Plot}
+ */
+function arithmeticPlot(title, label, valueOf, scale) {
+	const counted = (/** @type {Point=} */ point) => point !== undefined && point.flops_source === "counted";
+
+	return {
+		title, counted, always: false, ...scale,
+		bands: point => valueOf(point) === null ? null : [
+			{ name: "counted", label, value: counted(point) ? Number(valueOf(point)) : 0 },
+			{ name: "estimated", label, value: counted(point) ? 0 : Number(valueOf(point)) },
+		],
+	};
+}
+
+/**
+ * By the element that holds them. What the host computes leads the page.
+ * @type {Record<string, Plot[]>}
+ */
+const PLOTS = {
+	"arithmetic-charts": [
+		arithmeticPlot("FLOP/s", "All CPUs", point => point.flops_per_second,
+			{ least: 1e6, tick: scaled, figure: flops }),
+		arithmeticPlot("Share of peak", "Of the busy cores", point => point.peak_share,
+			{ least: 0.1, tick: percent, figure: percent }),
+	],
+	"charts": [
+		sampledPlot("CPUs busy, by vector width", widthBands),
+		sampledPlot("CPUs busy, by instruction class", classBands),
+		{
+			title: "Counter coverage", counted: () => true, always: false,
+			least: 1, tick: percent, figure: percent,
+			bands: ({ coverage: value }) => value === null
+				? null
+				: [{ name: "coverage", label: "Time counted; the rest is scaled up", value }],
+		},
+	],
+};
 
 /**
  * @param {Point[]} points
@@ -93,7 +127,7 @@ function flagsOf({ findings }, start) {
 function legend(plot, steps, point, begun) {
 	const values = point && plot.bands(point);
 	const figure = (/** @type {number} */ value) =>
-		plot.counted ? html("b", {}, plot.figure(value)) : estimate(plot.figure(value));
+		plot.counted(point) ? html("b", {}, plot.figure(value)) : estimate(plot.figure(value));
 
 	if (steps.length === 0)
 		return html("p", { class: "legend quiet" }, begun
@@ -101,7 +135,7 @@ function legend(plot, steps, point, begun) {
 			: "Collecting: the first point takes ten seconds.");
 
 	const entries = steps[0].bands.map(({ name, label }, band) =>
-		(plot.counted || steps.some(step => step.bands[band].value > 0)) &&
+		steps.some(step => step.bands[band].value > 0) &&
 			html("li", {}, swatch(name), label, values ? figure(values[band].value) : " –"));
 	return entries.some(Boolean)
 		? html("ul", { class: "legend" }, ...entries)
@@ -168,9 +202,23 @@ function chartWidth() {
 	return parseFloat(column) - paddingAndBorder;
 }
 
+/**
+ * @param {Plot} plot
+ * @param {import("./chart.js").Frame} frame
+ * @param {Point[]} points
+ * @param {Point | undefined} point The one that the legend shows.
+ */
+function plotFigure(plot, frame, points, point) {
+	const steps = stepsOf(points, plot), latest = points.filter(plot.bands).pop();
+
+	return (steps.length > 0 || plot.always) &&
+		html("figure", { "class": "panel", "tabindex": 0, "data-key": plot.title },
+			html("figcaption", {}, plot.title, " ", originTag(plot.counted(latest))),
+			chart(frame, steps, plot.least, plot.tick), legend(plot, steps, point, points.length > 0));
+}
+
 /** @param {import("./feed.js").Draw} draw */
 export function historySection(draw) {
-	let chosenSpan = "";
 	/** @type {?number} */
 	let cursor = null;
 	/** @type {Point[]} */
@@ -180,7 +228,7 @@ export function historySection(draw) {
 
 	/** @param {Model} model */
 	function section(model) {
-		const span = chosenSpan || fittingSpan(model);
+		const [span] = SPANS.find(([seconds]) => seconds === chosen("span")) || [fittingSpan(model)];
 		const end = epoch(model.status.time), start = end - Number(span);
 
 		points = model.history.points.filter(each => epoch(each.time) > start);
@@ -197,13 +245,8 @@ export function historySection(draw) {
 			? `Legends show the ${Math.round(point.seconds)} s up to ${clock(epoch(point.time))}`
 			: cursor !== null && `No data at ${clock(cursor)}`);
 		show("history-marks", marksInWords(model.history, pointed));
-		show("charts", ...PLOTS.map(plot => {
-			const steps = stepsOf(points, plot);
-
-			return (steps.length > 0 || !plot.counted) && html("figure", { class: "panel", tabindex: 0 },
-				html("figcaption", {}, plot.title, " ", originTag(plot.counted)),
-				chart(frame, steps, plot.least, plot.tick), legend(plot, steps, point, points.length > 0));
-		}));
+		for (const [id, plots] of Object.entries(PLOTS))
+			show(id, ...plots.map(plot => plotFigure(plot, frame, points, point)));
 	}
 
 	/** @param {?number} time */
@@ -213,20 +256,12 @@ export function historySection(draw) {
 	}
 
 	on("history-spans", "click", "choice", span => {
-		chosenSpan = span;
+		choose("span", span);
 		draw(section);
 	});
-	for (const type of /** @type {const} */ (["pointermove", "pointerdown"]))
-		byId("charts").addEventListener(type, ({ target, clientX }) => {
-			const area = target instanceof Element && target.closest(".chart");
-			pointAt(area ? timeAt(frame, clientX - area.getBoundingClientRect().left) : null);
-		});
-	byId("charts").addEventListener("mouseleave", () => pointAt(null));
-	byId("charts").addEventListener("focusout", ({ relatedTarget }) => {
-		if (!(relatedTarget instanceof Node && byId("charts").contains(relatedTarget)))
-			pointAt(null);
-	});
-	byId("charts").addEventListener("keydown", event => {
+
+	/** @param {KeyboardEvent} event */
+	function moveCursor(event) {
 		const move = { ArrowLeft: -1, ArrowRight: 1, PageUp: -30, PageDown: 30 }[event.key];
 
 		if (!move || points.length === 0)
@@ -234,6 +269,20 @@ export function historySection(draw) {
 		event.preventDefault();
 		const index = indexAt(points, cursor === null ? Infinity : cursor) + move;
 		pointAt(epoch(points[Math.min(Math.max(index, 0), points.length - 1)].time));
-	});
+	}
+
+	for (const charts of Object.keys(PLOTS).map(byId)) {
+		for (const type of /** @type {const} */ (["pointermove", "pointerdown"]))
+			charts.addEventListener(type, ({ target, clientX }) => {
+				const area = target instanceof Element && target.closest(".chart");
+				pointAt(area ? timeAt(frame, clientX - area.getBoundingClientRect().left) : null);
+			});
+		charts.addEventListener("mouseleave", () => pointAt(null));
+		charts.addEventListener("focusout", ({ relatedTarget }) => {
+			if (!(relatedTarget instanceof Element && relatedTarget.closest(".charts")))
+				pointAt(null);
+		});
+		charts.addEventListener("keydown", moveCursor);
+	}
 	return section;
 }

@@ -1,12 +1,16 @@
 /* The scheduler's jobs and the pods on this host, running and ended. */
+import { detailIsOff, tunnelHint } from "./access.js";
+import { accountBar, accountFigure, arithmeticWords, hottestFunctions } from "./account.js";
 import { place } from "./code.js";
 import { byId, html, show } from "./dom.js";
-import { duration, epoch, moment } from "./format.js";
-import { fault, kindLabel } from "./kinds.js";
-import { linkTo, searchField, target } from "./links.js";
+import { coreTime, duration, epoch, flops, moment, percent, plural } from "./format.js";
+import { fault, kindLabel, onlyCostsTime } from "./kinds.js";
+import { chosen, linkTo, searchField, target } from "./links.js";
 import { sizedBands } from "./mix.js";
 import { ownOpportunity } from "./opportunities.js";
-import { badge, estimate, facts, mixFigure, name, pager, program, quiet, withCode } from "./widgets.js";
+import {
+	badge, estimate, facts, measured, mixFigure, name, pager, program, quiet, stateLabel, withCode,
+} from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").Job} Job
@@ -23,10 +27,55 @@ const LISTED = 6;
 function findingLine(finding, { findings }) {
 	const { id, kind, severity, outcome, caller, advice } = finding;
 
-	return html("div", {}, badge(severity), " ", name(program(finding) || "It"),
+	const recovered = outcome === "recovered";
+
+	return html("div", {}, badge(recovered ? "recovered" : severity), " ", name(program(finding) || "It"),
 		` ${outcome ? "had" : "has"} ${fault(kind)}`, caller && ", at ", caller && place(caller), ". ",
+		recovered && "That stopped while it ran on. Check the results from that time. ",
 		id && findings.some(each => each.id === id) && html("a", { href: linkTo("finding", id) }, "Details"),
-		advice && html("p", {}, ...withCode(advice)));
+		advice && !recovered && html("p", {}, ...withCode(advice)));
+}
+
+/**
+ * Its faults cost time, and give no reason to doubt its results.
+ * @param {Job} job
+ */
+function isOnlySlow({ verdict, findings }) {
+	const faults = findings.filter(finding => finding.severity !== "info");
+
+	return verdict === "sick" && faults.length > 0 && faults.every(finding => onlyCostsTime(finding.kind));
+}
+
+/** @param {Job} job */
+function knowsIdleTime(job) {
+	return job.activity_seconds.idle !== null;
+}
+
+/**
+ * Its FLOP/s, and its share of the peak of all that it was given, if that is known.
+ * @param {Job} job
+ * @param {import("./api.js").Operations} operations
+ * @returns {[number, ?number, string]}
+ */
+function rateOf(job, { flops: count, peak_share: share }) {
+	const rate = Number(count) / Math.max(job.elapsed_seconds, 1);
+
+	if (share === null || !knowsIdleTime(job))
+		return [rate, share, "the CPU time that it used"];
+
+	const cores = Number(job.cores), physical = job.physical_cores || cores;
+	const given = (job.cpu_seconds + Number(job.activity_seconds.idle)) * physical / cores;
+	return [rate, share * job.cpu_seconds / given, `its ${plural(physical, "core")}`];
+}
+
+/** @param {Job} job */
+function givenWords(job) {
+	const { cores, cpu_seconds: used, elapsed_seconds: elapsed } = job;
+
+	return knowsIdleTime(job)
+		? `Given ${plural(Number(cores), "core")} for ${duration(elapsed)}: ` +
+			coreTime(used + Number(job.activity_seconds.idle))
+		: `Used ${job.cpu_exact ? "" : "about "}${coreTime(used)} in ${duration(elapsed)}`;
 }
 
 /**
@@ -34,23 +83,29 @@ function findingLine(finding, { findings }) {
  * @param {Model} model
  */
 function details(job, model) {
-	const now = epoch(model.status.time);
+	const now = epoch(model.status.time), sickShare = job.sick_cpu_seconds / job.cpu_seconds;
 
 	return html("div", { class: "columns" },
+		html("div", {}, html("h3", {}, givenWords(job)), accountFigure(job), facts([
+			["Arithmetic", ...arithmeticWords(job.operations, operations => rateOf(job, operations))],
+			["By width", job.cpu_seconds > 0 && mixFigure(sizedBands(job.width_share))],
+		])),
+		hottestFunctions(job, model.status) || html("div", {}),
 		facts([
 			["Findings", ...job.findings.map(finding => findingLine(finding, model))],
-			["Could gain", ...job.opportunities.map(ownOpportunity)],
-			["Seen", `from ${moment(epoch(job.started), now)}`,
-				job.ended && ` to ${moment(epoch(job.ended), now)}`],
-			["Link", html("a", { href: linkTo("job", job.job) }, "This job"),
-				!job.user && !model.status.sees_all && quiet(" Its owner is shown more: ",
-					html("a", { href: "#access" }, "see how"), ".")],
+			[isOnlySlow(job) ? "Slow for" : "Sick for",
+				sickShare > 0 && estimate(coreTime(job.sick_cpu_seconds)),
+				sickShare > 0 && `, which is ${percent(sickShare)} of its CPU time`],
+			["Next step", ...job.opportunities.map(ownOpportunity)],
 		]),
 		facts([
 			["Workload", name(job.workload)],
-			["CPU time", estimate(duration(job.cpu_seconds)), job.sick_cpu_seconds > 0 && ", of which sick ",
-				job.sick_cpu_seconds > 0 && estimate(duration(job.sick_cpu_seconds))],
-			["By width", job.cpu_seconds > 0 && mixFigure(sizedBands(job.width_share))],
+			["Seen", `from ${moment(epoch(job.started), now)}`,
+				job.ended && ` to ${moment(epoch(job.ended), now)}`],
+			["Link", html("a", { href: linkTo("job", job.job) }, "This job"),
+				!job.user && !model.status.sees_all && !detailIsOff(model) &&
+					html("p", {}, "If it is yours, you are shown more. To see that, ",
+						...tunnelHint(model, linkTo("job", job.job)))],
 		]));
 }
 
@@ -59,15 +114,20 @@ function details(job, model) {
  * @param {Model} model
  */
 function card(job, model) {
-	const now = epoch(model.status.time);
-	const kinds = [...new Set(job.findings.map(finding => kindLabel(finding.kind)))].join(", ");
+	const now = epoch(model.status.time), { operations } = job;
+	const state = isOnlySlow(job) ? "warning" : job.verdict;
+	const kinds = [...new Set(job.findings.map(({ kind, outcome }) =>
+		`${kindLabel(kind)}${outcome === "recovered" ? " (recovered)" : ""}`))].join(", ");
 
 	return html("details", {
-		"class": `card job ${job.verdict}${job.job === target("job") ? " target" : ""}`,
+		"class": `card job ${state}${job.job === target("job") ? " target" : ""}`,
 		"data-key": `${job.job} ${job.started}`,
-	}, html("summary", {}, badge(job.verdict),
+	}, html("summary", {}, isOnlySlow(job) ? badge("warning", "slow") : badge(job.verdict),
 		html("span", { class: "what" }, "Job ", html("b", {}, name(job.job)),
 			job.user && " of ", job.user && html("b", {}, name(job.user)), kinds && `: ${kinds}`),
+		operations !== null && operations.flops !== null &&
+			measured(flops(rateOf(job, operations)[0]), operations.source),
+		accountBar(job),
 		quiet(job.ended
 			? `ended ${duration(now - epoch(job.ended))} ago`
 			: `running for ${duration(now - epoch(job.started))}`)),
@@ -86,6 +146,20 @@ function order(left, right) {
 		epoch(right.ended || right.started) - epoch(left.ended || left.started);
 }
 
+/**
+ * All that a search may find a job by.
+ * @param {Job} job
+ * @param {Model} model
+ */
+function wordsOf(job, { processes }) {
+	return [
+		"job", job.job, job.user, job.workload, job.verdict, stateLabel(job.verdict),
+		job.ended ? "ended" : "running", isOnlySlow(job) ? "slow" : "",
+		...job.findings.flatMap(finding => [kindLabel(finding.kind), finding.outcome, program(finding)]),
+		...processes.filter(process => process.job === job.job).map(program),
+	];
+}
+
 /** @param {import("./feed.js").Draw} draw */
 export function jobsSection(draw) {
 	const pages = pager("job-list", ".card > summary", LISTED, () => draw(section));
@@ -94,10 +168,10 @@ export function jobsSection(draw) {
 	/** @param {Model} model */
 	function section(model) {
 		const wanted = target("job");
-		const jobs = model.jobs.filter(job => job.job === wanted || matches(() => [
-			job.job, job.user, job.workload, job.verdict, job.ended ? "ended" : "running",
-			...job.findings.map(finding => kindLabel(finding.kind)),
-		])).sort(order);
+		const typed = chosen("job-filter").toLowerCase().split(/\s+/);
+		const isExact = (/** @type {Job} */ job) => Number(typed.includes(job.job.toLowerCase()));
+		const jobs = model.jobs.filter(job => job.job === wanted || matches(() => wordsOf(job, model)))
+			.sort((left, right) => isExact(right) - isExact(left) || order(left, right));
 
 		/* Most hosts have no scheduler. */
 		byId("jobs").hidden = byId("jobs-link").hidden = model.jobs.length === 0 && !wanted;

@@ -7,7 +7,7 @@ const KINDS = {
 	"denormal": ["Denormals", "subnormal numbers slowing its arithmetic"],
 	"dirty-upper": ["Dirty upper state", "SSE code running with upper register halves in use"],
 	"fp-mode": ["FP mode", "a floating-point mode other than the default"],
-	"fallback": ["Lost SIMD", "far less SIMD than it could have"],
+	"fallback": ["Slow code", "code that runs far slower than it could"],
 	"avx512": ["AVX-512", "512-bit instructions in use"],
 };
 
@@ -22,4 +22,9 @@ export function kindLabel(kind) {
  */
 export function fault(kind) {
 	return kind in KINDS ? KINDS[kind][1] : `a finding of the kind ${kind}`;
+}
+
+/** @param {string} kind */
+export function onlyCostsTime(kind) {
+	return ["denormal", "dirty-upper", "fallback"].includes(kind);
 }

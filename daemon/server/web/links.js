@@ -34,8 +34,8 @@ export function searchField(id, changed) {
 
 	field.value = chosen(id);
 	field.addEventListener("input", () => {
-		changed();
 		choose(id, field.value);
+		changed();
 	});
 	return (/** @type {() => unknown[]} */ describe) => {
 		const text = field.value && describe().join("\n").toLowerCase();
@@ -61,13 +61,26 @@ export function targetsFindings() {
 	return ["finding", ...Object.keys(LABELS)].some(target);
 }
 
-/** @param {import("./api.js").PublicFinding & {id?: string}} finding */
-export function isTarget(finding) {
+/**
+ * @param {import("./api.js").PublicFinding} finding
+ * @param {boolean} hiddenFits Whether a name that is hidden from this client may be the one wanted.
+ */
+function fitsLabels(finding, hiddenFits) {
+	return Object.entries(LABELS).every(([label, member]) => !target(label) ||
+		finding[member] === target(label) || (hiddenFits && !finding[member] && member !== "job"));
+}
+
+/**
+ * The findings that the fragment names. A client that sees no names is given all that could be
+ * meant. One that sees its own is never led to somebody else's.
+ * @template {import("./api.js").PublicFinding & {id?: string}} Finding
+ * @param {Finding[]} findings
+ * @param {boolean} seesNoNames
+ */
+export function targetsAmong(findings, seesNoNames) {
 	if (target("finding"))
-		return finding.id === target("finding");
-	/* A name that is hidden from this client cannot rule a finding out. */
-	return targetsFindings() && Object.entries(LABELS).every(([label, member]) =>
-		!target(label) || finding[member] === target(label) || (!finding[member] && member !== "job"));
+		return findings.filter(finding => finding.id === target("finding"));
+	return targetsFindings() ? findings.filter(finding => fitsLabels(finding, seesNoNames)) : [];
 }
 
 /** Sections give the class "target" to what the fragment names. The browser cannot find that. */

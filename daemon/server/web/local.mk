@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += daemon/server/web/assets.c daemon/server/web/assets.h
 
 web_files = \
 	daemon/server/web/access.js \
+	daemon/server/web/account.js \
 	daemon/server/web/api.js \
 	daemon/server/web/chart.js \
 	daemon/server/web/code.js \
@@ -25,6 +26,7 @@ web_files = \
 	daemon/server/web/page.css \
 	daemon/server/web/pprof.js \
 	daemon/server/web/rates.js \
+	daemon/server/web/roofline.js \
 	daemon/server/web/rows.js \
 	daemon/server/web/sources.js \
 	daemon/server/web/table.js \

@@ -1,7 +1,7 @@
 /* Keeps the page up to date, and says so when it cannot. */
 import { accessSection } from "./access.js";
-import { Refusal, needsPassword } from "./api.js";
-import { byId, show } from "./dom.js";
+import { Refusal, Superseded, needsPassword, underOneLogin } from "./api.js";
+import { byId, clearWithin, show } from "./dom.js";
 import { Feed, activeFindings } from "./feed.js";
 import { findingsSection } from "./findings.js";
 import { flameSection } from "./flame.js";
@@ -10,7 +10,7 @@ import { heatMapSection } from "./heat-map.js";
 import { historySection } from "./history.js";
 import { jobsSection } from "./jobs.js";
 import { goToTarget } from "./links.js";
-import { showOpportunities } from "./opportunities.js";
+import { opportunitiesSection } from "./opportunities.js";
 import { showOverview, showTitle } from "./overview.js";
 import { showSources } from "./sources.js";
 import { tableSection } from "./table.js";
@@ -22,13 +22,13 @@ const MANY_CPUS = 128;
 const OUTDATED_MS = 12000;
 
 const feed = new Feed();
-const access = accessSection(() => pause(false));
+const access = accessSection(() => pause(false), () => adopt(null));
 const sections = [
 	showOverview,
 	access.section,
 	findingsSection(draw),
 	jobsSection(draw),
-	showOpportunities,
+	opportunitiesSection(draw),
 	flameSection(draw),
 	historySection(draw),
 	heatMapSection(draw),
@@ -75,8 +75,10 @@ function adopt(model) {
 
 	feed.model = model;
 	byId("main").hidden = !model;
-	if (!model)
+	if (!model) {
+		clearWithin(byId("main"));
 		return;
+	}
 	showTitle(model.status.host, activeFindings(model));
 	sections.forEach(draw);
 	readAt = Date.now();
@@ -94,6 +96,8 @@ async function read() {
 
 /** @param {unknown} error */
 async function failed(error) {
+	if (error instanceof Superseded)
+		return trouble;
 	if (!await needsPassword(error))
 		return explain(error);
 	adopt(null);
@@ -103,7 +107,7 @@ async function failed(error) {
 
 /** Returns what is wrong, if anything. */
 function refresh() {
-	return read().then(({ status, age, model }) => {
+	return underOneLogin(read).then(({ status, age, model }) => {
 		if (!model)
 			showTitle(status.host, status.active_findings);
 		else if (!paused || !feed.model)

@@ -1,9 +1,10 @@
 /* The top of the page: one verdict on the host, a few figures, and what needs an operator. */
+import { trustNote } from "./account.js";
 import { html, show } from "./dom.js";
 import { activeFindings } from "./feed.js";
 import { amount, flops, percent, plural } from "./format.js";
-import { busyTime, observedTime, sum, vectorTime } from "./mix.js";
-import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.js";
+import { busyTime, observedTime, vectorTime } from "./mix.js";
+import { SYMBOLS, estimate, measured, quiet, reasonAndRemedy } from "./widgets.js";
 
 /**
  * @typedef {import("./api.js").Status} Status
@@ -11,9 +12,9 @@ import { SYMBOLS, estimate, originTag, quiet, reasonAndRemedy } from "./widgets.
  * @typedef {import("./feed.js").Model} Model
  */
 
+const NOT_LIVE = "Not live: no verdict";
 const IDLE_CPUS = 0.1;
 const NOTABLE_BLIND_SHARE = 0.1;
-const GREEN_BLIND_SHARE = 1 / 3;
 
 /**
  * @param {Status} status
@@ -50,38 +51,25 @@ function blindShare(mix) {
 }
 
 /**
- * Green is a claim about now: most busy time was observed, and most of that was found healthy.
+ * The daemon decides the verdict. It is a claim about now, so it lapses when the page is not live.
  * @param {Model} model
  * @returns {{state: string, words: string}}
  */
 function judge(model) {
-	const { status, load } = model, sick = alarm(activeFindings(model));
-	const unknown = (/** @type {string} */ words) => ({ state: "unknown", words });
+	const { status } = model, sick = alarm(activeFindings(model));
 
 	if (!model.live)
-		return unknown(sick ? `Not live. Last known: ${sick.words}` : "Not live: no verdict");
+		return { state: "unknown", words: sick ? `Not live. Last known: ${sick.words}` : NOT_LIVE };
 	if (sick)
 		return sick;
-	if (status.findings_dropped > 0)
-		return { state: "warning", words: "Faults found, but not listed" };
-	if (!isUp(status, "registers"))
-		return { state: "warning", words: "Not checking for faults" };
-	if (!load)
-		return unknown("Measuring…");
-	if (busyTime(load) < IDLE_CPUS)
-		return unknown("Idle: nothing to judge");
-	if (blindShare(load) > GREEN_BLIND_SHARE)
-		return unknown("Too little observed to judge");
-	if (status.findings_silenced > 0)
-		return unknown("Only silenced faults found");
-	return status.healthy_cpus > observedTime(load) / 2
-		? { state: "healthy", words: "No faults found" }
-		: unknown("Too few samples to judge");
+
+	const warns = status.verdict === "sick" || !isUp(status, "registers");
+	return { state: warns ? "warning" : status.verdict, words: status.verdict_text };
 }
 
 /** @param {Status} status */
 function census({ processes }) {
-	const parts = [["sick", "sick"], ["healthy", "healthy"], ["unknown", "not judged"]]
+	const parts = [["sick", "sick"], ["healthy", "with no fault"], ["unknown", "not judged"]]
 		.filter(([verdict]) => processes[verdict])
 		.map(([verdict, words]) => `${processes[verdict]} ${words}`);
 
@@ -108,18 +96,32 @@ function grounds({ status, load }) {
 /**
  * @param {string} title
  * @param {Child} value
- * @param {Child} note
+ * @param {Child[]} note
  */
-function figure(title, value, note) {
+function figure(title, value, ...note) {
 	return html("div", {}, html("dt", {}, title),
-		html("dd", { class: "value" }, value || quiet("–")), html("dd", {}, note));
+		html("dd", { class: "value" }, value || quiet("–")), html("dd", {}, ...note));
+}
+
+/** @param {Status} status */
+function arithmeticFigures(status) {
+	const { arithmetic } = status, { flops_per_second: rate, peak_share: share, source } = arithmetic;
+	const why = isUp(status, "estimates") || isUp(status, "counters")
+		? arithmetic.reason || "none was seen lately"
+		: html("a", { href: "#sources" }, "not measured here");
+
+	return [
+		rate === null
+			? figure("Arithmetic", null, why)
+			: figure("Arithmetic", measured(flops(rate), source), ...trustNote(arithmetic)),
+		figure("Share of peak", share !== null && measured(percent(share), source), "of the busy cores"),
+	];
 }
 
 /** @param {Model} model */
 function figures(model) {
 	const { status, cpus, load, rateSeconds } = model;
 	const mix = isUp(status, "instructions") && load;
-	const counted = cpus.filter(each => each.counts.has("flops"));
 	const online = cpus.filter(each => each.cpu.online).length;
 	const missing = (/** @type {string} */ source, /** @type {string} */ why) =>
 		isUp(status, source) && rateSeconds === 0 ? "measuring…" : why;
@@ -127,13 +129,10 @@ function figures(model) {
 	const note = mix ? `of ${plural(online, "CPU")}` : missing("instructions", "not sampled");
 
 	return [
+		...arithmeticFigures(status),
 		figure("Busy", mix && inCpus(busyTime(mix)), note),
 		figure("In vector code", mix && inCpus(vectorTime(mix)),
 			mix && blindShare(mix) ? `of ${amount(observedTime(mix))} observed` : note),
-		counted.length
-			? figure("Arithmetic", flops(sum(counted.map(each => each.counts.get("flops") || 0))),
-				originTag(true))
-			: figure("Arithmetic", null, missing("counters", "no FLOP counters")),
 		figure("Sources up", `${status.sources.filter(source => source.up).length} of ` +
 			`${status.sources.length}`, html("a", { href: "#sources" }, "details")),
 	];

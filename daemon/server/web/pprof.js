@@ -2,7 +2,8 @@
 
 /**
  * @typedef {Record<number, (number | Uint8Array)[]>} Message The values of each field, by its number.
- * @typedef {{frames: string[], labels: Record<string, string>, seconds: number}} Sample
+ * @typedef {{name: string, file: string, line: number}} Frame
+ * @typedef {{frames: Frame[], labels: Record<string, string>, seconds: number}} Sample
  *     The frames run from the root.
  */
 
@@ -10,8 +11,8 @@ const PROFILE = { sample: 2, location: 4, function: 5, string: 6 };
 const SAMPLE = { location: 1, value: 2, label: 3 };
 const LABEL = { key: 1, text: 2 };
 const LOCATION = { line: 4 };
-const LINE = { function: 1 };
-const FUNCTION = { name: 2 };
+const LINE = { function: 1, number: 2 };
+const FUNCTION = { name: 2, file: 4 };
 const ID = 1;
 const VARINT = 0;
 
@@ -93,10 +94,13 @@ export function readProfile(bytes) {
 	const profile = decode(bytes), decoder = new TextDecoder();
 	const strings = (profile[PROFILE.string] || [])
 		.map(each => decoder.decode(/** @type {Uint8Array} */ (each)));
-	const functions = new Map(messages(profile, PROFILE.function)
-		.map(each => [number(each, ID), strings[number(each, FUNCTION.name)]]));
+	const functions = new Map(messages(profile, PROFILE.function).map(each => [number(each, ID),
+		{ name: strings[number(each, FUNCTION.name)], file: strings[number(each, FUNCTION.file)] }]));
 	const locations = new Map(messages(profile, PROFILE.location).map(each => [number(each, ID),
-		messages(each, LOCATION.line).map(line => functions.get(number(line, LINE.function)) || "")]));
+		messages(each, LOCATION.line).map(line => ({
+			name: "", file: "", ...functions.get(number(line, LINE.function)),
+			line: number(line, LINE.number),
+		}))]));
 
 	return messages(profile, PROFILE.sample).map(sample => ({
 		frames: numbers(sample, SAMPLE.location).flatMap(id => locations.get(id) || []).reverse(),

@@ -1,4 +1,5 @@
 /* A process or a workload as a row of the table, and what the row opens to. */
+import { accountFigure, arithmeticWords, hottestFunctions } from "./account.js";
 import { place } from "./code.js";
 import { html } from "./dom.js";
 import { activeFindings } from "./feed.js";
@@ -21,7 +22,8 @@ import { estimate, facts, mixFigure, name, program, quiet } from "./widgets.js";
  * @property {string} context A process's workload, or a workload's commands.
  * @property {string} owner The user, and the job.
  * @property {?number} pid
- * @property {boolean} exited
+ * @property {string} note Beside the name, such as "exited".
+ * @property {string} listedBy When the daemon that listed it had started.
  * @property {?string} verdict Null where this client cannot know.
  * @property {?number} cpus
  * @property {?number} vectorCpus
@@ -56,8 +58,11 @@ function hottestSites({ sites, vector_seconds: vectorSeconds }) {
 			quiet(` ${classLabel(site.class)}, ${widthLabel(site.width).toLowerCase()}`))))));
 }
 
-/** @param {Process} process */
-function processDetails(process) {
+/**
+ * @param {Process} process
+ * @param {Model} model
+ */
+function processDetails(process, { status }) {
 	const { executable, build_id: buildId, job, workload_id: cgroup } = process;
 
 	return html("div", { class: "columns" },
@@ -69,9 +74,13 @@ function processDetails(process) {
 			["Samples", `${process.samples.toLocaleString("en")} with registers`],
 			...mixFacts({ classes: process.class_share, widths: process.width_share },
 				process.sampled_seconds),
-			["Could gain", ...process.opportunities.map(ownOpportunity)],
+			["By activity", accountFigure(process)],
+			["Arithmetic", ...arithmeticWords(process.operations, operations =>
+				[Number(operations.flops_per_cpu_second), operations.peak_share, "a core, while it runs"])],
+			["Next step", ...process.opportunities.map(ownOpportunity)],
 		]),
-		html("div", {}, html("h3", {}, "Hottest vector sites"), hottestSites(process)));
+		html("div", {}, hottestFunctions(process, status),
+			html("h3", {}, "Hottest vector sites"), hottestSites(process)));
 }
 
 /**
@@ -112,13 +121,14 @@ export function processRows(model, workload) {
 		context: process.workload,
 		owner: [process.user, process.job && `job ${process.job}`].filter(Boolean).join(", "),
 		pid: process.pid,
-		exited: process.exited,
+		note: process.exited ? "exited" : "",
+		listedBy: model.status.started,
 		verdict: process.verdict === "unknown" && muted.has(process.pid) ? "silenced" : process.verdict,
 		cpus: process.cpus,
 		vectorCpus: process.vector_cpus,
 		widths: () => sizedBands(process.width_cpus, process.cpus),
 		text: `${process.executable || ""} ${process.workload_id || ""}`,
-		details: () => processDetails(process),
+		details: () => processDetails(process, model),
 	}));
 }
 
@@ -151,7 +161,8 @@ export function workloadRows(model) {
 		context: workload === OVERFLOW ? "All that is past limits.label_sets" : commands.join(", "),
 		owner: "",
 		pid: null,
-		exited: false,
+		note: "",
+		listedBy: model.status.started,
 		verdict: workloadVerdict(model, workload),
 		cpus: mix && busyTime(mix),
 		vectorCpus: mix && vectorTime(mix),

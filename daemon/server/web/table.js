@@ -5,20 +5,26 @@ import { choose, chosen, searchField } from "./links.js";
 import { hasWidth, sum } from "./mix.js";
 import { isUp } from "./overview.js";
 import { processRows, workloadRows } from "./rows.js";
-import { badge, choices, estimate, mixBar, name, pager, quiet, shares } from "./widgets.js";
+import { badge, choices, estimate, mixBar, name, pager, quiet, shares, stateLabel } from "./widgets.js";
 
 /**
  * @typedef {import("./feed.js").Model} Model
  * @typedef {import("./rows.js").Row} Row
+ * @typedef {{row: Row, index: number}} Pin An open row, and its place.
  * @typedef {object} Column
  * @property {string} key Also its class.
  * @property {Record<string, string>} titles By view. A view without one lacks the column.
  * @property {boolean} falling Whether it is first sorted from the largest down.
  * @property {(row: Row) => string | number} order
+ * @property {(larger: number, smaller: number) => boolean} [differs] Whether by more than noise.
  * @property {(row: Row, open: boolean) => import("./dom.js").Child[]} cell
  */
 
 const PAGE_ROWS = 25;
+/* A row's figures rest on a few dozen samples, so those of like processes differ by this much. */
+const NOISE_FACTOR = 1.5;
+const NOISE_CPUS = 0.1;
+const NOISE_BITS = 128;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** @param {string} title */
@@ -36,6 +42,7 @@ function cpusColumn(key, title, cpusOf) {
 	return {
 		key, titles: inBoth(title), falling: true,
 		order: row => cpusOf(row) || 0,
+		differs: (larger, smaller) => larger > NOISE_FACTOR * smaller + NOISE_CPUS,
 		cell: row => [cpusOf(row) === null ? quiet("–") : estimate(amount(Number(cpusOf(row))))],
 	};
 }
@@ -70,7 +77,7 @@ const COLUMNS = [
 		order: row => row.name,
 		cell: (row, open) => [
 			html("button", { "type": "button", "aria-expanded": String(open) }, name(row.name)),
-			row.exited && quiet(" exited"),
+			row.note && quiet(` ${row.note}`),
 		],
 	},
 	{
@@ -94,10 +101,11 @@ const COLUMNS = [
 		cell: row => [row.verdict ? badge(row.verdict) : quiet("no alert")],
 	},
 	cpusColumn("busy", "CPUs", row => row.cpus),
-	cpusColumn("vector", "Vector", row => row.vectorCpus),
+	cpusColumn("vector", "Vector unit", row => row.vectorCpus),
 	{
 		key: "widths", titles: inBoth("Time by width"), falling: true,
 		order: meanWidth,
+		differs: (larger, smaller) => larger > NOISE_FACTOR * smaller + NOISE_BITS,
 		cell: widthCell,
 	},
 ];
@@ -110,8 +118,8 @@ function wordsOf(row) {
 	const main = mainWidth(row);
 
 	return [
-		row.name, row.exited ? "exited" : "", row.pid, row.owner, row.context, main && main.label, row.text,
-		row.verdict === "unknown" ? "unknown too few samples" : row.verdict || "no alert",
+		row.name, row.note, row.pid, row.owner, row.context, main && main.label, row.text,
+		row.verdict ? `${row.verdict} ${stateLabel(row.verdict)}` : "no alert",
 	];
 }
 
@@ -124,6 +132,42 @@ function sorted(rows, { column, falling }) {
 		.sort(({ value: left }, { value: right }) => (falling ? -1 : 1) * (
 			typeof left === "string" ? collator.compare(left, String(right)) : left - Number(right)))
 		.map(({ row }) => row);
+}
+
+/**
+ * Keeps the order in which the reader last saw the rows, but for those that now clearly belong
+ * elsewhere. So rows do not swap places under the reader's eyes because of noise.
+ * @param {Row[]} rows Exactly sorted.
+ * @param {Map<string, number>} places Where each key was.
+ * @param {{column: Column, falling: boolean}} sort
+ */
+function steadied(rows, places, { column, falling }) {
+	const { order, differs } = column;
+
+	if (!differs)
+		return rows;
+
+	const placeOf = (/** @type {Row} */ row) =>
+		places.has(row.key) ? Number(places.get(row.key)) : places.size;
+	/** @type {{row: Row, value: number}[]} */
+	const result = [];
+
+	for (const row of [...rows].sort((left, right) => placeOf(left) - placeOf(right))) {
+		const value = Number(order(row));
+		const passed = result.findIndex(each =>
+			falling ? differs(value, each.value) : differs(each.value, value));
+
+		result.splice(passed < 0 ? result.length : passed, 0, { row, value });
+	}
+	return result.map(({ row }) => row);
+}
+
+/** The sort that the address names, as "busy" or "-busy" for the other direction. */
+function chosenSort() {
+	const key = chosen("sort").replace(/^-/, "");
+	const [column] = [key, "vector"].flatMap(wanted => COLUMNS.filter(each => each.key === wanted));
+
+	return { column, falling: column.falling !== chosen("sort").startsWith("-") };
 }
 
 /**
@@ -183,17 +227,29 @@ function viewButtons({ refusal, status }, view, workload) {
 }
 
 /**
+ * Why the daemon no longer lists a row. After a restart, it knows only what it has sampled since.
+ * @param {Row} row
+ * @param {string} started
+ */
+function lostNote(row, started) {
+	if (row.note === "exited")
+		return row.note;
+	return row.listedBy === started ? "no longer listed" : "not sampled since vecmond restarted";
+}
+
+/**
  * Puts open rows back where the reader left them, even those that the daemon no longer lists.
  * @param {Row[]} rows
  * @param {Row[]} all
- * @param {{row: Row, index: number}[]} pins In order of index.
+ * @param {Pin[]} pins In order of index.
+ * @param {string} started When the daemon did.
  */
-function withPinned(rows, all, pins) {
+function withPinned(rows, all, pins, started) {
 	const result = rows.filter(row => !pins.some(pin => pin.row.key === row.key));
 
 	for (const { row, index } of pins)
 		result.splice(index, 0, all.find(each => each.key === row.key) ||
-			{ ...row, exited: true, cpus: null, vectorCpus: null, widths: () => [] });
+			{ ...row, note: lostNote(row, started), cpus: null, vectorCpus: null, widths: () => [] });
 	return result;
 }
 
@@ -206,19 +262,23 @@ export function tableSection(draw, openPids, pollNow) {
 	const pages = pager("task-table", "td.name button", PAGE_ROWS, () => draw(section));
 	const matches = searchField("filter", rearrange);
 	const opened = new Set();
-	/** @type {{row: Row, index: number}[]} */
+	/** @type {Pin[]} */
 	let pins = [];
-	let sort = { column: COLUMNS[COLUMNS.findIndex(each => each.key === "vector")], falling: true };
+	/** @type {Map<string, number>} */
+	let places = new Map();
 	let pinnedFor = "";
 
 	/**
 	 * @param {Row[]} all
 	 * @param {string} source What the rows are of. Pins do not outlast it, nor the right to see them.
+	 * @param {string} started
 	 */
-	function arrange(all, source) {
-		const rows = withPinned(sorted(all.filter(row => matches(() => wordsOf(row))), sort), all,
-			source === pinnedFor ? pins : []);
+	function arrange(all, source, started) {
+		const sort = chosenSort(), same = source === pinnedFor;
+		const exact = sorted(all.filter(row => matches(() => wordsOf(row))), sort);
+		const rows = withPinned(same ? steadied(exact, places, sort) : exact, all, same ? pins : [], started);
 
+		places = new Map(rows.map((row, index) => [row.key, index]));
 		pinnedFor = source;
 		pins = rows.slice(0, pages.limit).map((row, index) => ({ row, index }))
 			.filter(({ row }) => opened.has(row.key));
@@ -234,12 +294,12 @@ export function tableSection(draw, openPids, pollNow) {
 		const all = view === "processes" ? processRows(model, workload) : workloadRows(model);
 		const columns = COLUMNS.filter(column =>
 			column.titles[view] && (column.key !== "context" || all.some(row => row.context)));
-		const rows = arrange(all, [view, workload, model.status.sees_all].join());
+		const rows = arrange(all, [view, workload, model.status.sees_all].join(), model.status.started);
 
 		show("task-views", ...viewButtons(model, view, workload));
 		show("task-table",
 			html("table", {},
-				html("thead", {}, html("tr", {}, ...columns.map(each => header(each, view, sort)))),
+				html("thead", {}, html("tr", {}, ...columns.map(each => header(each, view, chosenSort())))),
 				html("tbody", {}, ...rows.slice(0, pages.limit)
 					.flatMap(row => rowElements(row, columns, opened.has(row.key))))),
 			rows.length === 0 && html("p", { class: "empty" }, all.length || workload
@@ -249,7 +309,7 @@ export function tableSection(draw, openPids, pollNow) {
 	}
 
 	function rearrange() {
-		pins = [];
+		pinnedFor = "";
 		draw(section);
 	}
 
@@ -258,7 +318,10 @@ export function tableSection(draw, openPids, pollNow) {
 		choose("workload", "");
 		rearrange();
 	});
-	on("task-table", "click", "row", key => {
+	on("task-table", "click", "row", (key, element) => {
+		/* Dragging over a pid selects it, and ends in a click. */
+		if (String(getSelection()) && element.contains(/** @type {Selection} */ (getSelection()).anchorNode))
+			return;
 		if (!opened.delete(key))
 			opened.add(key);
 		draw(section);
@@ -274,9 +337,9 @@ export function tableSection(draw, openPids, pollNow) {
 		rearrange();
 	});
 	on("task-table", "click", "sort", key => {
-		const column = COLUMNS.find(each => each.key === key) || sort.column;
+		const { column, falling } = chosenSort();
 
-		sort = { column, falling: column === sort.column ? !sort.falling : column.falling };
+		choose("sort", column.key === key && falling === column.falling ? `-${key}` : key);
 		rearrange();
 	});
 	document.addEventListener("keydown", event => {

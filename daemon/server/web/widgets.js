@@ -15,8 +15,19 @@ export const SYMBOLS = {
 	recovered: "✓", ended: "■", unobserved: "?", silenced: "⊘", up: "✓", down: "✕",
 };
 
+/**
+ * "Healthy" would read as "runs well", and says nothing about speed.
+ * @type {Record<string, string>}
+ */
+const STATE_LABELS = { healthy: "no fault", unknown: "not judged" };
+
 /** @param {string} state A severity, a verdict or the like. */
-export function badge(state, label = state === "unknown" ? "too few samples" : state) {
+export function stateLabel(state) {
+	return STATE_LABELS[state] || state;
+}
+
+/** @param {string} state */
+export function badge(state, label = stateLabel(state)) {
 	return html("span", { class: `badge ${state}` },
 		html("span", { "aria-hidden": "true" }, SYMBOLS[state]), ` ${label}`);
 }
@@ -34,6 +45,14 @@ export function originTag(counted) {
 /** @param {string} text */
 export function estimate(text) {
 	return html("span", { class: "estimate" }, /^[<>]/.test(text) ? text : `≈\u2009${text}`);
+}
+
+/**
+ * @param {string} text
+ * @param {?string} source "counted" or "estimated".
+ */
+export function measured(text, source) {
+	return source === "counted" ? html("span", { class: "count" }, text) : estimate(text);
 }
 
 /**

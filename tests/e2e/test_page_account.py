@@ -1,0 +1,139 @@
+"""What the web page shows of arithmetic and of jobs: the host's FLOP/s, and each job's account."""
+
+import platform
+import re
+import time
+
+import pytest
+
+from browser import from_afar
+from harness import Sandbox, wait_for
+from views import FAST, JOB, forwarder, scripted, start_script
+
+PRODUCTS = """import numpy as np
+weights = np.ones((600, 600))
+while True:
+    weights @ weights
+"""
+STARTED = time.strftime("%FT%TZ", time.gmtime(time.time() - 7200))
+RELAX = {"function": "relax", "file": "/srv/solve.f90", "line": 88, "object": "/srv/solve"}
+
+
+def job(number, **members):
+    """16 cores for two hours, as the API would tell of them."""
+    return {"job": str(number), "user": "ml", "workload": "slurm", "started": STARTED,
+            "ended": None, "verdict": "healthy", "cores": 16, "physical_cores": 16,
+            "elapsed_seconds": 7200, "cpu_seconds": 86400, "cpu_exact": True,
+            "sick_cpu_seconds": 0, "width_share": {},
+            "activity_seconds": {"vector": 39600, "other": 10800, "waiting": 36000, "kernel": 0,
+                                 "unobserved": 0, "idle": 28800},
+            "operations": None, "functions": [], "findings": [], "opportunities": [], **members}
+
+
+@pytest.fixture(scope="module")
+def quiet_host(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("quiet")) as sandbox:
+        yield scripted(sandbox, *FAST, processes=2)
+
+
+def with_jobs(daemon, *jobs):
+    def alter(route, reply):
+        if route == "jobs":
+            reply["jobs"] = jobs
+        elif route == "status":
+            reply["arithmetic"]["peak_flops_per_core"] = {"f64": 5e10, "f32": 1e11}
+
+    return forwarder(daemon, alter=alter)
+
+
+def centre(browser, selector):
+    box = browser.evaluate("arguments[0].getBoundingClientRect()", browser.find(selector))
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_card_pictures_the_account_then_the_functions_then_the_next_step(browser, quiet_host):
+    hot = [{**RELAX, "time_share": 0.4, "activity": "vector", "flops_per_cpu_second": 7.5e9,
+            "flops_per_byte": 0.25},
+           {"function": "MPI_Allreduce", "object": "/lib/libmpi.so", "time_share": 0.4,
+            "activity": "waiting", "caller": {**RELAX, "function": "main", "line": 212}},
+           {"function": "dgemm_kernel", "object": "/lib/libblas.so", "time_share": 0.05,
+            "activity": "vector", "flops_per_cpu_second": 5e10, "flops_per_byte": 4}]
+    advice = {"reason": "scalar", **RELAX, "time_share": 0.4, "gain_at_most": 1.6,
+              "gain_likely": 1.3, "bound": "throughput", "advice": "Build with `-O3`"}
+    operations = {"source": "estimated", "flops": 7200 * 38e9, "peak_share": 0.064,
+                  "coverage": 0.94, "error": 0.04}
+    record = job(81, functions=hot, opportunities=[advice], operations=operations)
+    with with_jobs(quiet_host, record) as url:
+        browser.open(f"{url}#job=81")
+        card = " ".join(browser.text(".target").split())
+        assert re.search(
+            r"no fault Job 81 of ml ≈ 38 GFLOP/s .*Given 16 cores for 2 h: 32 core-hours "
+            r"Vector code ≈ 34% 11 core-hours most in relax in solve.f90:88 .*"
+            r"Waiting ≈ 31% 10 core-hours most in MPI_Allreduce .* main in solve.f90:212 "
+            r"Idle 25% 8.0 core-hours .*≈ 5% of the peak of its 16 cores estimated ±4%, from 94%.*"
+            r"Hottest functions 1. ≈ 40% relax.*7.5 GFLOP/s.*"
+            r"Next step .*Build with -O3. Likely 1.3× as fast", card), card
+
+        bar, idle = (browser.find(f".account > {part}").rect["width"]
+                     for part in (".mix-bar", ".mix-bar .band-activity-idle"))
+        assert idle / bar == pytest.approx(0.25, abs=0.01)
+        assert sorted(browser.evaluate("[...document.querySelectorAll('.dot text')]"
+                                       ".map(text => text.textContent)")) == ["1", "3"]
+        dgemm, relax = (centre(browser, f".dot:nth-last-child({place}) circle") for place in (2, 1))
+        assert dgemm[0] > relax[0] and dgemm[1] < relax[1]
+        assert dgemm[1] == pytest.approx(centre(browser, ".roof + .roof path")[1], abs=1)
+
+        browser.display(width=320, theme="dark")
+        assert browser.evaluate("document.documentElement.scrollWidth") == 320
+        assert browser.errors() == []
+
+
+def test_counted_flops_do_not_look_like_an_estimate(browser, quiet_host):
+    operations = {"source": "counted", "flops": 7200e9, "peak_share": 0.5, "coverage": 1}
+    with with_jobs(quiet_host, job(81, operations=operations)) as url:
+        browser.open(f"{url}#job=81")
+        assert "counted" in browser.text(".target .tag")
+        assert "1 GFLOP/s" in browser.text(".target .count")
+        assert "FLOP" not in browser.text(".target .estimate")
+
+
+def test_a_search_puts_the_exact_id_first_and_takes_scripts_and_verdicts(browser, quiet_host):
+    finding = {"kind": "nan", "severity": "critical", "outcome": "recovered", "command": "python3",
+               "script": "train.py", "advice": "Restart from a checkpoint."}
+    jobs = [job(8100 + number, verdict="unknown") for number in range(7)]
+    with with_jobs(quiet_host, *jobs, job(81), job(9, verdict="sick", findings=[finding])) as url:
+        browser.open(url)
+        for words, first in (("81", "81"), ("Job 81", "81"), ("train.py", "9"), ("sick", "9"),
+                             ("no fault", "81")):
+            browser.find("#job-filter").clear()
+            browser.find("#job-filter").send_keys(words)
+            assert f"Job {first} of" in browser.texts(".job")[0], words
+
+        browser.open(f"{url}#job=9")
+        card = browser.text(".target")
+        assert "recovered" in card and not re.search("critical|Restart", card)
+
+
+def test_a_job_that_is_only_slow_is_not_called_sick(browser, quiet_host):
+    finding = {"kind": "fallback", "severity": "warning", "command": "R"}
+    with with_jobs(quiet_host, job(81, verdict="sick", findings=[finding],
+                                   sick_cpu_seconds=48.5 * 360)) as url:
+        browser.open(f"{url}#job=81")
+        card = browser.text(".target")
+        assert "4.8 core-hours, which is 20%" in card and not re.search("(?i)sick|Lost SIMD", card)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 is replayed")
+def test_the_page_leads_with_the_flops_of_a_real_job(browser, node):
+    daemon = node.daemon("counters.enabled=no")
+    start_script(node.sandbox, "fit.py", PRODUCTS, *node.entering(JOB.format(81)))
+    browser.open(daemon.url)
+    assert re.search(r"(?s)≈.*GFLOP/s.*estimated", browser.wait_text("#figures > div", "FLOP/s"))
+    wait_for(lambda: browser.texts("#arithmetic-charts path.band-estimated"), "the history")
+    assert browser.in_view("#arithmetic-charts figure")
+
+    browser.evaluate("location.hash = 'job=81'")
+    wait_for(lambda: browser.texts(".target .dot"), "the roofline")
+    assert "gemm" in browser.text(".target .hottest li")
+    browser.open(f"{from_afar(daemon)}/#job=81")
+    assert "Vector code" in browser.text(".target") and "gemm" not in browser.text("body")
