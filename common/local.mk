@@ -1,11 +1,11 @@
 libvecmond_a_SOURCES += \
 	common/activity.c \
-	common/authorship.c \
 	common/cgroups.c \
 	common/cpu_list.c \
 	common/file.c \
 	common/mix.c \
 	common/operations.c \
+	common/named_stack.c \
 	common/problem.c \
 	common/proc.c \
 	common/record.c \

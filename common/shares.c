@@ -26,10 +26,15 @@ void shares_take(struct shares *shares, struct holder holder)
 	shares_take_amount(shares, holder, 1);
 }
 
+void shares_give_back_amount(struct shares *shares, struct holder holder, uint32_t amount)
+{
+	shares->of_user[holder.user] -= amount;
+	shares->of_workload[holder.workload] -= amount;
+}
+
 void shares_give_back(struct shares *shares, struct holder holder)
 {
-	shares->of_user[holder.user]--;
-	shares->of_workload[holder.workload]--;
+	shares_give_back_amount(shares, holder, 1);
 }
 
 int shares_held(const struct shares *shares, struct holder a, struct holder b)

@@ -7,6 +7,7 @@ libvecmond_a_SOURCES += \
 	config/lookup.c \
 	config/numbers.c \
 	config/rewrites.c \
+	config/runtimes.c \
 	config/settings.c \
 	config/table.c config/table.h \
 	config/values.c config/values.h
@@ -18,6 +19,15 @@ CLEANFILES += config/known_libraries.c
 
 config/known_libraries.c: build-aux/embed-libraries.awk config/libraries/known.libraries
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $^ >$@.part && mv $@.part $@
+
+# Built in, and installed as the reference for a site's own.
+dist_doc_DATA += config/runtimes/known.runtimes
+nodist_libvecmond_a_SOURCES += config/known_runtimes.c
+CLEANFILES += config/known_runtimes.c
+
+config/known_runtimes.c: config/runtimes/known.runtimes
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'const char known_runtimes_text[] ='; \
+		sed 's/^#.*//; s/["\\?]/\\&/g; s/.*/"&\\n"/' $<; echo ';'; } >$@.part && mv $@.part $@
 
 # An operator's edits outlive both an install and an uninstall.
 installed_conf = $(DESTDIR)$(sysconfdir)/vecmond/vecmond.conf
@@ -65,4 +75,5 @@ dist_events_DATA = \
 tests_unit_tests_SOURCES += \
 	tests/unit/config/address_test.c \
 	tests/unit/config/reference_test.c \
+	tests/unit/config/runtimes_test.c \
 	tests/unit/config/settings_test.c

@@ -168,13 +168,10 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		finding_learn(&analysis->updates, answer);
 }
 
-void analysis_learn_stack(struct analysis *analysis, uint64_t ticket,
+void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *place,
 			  const struct named_stack *stack)
 {
-	const struct sampled_place *place =
-		profiler_named(analysis->options.profiler, ticket, stack);
-	struct process *process =
-		place ? process_table_find(&analysis->processes, &place->task) : NULL;
+	struct process *process = process_table_find(&analysis->processes, &place->task);
 
 	if (process)
 		process_profile_take_stack(&process->profile, &place->location, stack,

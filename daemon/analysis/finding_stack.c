@@ -84,7 +84,7 @@ bool finding_stack_update(struct stacks *stacks, struct program *program, enum f
 	bool changed = own->entry && attach(stacks, own->example, kind, strings);
 	LIST_FOREACH(process, &program->processes, in_program) {
 		if (wants_stacks_of(process, kind))
-			stacks_suspect(stacks, &process->identity, 1U << kind);
+			stacks_watch_faults(stacks, &process->identity, 1U << kind);
 		if (own->entry && process != own->example &&
 		    symptoms_episode(&process->rules.symptoms, kind))
 			changed |= attach(stacks, process, kind, strings);

@@ -35,7 +35,6 @@ struct monitor {
 	sd_event_source *timer;
 	sd_event_source *captures;
 	sd_event_source *answers;
-	sd_event_source *named_stacks;
 	struct cpu_list cpus; /* Every one that has been online. */
 	struct cpu_record *records;
 	uint64_t now_ns;
@@ -73,11 +72,24 @@ static bool kernel_says_ended(uint32_t pid)
 	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
 }
 
-static bool ask(void *context, const struct question *question)
+static int ask_resolver(void *context, const struct question *question, answer_handler *handler,
+			void *handler_context)
 {
 	struct monitor *monitor = context;
 
-	return !monitor->out_of_patience && resolver_ask(monitor->resolver, question) == 0;
+	return monitor->out_of_patience
+		       ? -ETIMEDOUT
+		       : resolver_ask(monitor->resolver, question, handler, handler_context);
+}
+
+static void learn(void *context, const struct answer *answer)
+{
+	analysis_learn(((struct monitor *)context)->analysis, answer);
+}
+
+static bool ask(void *context, const struct question *question)
+{
+	return ask_resolver(context, question, learn, context) == 0;
 }
 
 static void find_workload(void *context, const struct task_identity *task, struct workload *ret)
@@ -107,18 +119,14 @@ static void profile_stacks(void *context, bool everyone, const struct stack_watc
 	sampler_profile(((struct monitor *)context)->sampler, everyone, listed, count);
 }
 
-static void learn_stack(void *context, uint64_t ticket, const struct named_stack *stack)
+static void learn_caller(void *context, const struct sampled_place *place,
+			 const struct named_stack *stack)
 {
-	analysis_learn_stack(((struct monitor *)context)->analysis, ticket, stack);
+	analysis_learn_stack(((struct monitor *)context)->analysis, place, stack);
 }
 
 static void judge(struct monitor *monitor)
 {
-	struct answer answer;
-
-	while (analysis_open_questions(monitor->analysis) > 0 &&
-	       resolver_take(monitor->resolver, &answer))
-		analysis_learn(monitor->analysis, &answer);
 	analysis_judge(monitor->analysis,
 		       (struct moment){ clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_REALTIME) });
 }
@@ -128,6 +136,7 @@ static void drain(struct monitor *monitor, uint64_t now_ns)
 	monitor->now_ns = now_ns;
 	estimator_collect(monitor->estimator, 0);
 	uint64_t wait_ns = sampler_drain(monitor->sampler, now_ns);
+	resolver_advance(monitor->resolver);
 	stacks_advance(monitor->stacks, now_ns);
 	judge(monitor);
 
@@ -161,10 +170,8 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *c
 static int make_analysis(struct monitor *monitor)
 {
 	struct analysis_options options = monitor->options.analysis;
-	const struct stacks_options for_stacks = { .watch = watch_stacks,
-						   .profile = profile_stacks,
-						   .named = learn_stack,
-						   .context = monitor };
+	const struct stacks_options for_stacks = { ask_resolver, watch_stacks, profile_stacks,
+						   monitor };
 	char boot_id[40] = "";
 
 	file_read_short(boot_id, sizeof(boot_id), "/proc/sys/kernel/random/boot_id");
@@ -177,7 +184,8 @@ static int make_analysis(struct monitor *monitor)
 		r = users_new(&monitor->users);
 	if (r >= 0)
 		r = stacks_new(&for_stacks, &monitor->stacks);
-	if (r >= 0 && !(monitor->profiler = profiler_new(monitor->stacks)))
+	if (r >= 0 && !(monitor->profiler = profiler_new(monitor->stacks, monitor->resolver,
+							 learn_caller, monitor)))
 		r = -ENOMEM;
 	if (r >= 0)
 		r = estimator_new(monitor->options.target != 0, &monitor->estimator);
@@ -210,9 +218,6 @@ int monitor_new(sd_event *loop, const struct monitor_options *options, struct mo
 				    on_readable, monitor);
 	if (r >= 0)
 		r = sd_event_add_io(loop, &monitor->answers, resolver_fd(monitor->resolver),
-				    EPOLLIN, on_readable, monitor);
-	if (r >= 0)
-		r = sd_event_add_io(loop, &monitor->named_stacks, stacks_fd(monitor->stacks),
 				    EPOLLIN, on_readable, monitor);
 	if (r < 0)
 		return r;
@@ -256,15 +261,15 @@ void monitor_advance(struct monitor *monitor, uint64_t now_ns)
 
 void monitor_finish(struct monitor *monitor)
 {
-	struct pollfd answers = { .fd = resolver_fd(monitor->resolver), .events = POLLIN };
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_PATIENCE_NS;
 
 	users_wait(monitor->users, NS_PER_S);
+	resolver_wait(monitor->resolver, FINISH_PATIENCE_NS);
 	stacks_finish(monitor->stacks);
 	estimator_collect(monitor->estimator, NS_PER_S);
 	analysis_end_all(monitor->analysis);
 	for (judge(monitor); analysis_open_questions(monitor->analysis) > 0; judge(monitor)) {
-		poll(&answers, 1, 100);
+		resolver_wait(monitor->resolver, FINISH_PATIENCE_NS);
 		monitor->out_of_patience = clock_ns(CLOCK_MONOTONIC) > deadline_ns;
 	}
 }
@@ -320,6 +325,11 @@ struct profiler *monitor_profiler(const struct monitor *monitor)
 	return monitor->profiler;
 }
 
+struct resolver *monitor_resolver(const struct monitor *monitor)
+{
+	return monitor->resolver;
+}
+
 struct users *monitor_users(const struct monitor *monitor)
 {
 	return monitor->users;
@@ -337,7 +347,6 @@ void monitor_free(struct monitor *monitor)
 	sd_event_source_disable_unref(monitor->timer);
 	sd_event_source_disable_unref(monitor->captures);
 	sd_event_source_disable_unref(monitor->answers);
-	sd_event_source_disable_unref(monitor->named_stacks);
 	sampler_free(monitor->sampler);
 	resolver_free(monitor->resolver);
 	analysis_free(monitor->analysis);

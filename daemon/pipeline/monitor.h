@@ -42,6 +42,7 @@ int monitor_report(struct monitor *monitor, struct snapshot *snapshot);
 
 struct analysis *monitor_analysis(const struct monitor *monitor);
 struct profiler *monitor_profiler(const struct monitor *monitor);
+struct resolver *monitor_resolver(const struct monitor *monitor);
 struct users *monitor_users(const struct monitor *monitor);
 struct sampler *monitor_sampler(const struct monitor *monitor);
 

@@ -1,7 +1,7 @@
 #include "daemon/profiles/callers.h"
 
 #include "daemon/rules/majority.h"
-#include "daemon/stacks/named_stack.h"
+#include <vecmond/named_stack.h>
 
 #include <vecmond/hash.h>
 #include <vecmond/record.h>

@@ -121,7 +121,7 @@ void function_names_ask(const struct function_times *times, struct naming_pace *
 	}
 }
 
-void site_take_names(struct site *site, const struct site_names *names,
+void site_take_names(struct site *site, const struct named_frame *names,
 		     struct string_table *strings)
 {
 	if (!names->object[0])
@@ -136,7 +136,7 @@ void site_take_names(struct site *site, const struct site_names *names,
 }
 
 /* The resolver gives bounds as offsets in the file, and as addresses for code that has no file. */
-static void take_bounds(struct timed_function *function, const struct site_names *names)
+static void take_bounds(struct timed_function *function, const struct named_frame *names)
 {
 	uint64_t base = names->has_offset ? function->site_address - names->offset : 0;
 	uint64_t position = function->site_address - base;
@@ -155,7 +155,7 @@ static void take_bounds(struct timed_function *function, const struct site_names
 
 /* Returns false without memory. */
 static bool take_names(struct function_times *times, struct timed_function *function,
-		       const struct code_location *asked, const struct site_names *names,
+		       const struct code_location *asked, const struct named_frame *names,
 		       struct string_table *strings)
 {
 	const char *object =
@@ -185,7 +185,7 @@ static const struct spot *spot_at(const struct function_times *times, uint64_t a
 }
 
 static void learn_site(struct function_times *times, const struct code_location *asked,
-		       const struct site_names *names, struct string_table *strings)
+		       const struct named_frame *names, struct string_table *strings)
 {
 	struct timed_function *known = function_times_function_at(times, asked->address);
 	const struct spot *spot = spot_at(times, asked->address);

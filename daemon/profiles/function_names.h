@@ -6,7 +6,7 @@
 
 struct answer;
 struct question;
-struct site_names;
+struct named_frame;
 
 /* When one process's next question is due. Starts as all zeros. */
 struct naming_pace {
@@ -34,5 +34,5 @@ void function_names_learn(struct function_times *times, const struct answer *ans
 			  struct string_table *strings);
 
 /* Adds to a site what the resolver found. */
-void site_take_names(struct site *site, const struct site_names *names,
+void site_take_names(struct site *site, const struct named_frame *names,
 		     struct string_table *strings);

@@ -4,6 +4,7 @@
 
 #include <vecmond/array.h>
 #include <vecmond/record.h>
+#include <vecmond/runtimes.h>
 
 #include <math.h>
 
@@ -27,7 +28,7 @@ const char *location_name(const struct code_location *location)
 
 bool file_is_interpreted(const struct timed_file *file)
 {
-	return file->generated || libraries_find(file->libraries.member, ROLE_INTERPRETER);
+	return file->generated || file->of_interpreter;
 }
 
 int site_rank(enum instruction_class class)
@@ -180,6 +181,7 @@ struct timed_file *function_times_add_file(struct function_times *times, const c
 						   : vacate_file(times);
 	if (file) {
 		*file = (struct timed_file){ .libraries = libraries_match(name, ""),
+					     .of_interpreter = interpreter_of(name),
 					     .generated = strcmp(name, ANONYMOUS_CODE) == 0 };
 		snprintf(file->location.name, sizeof(file->location.name), "%s", name);
 	}

@@ -41,8 +41,9 @@ struct caller_vote {
 struct timed_file {
 	struct code_location location;	/* Of some sample in it. Files are told apart by name. */
 	struct library_match libraries; /* What holds for all of it. */
-	bool generated;			/* Made at run time, perhaps in a memfd. */
-	string_id path;			/* 0 until the resolver has answered. */
+	bool of_interpreter;
+	bool generated; /* Made at run time, perhaps in a memfd. */
+	string_id path; /* 0 until the resolver has answered. */
 	struct code_time rest;
 	struct caller_vote caller;
 };

@@ -3,7 +3,7 @@
 #include "daemon/profiles/waiting.h"
 #include "daemon/rules/raw_site.h"
 
-#include <vecmond/authorship.h>
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 /* Once there are named functions, unnamed code is listed only with this share of the time. */

@@ -4,8 +4,8 @@
 #include "daemon/profiles/hot_code.h"
 #include "daemon/profiles/opportunities.h"
 
-#include <vecmond/authorship.h>
 #include <vecmond/record.h>
+#include <vecmond/runtimes.h>
 
 /* A library's function has its caller sought if it has this share of the time, even if it gets no
  * advice. That takes stacks, which are not worth it for a brief process. */

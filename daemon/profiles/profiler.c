@@ -27,6 +27,10 @@ struct pending {
 struct profiler {
 	uint64_t period_ns;
 	struct stacks *stacks;
+	struct resolver *resolver;
+	caller_handler *handler;
+	void *context;
+
 	struct window window;
 	uint64_t overflows;
 	bool keeps_all;
@@ -41,12 +45,17 @@ struct profiler {
 	size_t in_use;
 };
 
-struct profiler *profiler_new(struct stacks *stacks)
+struct profiler *profiler_new(struct stacks *stacks, struct resolver *resolver,
+			      caller_handler *handler, void *context)
 {
 	struct profiler *profiler = malloc(sizeof(*profiler));
 
 	if (profiler)
-		*profiler = (struct profiler){ .stacks = stacks, .window = window_empty() };
+		*profiler = (struct profiler){ .stacks = stacks,
+					       .resolver = resolver,
+					       .handler = handler,
+					       .context = context,
+					       .window = window_empty() };
 	return profiler;
 }
 
@@ -67,7 +76,7 @@ void profiler_ask(struct profiler *profiler, unsigned seconds, uint64_t now_ns)
 	profiler->since_ns = profiler->since_ns ?: now_ns;
 	profiler->until_ns = MAX(profiler->until_ns, until_ns);
 	if (profiler->stacks)
-		stacks_want_all(profiler->stacks, profiler->until_ns - now_ns);
+		stacks_watch_all(profiler->stacks, profiler->until_ns);
 }
 
 void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
@@ -75,7 +84,7 @@ void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
 	profiler->keeps_all = true;
 	profiler->since_ns = now_ns;
 	if (profiler->stacks)
-		stacks_want_all(profiler->stacks, UINT64_MAX / 2);
+		stacks_watch_all(profiler->stacks, UINT64_MAX);
 }
 
 /* Only once. A sample with no named stack still has its time, and the name of its file. */
@@ -85,9 +94,9 @@ static void add_to_window(struct profiler *profiler, struct pending *sample,
 	const struct code_location *location = &sample->place.location;
 	struct named_stack leaf = { .count = sample->row.class != CLASS_KERNEL };
 
-	leaf.frames[0] = (struct named_frame){
-		.function = "", .file = "", .object = location_name(location), .build_id = ""
-	};
+	leaf.frames[0] = BLANK_FRAME;
+	leaf.frames[0].object = location_name(location);
+	leaf.placeholder = leaf.count ? "[stack not read]" : NULL;
 	if (sample->for_window && profiler->since_ns &&
 	    !window_add(&profiler->window, sample->row, sample->workload,
 			stack && stack->count ? stack : &leaf))
@@ -95,15 +104,31 @@ static void add_to_window(struct profiler *profiler, struct pending *sample,
 	sample->for_window = false;
 }
 
+static void take_stack(void *context, const struct answer *answer)
+{
+	struct profiler *profiler = context;
+	struct pending *sample = &profiler->pending[answer->question.ticket];
+
+	add_to_window(profiler, sample, answer->stack);
+	if (answer->stack && sample->for_caller)
+		profiler->handler(profiler->context, &sample->place, answer->stack);
+	sample->next_free = profiler->first_free;
+	profiler->first_free = answer->question.ticket + 1;
+	profiler->in_use--;
+}
+
 static bool name_later(struct profiler *profiler, const struct capture *capture,
 		       const struct pending *sample)
 {
-	if (!profiler->stacks)
+	if (!profiler->stacks || !stacks_are_enabled(profiler->stacks))
 		return false;
 	if (!profiler->first_free && ARRAY_APPEND(profiler->pending, profiler->pending_count))
 		profiler->first_free = profiler->pending_count;
+
+	const struct question question = { QUESTION_STACK, profiler->first_free - 1, capture->task,
+					   .capture = capture, .for_profile = true };
 	if (!profiler->first_free ||
-	    stacks_name_later(profiler->stacks, capture, profiler->first_free - 1) < 0)
+	    resolver_ask(profiler->resolver, &question, take_stack, profiler) < 0)
 		return false;
 
 	struct pending *slot = &profiler->pending[profiler->first_free - 1];
@@ -135,23 +160,11 @@ void profiler_take(struct profiler *profiler, const struct process_profile *prof
 	};
 	memcpy(sample.workload, owner->workload, sizeof(sample.workload));
 	if (profiler->stacks)
-		stacks_want(profiler->stacks, &capture->task, WATCH_NS);
+		stacks_watch_process(profiler->stacks, &capture->task, capture->time_ns + WATCH_NS);
 	if (!sample.for_window && !sample.for_caller)
 		return;
 	if ((capture->in_kernel && !capture->stack) || !name_later(profiler, capture, &sample))
 		add_to_window(profiler, &sample, NULL);
-}
-
-const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t ticket,
-					   const struct named_stack *stack)
-{
-	struct pending *sample = &profiler->pending[ticket];
-
-	add_to_window(profiler, sample, stack);
-	sample->next_free = profiler->first_free;
-	profiler->first_free = ticket + 1;
-	profiler->in_use--;
-	return stack && sample->for_caller ? &sample->place : NULL;
 }
 
 void profiler_tidy(struct profiler *profiler, uint64_t now_ns)

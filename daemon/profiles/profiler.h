@@ -7,10 +7,23 @@
 #include <vecmond/profile.h>
 
 struct profiler;
+struct resolver;
 struct stacks;
 
-/* Borrows stacks, which may be NULL, and takes all of its tickets. NULL without memory. */
-struct profiler *profiler_new(struct stacks *stacks);
+/* Where a sample was taken whose stack may tell a caller. */
+struct sampled_place {
+	struct task_identity task;
+	struct code_location location;
+};
+
+/* Gets the stacks that a process's profile has wanted. */
+typedef void caller_handler(void *context, const struct sampled_place *place,
+			    const struct named_stack *stack);
+
+/* Borrows stacks and the resolver, which may both be NULL. The resolver must give no answer once
+ * the profiler has been freed. NULL without memory. */
+struct profiler *profiler_new(struct stacks *stacks, struct resolver *resolver,
+			      caller_handler *handler, void *context);
 
 /* For the period that a profile states. */
 void profiler_set_rate(struct profiler *profiler, unsigned rate_hz);
@@ -25,17 +38,6 @@ void profiler_keep_all(struct profiler *profiler, uint64_t now_ns);
 void profiler_take(struct profiler *profiler, const struct process_profile *profile,
 		   const struct owner *owner, const struct capture *capture,
 		   const struct observation *observation);
-
-/* Where a sample was taken whose stack may tell a caller. */
-struct sampled_place {
-	struct task_identity task;
-	struct code_location location;
-};
-
-/* Takes what stacks has named. Returns a place, until the next call, if that process's profile
- * should have the stack too. */
-const struct sampled_place *profiler_named(struct profiler *profiler, uint64_t ticket,
-					   const struct named_stack *stack);
 
 /* Now and then: forgets what is too old. */
 void profiler_tidy(struct profiler *profiler, uint64_t now_ns);

@@ -1,6 +1,6 @@
 #include "daemon/profiles/window.h"
 
-#include "daemon/stacks/named_stack.h"
+#include <vecmond/named_stack.h>
 
 /* Together about 28 MiB, which takes hundreds of busy CPUs. */
 #define STRING_BYTES_MAX (4 << 20)
@@ -44,7 +44,7 @@ static uint32_t call_label(struct window *window, uint32_t parent, const char *l
 
 static uint32_t call_all(struct window *window, const struct named_stack *stack, bool in_kernel)
 {
-	uint32_t node = 0;
+	uint32_t node = stack->placeholder ? call_label(window, 0, stack->placeholder) : 0;
 
 	for (unsigned i = stack->count; i-- > 0;)
 		node = call(window, node, &stack->frames[i]);
@@ -102,7 +102,7 @@ bool window_add(struct window *window, struct profile_row row, const char *workl
 static uint32_t move_node(const struct profile *from, struct window *to, uint32_t moved[],
 			  uint32_t number)
 {
-	uint32_t path[NAMED_FRAMES_MAX + 1];
+	uint32_t path[NAMED_FRAMES_MAX + 2];
 	size_t depth = 0;
 
 	for (; number && !moved[number] && depth < ARRAY_LEN(path);

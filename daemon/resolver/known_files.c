@@ -3,7 +3,38 @@
 #include <vecmond/hash.h>
 #include <vecmond/proc.h>
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
+
+struct known_files {
+	atomic_uint references;
+	pthread_mutex_t lock;
+	size_t added;
+	struct known_file files[KNOWN_FILES_MAX];
+};
+
+struct known_files *known_files_new(void)
+{
+	struct known_files *known = calloc(1, sizeof(*known));
+
+	if (!known)
+		return NULL;
+	pthread_mutex_init(&known->lock, NULL);
+	return known_files_ref(known);
+}
+
+struct known_files *known_files_ref(struct known_files *known)
+{
+	known->references++;
+	return known;
+}
+
+void known_files_unref(struct known_files *known)
+{
+	if (known && --known->references == 0)
+		free(known);
+}
 
 static struct known_file key_of(const struct code_location *location)
 {

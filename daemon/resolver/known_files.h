@@ -4,8 +4,6 @@
 #include <vecmond/capture.h>
 #include <vecmond/finding.h>
 
-#include <pthread.h>
-
 struct mapping;
 
 #define KNOWN_FILES_MAX 128
@@ -19,12 +17,13 @@ struct known_file {
 	char path[PATH_SIZE];
 };
 
-/* Shared by the workers. Once it is full, each new file replaces the oldest. */
-struct known_files {
-	pthread_mutex_t lock;
-	size_t added;
-	struct known_file files[KNOWN_FILES_MAX];
-};
+/* Shared by the workers, which can outlive their resolver. Once it is full, each new file replaces
+ * the oldest. */
+struct known_files;
+
+struct known_files *known_files_new(void); /* NULL without memory. */
+struct known_files *known_files_ref(struct known_files *known);
+void known_files_unref(struct known_files *known); /* Accepts NULL. */
 
 /* fd is the mapped file, or negative. */
 void known_files_remember(struct known_files *known, const struct code_location *location,

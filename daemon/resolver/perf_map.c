@@ -50,9 +50,13 @@ static void take_line(char *line, struct jit_name names[], size_t count)
 
 	if (after_size == after_start || (*after_size != ' ' && *after_size != '\t'))
 		return;
-	for (size_t i = 0; i < count; i++)
-		if (names[i].address >= start && names[i].address - start < size)
-			TEXT_COPY(names[i].name, text_trim(after_size));
+	for (struct jit_name *name = names; name < names + count; name++) {
+		if (name->address < start || name->address - start >= size)
+			continue;
+		TEXT_COPY(name->name, text_trim(after_size));
+		name->start = start;
+		name->end = start + size;
+	}
 }
 
 void perf_map_name(int fd, struct jit_name names[], size_t count)

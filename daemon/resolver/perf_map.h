@@ -8,7 +8,10 @@
 
 struct jit_name {
 	uint64_t address;
-	char name[192]; /* Harmless text. Left as it is if no line holds the address. */
+	/* The rest is left as it is if no line holds the address. */
+	char name[192]; /* Harmless text. */
+	uint64_t start;
+	uint64_t end;
 };
 
 /* Takes the process's folder in /proc. Returns -EPERM if the file is another user's. */

@@ -2,7 +2,7 @@
 
 #include "daemon/resolver/mapped_image.h"
 
-#include <vecmond/authorship.h>
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -149,30 +149,41 @@ int process_open_mapped(int process, const struct mapping *mapping)
 	return fd < 0 ? mapped_image_open(process, mapping) : fd;
 }
 
-/* conda, Spack and EasyBuild install anywhere, and leave their records beside bin/ and lib/. */
-static bool is_in_managed_prefix(int process, const char *path)
+static bool is_folder(int process, const char *path)
 {
-	static const char *const records[] = { "conda-meta", ".spack", "easybuild" };
-	char record[PATH_MAX];
+	CLEANUP(closep)
+	int fd = process < 0 ? host_open_path(path) : process_open_path(process, path);
 
-	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		if (fnmatch("/@(bin|lib|lib64)/*", slash, FNM_EXTMATCH) != 0)
-			continue;
-		for (size_t i = 0; i < ARRAY_LEN(records); i++) {
-			snprintf(record, sizeof(record), "%.*s/%s", (int)(slash - path), path,
-				 records[i]);
-			CLEANUP(closep)
-			int fd = process < 0 ? host_open_path(record)
-					     : process_open_path(process, record);
-			if (fd == -ENOEXEC) /* It is there, and is a folder. */
+	return fd == -ENOEXEC; /* It is there, and is no regular file. */
+}
+
+static bool has_prefix_mark(int process, const char *prefix, int length)
+{
+	char path[PATH_MAX];
+
+	RUNTIME_FOREACH(runtime)
+		for (size_t i = 0; i < runtime->prefix_marks.count; i++) {
+			snprintf(path, sizeof(path), "%.*s/%s", length, prefix,
+				 runtime->prefix_marks.items[i]);
+			if (is_folder(process, path))
 				return true;
 		}
-	}
+	return false;
+}
+
+/* conda, Spack and EasyBuild install anywhere, and leave their records beside bin/ and lib/. A
+ * package with a build for each CPU has folders such as bin.SSE2/. */
+static bool is_in_managed_prefix(int process, const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+		if (fnmatch("/@(bin|sbin|lib|lib64|libexec)[./]*", slash, FNM_EXTMATCH) == 0 &&
+		    has_prefix_mark(process, path, (int)(slash - path)))
+			return true;
 	return false;
 }
 
 bool process_file_is_installed(int process, const char *path)
 {
-	return path_is_installed(path) || path_is_interpreter(path) ||
+	return path_is_installed(path) || interpreter_of(text_base_name(path)) ||
 	       is_in_managed_prefix(process, path);
 }

@@ -1,6 +1,7 @@
 #include "daemon/resolver/script.h"
 
 #include <vecmond/hash.h>
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -8,50 +9,6 @@
 #include <limits.h>
 
 #define DIGITS "0123456789"
-
-/* Unless an option gives it, the program is the first operand. Lists are separated by spaces. */
-struct interpreter {
-	const char *names;    /* An fnmatch(3) pattern, with extended syntax. */
-	const char *code;     /* Options whose value is the program's text, ... */
-	const char *program;  /* ... or its file or module, ... */
-	const char *valued;   /* ... or something else. */
-	const char *skipped;  /* Subcommands, which are not the program. */
-	const char *attached; /* Set if letters can be joined, as in -uc: those that end a word. */
-	const char *modules;  /* A pattern for operands that name a program, though not a file. */
-	bool code_follows;    /* The text is the first operand after the option, as in sh -ce. */
-	bool no_operand;      /* Operands belong to the program. */
-};
-
-#define ANY_RELEASE "?(?(-)[0-9]*)"
-
-static const struct interpreter interpreters[] = {
-	{ "@(python|pypy|platform-python)*", .code = "-c", .program = "-m",
-	  .valued = "-W -X --check-hash-based-pycs", .attached = "" },
-	{ "perl" ANY_RELEASE, .code = "-e -E", .valued = "-I", .attached = "CDFMdimx" },
-	{ "ruby" ANY_RELEASE, .code = "-e", .valued = "-C -E -I -r --encoding --enable --disable",
-	  .attached = "FKWix" },
-	{ "@(node|nodejs|bun|deno)" ANY_RELEASE, .code = "-e -p -pe --eval --print",
-	  .valued = "-C -c -r --conditions --config --env-file --experimental-loader --import "
-		    "--input-type --loader --require --title",
-	  .skipped = "run" },
-	{ "java", .program = "-jar -m --module", .modules = "[A-Za-z]*([A-Za-z0-9_.$])",
-	  .valued = "-cp -classpath --class-path -p --module-path --add-exports --add-modules "
-		    "--add-opens --add-reads --enable-native-access --limit-modules --patch-module "
-		    "--source --upgrade-module-path" },
-	{ "@(lua|luajit)" ANY_RELEASE, .code = "-e", .valued = "-j -l" },
-	{ "R", .code = "-e", .program = "-f --file", .no_operand = true },
-	{ "julia" ANY_RELEASE, .code = "-e -E --eval --print", .program = "-m --module",
-	  .valued = "-C -H -J -L -p -t --load --procs --sysimage --threads" },
-	{ "php" ANY_RELEASE, .code = "-r", .program = "-f", .valued = "-S -c -d -t -z" },
-	{ "@(sh|ash|bash|dash|fish|ksh|ksh93|mksh|tcsh|zsh)" ANY_RELEASE, .code = "-c",
-	  .valued = "-O -o --init-file --rcfile", .attached = "", .code_follows = true },
-	{ "?([gmn])awk", .program = "-f --file", .valued = "-F -v" },
-	{ "octave?(-cli|-gui)" ANY_RELEASE, .code = "--eval", .valued = "-p --path" },
-	{ "@(dotnet|mono|mono-sgen)", .valued = "--depsfile --runtimeconfig", .skipped = "exec" },
-	{ "@(guile|racket|sbcl|tclsh|wish)" ANY_RELEASE, .code = "-c -e --eval", .valued = "-L" },
-	{ "@(ld-*.so*|ld.so)", .valued = "--argv0 --library-path --preload" },
-	{ "@(beam.smp|MATLAB|php-cgi*|php-fpm*)", .no_operand = true },
-};
 
 /* They run whatever another process sends them. */
 #define WORKERS "@(from multiprocessing.*|ipykernel*|joblib.*|pyspark.daemon)"
@@ -73,15 +30,19 @@ static bool matches(const char *pattern, const char *text)
 	return fnmatch(pattern, start, FNM_EXTMATCH) == 0;
 }
 
-static bool is_listed(const char *list, const char *word, size_t length)
+static bool matches_any(const struct string_list *patterns, const char *text)
 {
-	while (list && *list) {
-		size_t listed = strcspn(list, " ");
-
-		if (listed == length && memcmp(list, word, length) == 0)
+	for (size_t i = 0; i < patterns->count; i++)
+		if (matches(patterns->items[i], text))
 			return true;
-		list += listed + (list[listed] == ' ');
-	}
+	return false;
+}
+
+static bool is_listed(const struct string_list *list, const char *word, size_t length)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strlen(list->items[i]) == length && memcmp(list->items[i], word, length) == 0)
+			return true;
 	return false;
 }
 
@@ -136,20 +97,19 @@ static uint64_t hash_file_name(const struct invocation *invocation, const char *
 
 enum meaning { MEANS_NOTHING, MEANS_CODE, MEANS_PROGRAM, MEANS_VALUE };
 
-static enum meaning meaning_of(const struct interpreter *interpreter, const char *option,
-			       size_t length)
+static enum meaning meaning_of(const struct runtime *interpreter, const char *option, size_t length)
 {
-	return is_listed(interpreter->code, option, length)	 ? MEANS_CODE
-	       : is_listed(interpreter->program, option, length) ? MEANS_PROGRAM
-	       : is_listed(interpreter->valued, option, length)	 ? MEANS_VALUE
-								 : MEANS_NOTHING;
+	return is_listed(&interpreter->code_options, option, length)	  ? MEANS_CODE
+	       : is_listed(&interpreter->program_options, option, length) ? MEANS_PROGRAM
+	       : is_listed(&interpreter->value_options, option, length)	  ? MEANS_VALUE
+									  : MEANS_NOTHING;
 }
 
 /* *ret_value is the option's value if that is in the same word, else NULL. */
-static enum meaning read_option(const struct interpreter *interpreter, const char *word,
+static enum meaning read_option(const struct runtime *interpreter, const char *word,
 				const char **ret_value)
 {
-	if (word[1] == '-' || !interpreter->attached) {
+	if (word[1] == '-' || !interpreter->joins_letters) {
 		size_t length = strcspn(word, "=");
 
 		*ret_value = word[length] ? word + length + 1 : NULL;
@@ -159,7 +119,7 @@ static enum meaning read_option(const struct interpreter *interpreter, const cha
 		enum meaning meaning = meaning_of(interpreter, (char[]){ '-', *letter }, 2);
 
 		*ret_value = letter[1] ? letter + 1 : NULL;
-		if (meaning != MEANS_NOTHING || strchr(interpreter->attached, *letter))
+		if (meaning != MEANS_NOTHING || strchr(interpreter->ending_letters ?: "", *letter))
 			return meaning;
 	}
 	return MEANS_NOTHING;
@@ -184,7 +144,7 @@ struct program {
 	bool is_code;
 };
 
-static struct program find_program(const struct interpreter *interpreter,
+static struct program find_program(const struct runtime *interpreter,
 				   const struct invocation *invocation)
 {
 	bool operand_is_code = false;
@@ -196,7 +156,7 @@ static struct program find_program(const struct interpreter *interpreter,
 		if (word[0] == '-' && word[1])
 			meaning = read_option(interpreter, word, &value);
 		else if (interpreter->no_operand || word[0] == '@' ||
-			 is_listed(interpreter->skipped, word, strlen(word)))
+			 is_listed(&interpreter->subcommands, word, strlen(word)))
 			continue;
 
 		if (meaning == MEANS_CODE && interpreter->code_follows && value != word) {
@@ -216,17 +176,17 @@ static struct program find_program(const struct interpreter *interpreter,
 	return (struct program){ 0 };
 }
 
-static const struct interpreter *find_interpreter(const struct invocation *invocation)
+static const struct runtime *find_interpreter(const struct invocation *invocation)
 {
-	for (size_t i = 0; i < ARRAY_LEN(interpreters); i++)
-		if (matches(interpreters[i].names, text_base_name(invocation->executable)))
-			return &interpreters[i];
+	RUNTIME_FOREACH(runtime)
+		if (matches_any(&runtime->executables, text_base_name(invocation->executable)))
+			return runtime;
 	return NULL;
 }
 
 int script_hash(const struct invocation *invocation, uint64_t *ret)
 {
-	const struct interpreter *interpreter = find_interpreter(invocation);
+	const struct runtime *interpreter = find_interpreter(invocation);
 	if (!interpreter)
 		return 0;
 
@@ -240,18 +200,18 @@ int script_hash(const struct invocation *invocation, uint64_t *ret)
 
 /* An operand can also be awk's program text, or the value of an option that is not in the table,
  * which may be a secret. */
-static bool is_surely_script(const struct interpreter *interpreter,
-			     const struct invocation *invocation, const struct program *program)
+static bool is_surely_script(const struct runtime *interpreter, const struct invocation *invocation,
+			     const struct program *program)
 {
 	return program->option != program->value ||
 	       matches(SCRIPT_NAMES, text_base_name(program->value)) ||
-	       (interpreter->modules && matches(interpreter->modules, program->value)) ||
+	       matches_any(&interpreter->modules, program->value) ||
 	       invocation->is_file(invocation, program->value);
 }
 
 const char *script_name(const struct invocation *invocation)
 {
-	const struct interpreter *interpreter = find_interpreter(invocation);
+	const struct runtime *interpreter = find_interpreter(invocation);
 	struct program program =
 		interpreter ? find_program(interpreter, invocation) : (struct program){ 0 };
 

@@ -35,8 +35,12 @@ void votes_add(struct votes *votes, const struct named_stack *stack)
 		if (old->hits < rarest->hits || (old->hits == rarest->hits && !old->caller))
 			rarest = old;
 	}
-	if ((new.caller || !rarest->caller) && (new.stack = named_stack_copy(stack)))
-		free(TAKE(*rarest, new).stack);
+	/* A new stack takes the rarest one's place, but not if only that one has a caller. */
+	new.stack = new.caller || !rarest->caller ? named_stack_copy(stack) : NULL;
+	if (!new.stack)
+		return;
+	free(rarest->stack);
+	*rarest = new;
 }
 
 /* By its caller's hits; then a caller of the thread's own goes before a guessed one. */

@@ -1,7 +1,7 @@
 /* Counts the stacks of one fault's hits, to find the one that most of them share. */
 #pragma once
 
-#include "daemon/stacks/named_stack.h"
+#include <vecmond/named_stack.h>
 
 #define CANDIDATES_MAX 24
 

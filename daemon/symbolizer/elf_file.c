@@ -216,11 +216,11 @@ static void note_boundary(struct elf_function *function, uint64_t boundary)
 
 /* The index of the unwind data lists where functions start, stripped ones too. Every linker writes
  * it in one form: 12 bytes, then sorted pairs of 32-bit distances from the index. */
-static void note_indexed_starts(const char *index, const GElf_Phdr *segment,
+static bool note_indexed_starts(const char *index, const GElf_Phdr *segment,
 				struct elf_function *function)
 {
 	if (segment->p_filesz < 12 || memcmp(index, "\x01\x1b\x03\x3b", 4) != 0)
-		return;
+		return false;
 	for (size_t low = 0, high = (segment->p_filesz - 12) / 8; low < high;) {
 		size_t middle = low + (high - low) / 2;
 		int32_t distance;
@@ -233,10 +233,13 @@ static void note_indexed_starts(const char *index, const GElf_Phdr *segment,
 		else
 			high = middle;
 	}
+	return true;
 }
 
-static void note_segments(Elf *elf, struct elf_function *function)
+/* Returns whether the file has such an index. */
+static bool note_segments(Elf *elf, struct elf_function *function)
 {
+	bool indexed = false;
 	size_t size = 0;
 	const char *bytes = elf_rawfile(elf, &size);
 	GElf_Phdr segment;
@@ -247,9 +250,17 @@ static void note_segments(Elf *elf, struct elf_function *function)
 			note_boundary(function, segment.p_vaddr + segment.p_filesz);
 		} else if (segment.p_type == PT_GNU_EH_FRAME && segment.p_offset < size &&
 			   segment.p_filesz <= size - segment.p_offset) {
-			note_indexed_starts(bytes + segment.p_offset, &segment, function);
+			indexed = note_indexed_starts(bytes + segment.p_offset, &segment, function);
 		}
 	}
+	return indexed;
+}
+
+uint64_t elf_next_unwind_entry(Elf *elf, uint64_t address)
+{
+	struct elf_function around = { address, .end = UINT64_MAX };
+
+	return note_segments(elf, &around) ? around.end : 0;
 }
 
 /* In one comparison, which is nearly always false: a library can have half a million symbols. */
@@ -303,23 +314,30 @@ static uint64_t code_origin(Elf *elf)
 	return 0;
 }
 
-void elf_find_python(Elf *elf, struct python_symbols *ret)
+static bool is_variable(Elf *elf, const struct section *table, const GElf_Sym *symbol,
+			const struct wanted_variable *wanted)
 {
-	struct section table = { 0 };
+	return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_shndx != SHN_UNDEF &&
+	       (wanted->size == 0 || wanted->size == symbol->st_size) &&
+	       strncmp(symbol_name(elf, table, symbol) ?: "", wanted->name, sizeof(wanted->name)) ==
+		       0;
+}
+
+/* The table of exported symbols is much the shorter, so it goes first. */
+void elf_find_variables(Elf *elf, const struct wanted_variable wanted[], size_t count,
+			uint64_t ret[])
+{
 	GElf_Sym symbol;
 
-	*ret = (struct python_symbols){ 0 };
-	if (!next_section(elf, SHT_DYNSYM, &table))
-		return;
-	for (int s = 0; gelf_getsym(table.data, s, &symbol); s++) {
-		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF)
-			continue;
+	for (size_t t = 0; t < 2 && !ret[0]; t++) {
+		struct section table = { 0 };
 
-		const char *name = symbol_name(elf, &table, &symbol) ?: "";
-		if (strcmp(name, "_PyRuntime") == 0)
-			ret->runtime = symbol.st_value - code_origin(elf);
-		else if (strcmp(name, "Py_Version") == 0)
-			ret->version = symbol.st_value - code_origin(elf);
+		if (!next_section(elf, t ? SHT_SYMTAB : SHT_DYNSYM, &table))
+			continue;
+		for (int s = 0; gelf_getsym(table.data, s, &symbol); s++)
+			for (size_t i = 0; i < count; i++)
+				if (is_variable(elf, &table, &symbol, &wanted[i]))
+					ret[i] = symbol.st_value - code_origin(elf);
 	}
 }
 

@@ -25,7 +25,13 @@ struct elf_function {
  * is elf or its debug file and owns the names. */
 void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[], size_t count);
 
-void elf_find_python(Elf *elf, struct python_symbols *ret);
+/* The nearest address after this one at which the index of the unwind data has a function start,
+ * or 0 if there is no index. */
+uint64_t elf_next_unwind_entry(Elf *elf, uint64_t address);
+
+/* Gives what struct symbolizer_reply describes, for each that it finds. */
+void elf_find_variables(Elf *elf, const struct wanted_variable wanted[], size_t count,
+			uint64_t ret[]);
 
 /* Finds a constructor that switches subnormals off, which is what linking with -ffast-math adds. */
 bool elf_find_fast_math(Elf *elf, uint64_t *ret_offset);

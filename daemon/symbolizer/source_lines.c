@@ -2,7 +2,7 @@
 
 #include "daemon/symbolizer/demangle.h"
 
-#include <vecmond/authorship.h>
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 #include <string.h>

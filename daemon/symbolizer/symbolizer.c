@@ -6,10 +6,13 @@
 #include "daemon/os/privileges.h"
 #include "daemon/os/syscall_filter.h"
 #include "daemon/symbolizer/demangle.h"
+#include "daemon/symbolizer/jit_link.h"
+#include "daemon/symbolizer/jit_names.h"
 #include "daemon/symbolizer/source_lines.h"
 #include "daemon/symbolizer/unwind_rules.h"
 
 #include <vecmond/file.h>
+#include <vecmond/text.h>
 
 #include <errno.h>
 #include <string.h>
@@ -56,6 +59,28 @@ static void name_function(Dwarf *dwarf, uint64_t offset, const struct elf_functi
 	demangle(symbol, own->file, own->function, sizeof(own->function));
 }
 
+/* A JIT compiler's symbols are its own affair, and can hold addresses, so they are left out. */
+static void name_jit_function(const char *symbol, struct code_name *name)
+{
+	struct source_place *own = &name->places[name->place_count - 1];
+
+	jit_demangle(symbol, own->function, sizeof(own->function));
+	memset(name->symbol, 0, sizeof(name->symbol));
+	/* Only a symbol gives bounds here: an image has no segments that would limit a stretch. */
+	if (!symbol[0])
+		name->start = name->end = 0;
+	/* Julia describes the body of a macro such as @simd as an inlined function. */
+	for (struct source_place *place = own; place-- > name->places;)
+		if (strcmp(place->function, "macro expansion") == 0)
+			TEXT_COPY(place->function, place[1].function);
+}
+
+static uint64_t address_of(const struct symbolizer_request *request, Elf *elf, size_t index)
+{
+	return request->is_image ? request->offsets[index]
+				 : elf_address_of(elf, request->offsets[index]);
+}
+
 static void name_offsets(const struct symbolizer_request *request, Elf *elf,
 			 struct parsed_file *debug, struct code_name names[])
 {
@@ -63,21 +88,41 @@ static void name_offsets(const struct symbolizer_request *request, Elf *elf,
 	bool wants_lines = request->task == TASK_NAME_OFFSETS && request->count > 0;
 
 	for (size_t i = 0; i < request->count; i++)
-		functions[i].address = elf_address_of(elf, request->offsets[i]);
+		functions[i].address = address_of(request, elf, i);
 	elf_find_functions(elf, debug->elf, functions, request->count);
 	if (wants_lines && !debug->dwarf)
 		debug->dwarf = dw.begin_elf(debug->elf, DWARF_C_READ, NULL);
-	for (size_t i = 0; i < request->count; i++)
+	for (size_t i = 0; i < request->count; i++) {
 		name_function(wants_lines ? debug->dwarf : NULL, request->offsets[i], &functions[i],
 			      &names[i]);
+		if (request->is_image)
+			name_jit_function(functions[i].name ?: "", &names[i]);
+	}
+}
+
+/* Code with no rule has none up to the next function that has, which spares many requests. */
+static void find_rule(const struct symbolizer_request *request, struct parsed_file *file,
+		      struct unwind_stretch *ret)
+{
+	uint64_t address = address_of(request, file->elf, 0);
+
+	file->cfi = file->cfi ?: dw.getcfi_elf(file->elf);
+	unwind_rule_find(file->cfi, address, ret);
+
+	uint64_t end = ret->end ?: elf_next_unwind_entry(file->elf, address);
+	ret->start = request->offsets[0];
+	ret->end = ret->start + (end > address ? end - address : 1);
 }
 
 void symbolizer_examine(const struct symbolizer_request *request, struct parsed_file *file,
 			struct parsed_file *debug, struct symbolizer_reply *ret)
 {
-	memset(ret, 0, sizeof(*ret));
+	memset(ret, 0, symbolizer_reply_size(request));
 	if (elf_kind(file->elf) != ELF_K_ELF)
 		return;
+	if (request->is_image && !file->linked)
+		jit_link(file->elf);
+	file->linked = request->is_image;
 	elf_read_identity(file->elf, &ret->identity);
 
 	switch (request->task) {
@@ -91,14 +136,11 @@ void symbolizer_examine(const struct symbolizer_request *request, struct parsed_
 	case TASK_FIND_FAST_MATH:
 		elf_find_fast_math(file->elf, &ret->fast_math_offset);
 		break;
-	case TASK_FIND_RULES:
-		file->cfi = file->cfi ?: dw.getcfi_elf(file->elf);
-		for (size_t i = 0; i < request->count; i++)
-			unwind_rule_find(file->cfi, elf_address_of(file->elf, request->offsets[i]),
-					 &ret->rules[i]);
+	case TASK_FIND_RULE:
+		find_rule(request, file, &ret->unwind);
 		break;
-	case TASK_FIND_PYTHON:
-		elf_find_python(file->elf, &ret->python);
+	case TASK_FIND_VARIABLES:
+		elf_find_variables(file->elf, request->variables, request->count, ret->variables);
 		break;
 	}
 }
@@ -164,11 +206,16 @@ static bool serve_request(struct open_file open[OPEN_FILES])
 	alarm(REQUEST_SECONDS + 1);
 	CLEANUP(closep) int fd = fds[0];
 	CLEANUP(closep) int debug_fd = fds[1];
-	struct parsed_file *file = open_file(open, fd);
+	/* An image is a new copy each time, so it is not kept. */
+	CLEANUP(parsed_file_close)
+	struct parsed_file image = { .elf = request.is_image
+						    ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
+						    : NULL };
+	struct parsed_file *file = request.is_image ? &image : open_file(open, fd);
 
 	symbolizer_examine(&request, file, open_file(open, debug_fd), &reply);
 	alarm(0);
-	return message_send(CHILD_SOCKET, &reply, sizeof(reply), NULL, 0) == 0;
+	return message_send(CHILD_SOCKET, &reply, symbolizer_reply_size(&request), NULL, 0) == 0;
 }
 
 /* A sparse file can claim billions of sections, for each of which libelf would allocate. */

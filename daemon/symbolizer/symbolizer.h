@@ -9,6 +9,7 @@ struct parsed_file {
 	Elf *elf;
 	Dwarf_CFI *cfi;
 	Dwarf *dwarf;
+	bool linked; /* Of a JIT compiler's image, which must be writable in memory. */
 };
 
 void parsed_file_close(struct parsed_file *file);

@@ -59,16 +59,14 @@ static bool find_register(Dwarf_Frame *frame, int number, struct unwind_value *r
 	return last == DW_OP_stack_value || last == DW_OP_regx || !TAKE(ret->loaded, true);
 }
 
-void unwind_rule_find(Dwarf_CFI *cfi, uint64_t address, struct unwind_rule *ret)
+static void translate_frame(Dwarf_Frame *frame, struct unwind_rule *ret)
 {
-	CLEANUP(freep) Dwarf_Frame *frame = NULL;
 	bool interrupted = false;
 	Dwarf_Op *ops;
 	size_t count;
 
-	*ret = (struct unwind_rule){ 0 };
-	if (dw.cfi_addrframe(cfi, address, &frame) != 0 || dw.frame_cfa(frame, &ops, &count) != 0 ||
-	    count == 0 || !translate(ops, count, &ret->cfa) ||
+	if (dw.frame_cfa(frame, &ops, &count) != 0 || count == 0 ||
+	    !translate(ops, count, &ret->cfa) ||
 	    !find_register(frame, dw.frame_info(frame, NULL, NULL, &interrupted),
 			   &ret->return_address))
 		return;
@@ -81,4 +79,17 @@ void unwind_rule_find(Dwarf_CFI *cfi, uint64_t address, struct unwind_rule *ret)
 			ret->registers[i].base = (uint8_t)i;
 	ret->interrupted = interrupted;
 	ret->found = true;
+}
+
+void unwind_rule_find(Dwarf_CFI *cfi, uint64_t address, struct unwind_stretch *ret)
+{
+	CLEANUP(freep) Dwarf_Frame *frame = NULL;
+
+	*ret = (struct unwind_stretch){ 0 };
+	if (dw.cfi_addrframe(cfi, address, &frame) != 0)
+		return;
+	/* libdw's start is too early after DW_CFA_restore_state, which restores it too. */
+	ret->start = address;
+	dw.frame_info(frame, NULL, &ret->end, NULL);
+	translate_frame(frame, &ret->rule);
 }

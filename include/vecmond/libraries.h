@@ -1,18 +1,10 @@
-/* What is known of libraries and interpreters. It is built in from config/libraries/, whose files
+/* What is known of libraries. It is built in from config/libraries/, whose files
  * explain each field. */
 #pragma once
 
 #include <vecmond/base.h>
 
-enum library_role {
-	ROLE_SLOW,
-	ROLE_LIBM,
-	ROLE_INTERPRETER,
-	ROLE_SETTLED,
-	ROLE_MESSAGES,
-	ROLE_THREADS,
-	ROLE_POOL
-};
+enum library_role { ROLE_SLOW, ROLE_LIBM, ROLE_SETTLED, ROLE_MESSAGES, ROLE_THREADS, ROLE_POOL };
 
 /* The generations of vector unit. Each has about twice the peak of the one before. */
 enum vector_level { BUILT_FOR_ANY, BUILT_FOR_SSE, BUILT_FOR_AVX, BUILT_FOR_AVX2, BUILT_FOR_AVX512 };

@@ -16,7 +16,8 @@
 
 /* Where one process keeps its frames. All but the first are offsets of fields. */
 struct python_layout {
-	__u64 interpreter; /* The address of the pointer to it. 0 if there is no chain to read. */
+	__u64 interpreter; /* The address of the pointer to the newest. 0 if there is no chain. */
+	__u16 interpreter_next;
 	__u16 interpreter_threads;
 	__u16 thread_next;
 	__u16 thread_id;
@@ -56,16 +57,31 @@ static inline __attribute__((always_inline)) __u64 python_word(void *source, __u
 	return word;
 }
 
+/* A thread has a state in each interpreter that it has entered, and the newest interpreter in
+ * which it is running is taken. Each step of the one loop is to the next thread or the next
+ * interpreter, since BPF's verifier would multiply the bounds of two. */
 static inline __attribute__((always_inline)) __u64
 python_find_frame(void *source, const struct python_layout *layout, __u64 thread_pointer)
 {
-	__u64 thread = python_word(source, python_word(source, layout->interpreter) +
-						   layout->interpreter_threads);
+	__u64 interpreter = python_word(source, layout->interpreter), thread = 0;
 
-	for (int i = 0; i < PYTHON_THREADS_MAX && thread; i++) {
+	for (int i = 0; i < PYTHON_THREADS_MAX; i++) {
+		if (!thread) {
+			if (!interpreter)
+				break;
+			thread = python_word(source, interpreter + layout->interpreter_threads);
+			interpreter = python_word(source, interpreter + layout->interpreter_next);
+			continue;
+		}
 		if (thread_pointer - python_word(source, thread + layout->thread_id) <
-		    PYTHON_THREAD_ID_REACH)
-			return python_word(source, thread + layout->thread_frame);
+		    PYTHON_THREAD_ID_REACH) {
+			__u64 frame = python_word(source, thread + layout->thread_frame);
+
+			if (frame && layout->has_cframe)
+				frame = python_word(source, frame + layout->cframe_frame);
+			if (frame)
+				return frame;
+		}
 		thread = python_word(source, thread + layout->thread_next);
 	}
 	return 0;
@@ -82,8 +98,6 @@ python_read_chain(void *source, const struct python_layout *layout, __u64 thread
 		return;
 
 	__u64 frame = python_find_frame(source, layout, thread_pointer);
-	if (frame && layout->has_cframe)
-		frame = python_word(source, frame + layout->cframe_frame);
 	for (int i = 0; i < PYTHON_FRAMES_MAX && frame; i++) {
 		struct python_frame *copy = &chain->frames[i];
 

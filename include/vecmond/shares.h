@@ -25,6 +25,7 @@ struct holder holder_of(uint32_t uid, const char *workload);
 
 /* For tables whose entries differ in size. */
 void shares_take_amount(struct shares *shares, struct holder holder, uint32_t amount);
+void shares_give_back_amount(struct shares *shares, struct holder holder, uint32_t amount);
 
 void shares_take(struct shares *shares, struct holder holder);
 void shares_give_back(struct shares *shares, struct holder holder);

@@ -13,6 +13,7 @@
 #include <string.h>
 
 static struct sampler *sampler;
+static struct resolver *resolver;
 static struct stacks *stacks;
 
 /* A pool's worker that spins between two calls works for no line. */
@@ -24,13 +25,36 @@ static bool has_true_caller(const struct capture *capture)
 	return !capture->in_kernel && (capture->task.tid == capture->task.pid || seen.lanes > 0);
 }
 
-static void take(void *context, const struct capture *capture)
+/* The ticket is the capture's time, or 0 for one that is not to be printed. */
+static void print(void *context, const struct answer *answer)
+{
+	const struct named_stack *stack = answer->stack;
+	const struct named_frame caller =
+		stack && stack->caller != NO_CALLER ? stack->frames[stack->caller] : BLANK_FRAME;
+
+	(void)context;
+	if (answer->question.ticket)
+		printf("%" PRIu64 " %d %d %u %s\n", answer->question.ticket,
+		       stack && stack->complete, caller.guessed, caller.line, caller.file);
+}
+
+static int ask(void *context, const struct question *question, answer_handler *handler,
+	       void *handler_context)
 {
 	(void)context;
-	stacks_want(stacks, &capture->task, NS_PER_S);
+	return resolver_ask(resolver, question, handler, handler_context);
+}
+
+static void take(void *context, const struct capture *capture)
+{
 	/* The rest are not printed, but can be of the thread that has called a pool. */
+	const struct question question = { QUESTION_STACK,
+					   has_true_caller(capture) ? capture->time_ns : 0,
+					   capture->task, .capture = capture };
+
+	stacks_watch_process(stacks, &capture->task, capture->time_ns + NS_PER_S);
 	if (capture->stack)
-		stacks_name_later(stacks, capture, has_true_caller(capture) ? capture->time_ns : 0);
+		ask(context, &question, print, NULL);
 }
 
 /* As for a finding, so that a waiting thread's stack comes too. */
@@ -38,18 +62,6 @@ static void watch(void *context, bool everyone, const struct stack_watch listed[
 {
 	(void)context, (void)everyone;
 	sampler_watch_stacks(sampler, listed, MIN(count, STACK_WATCHES_MAX));
-}
-
-static void print(void *context, uint64_t time_ns, const struct named_stack *stack)
-{
-	const struct named_frame none = { .file = "" };
-	const struct named_frame *caller =
-		stack && stack->caller != NO_CALLER ? &stack->frames[stack->caller] : &none;
-
-	(void)context;
-	if (time_ns)
-		printf("%" PRIu64 " %d %d %u %s\n", time_ns, stack && stack->complete,
-		       caller->guessed, caller->line, caller->file);
 }
 
 int main(int argc, char *argv[])
@@ -70,12 +82,13 @@ int main(int argc, char *argv[])
 	if (settings_load(&origin, &problem, &settings) < 0 || host_new("", &host) < 0)
 		return EXIT_FAILURE;
 	options.host = host;
-	if (sampler_new(&options, &sampler) < 0 ||
-	    stacks_new(&(struct stacks_options){ .profile = watch, .named = print }, &stacks) < 0)
+	if (sampler_new(&options, &sampler) < 0 || resolver_new(&resolver) < 0 ||
+	    stacks_new(&(struct stacks_options){ .ask = ask, .profile = watch }, &stacks) < 0)
 		return EXIT_FAILURE;
 	sampler_configure(sampler, &settings->sampler);
 	for (; fflush(stdout) == 0; usleep(20000)) {
 		sampler_drain(sampler, clock_ns(CLOCK_MONOTONIC));
+		resolver_advance(resolver);
 		stacks_advance(stacks, clock_ns(CLOCK_MONOTONIC));
 	}
 	return EXIT_SUCCESS;

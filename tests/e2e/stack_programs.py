@@ -22,8 +22,8 @@ def threads(count):
     return {"OMP_NUM_THREADS": str(count), "OPENBLAS_NUM_THREADS": str(count), **kernels}
 
 
-def has_stack_worker(pid):
-    return any(proc_text(tid, "comm") == "vecmond-stacks\n" for tid in threads_of(pid))
+def has_resolver_thread(pid):
+    return any(proc_text(tid, "comm") == "vecmond-resolve\n" for tid in threads_of(pid))
 
 
 @cached

@@ -10,7 +10,7 @@ import pytest
 import conda
 from cache import run
 from harness import CPU_FLAGS, PYTHON, VECMOND, WORKLOADS, wait_for
-from stack_programs import PROGRAMS, build, has_stack_worker, marked_line, threads
+from stack_programs import PROGRAMS, build, has_resolver_thread, marked_line, threads
 
 NUMERICS = PROGRAMS / "numerics.py"
 BLAS_CALLS = Path(__file__).parents[1] / "workloads/stack_blas.c"
@@ -196,7 +196,7 @@ def test_volume_can_be_unmounted_soon_after_its_job(sandbox, waiter):
     explained(daemon)
     program.kill()
     wait_for(lambda: sandbox.run("umount", volume).returncode == 0, "the volume to be free")
-    assert has_stack_worker(daemon.process.pid), "it was freed only by the worker's end"
+    assert has_resolver_thread(daemon.process.pid), "it was freed only by the worker's end"
 
 
 def test_jit_code_is_named_from_a_perf_map(sandbox):
@@ -218,12 +218,12 @@ def test_stat_leads_with_the_caller_of_a_short_run(sandbox):
 
 
 @pytest.mark.slow
-def test_healthy_host_has_no_stack_worker_and_no_unwinder(sandbox):
+def test_healthy_host_keeps_no_worker_and_has_no_unwinder(sandbox):
     daemon = sandbox.daemon()
     # Narrower kernels would be an opportunity, whose caller takes a stack.
     widest = {"OPENBLAS_CORETYPE": "SkylakeX"} if "avx512f" in CPU_FLAGS else {}
     program = sandbox.start(WORKLOADS / "stack_blas", "libblas.so.3", "400",
                             env={**threads(1), **widest}, stdout=subprocess.DEVNULL)
     wait_for(lambda: (daemon.process_of(program.inner_pid) or {}).get("verdict") == "healthy")
-    assert not has_stack_worker(daemon.process.pid)
+    wait_for(lambda: not has_resolver_thread(daemon.process.pid), "the worker to end", timeout=300)
     assert "libdw" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()

@@ -1,6 +1,6 @@
 /* Any bytes as an interpreter's memory, of every version. They start with Py_Version's place, and
  * have _PyRuntime at 8 and a chain of frames at 520. */
-#include "daemon/stacks/cpython.h"
+#include "daemon/resolver/runtimes/cpython.h"
 
 #include <assert.h>
 #include <string.h>
@@ -28,21 +28,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(freep) uint8_t *bytes = size > CHAIN ? malloc(size) : NULL;
 	const struct memory_reader reader = { read_memory, &(struct memory){ bytes, size } };
-	static struct python_chain chain;
-	static struct python_calls calls;
-	struct cpython python;
+	static struct captured_stack stack;
+	static struct interpreted_frames frames;
 
 	if (!bytes)
 		return 0;
 	memcpy(bytes, data, size);
-	memset(&chain, 0, sizeof(chain));
-	memcpy(&chain, data + CHAIN, MIN(sizeof(chain), size - CHAIN));
+	memset(&stack.python, 0, sizeof(stack.python));
+	memcpy(&stack.python, data + CHAIN, MIN(sizeof(stack.python), size - CHAIN));
 	for (uint8_t minor = 7; minor < 16; minor++) {
+		struct interpreter python = { 0 };
+
 		bytes[6] = bytes[18] = minor;
-		cpython_identify(&reader, 8, 4, "", &python);
-		assert((python.minor != 0) != (python.note[0] != 0));
-		cpython_name_chain(&python, &reader, &chain, &calls);
-		assert(calls.count <= (python.minor ? chain.count : 0));
+		cpython_reader.attach(&python, &reader, (uint64_t[]){ 8, 4 }, "");
+		assert((python.version != 0) != (python.note[0] != 0));
+		if (!python.version)
+			continue;
+		cpython_reader.read(&python, &reader, &stack, &frames);
+		assert(frames.count <= stack.python.count);
 	}
 	return 0;
 }

@@ -1,9 +1,9 @@
 /* A profile as it crosses to the server: whatever decodes must encode, within the limits. */
 #include "daemon/formats/pprof/pprof.h"
 #include "daemon/profiles/window.h"
-#include "daemon/stacks/named_stack.h"
 #include "daemon/wire/profile_wire.h"
 #include "tests/fuzz/damage.h"
+#include <vecmond/named_stack.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

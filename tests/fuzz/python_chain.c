@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy(&layout, data, sizeof(layout));
 	python_read_chain(&memory, &layout, 0, &chain);
 	assert(chain.cut ? chain.count == PYTHON_FRAMES_MAX : chain.count <= PYTHON_FRAMES_MAX);
-	assert(memory.reads <= 2 * PYTHON_THREADS_MAX + 6 * PYTHON_FRAMES_MAX + 4);
+	assert(memory.reads <= 4 * PYTHON_THREADS_MAX + 6 * PYTHON_FRAMES_MAX + 4);
 	return 0;
 }

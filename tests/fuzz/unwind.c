@@ -1,5 +1,5 @@
 /* Any bytes as a thread's registers, stack, code and unwind rules, all at address 0. */
-#include "daemon/stacks/unwind.h"
+#include "daemon/resolver/unwind/unwind.h"
 
 #include <assert.h>
 

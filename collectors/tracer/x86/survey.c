@@ -1,47 +1,25 @@
 #include "collectors/tracer/x86/survey.h"
 
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 #include <fcntl.h>
-#include <fnmatch.h>
-
-#define MKL_WORDS "MKL's vector maths (log, exp, sqrt and the like) masks the traps while it runs."
-#define BOXING_WORDS "A runtime keeps pointers in NaNs, so its NaNs carry no marks."
-/* Where two NaNs meet in x87 arithmetic, as in R's sum(), the larger payload wins. A mark is larger
- * than the payload of R's NA, and would turn a missing value into a plain NaN. */
-#define PAYLOAD_WORDS "A runtime tells NA from NaN by the payload, so its NaNs carry no marks."
-
-/* The files are shell patterns for a base name. */
-static const struct runtime {
-	const char *files;
-	const char *words;
-	enum marking marking;
-} runtimes[] = {
-	{ "libmkl_*", MKL_WORDS, MARK_ALL },
-	{ "libtorch_cpu*",
-	  "PyTorch does not trap in BF16 matrix products, nor in log, exp or sqrt if it was built "
-	  "with MKL.",
-	  MARK_ALL },
-	{ "libjvm*", "A JVM masks the traps in all Java code.", MARK_ALL },
-	{ "libcuda.*", "Nothing on a GPU traps.", MARK_ALL },
-	{ "libamdhip*", "Nothing on a GPU traps.", MARK_ALL },
-	{ "luajit*", BOXING_WORDS, MARK_FLOATS_ONLY },
-	{ "libluajit*", BOXING_WORDS, MARK_FLOATS_ONLY },
-	{ "libmozjs*", BOXING_WORDS, MARK_FLOATS_ONLY },
-	{ "libxul*", BOXING_WORDS, MARK_FLOATS_ONLY },
-	{ "libjavascriptcore*", BOXING_WORDS, MARK_FLOATS_ONLY },
-	{ "libR.so*", PAYLOAD_WORDS, MARK_NONE },
-	{ "R", PAYLOAD_WORDS, MARK_NONE }, /* If it was built without its shared library. */
-	{ "liboctave*", PAYLOAD_WORDS, MARK_NONE },
-};
 
 static void note_file(const struct tracer *tracer, struct traced_process *process, const char *path)
 {
-	for (const struct runtime *each = runtimes; each < runtimes + ARRAY_LEN(runtimes); each++)
-		if (fnmatch(each->files, text_base_name(path), 0) == 0) {
-			tracer_tell_blind(tracer, each->words);
-			process->marking = MAX(process->marking, each->marking);
-		}
+	RUNTIME_FOREACH(runtime) {
+		enum marking marking = runtime->reads_payloads ? MARK_NONE
+				       : runtime->boxes_nans   ? MARK_FLOATS_ONLY
+							       : MARK_ALL;
+
+		if ((!runtime->origin_limit && marking == MARK_ALL) ||
+		    !patterns_match(&runtime->objects, text_base_name(path)))
+			continue;
+		if (runtime->origin_limit)
+			tracer_tell_blind(tracer, runtime->origin_limit);
+		if (marking > process->marking)
+			process->marking = marking;
+	}
 }
 
 void survey_process(const struct tracer *tracer, const struct tracee *tracee)

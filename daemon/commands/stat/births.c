@@ -1,6 +1,6 @@
 #include "daemon/commands/stat/births.h"
 
-#include "daemon/stacks/stacks.h"
+#include "daemon/resolver/resolver.h"
 
 #include <vecmond/array.h>
 #include <vecmond/hash.h>
@@ -81,40 +81,40 @@ void births_note_end(struct births *births, int status)
 		births->each[i].before_failure |= is_recent(births, births->each[i].own_ns);
 }
 
-static void find_python(void *context, const struct task_identity *task, struct python_layout *ret)
+static void ask_now(struct births *births, const struct question *question, answer_handler *handler,
+		    void *context)
 {
-	struct births *births = context;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	stacks_python_layout(births->stacks, task, ret);
+	resolver_ask_now(births->resolver, question, handler, context);
 	discount_wait(births, now_ns);
+}
+
+static void take_layout(void *context, const struct answer *answer)
+{
+	*(struct python_layout *)context = answer->layout;
+}
+
+static void find_python(void *context, const struct task_identity *task, struct python_layout *ret)
+{
+	ask_now(context, &(struct question){ QUESTION_LAYOUT, .task = *task }, take_layout, ret);
+}
+
+static void take_stack(void *context, const struct answer *answer)
+{
+	*(struct named_stack **)context = answer->stack ? named_stack_copy(answer->stack) : NULL;
 }
 
 static struct named_stack *name_capture(struct births *births, const struct capture *capture)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct named_stack *stack = NULL;
 
 	if (capture)
-		stacks_name(births->stacks, capture, &stack);
-	discount_wait(births, now_ns);
+		ask_now(births,
+			&(struct question){ QUESTION_STACK, .task = capture->task,
+					    .capture = capture, .own_thread_only = true },
+			take_stack, (void *)&stack);
 	return stack;
-}
-
-/* A pool's worker has none of the user's code on its stack. The thread that started it has. */
-static void borrow_caller(struct named_stack *stack, const struct named_stack *starter)
-{
-	if (!starter || starter->caller == NO_CALLER)
-		return;
-	stack->count = MIN(stack->count, NAMED_FRAMES_MAX / 2);
-	stack->caller = (int)stack->count;
-	stack->complete = false;
-	stack->note = "From the caller on, the frames are of the thread that started this one.";
-	for (unsigned i = starter->caller; i < starter->count && stack->count < NAMED_FRAMES_MAX;
-	     i++) {
-		stack->frames[stack->count] = starter->frames[i];
-		stack->frames[stack->count++].guessed = true;
-	}
 }
 
 static uint64_t key_of(const struct newborn *newborn, const struct capture *capture,
@@ -194,7 +194,8 @@ static struct birth *identify(struct births *births, const struct capture *captu
 		stack = *own;
 	if (own && own->caller == NO_CALLER) {
 		starter = name_capture(births, tracer_capture_starter(births->tracer));
-		borrow_caller(&stack, starter);
+		if (starter)
+			named_stack_join(&stack, starter, true);
 	}
 
 	*ret_plain = own && own->caller != NO_CALLER &&
@@ -287,14 +288,12 @@ int births_start(struct births *births, struct problem *problem)
 		return r;
 	note_blind(births, "Nothing traps in approximations such as rsqrt, in BF16 or AMX "
 			   "instructions, or where a library returns a NaN or Inf as a constant.");
-	r = stacks_new(&(struct stacks_options){ 0 }, &births->stacks);
-	return r < 0 ? problem_set(problem, r, "%s", strerror(-r)) : 0;
+	return 0;
 }
 
 void births_done(struct births *births)
 {
 	tracer_free(births->tracer);
-	stacks_free(births->stacks);
 	spread_done(&births->spread);
 	string_table_done(&births->strings);
 	free(births->each);

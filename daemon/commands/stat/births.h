@@ -41,7 +41,7 @@ struct births {
 	struct spread spread;
 
 	struct tracer *tracer;
-	struct stacks *stacks;
+	struct resolver *resolver; /* Borrowed. The owner sets it before the command runs. */
 	/* Recent traps whose birth can be told without unwinding. */
 	struct shortcut {
 		uint64_t hash;

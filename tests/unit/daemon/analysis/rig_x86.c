@@ -93,8 +93,9 @@ static void answer_all(struct analysis_rig *rig)
 		}
 		answer.site_count = question->site_count;
 		for (unsigned i = 0; i < answer.site_count; i++) {
-			TEXT_COPY(answer.sites[i].object, "[anon]");
-			TEXT_COPY(answer.sites[i].symbol, question->symbols ? "kernel" : "");
+			answer.sites[i] = BLANK_FRAME;
+			answer.sites[i].object = "[anon]";
+			answer.sites[i].symbol = question->symbols ? "kernel" : "";
 			answer.sites[i].function_start = CODE_START - CAPTURE_CODE_BEFORE;
 			answer.sites[i].function_end = CODE_START + KERNEL_BYTES;
 		}
@@ -126,7 +127,7 @@ struct analysis_rig *analysis_rig_new(struct analysis_options options, const cha
 		TEXT_COPY(rig->scripts[i], "train.py");
 		rig->workloads[i] = (struct workload){ .name = "host", .cgroup = "/" };
 	}
-	options.profiler = rig->profiler = profiler_new(NULL);
+	options.profiler = rig->profiler = profiler_new(NULL, NULL, NULL, NULL);
 	options.asker = (struct asker){ ask, find_workload, name_user, read_demand, rig };
 	options.has_ended = has_ended;
 	options.listener = listen_in;

@@ -82,7 +82,8 @@ END_TEST
 START_TEST(code_whose_names_were_late_is_asked_about_again)
 {
 	const struct work work[] = { { "app", "solve", FMA256, 0 } };
-	struct answer late = { .site_count = 1, .sites = { { "app", true, 64 } } };
+	struct answer late = { .site_count = 1,
+			       .sites = { { "", "", "app", "", "", 64, .has_offset = true } } };
 	struct naming_pace pace = { 0 };
 
 	table_clear();

@@ -9,12 +9,6 @@
 
 static struct profiler *profiler;
 
-static void named(void *context, uint64_t ticket, const struct named_stack *stack)
-{
-	(void)context;
-	profiler_named(profiler, ticket, stack);
-}
-
 static uint64_t samples_lent(void)
 {
 	struct profile profile;
@@ -29,20 +23,22 @@ static uint64_t samples_lent(void)
 START_TEST(sample_whose_name_is_late_counts_once)
 {
 	CLEANUP(stacks_freep) struct stacks *stacks = NULL;
+	CLEANUP(resolver_freep) struct resolver *resolver = NULL;
 	CLEANUP(process_profile_done) struct process_profile process = { 0 };
 	const struct capture capture = { .task.pid = NO_SUCH_PID,
 					 .time_ns = clock_ns(CLOCK_MONOTONIC) - 3 * NS_PER_S,
 					 .weight_ns = NS_PER_MS };
 
-	ck_assert_int_eq(stacks_new(&(struct stacks_options){ .named = named }, &stacks), 0);
-	profiler = profiler_new(stacks);
+	ck_assert_int_eq(stacks_new(&(struct stacks_options){ 0 }, &stacks), 0);
+	ck_assert_int_eq(resolver_new(&resolver), 0);
+	profiler = profiler_new(stacks, resolver, NULL, NULL);
 	profiler_ask(profiler, 10, capture.time_ns - NS_PER_S);
 	for (int i = 0; i < SAMPLES; i++)
 		profiler_take(profiler, &process, &(struct owner){ 0 }, &capture,
 			      &(struct observation){ 0 });
 
 	ck_assert_uint_eq(samples_lent(), SAMPLES);
-	stacks_finish(stacks);
+	resolver_wait(resolver, 60 * NS_PER_S);
 	ck_assert_uint_eq(samples_lent(), SAMPLES);
 	profiler_free(profiler);
 }

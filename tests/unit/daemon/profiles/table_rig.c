@@ -29,17 +29,20 @@ void table_sample(const struct work *work, uint64_t offset)
 }
 
 /* Its source has a line for every 16 bytes. */
-static struct site_names names_at(const struct work work[], uint64_t offset)
+static struct named_frame names_at(const struct work work[], uint64_t offset,
+				   char path[static PATH_SIZE])
 {
 	const struct work *each = &work[offset / FUNCTION_BYTES];
-	struct site_names names = { .has_offset = true,
-				    .offset = offset,
-				    .line = (uint32_t)(1 + offset % FUNCTION_BYTES / 16),
-				    .function_start = offset - offset % FUNCTION_BYTES };
+	struct named_frame names = { .has_offset = true,
+				     .offset = offset,
+				     .line = (uint32_t)(1 + offset % FUNCTION_BYTES / 16),
+				     .function_start = offset - offset % FUNCTION_BYTES };
 
 	names.function_end = names.function_start + FUNCTION_BYTES;
-	TEXT_FORMAT(names.object, "/lib/%s", each->file);
-	TEXT_COPY(names.symbol, each->symbol);
+	text_format(path, PATH_SIZE, "/lib/%s", each->file);
+	names.object = path;
+	names.symbol = each->symbol;
+	names.function = names.file = names.build_id = "";
 	return names;
 }
 
@@ -47,14 +50,15 @@ void table_name(const struct work work[])
 {
 	for (int round = 0; round < 40; round++) {
 		struct answer answer = { .question.type = QUESTION_SITES };
+		char paths[QUESTION_SITES_MAX][PATH_SIZE];
 
 		function_names_ask(&times, &(struct naming_pace){ 0 }, false, &answer.question);
 		answer.site_count = answer.question.site_count;
 		if (answer.site_count == 0)
 			return;
 		for (unsigned i = 0; i < answer.site_count; i++)
-			answer.sites[i] =
-				names_at(work, answer.question.sites[i].address - load_address);
+			answer.sites[i] = names_at(
+				work, answer.question.sites[i].address - load_address, paths[i]);
 		function_names_learn(&times, &answer, &strings);
 	}
 }

@@ -1,6 +1,6 @@
 #include "daemon/profiles/window.h"
-#include "daemon/stacks/named_stack.h"
 #include "tests/unit/unit.h"
+#include <vecmond/named_stack.h>
 
 #include <vecmond/text.h>
 

@@ -1,7 +1,7 @@
 /* Real questions about this process and libraries built for it, with the real symbolizer. */
-#include "daemon/resolver/lookup_worker.h"
 #include "daemon/resolver/mapped_image.h"
 #include "daemon/resolver/process_files.h"
+#include "daemon/resolver/worker.h"
 #include "daemon/symbolizer/symbolizer.h"
 #include "tests/unit/unit.h"
 
@@ -11,7 +11,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/capability.h>
@@ -35,8 +34,7 @@ __attribute__((constructor(101))) static void become_symbolizer(int argc, char *
 		_exit(symbolizer_main());
 }
 
-static struct known_files known = { .lock = PTHREAD_MUTEX_INITIALIZER };
-static struct lookup_worker worker = { .known = &known };
+static struct worker worker;
 
 static void run(const char *command)
 {
@@ -74,10 +72,13 @@ static struct task_identity this_task(void)
 
 static const struct answer *answer_to(const struct question *question)
 {
+	static struct named_stack *frames;
 	static struct answer answer;
 
-	answer_init(&answer, question);
-	lookup_worker_answer(&worker, &answer);
+	worker.known = worker.known ?: known_files_new();
+	answer = (struct answer){ .question = *question };
+	free(frames);
+	frames = worker_answer(&worker, &answer);
 	return &answer;
 }
 
@@ -90,17 +91,17 @@ static struct question about(const void *code)
 				  .symbols = true };
 }
 
-static const struct site_names *site_of(const void *code)
+static const struct named_frame *site_of(const void *code)
 {
 	struct question question = about(code);
 
-	symbolizer_done(&worker.symbolizer); /* Tests change the files under its names. */
+	worker_done(&worker); /* Tests change the files under its names. */
 	return &answer_to(&question)->sites[0];
 }
 
 START_TEST(site_has_path_build_id_and_symbol)
 {
-	const struct site_names *site = site_of((char *)hidden_in(load(BUILD)) + 4);
+	const struct named_frame *site = site_of((char *)hidden_in(load(BUILD)) + 4);
 
 	ck_assert_str_eq(text_after(site->object, unit_folder()), "/lib.so");
 	ck_assert_str_eq(site->build_id, "0123456789abcdef");
@@ -123,7 +124,7 @@ START_TEST(sites_of_one_file_are_named_together_and_only_once)
 		ck_assert_str_eq(answer->sites[0].symbol, "hidden");
 		ck_assert_str_eq(answer->sites[1].symbol, "run");
 		ck_assert_str_eq(answer->sites[2].symbol, "exported");
-		ck_assert_uint_eq(worker.symbolizer.name_count, 3);
+		ck_assert_uint_eq(worker.symbolizer.names.count, 3);
 	}
 }
 END_TEST
@@ -247,7 +248,7 @@ START_TEST(file_seen_before_is_named_after_its_process_has_ended)
 	location->mapping = MAPPING_FILE;
 	location->inode = file.st_ino;
 	TEXT_COPY(location->name, "lib.so");
-	symbolizer_done(&worker.symbolizer);
+	worker_done(&worker);
 
 	/* Another start time makes it another process. */
 	struct question ended = question;
@@ -283,7 +284,8 @@ END_TEST
 static struct symbolizer_reply examine(enum symbolizer_task task, const char *path)
 {
 	CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const struct symbolizer_request request = { task, task == TASK_NAME_OFFSETS, { 0x1100 } };
+	const struct symbolizer_request request = { task, task == TASK_NAME_OFFSETS,
+						    .offsets = { 0x1100 } };
 	struct symbolizer_reply reply;
 
 	ck_assert_int_eq(symbolizer_ask(&worker.symbolizer, &request, fd, -1, &reply), 0);
@@ -368,7 +370,7 @@ START_TEST(file_named_like_anonymous_memory_is_a_file)
 		TEXT_FORMAT(path, "cp lib.so %s", names[i]);
 		run(path);
 		TEXT_FORMAT(path, "./%s", names[i]);
-		const struct site_names *site = site_of(hidden_in(dlopen(path, RTLD_NOW)));
+		const struct named_frame *site = site_of(hidden_in(dlopen(path, RTLD_NOW)));
 
 		ck_assert_str_eq(text_base_name(site->object), names[i]);
 		ck_assert_str_eq(site->symbol, "hidden");
@@ -376,30 +378,36 @@ START_TEST(file_named_like_anonymous_memory_is_a_file)
 }
 END_TEST
 
-static void stop_first_symbolizer(struct lookup_worker *own, struct answer *answer)
+START_TEST(programs_of_a_package_manager_and_released_libraries_are_not_the_users)
 {
-	static bool stopped;
+	static const char *const paths[] = { "env/lib/a.so",   "env/bin.SSE2/gmx",
+					     "libblas.so.3",   "env/project/a.so",
+					     "other/bin/a.so", "env/binary/a.so" };
+	char command[128];
 
-	if (!TAKE(stopped, true) && child_start(ROLE_SYMBOLIZER, &own->symbolizer.child) == 0)
-		kill(own->symbolizer.child.pid, SIGSTOP);
-	lookup_worker_answer(own, answer);
+	load(BUILD " && mkdir -p env/conda-meta");
+	for (size_t i = 0; i < ARRAY_LEN(paths); i++) {
+		TEXT_FORMAT(command, "install -D lib.so %s", paths[i]);
+		run(command);
+		TEXT_FORMAT(command, "./%s", paths[i]);
+		ck_assert_msg(site_of(hidden_in(dlopen(command, RTLD_NOW)))->library == (i < 3),
+			      "%s", paths[i]);
+	}
 }
+END_TEST
 
 START_TEST(names_are_asked_for_again_when_the_symbolizer_is_stopped)
 {
 	const struct question question = about(hidden_in(load(BUILD)));
-	const struct resolver_options options = { stop_first_symbolizer, 60 * NS_PER_S, NS_PER_S };
-	CLEANUP(resolver_freep) struct resolver *resolver = NULL;
 	CLEANUP(freep) char *log = NULL;
-	struct answer answer;
 
 	ck_assert_ptr_nonnull(freopen("log", "w", stderr));
-	ck_assert_int_eq(resolver_new_with(&options, &resolver), 0);
-	ck_assert_int_eq(resolver_ask(resolver, &question), 0);
-	while (!resolver_take(resolver, &answer))
-		poll(&(struct pollfd){ resolver_fd(resolver), POLLIN, 0 }, 1, 100);
-	ck_assert_str_eq(answer.sites[0].symbol, "hidden");
-	ck_assert(!answer.incomplete);
+	ck_assert_int_eq(child_start(ROLE_SYMBOLIZER, &worker.symbolizer.child), 0);
+	kill(worker.symbolizer.child.pid, SIGSTOP);
+
+	const struct answer *answer = answer_to(&question);
+	ck_assert_str_eq(answer->sites[0].symbol, "hidden");
+	ck_assert(!answer->incomplete);
 	fflush(stderr);
 	ck_assert_int_eq(file_read("log", 4096, &log, NULL), 0);
 	ck_assert_str_has(log, "The symbolizer did not answer");
@@ -417,4 +425,5 @@ UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   fast_math_start_up_code_is_found_for_each_toolchain,
 	   library_with_fast_math_is_picked_from_those_mapped,
 	   file_named_like_anonymous_memory_is_a_file,
+	   programs_of_a_package_manager_and_released_libraries_are_not_the_users,
 	   names_are_asked_for_again_when_the_symbolizer_is_stopped)

@@ -1,8 +1,8 @@
 /* Profiles from a window, at sizes that real workloads in a test cannot reach. */
 #include "daemon/formats/pprof/pprof.h"
 #include "daemon/profiles/window.h"
-#include "daemon/stacks/named_stack.h"
 #include "tests/unit/unit.h"
+#include <vecmond/named_stack.h>
 
 #define SAMPLE_NS (250 * NS_PER_MS)
 #define SCRAPE_SAMPLES (512 * 4 * 15)
