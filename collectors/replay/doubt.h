@@ -4,6 +4,8 @@
 
 #include <vecmond/base.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum {
 	/* Probably right. It comes from memory that was read after the samples, or from an
 	 * operation whose last bits differ between CPUs. */

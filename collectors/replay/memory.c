@@ -10,6 +10,21 @@ void memory_open(struct memory *memory, const struct replay_memory *reader)
 		memory->page_numbers[slot] = NO_PAGE;
 }
 
+/* perf's samples begin at the stack pointer. What a leaf function keeps below it is read now. */
+static void fill_red_zone(struct memory *memory, uint64_t stack_pointer, uint64_t sampled_from)
+{
+	uint64_t start = stack_pointer - REPLAY_RED_ZONE_BYTES;
+	uint64_t missing = sampled_from - start;
+
+	if (missing == 0 || missing > REPLAY_RED_ZONE_BYTES)
+		return;
+
+	size_t at = start - memory->stack_start;
+
+	memset(memory->stack_doubts + at, DOUBT_PROBABLE,
+	       memory_read_process(memory, start, missing, memory->stack + at));
+}
+
 void memory_rewind(struct memory *memory, const struct replay_sample *sample,
 		   uint64_t stack_pointer)
 {
@@ -23,6 +38,7 @@ void memory_rewind(struct memory *memory, const struct replay_sample *sample,
 	memset(memory->stack_doubts + below, 0, size);
 	if (size)
 		memcpy(memory->stack + below, sample->stack, size);
+	fill_red_zone(memory, stack_pointer, start);
 
 	if (TAKE(memory->has_words, false)) {
 		memset(memory->words, 0, sizeof(memory->words));
@@ -61,7 +77,7 @@ static size_t within_page(uint64_t address, size_t size)
 	return MIN(size, REPLAY_PAGE_BYTES - address % REPLAY_PAGE_BYTES);
 }
 
-size_t memory_read_code(struct memory *memory, uint64_t address, size_t size, uint8_t *bytes)
+size_t memory_read_process(struct memory *memory, uint64_t address, size_t size, uint8_t *bytes)
 {
 	size_t done = 0;
 

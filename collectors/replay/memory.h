@@ -50,8 +50,8 @@ void memory_open(struct memory *memory, const struct replay_memory *reader);
 void memory_rewind(struct memory *memory, const struct replay_sample *sample,
 		   uint64_t stack_pointer);
 
-/* Copies code as the process has it. Returns how many bytes could be read. */
-size_t memory_read_code(struct memory *memory, uint64_t address, size_t size, uint8_t *bytes);
+/* Copies bytes as the process has them. Returns how many bytes could be read. */
+size_t memory_read_process(struct memory *memory, uint64_t address, size_t size, uint8_t *bytes);
 
 void memory_read(struct memory *memory, uint64_t address, size_t size, uint8_t *bytes,
 		 uint8_t *doubts);
@@ -95,7 +95,7 @@ static inline struct value memory_load_stack(const struct memory *memory, uint64
 			       doubts_fold(read_word(memory->stack_doubts + at) & mask) };
 }
 
-static inline struct value memory_load(struct memory *memory, uint64_t address, unsigned size)
+ALWAYS_INLINE struct value memory_load(struct memory *memory, uint64_t address, unsigned size)
 {
 	if (memory_in_stack(memory, address, size))
 		return memory_load_stack(memory, address, size);

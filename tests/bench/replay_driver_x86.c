@@ -102,7 +102,7 @@ static void stop_and_read(pid_t tid, struct replay_sample samples[REPLAY_SAMPLES
 		return;
 	waitpid(tid, NULL, __WALL);
 	if (native_read_stopped(&native, &capture, &vectors) == 0)
-		samples[REPLAY_SAMPLES - 1].registers = capture.registers;
+		samples[REPLAY_SAMPLES - 1].registers = capture.in_kernel ? NULL : &vectors;
 	native_read_general(tid, &general);
 	ptrace(PTRACE_DETACH, tid, 0, 0);
 	for (int i = 0; i < REPLAY_SAMPLES; i++)

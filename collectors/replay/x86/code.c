@@ -32,6 +32,19 @@ static bool begins_block(struct code *code, uint64_t address)
 	return *slot_of(code, address);
 }
 
+/* Most flags are overwritten before anything reads them. */
+static void drop_dead_flags(const struct block *block)
+{
+	bool may_be_read = true;
+
+	for (struct op *op = block->end; op-- > block->ops;) {
+		op->flags_wanted &= may_be_read;
+		if (op->flags == FLAGS_SET && op->kind >= OP_ADD && op->kind <= OP_XOR)
+			may_be_read = false;
+		may_be_read |= op->reads_flags;
+	}
+}
+
 static struct block *add_block(struct code *code, struct block block)
 {
 	struct block *added = &code->blocks[code->block_count++];
@@ -39,6 +52,7 @@ static struct block *add_block(struct code *code, struct block block)
 	*added = block;
 	added->count = block.end - block.ops;
 	*slot_of(code, block.address) = code->block_count;
+	drop_dead_flags(added);
 	steering_choose_new(code, added);
 	return added;
 }
@@ -56,7 +70,7 @@ static void decode_block(struct code *code, struct memory *memory, struct block 
 				REPLAY_PAGE_BYTES - block->next_address % REPLAY_PAGE_BYTES;
 
 			size = MIN(sizeof(bytes), MAX(in_page, ZYDIS_MAX_INSTRUCTION_LENGTH));
-			size = memory_read_code(memory, block->next_address, size, bytes);
+			size = memory_read_process(memory, block->next_address, size, bytes);
 			at = 0;
 		}
 		block->flow = op_decode(&code->decoder, bytes + at, size - at, block->next_address,

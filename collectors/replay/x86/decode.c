@@ -161,6 +161,7 @@ static void take_flags(const ZydisAccessedFlags *flags, struct op *op)
 	op->reads_flags = flags->tested & STATUS_FLAGS;
 	if (written & STATUS_FLAGS)
 		op->flags = written & ZYDIS_CPUFLAG_CF ? FLAGS_SET : FLAGS_SET_BUT_CARRY;
+	op->flags_wanted = op->flags;
 }
 
 static bool does_nothing(const ZydisDecodedInstruction *instruction)
@@ -293,8 +294,8 @@ struct flow op_decode(struct op_decoder *decoder, const uint8_t *code, size_t si
 		return flow;
 	if (instruction->meta.category == ZYDIS_CATEGORY_X87_ALU)
 		count_x87(instruction->mnemonic, op);
-	else if (op->is_vector || instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
-		 instruction->mnemonic == ZYDIS_MNEMONIC_VZEROALL)
+	if (op->is_vector || instruction->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+	    instruction->mnemonic == ZYDIS_MNEMONIC_VZEROALL)
 		decode_vector(decoder, &decoded, op);
 	else if (!decoded.is_odd)
 		decode_integer(&decoded, op);

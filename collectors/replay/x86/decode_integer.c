@@ -20,6 +20,10 @@ static const struct {
 	KNOWN(MOV, MOVE, UNARY),
 	KNOWN(MOVZX, MOVE, UNARY),
 	KNOWN(MOVNTI, MOVE, UNARY),
+	KNOWN(STMXCSR, MOVE, OWN),
+	KNOWN(VSTMXCSR, MOVE, OWN),
+	KNOWN(FNSTSW, MOVE, OWN),
+	KNOWN(FNSTCW, MOVE, OWN),
 	KNOWN(MOVSX, SIGN_EXTEND, UNARY),
 	KNOWN(MOVSXD, SIGN_EXTEND, UNARY),
 	KNOWN(CWDE, SIGN_EXTEND, OWN),
@@ -100,11 +104,25 @@ static void take_wide_multiply(const struct decoded *decoded, struct op *op)
 	op->b = decoded->places[decoded->count - 1];
 }
 
+/* Libraries ask after each call whether it has raised an exception. The control and status words
+ * probably hold their defaults, and if not, the walk will miss its goal. */
+static int64_t default_word(ZydisMnemonic mnemonic)
+{
+	return mnemonic == ZYDIS_MNEMONIC_FNSTSW   ? 0
+	       : mnemonic == ZYDIS_MNEMONIC_FNSTCW ? 0x37f
+						   : 0x1f80;
+}
+
 static void take_own_form(const struct decoded *decoded, struct op *op)
 {
 	const uint8_t *places = decoded->places;
 
 	switch (op->kind) {
+	case OP_MOVE:
+		op->to = places[0];
+		op->b = PLACE_PROBABLY_ZERO;
+		op->immediate = default_word(decoded->instruction.mnemonic);
+		break;
 	case OP_SIGN_EXTEND:
 		op->to = op->b = PLACE_RAX;
 		op->from_size = op->size / 2;

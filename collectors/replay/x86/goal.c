@@ -1,5 +1,7 @@
 #include "collectors/replay/x86/goal.h"
 
+#define SLACK_PARTS 10 /* The slack of a register is this fraction of its change. */
+
 struct evidence {
 	unsigned certain; /* Changed values that agree, by their doubt. */
 	unsigned probable;
@@ -52,6 +54,11 @@ static uint32_t changed_vectors(const struct vector_registers *a, const struct v
 	return changed;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return MIN(a - b, b - a);
+}
+
 void goal_set(struct goal *goal, const struct replay_sample *before,
 	      const struct replay_sample *sample)
 {
@@ -60,8 +67,11 @@ void goal_set(struct goal *goal, const struct replay_sample *before,
 	goal->last_differing = PLACE_RSP;
 	for (unsigned place = 0; place < GENERAL_COUNT; place++) {
 		goal->generals[place] = sample_general(sample, place);
-		if (goal->generals[place] != sample_general(before, place))
-			goal->changed_generals |= 1U << place;
+
+		uint64_t change = distance(goal->generals[place], sample_general(before, place));
+
+		goal->slack[place] = change / SLACK_PARTS;
+		goal->changed_generals |= (change != 0) << place;
 	}
 	goal->changed_vectors = changed_vectors(before->registers, sample->registers);
 	find_changed_words(goal, before);
@@ -83,14 +93,17 @@ static bool weigh(struct evidence *evidence, struct value value, uint64_t wanted
 	return true;
 }
 
-static bool weigh_generals(struct goal *goal, const struct machine *machine,
+static bool weigh_generals(struct goal *goal, const struct machine *machine, bool has_slack,
 			   struct evidence *evidence)
 {
 	for (unsigned i = 0; i < GENERAL_COUNT; i++) {
 		unsigned place = (goal->last_differing + i) % GENERAL_COUNT;
+		struct value value = machine_get(machine, place, 8);
 
-		if (!weigh(evidence, machine_get(machine, place, 8), goal->generals[place],
-			   goal->changed_generals >> place & 1)) {
+		if (!weigh(evidence, value, goal->generals[place],
+			   goal->changed_generals >> place & 1) &&
+		    !(has_slack &&
+		      distance(value.bits, goal->generals[place]) <= goal->slack[place])) {
 			goal->last_differing = place;
 			return false;
 		}
@@ -116,11 +129,12 @@ static bool weigh_stack(const struct goal *goal, const struct memory *memory,
 }
 
 enum match goal_match(struct goal *goal, const struct machine *machine, uint32_t vectors_written,
-		      unsigned *ret_misses)
+		      bool floats_steer, unsigned *ret_misses)
 {
 	struct evidence evidence = { 0 };
 
-	if (!weigh_generals(goal, machine, &evidence) || goal->changed_vectors & ~vectors_written ||
+	if (!weigh_generals(goal, machine, floats_steer, &evidence) ||
+	    goal->changed_vectors & ~vectors_written ||
 	    machine->integers[PLACE_RSP] != goal->generals[PLACE_RSP] ||
 	    !weigh_stack(goal, &machine->memory, &evidence))
 		return MATCH_NONE;

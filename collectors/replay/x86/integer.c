@@ -38,11 +38,11 @@ static inline void store_operand(struct machine *machine, const struct op *op)
 	}
 }
 
-static inline void set_flags(struct flags *flags, const struct op *op, uint64_t a, uint64_t b,
-			     struct value result, unsigned carry_and_overflow)
+ALWAYS_INLINE void set_flags(struct flags *flags, const struct op *op, unsigned size, uint64_t a,
+			     uint64_t b, struct value result, unsigned carry_and_overflow)
 {
-	unsigned bits = flags_of(result.bits, op->size) | carry_and_overflow;
-	unsigned unused = 64 - 8 * op->size;
+	unsigned bits = flags_of(result.bits, size) | carry_and_overflow;
+	unsigned unused = 64 - 8 * size;
 
 	if (op->flags == FLAGS_SET)
 		flags->carry_doubt = result.doubt;
@@ -55,11 +55,11 @@ static inline void set_flags(struct flags *flags, const struct op *op, uint64_t 
 	flags->terms[2] = result.bits << unused;
 }
 
-static inline uint64_t shift(struct flags *flags, const struct op *op, uint64_t a, uint64_t b,
-			     uint8_t doubt)
+static inline uint64_t shift(struct flags *flags, const struct op *op, unsigned size, uint64_t a,
+			     uint64_t b, uint8_t doubt)
 {
-	unsigned count = b & (op->size == 8 ? 63 : 31);
-	unsigned top = 8 * op->size - 1;
+	unsigned count = b & (size == 8 ? 63 : 31);
+	unsigned top = 8 * size - 1;
 	uint64_t all_but_last;
 	uint64_t result;
 
@@ -72,28 +72,28 @@ static inline uint64_t shift(struct flags *flags, const struct op *op, uint64_t 
 		all_but_last = a << (count - 1) >> top;
 		result = a << count;
 	} else if (op->kind == OP_SHIFT_RIGHT) {
-		all_but_last = (a & size_mask(op->size)) >> (count - 1);
+		all_but_last = (a & size_mask(size)) >> (count - 1);
 		result = all_but_last >> 1;
 	} else {
-		all_but_last = sign_extend(a, op->size) >> (count - 1);
+		all_but_last = sign_extend(a, size) >> (count - 1);
 		result = (int64_t)all_but_last >> 1;
 	}
-	if (op->flags)
-		set_flags(flags, op, a, 0, (struct value){ result, doubt },
+	if (op->flags_wanted)
+		set_flags(flags, op, size, a, 0, (struct value){ result, doubt },
 			  (all_but_last & 1) * FLAG_CARRY |
 				  ((a ^ result) >> top & 1) * FLAG_OVERFLOW);
 	return result;
 }
 
-static inline uint64_t multiply(struct flags *flags, const struct op *op, uint64_t a, uint64_t b,
-				uint8_t doubt)
+static inline uint64_t multiply(struct flags *flags, const struct op *op, unsigned size, uint64_t a,
+				uint64_t b, uint8_t doubt)
 {
 	int64_t product;
-	bool overflow = __builtin_mul_overflow(sign_extend(a, op->size), sign_extend(b, op->size),
-					       &product) ||
-			product != sign_extend(product, op->size);
+	bool overflow =
+		__builtin_mul_overflow(sign_extend(a, size), sign_extend(b, size), &product) ||
+		product != sign_extend(product, size);
 
-	if (op->flags)
+	if (op->flags_wanted)
 		flags_set(flags, overflow * (FLAG_CARRY | FLAG_OVERFLOW), doubt);
 	return product;
 }
@@ -113,36 +113,38 @@ static inline struct value pop(struct machine *machine)
 	return top.doubt & DOUBT_NO_VALUE ? top : memory_load(&machine->memory, top.bits, 8);
 }
 
-static inline void run_integer(struct machine *machine, struct op *op)
+/* The sizes are the op's. The caller passes the common ones as constants, for speed. */
+ALWAYS_INLINE void run_integer(struct machine *machine, struct op *op, unsigned size,
+			       unsigned from_size)
 {
 	struct flags *flags = &machine->flags;
-	struct value a = machine_get(machine, op->a, op->from_size);
-	struct value b = machine_get(machine, op->b, op->from_size);
+	struct value a = machine_get(machine, op->a, from_size);
+	struct value b = machine_get(machine, op->b, from_size);
 	struct value result = { .doubt = a.doubt | b.doubt };
 	struct value holds;
 	uint64_t y = b.bits + op->immediate;
 
 	switch (op->action) {
 	case OP_MOVE:
-		result.bits = y & size_mask(op->from_size);
+		result.bits = y & size_mask(from_size);
 		break;
 	case OP_SIGN_EXTEND:
-		result.bits = sign_extend(y, op->from_size);
+		result.bits = sign_extend(y, from_size);
 		break;
 	case OP_ADDRESS:
 		result = machine_address(machine, op);
 		break;
 	case OP_ADD:
 		result.bits = a.bits + y;
-		if (op->flags)
-			set_flags(flags, op, a.bits, y, result,
-				  flags_of_sum(a.bits, y, result.bits, op->size));
+		if (op->flags_wanted)
+			set_flags(flags, op, size, a.bits, y, result,
+				  flags_of_sum(a.bits, y, result.bits, size));
 		break;
 	case OP_SUBTRACT:
 		result.bits = a.bits - y;
-		if (op->flags)
-			set_flags(flags, op, a.bits, y, result,
-				  flags_of_difference(a.bits, y, result.bits, op->size));
+		if (op->flags_wanted)
+			set_flags(flags, op, size, a.bits, y, result,
+				  flags_of_difference(a.bits, y, result.bits, size));
 		break;
 	case OP_AND:
 	case OP_OR:
@@ -150,16 +152,16 @@ static inline void run_integer(struct machine *machine, struct op *op)
 		result.bits = op->action == OP_AND  ? a.bits & y
 			      : op->action == OP_OR ? a.bits | y
 						    : a.bits ^ y;
-		if (op->flags)
-			set_flags(flags, op, 0, 0, result, 0);
+		if (op->flags_wanted)
+			set_flags(flags, op, size, 0, 0, result, 0);
 		break;
 	case OP_MULTIPLY:
-		result.bits = multiply(flags, op, a.bits, y, result.doubt);
+		result.bits = multiply(flags, op, size, a.bits, y, result.doubt);
 		break;
 	case OP_SHIFT_LEFT:
 	case OP_SHIFT_RIGHT:
 	case OP_SHIFT_SIGNED:
-		result.bits = shift(flags, op, a.bits, y, result.doubt);
+		result.bits = shift(flags, op, size, a.bits, y, result.doubt);
 		break;
 	case OP_SET_IF:
 		result = flags_test(flags, op->operation);
@@ -183,7 +185,7 @@ static inline void run_integer(struct machine *machine, struct op *op)
 		run_rare_integer(machine, op, a, (struct value){ y, b.doubt });
 		return;
 	}
-	machine_put(machine, op->to, op->size, result);
+	machine_put(machine, op->to, size, result);
 }
 
 /* A mask that was made by comparing data switches nothing off here. Such code does the work of all
@@ -205,7 +207,7 @@ static void run_other(struct machine *machine, struct op *op)
 {
 	if (op->write_mask && op->lanes)
 		count_lanes_off(machine, op);
-	if (op->kind != OP_MASK)
+	if (op->vectors_written >> VECTOR_REGISTERS && op->kind != OP_MASK)
 		machine->masks_of_data |= op->vectors_written >> VECTOR_REGISTERS;
 
 	if (op->action >= OP_MASK)
@@ -217,7 +219,7 @@ static void run_other(struct machine *machine, struct op *op)
 				   op->action == OP_SKIPPED ? DOUBT_SKIPPED : DOUBT_UNKNOWN);
 }
 
-void machine_run(struct machine *machine, struct op *op, const struct op *end)
+void machine_run(struct machine *restrict machine, struct op *restrict op, const struct op *end)
 {
 	for (; op < end; op += op->stride) {
 		if (op->access)
@@ -228,7 +230,12 @@ void machine_run(struct machine *machine, struct op *op, const struct op *end)
 		}
 		if (op->access)
 			load_operand(machine, op);
-		run_integer(machine, op);
+		if (op->size == 8 && op->from_size == 8)
+			run_integer(machine, op, 8, 8);
+		else if (op->size == 4 && op->from_size == 4)
+			run_integer(machine, op, 4, 4);
+		else
+			run_integer(machine, op, op->size, op->from_size);
 		if (op->access & ACCESS_STORES)
 			store_operand(machine, op);
 	}

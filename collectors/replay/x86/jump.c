@@ -194,6 +194,8 @@ static void jump_op(struct walk *walk, struct op *op, uint64_t passes)
 		memory_forget_stack(&walk->machine.memory, lowest, size, DOUBT_JUMPED);
 	if (walk->code.visits_memory)
 		footprint_add(&walk->footprint, lowest, size);
+	op->last_address += step * passes;
+	op->address_before += step * passes;
 }
 
 static void jump_variable(struct walk *walk, unsigned variable, uint64_t passes)

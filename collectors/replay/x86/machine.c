@@ -44,6 +44,7 @@ void machine_rewind(struct machine *machine, const struct replay_sample *sample,
 	machine_put(machine, PLACE_FS, 8,
 		    (struct value){ sample->thread_pointer,
 				    sample->thread_pointer ? 0 : DOUBT_UNKNOWN });
+	machine_put(machine, PLACE_PROBABLY_ZERO, 8, (struct value){ 0, DOUBT_PROBABLE });
 	machine_put(machine, PLACE_GS, 8, (struct value){ 0, DOUBT_UNKNOWN });
 	flags_set(&machine->flags, flags_from_rflags(sample->flags), 0);
 	machine->pauses = 0;

@@ -17,6 +17,7 @@ enum place {
 	PLACE_RDI,
 	GENERAL_COUNT = 16,
 	PLACE_ZERO = GENERAL_COUNT, /* Reads as 0. It stands for any operand that is missing. */
+	PLACE_PROBABLY_ZERO,
 	PLACE_FS,
 	PLACE_GS,
 	PLACE_MEMORY,  /* Holds the memory operand, or AH to DH, during an instruction. */
@@ -213,6 +214,8 @@ struct op {
 	uint8_t size;	   /* In bytes: of an integer result, or of a lane of a vector result. */
 	uint8_t from_size; /* The same of the inputs. */
 	uint8_t flags;	   /* enum flag_effect */
+
+	bool flags_wanted; /* It sets flags that may be read. */
 
 	uint8_t access;
 	uint8_t segment, base, index, scale;

@@ -6,7 +6,7 @@
 
 /* Instructions in a nanosecond. No core is faster than the first. The second is slower than a loop
  * that misses the cache at every load, so a match that implies it came too early. */
-#define RATE_MAX 36.0
+#define RATE_MAX 32.0
 #define RATE_MIN 0.02
 #define DISAGREEMENT_MAX 1.5 /* Between the rates of the two gaps, as a factor. */
 #define GAP_NS_MAX (10 * NS_PER_MS)

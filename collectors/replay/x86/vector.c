@@ -46,7 +46,7 @@ static inline struct vector *vector_at(struct machine *machine, unsigned place)
 }
 
 /* The low lane of any place. */
-static inline struct value scalar_get(struct machine *machine, const struct op *op, unsigned place,
+ALWAYS_INLINE struct value scalar_get(struct machine *machine, const struct op *op, unsigned place,
 				      unsigned size)
 {
 	struct value value = { 0, machine->address_doubt };
@@ -183,15 +183,18 @@ static void put_result(struct machine *machine, const struct op *op, struct vect
 }
 
 /* Code that branches on floats is mostly scalar, so this has a short way of its own. */
-static void run_scalar(struct machine *machine, const struct op *op)
+ALWAYS_INLINE void run_scalar(struct machine *machine, const struct op *op, unsigned size,
+			      unsigned from_size)
 {
-	struct value value = scalar_get(machine, op, op->b, op->from_size);
+	struct value value = scalar_get(machine, op, op->b, from_size);
 
 	if (op->operation != LANE_COPY)
-		value = lane_result(op, scalar_get(machine, op, op->a, op->from_size), value,
-				    scalar_get(machine, op, op->c, op->from_size));
+		value = lane_result(op, scalar_get(machine, op, op->a, from_size), value,
+				    op->c == PLACE_ZERO
+					    ? (struct value){ 0 }
+					    : scalar_get(machine, op, op->c, from_size));
 	if (!is_vector_place(op->to)) {
-		value.bits &= size_mask(op->size);
+		value.bits &= size_mask(size);
 		scalar_put(machine, op, value);
 		return;
 	}
@@ -208,38 +211,55 @@ static void run_scalar(struct machine *machine, const struct op *op)
 		memset(to->bytes + XMM_BYTES, 0, VECTOR_BYTES - XMM_BYTES);
 		memset(to->doubts + XMM_BYTES, 0, VECTOR_BYTES - XMM_BYTES);
 	}
-	lane_put(to, 0, op->size, value);
+	lane_put(to, 0, size, value);
 }
 
-static void run_lanes(struct machine *machine, const struct op *op)
+static void run_copy(struct machine *machine, const struct op *op)
 {
 	struct vector spare;
 	struct vector result = zero_vector;
 	const struct vector *b = fetch(machine, op, op->b, &spare);
 
-	if (op->scalar || (op->operation == LANE_COPY && op->size == op->from_size)) {
-		const struct vector *start = op->scalar ? upper_lanes(machine, op) : b;
-
-		for (unsigned at = 0; at < op->width; at += XMM_BYTES) {
-			memcpy(result.bytes + at, start->bytes + at, XMM_BYTES);
-			memcpy(result.doubts + at, start->doubts + at, XMM_BYTES);
-		}
-		if (!op->scalar) {
-			put_result(machine, op, &result);
-			return;
-		}
+	for (unsigned at = 0; at < op->width; at += XMM_BYTES) {
+		memcpy(result.bytes + at, b->bytes + at, XMM_BYTES);
+		memcpy(result.doubts + at, b->doubts + at, XMM_BYTES);
 	}
+	put_result(machine, op, &result);
+}
 
-	/* At most one operand is in memory, so they can share the spare. */
+static void run_lanes(struct machine *machine, const struct op *op)
+{
+	struct vector spare; /* At most one operand is in memory, so they can share it. */
+	struct vector result = zero_vector;
 	const struct vector *a = fetch(machine, op, op->a, &spare);
+	const struct vector *b = fetch(machine, op, op->b, &spare);
 	const struct vector *c = fetch(machine, op, op->c, &spare);
 
+	if (op->scalar) {
+		memcpy(result.bytes, upper_lanes(machine, op)->bytes, XMM_BYTES);
+		memcpy(result.doubts, upper_lanes(machine, op)->doubts, XMM_BYTES);
+	}
 	for (unsigned lane = 0, lanes = lanes_of(op); lane < lanes; lane++)
 		lane_put(&result, lane, op->size,
 			 lane_result(op, lane_get(a, lane, op->from_size),
 				     lane_get(b, lane, op->from_size),
 				     lane_get(c, lane, op->from_size)));
 	put_result(machine, op, &result);
+}
+
+/* Takes a short way for the commonest kinds. */
+static void run_lanes_quickly(struct machine *machine, const struct op *op)
+{
+	bool is_plain_scalar = op->scalar && !op->write_mask && !op->to_bits;
+
+	if (is_plain_scalar && op->size == 8 && op->from_size == 8)
+		run_scalar(machine, op, 8, 8);
+	else if (is_plain_scalar)
+		run_scalar(machine, op, op->size, op->from_size);
+	else if (!op->scalar && op->operation == LANE_COPY && op->size == op->from_size)
+		run_copy(machine, op);
+	else
+		run_lanes(machine, op);
 }
 
 static void run_shuffle(struct machine *machine, const struct op *op)
@@ -380,10 +400,7 @@ void run_vector(struct machine *machine, struct op *op)
 {
 	switch (op->kind) {
 	case OP_LANES:
-		if (op->scalar && !op->write_mask && !op->to_bits)
-			run_scalar(machine, op);
-		else
-			run_lanes(machine, op);
+		run_lanes_quickly(machine, op);
 		break;
 	case OP_SHUFFLE:
 		run_shuffle(machine, op);

@@ -200,10 +200,9 @@ static void note_near_match(struct walk *walk, unsigned gap, unsigned misses,
 	}
 }
 
-static bool has_searched_enough(const struct walk *walk, const struct near_match *best)
+static bool is_well_past(const struct walk *walk, const struct near_match *best)
 {
 	return best->instructions && !best->is_ambiguous &&
-	       walk->steps > best->steps + STEPS_AFTER_NEAR &&
 	       walk->instructions > best->instructions + best->instructions / 4;
 }
 
@@ -228,14 +227,15 @@ static enum replay_outcome search(struct walk *walk, unsigned gap, struct near_m
 
 		if (walk->block == walk->goal_block)
 			match = goal_match(&walk->goal, &walk->machine, walk->vectors_written,
-					   &misses);
+					   walk->code.following != FOLLOW_NONE, &misses);
 		if (match == MATCH_EXACT) {
 			keep_counts(walk, gap);
 			return REPLAY_COUNTED;
 		}
 		if (match == MATCH_NEAR)
 			note_near_match(walk, gap, misses, best);
-		if (walk->instructions > walk->instructions_max || has_searched_enough(walk, best))
+		if (walk->instructions > walk->instructions_max ||
+		    (is_well_past(walk, best) && walk->steps > best->steps + STEPS_AFTER_NEAR))
 			return REPLAY_NO_MATCH;
 		if (walk_steps(walk) > walk->steps_max)
 			return REPLAY_TOO_COSTLY;
@@ -294,7 +294,7 @@ enum replay_outcome walk_gap(struct walk *walk, const struct replay_sample *samp
 	if (best.is_ambiguous)
 		return REPLAY_AMBIGUOUS;
 	/* A near match stands if the search beyond it ran its course. */
-	return outcome == REPLAY_NO_MATCH ? REPLAY_COUNTED : outcome;
+	return outcome == REPLAY_NO_MATCH || is_well_past(walk, &best) ? REPLAY_COUNTED : outcome;
 }
 
 void walk_ahead(struct walk *walk, const struct replay_sample *sample, uint64_t steps)

@@ -178,6 +178,31 @@ START_TEST(a_branch_on_floats_is_followed)
 }
 END_TEST
 
+/* Counts in RSI the numbers above one that the outer loop keeps in XMM1. XMM2 stays 0. */
+CODE(counting,
+     "lea replay_test_numbers(%rip), %rdi\n xor %esi, %esi\n xorpd %xmm2, %xmm2\n"
+     "movq $60, -8(%rsp)\n"
+     "2: mov -8(%rsp), %rdx\n movsd (%rdi,%rdx,8), %xmm1\n xor %ecx, %ecx\n"
+     "counting_mark: movsd (%rdi,%rcx,8), %xmm0\n subsd %xmm1, %xmm0\n"
+     "comisd %xmm2, %xmm0\n jbe 1f\n inc %rsi\n"
+     "1: inc %ecx\n cmp $20, %ecx\n jb counting_mark\n dec %rdx\n mov %rdx, -8(%rsp)\n jnz 2b\n");
+
+START_TEST(samples_without_vectors_borrow_those_of_the_last)
+{
+	for (int i = 0; i < LENGTH; i++)
+		replay_test_numbers[i] = i * 7 % 20;
+	step_through(counting, counting_mark, (uint64_t[]){ 10, 310, 750 }, &stepped);
+	stepped.samples[0].registers = stepped.samples[1].registers = NULL;
+
+	struct replay_result result = replay_with(stepped_request(&stepped));
+
+	ck_assert_str_eq(replay_outcome_name(result.outcome), "counted");
+	ck_assert_uint_eq(replay_flops(&result.total), 740);
+	stepped.samples[2].registers = NULL;
+	expect_outcome(REPLAY_UNKNOWN_BRANCH);
+}
+END_TEST
+
 CODE(clock_branch, "mov $600, %ecx\n"
 		   "clock_branch_mark: rdtsc\n test $64, %eax\n jz 1f\n addsd %xmm0, %xmm0\n"
 		   "1: dec %ecx\n jnz clock_branch_mark\n");
@@ -307,5 +332,6 @@ END_TEST
 
 UNIT_SUITE("replay-loops", lanes_are_counted_by_class_and_precision, a_chain_is_told_from_a_sum,
 	   lanes_that_a_mask_switches_off_do_not_count, a_long_loop_costs_no_more_than_a_short_one,
-	   a_branch_on_floats_is_followed, what_cannot_be_known_is_never_guessed,
-	   waiting_is_told_from_work, compiled_code_is_counted_exactly_wherever_the_samples_fall)
+	   a_branch_on_floats_is_followed, samples_without_vectors_borrow_those_of_the_last,
+	   what_cannot_be_known_is_never_guessed, waiting_is_told_from_work,
+	   compiled_code_is_counted_exactly_wherever_the_samples_fall)
