@@ -37,6 +37,8 @@ SlurmctldLogFile=/var/log/slurm/slurmctld.log
 SlurmdLogFile=/var/log/slurm/slurmd.log
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 ProctrackType=proctrack/cgroup
+TaskPlugin=task/cgroup
+JobAcctGatherType=jobacct_gather/cgroup
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
@@ -67,7 +69,7 @@ OWNERS = "".join(f"Z /{folder}/{user} - {user} {user}\n"
 
 def cluster_files():
     return {"etc/slurm/slurm.conf": SLURM_CONF,
-            "etc/slurm/cgroup.conf": "CgroupAutomount=yes\n",
+            "etc/slurm/cgroup.conf": "CgroupAutomount=yes\nConstrainCores=yes\n",
             "etc/hosts": "127.0.0.1 localhost guest\n",
             f"{UNITS}/munge.service.d/address.conf": SECOND_ADDRESS,
             "etc/tmpfiles.d/cluster.conf": OWNERS,
@@ -126,6 +128,32 @@ def test_jobs_are_known_by_their_ids_and_owners_on_cgroup_v1(v1):
     check_jobs(v1, r"/slurm\w*/uid_{uid}/job_{job}/step_0")
 
 
+def check_account(node):
+    for name, output in ("sick", "ann.out"), ("healthy", "bob.out"):
+        [job] = [each for each in node.json("ended")["jobs"] if each["job"] == node[name].strip()]
+        used = int(node[f"{name}.cpu"]) / 1e9
+        assert job["cpu_exact"] and job["cpu_seconds"] == pytest.approx(used, rel=0.02)
+        assert job["cores"] == 1
+        assert sum(job["activity_seconds"].values()) == pytest.approx(job["elapsed_seconds"], 0.02)
+
+        given = re.search(r"Given 1 core for .*: [\d.]+ core-(seconds|minutes)\n", node[output])
+        assert given, node[output]
+        rows = dict(re.findall(r"^  (\w[\w ]*?) +([\d.]+) +\d+%", node[output], re.M))
+        unit = 60 if given[1] == "minutes" else 1
+        printed = unit * sum(float(value) for row, value in rows.items() if row != "idle")
+        assert "vector code" in rows
+        assert printed == pytest.approx(used, abs=0.02 * used + 0.05 * unit * len(rows))
+
+
+def test_epilog_gives_an_account_with_the_cgroups_cpu_time_on_cgroup_v2(v2):
+    check_account(v2)
+
+
+@pytest.mark.slow
+def test_epilog_gives_an_account_with_the_cgroups_cpu_time_on_cgroup_v1(v1):
+    check_account(v1)
+
+
 def test_alert_names_the_sick_job_and_no_other(v2):
     [alert] = [each for each in v2.json("alerts")["data"]["alerts"] if each["state"] == "firing"]
     assert alert["annotations"]["summary"] == (
@@ -145,7 +173,7 @@ def test_mail_goes_to_the_owner_alone(v2):
 
 def test_epilog_adds_each_summary_to_its_owners_output(v2):
     assert "NaN" in v2["ann.out"] and "multiply_loop" in v2["ann.out"]
-    assert "healthy" in v2["bob.out"] and "NaN" not in v2["bob.out"]
+    assert "no fault" in v2["bob.out"] and "NaN" not in v2["bob.out"]
 
 
 @pytest.mark.parametrize("user, other", [("ann", "bob"), ("bob", "ann")])

@@ -38,6 +38,21 @@ view() {
 	done </lab/routes
 }
 
+# follow_cpu JOB FILE: until the job's cgroup goes, keeps its CPU time in the file, in nanoseconds.
+follow_cpu() {
+	local used
+	for v1 in /sys/fs/cgroup/cpuacct/slurm*/uid_*/"job_$1"/cpuacct.usage; do
+		while read -r used <"$v1"; do
+			echo "$used" >"$2" && sleep 0.2
+		done
+	done
+	for v2 in /sys/fs/cgroup/system.slice/*slurmstepd.scope/"job_$1"/cpu.stat; do
+		while read -r _ used <"$v2"; do
+			echo "${used}000" >"$2" && sleep 0.2
+		done
+	done
+} 2>/dev/null
+
 step() {
 	echo "$(cut -d " " -f 1 /proc/uptime) s: $1"
 }
@@ -63,6 +78,9 @@ view ann
 view bob
 get /api/v1/findings >findings
 
+follow_cpu "$healthy" healthy.cpu &
+follow_cpu "$sick" sick.cpu &
+wait_for test -s healthy.cpu -a -s sick.cpu
 scancel "$healthy" "$sick"
 wait_for queue_is_empty
 step "jobs have ended"
