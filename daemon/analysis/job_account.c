@@ -134,7 +134,7 @@ static void grow_towards(struct activity_time *time, const struct activity_time 
 void job_account_split(struct job *job)
 {
 	struct job_record *record = &job->record;
-	struct activity_time goal = scale(&job->speed.activity, record->cpu_ns);
+	struct activity_time goal = scale(&job->sums->all.activity, record->cpu_ns);
 
 	if (record->elapsed_ns > JOB_SERIES_AGE_NS)
 		grow_towards(&record->activity, &goal);

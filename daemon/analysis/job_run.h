@@ -18,6 +18,11 @@ struct job_speed {
 	struct opportunities opportunities;
 };
 
+struct job_sums {
+	struct job_speed former; /* Of the processes that have left. */
+	struct job_speed all;	 /* Of those, and of the ones heard in this round. */
+};
+
 /* How far the job's time has been counted. See job_account.h. */
 struct job_meter {
 	int64_t counted_until_ns;
@@ -49,10 +54,9 @@ struct job {
 	int64_t found_ended_ns; /* Later than that, if it ended while vecmond was not running. */
 	uint64_t saved_date_ns; /* The same on CLOCK_REALTIME, or 0 if it was stored so. */
 
-	unsigned members;	 /* The processes that are in it. */
-	struct job_speed former; /* Of the processes that have left. */
-	struct job_speed speed;	 /* Of those, and of the ones heard in this round. */
-	bool is_counted;	 /* Its operations come from counters: see counted_work.h. */
+	unsigned members;      /* The processes that are in it. */
+	struct job_sums *sums; /* NULL once it has ended, since thousands of those are kept. */
+	bool is_counted;       /* Its operations come from counters: see counted_work.h. */
 	struct operations counted;
 	uint64_t sick_sampled_ns;
 	uint64_t healthy_sampled_ns;
@@ -68,6 +72,8 @@ struct job {
 	struct holder holder; /* Of its place among the ended jobs. */
 	struct holder series_holder;
 	bool was_refused_series;
+	size_t reported_as; /* Its place in the last report, from 1. 0 if that copy is out of date.
+			     */
 	TAILQ_ENTRY(job) link;
 };
 

@@ -67,7 +67,7 @@ void job_speed_add(struct job_speed *sum, const struct job *job,
 	sum->sampled_ns += ns;
 }
 
-struct job_speed job_speed_of(const struct job_record *record)
+static struct job_speed speed_of(const struct job_record *record)
 {
 	struct job_speed speed = { .sampled_ns = record->cpu_ns -
 						 record->activity.ns[ACTIVITY_UNOBSERVED],
@@ -84,11 +84,27 @@ struct job_speed job_speed_of(const struct job_record *record)
 	return speed;
 }
 
-void job_speed_move_strings(struct job_speed *speed, const struct string_table *from,
-			    struct string_table *to)
+struct job_sums *job_sums_new(const struct job_record *record)
+{
+	struct job_sums *sums = malloc(sizeof(*sums));
+
+	if (sums)
+		sums->all = sums->former = speed_of(record);
+	return sums;
+}
+
+static void move_strings(struct job_speed *speed, const struct string_table *from,
+			 struct string_table *to)
 {
 	record_move_strings(hot_functions_fields, &speed->functions, from, to);
 	record_move_strings(opportunities_fields, &speed->opportunities, from, to);
+}
+
+void job_sums_move_strings(struct job_sums *sums, const struct string_table *from,
+			   struct string_table *to)
+{
+	move_strings(&sums->former, from, to);
+	move_strings(&sums->all, from, to);
 }
 
 static void forget_names(struct job_speed *speed)
@@ -103,8 +119,8 @@ void job_change_owner(struct job *job, uint32_t uid)
 	job->record.uid = uid;
 	job->record.user = 0;
 	job->record.functions.count = job->record.opportunities.count = 0;
-	forget_names(&job->former);
-	forget_names(&job->speed);
+	forget_names(&job->sums->former);
+	forget_names(&job->sums->all);
 }
 
 void job_note_fault_span(struct job *job, const struct finding *finding, struct moment now)
@@ -198,9 +214,9 @@ void job_sum_up(struct job *job, struct string_table *strings)
 	struct job_record *record = &job->record;
 
 	job_account_split(job);
-	record->operations = job->is_counted ? job->counted : job->speed.operations;
-	record->functions = job->speed.functions;
-	record->opportunities = job->speed.opportunities;
+	record->operations = job->is_counted ? job->counted : job->sums->all.operations;
+	record->functions = job->sums->all.functions;
+	record->opportunities = job->sums->all.opportunities;
 
 	/* Samples can show a little more time than the cgroup has counted so far. */
 	record->sick_ns = MIN(job->sick_sampled_ns, record->cpu_ns);

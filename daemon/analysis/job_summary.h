@@ -14,11 +14,11 @@ uint64_t job_take_time(struct job_member *member, const struct process_record *p
 void job_speed_add(struct job_speed *sum, const struct job *job,
 		   const struct process_record *process);
 
-/* The sum that a stored record was made from. */
-struct job_speed job_speed_of(const struct job_record *record);
+/* Sums that go on from where a record stands. Release with free(). NULL without memory. */
+struct job_sums *job_sums_new(const struct job_record *record);
 
-void job_speed_move_strings(struct job_speed *speed, const struct string_table *from,
-			    struct string_table *to);
+void job_sums_move_strings(struct job_sums *sums, const struct string_table *from,
+			   struct string_table *to);
 
 /* Forgets the names that the previous owner's processes gave. */
 void job_change_owner(struct job *job, uint32_t uid);

@@ -47,6 +47,7 @@ static void put_in(struct jobs *jobs, struct job *job)
 	struct job_list *list = job->record.ended_ns ? &jobs->ended : &jobs->running;
 	struct job *earlier;
 
+	job->reported_as = 0;
 	TAILQ_FOREACH(earlier, list, link)
 		if (job->record.ended_ns ? earlier->seen_ns <= job->seen_ns
 					 : !job->has_begun || earlier->began_ns <= job->began_ns)
@@ -137,6 +138,29 @@ static void choose_owner(struct job *job, const struct job_identity *identity, u
 	job->owner_is_certain |= identity->has_uid;
 }
 
+static struct job *start(struct jobs *jobs, const struct owner *owner)
+{
+	CLEANUP(freep) struct job *job = calloc(1, sizeof(*job));
+
+	if (!job || !(job->sums = job_sums_new(&job->record)))
+		return NULL;
+	job->record.job = owner->job;
+	job->record.workload = string_intern(jobs->strings, owner->workload);
+	put_in(jobs, job);
+	return MOVE(job);
+}
+
+static struct job *resume(struct jobs *jobs, struct job *job)
+{
+	job->sums = job_sums_new(&job->record);
+	if (!job->sums)
+		return NULL;
+	take_out(jobs, job);
+	job->record.ended_ns = 0;
+	put_in(jobs, job);
+	return job;
+}
+
 struct job *jobs_notice(struct jobs *jobs, const struct job_identity *identity,
 			const struct owner *owner)
 {
@@ -145,18 +169,12 @@ struct job *jobs_notice(struct jobs *jobs, const struct job_identity *identity,
 
 	string_id folder = string_intern(jobs->strings, identity->folder);
 	struct job *job = find_run(jobs, owner->job, identity, folder);
-	if (!job) {
-		job = calloc(1, sizeof(*job));
-		if (!job)
-			return NULL;
-		job->record.job = owner->job;
-		job->record.workload = string_intern(jobs->strings, owner->workload);
-		put_in(jobs, job);
-	} else if (job->record.ended_ns) {
-		take_out(jobs, job);
-		job->record.ended_ns = 0;
-		put_in(jobs, job);
-	}
+	if (!job)
+		job = start(jobs, owner);
+	else if (job->record.ended_ns)
+		job = resume(jobs, job);
+	if (!job)
+		return NULL;
 	take_cgroup(job, &identity->cgroup, folder);
 	choose_owner(job, identity, owner->uid);
 	return job;
@@ -192,8 +210,8 @@ void jobs_leave(struct jobs *jobs, struct job_member *member, const struct proce
 	if (!job)
 		return;
 	take_time(jobs, member, process);
-	job_speed_add(&job->former, job, process);
-	job_speed_add(&job->speed, job, process);
+	job_speed_add(&job->sums->former, job, process);
+	job_speed_add(&job->sums->all, job, process);
 	job->members--;
 	member->job = NULL;
 }
@@ -202,7 +220,7 @@ void jobs_hear_process(struct jobs *jobs, struct job_member *member,
 		       const struct process_record *process)
 {
 	take_time(jobs, member, process);
-	job_speed_add(&member->job->speed, member->job, process);
+	job_speed_add(&member->job->sums->all, member->job, process);
 }
 
 /* A job began when its cgroup was made, if that date can be believed. */
@@ -231,7 +249,7 @@ void jobs_begin_round(struct jobs *jobs, struct moment now)
 	TAILQ_FOREACH(job, &jobs->running, link) {
 		if (!job->has_begun)
 			begin(jobs, job);
-		job->speed = job->former;
+		job->sums->all = job->sums->former;
 		job->has_open_finding = false;
 		job->fault_from_ns = INT64_MAX;
 		job->fault_until_ns = INT64_MIN;
@@ -304,6 +322,7 @@ static bool is_missed_less(const struct jobs *jobs, const struct job *a, const s
 static void drop(struct jobs *jobs, struct job *job)
 {
 	take_out(jobs, job);
+	free(job->sums);
 	free(job);
 }
 
@@ -343,9 +362,21 @@ void jobs_end_round(struct jobs *jobs)
 	job_series_choose(&jobs->series, &jobs->running, &jobs->ended, jobs->strings, now_of(jobs));
 }
 
+/* Copying all ended jobs each second would be most of a quiet host's cost. Once a job has ended,
+ * only its user's name and whether it has series can change. */
+static void report_ended(struct job *job, struct job_record records[], size_t index)
+{
+	struct job_record *copy = &records[index];
+
+	if (job->reported_as != index + 1 || copy->user != job->record.user ||
+	    copy->has_series != job->record.has_series)
+		*copy = job->record;
+	job->reported_as = index + 1;
+}
+
 int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
 {
-	const struct job *job;
+	struct job *job;
 	size_t count = jobs->ended_count;
 
 	TAILQ_FOREACH(job, &jobs->running, link)
@@ -359,7 +390,7 @@ int jobs_report(struct jobs *jobs, struct snapshot *snapshot)
 		if (job->has_begun)
 			*records++ = job->record;
 	TAILQ_FOREACH(job, &jobs->ended, link)
-		*records++ = job->record;
+		report_ended(job, jobs->records, (size_t)(records++ - jobs->records));
 	snapshot->job_count = (size_t)(records - jobs->records);
 	snapshot->status.overflows[LIMIT_JOBS] = jobs->overflows;
 	snapshot->status.overflows[LIMIT_JOB_SERIES] = jobs->series.overflows;
@@ -395,9 +426,14 @@ int jobs_restore(struct jobs *jobs, const struct job *stored, uint64_t seen_ns, 
 
 	if (job && is_later_form(job, &stored->record))
 		return 0;
+
+	CLEANUP(freep)
+	struct job_sums *sums = stored->record.ended_ns ? NULL : job_sums_new(&stored->record);
+	if (!sums && !stored->record.ended_ns)
+		return -ENOMEM;
 	if (job)
-		take_out(jobs, job);
-	else if (!(job = malloc(sizeof(*job))))
+		drop(jobs, job);
+	if (!(job = malloc(sizeof(*job))))
 		return -ENOMEM;
 
 	*job = *stored;
@@ -409,7 +445,7 @@ int jobs_restore(struct jobs *jobs, const struct job *stored, uint64_t seen_ns, 
 	job->meter.given_ns = job_given_ns(&job->record);
 	job->sick_sampled_ns = job->record.sick_ns;
 	job->healthy_sampled_ns = job->record.healthy_ns;
-	job->speed = job->former = job_speed_of(&job->record);
+	job->sums = MOVE(sums);
 	put_in(jobs, job);
 	return 0;
 }
@@ -421,8 +457,9 @@ static void move_list(const struct job_list *list, const struct string_table *fr
 
 	TAILQ_FOREACH(job, list, link) {
 		record_move_strings(job_fields, &job->record, from, to);
-		job_speed_move_strings(&job->former, from, to);
-		job_speed_move_strings(&job->speed, from, to);
+		if (job->sums)
+			job_sums_move_strings(job->sums, from, to);
+		job->reported_as = 0;
 		job->folder = string_intern(to, string_get(from, job->folder));
 		job->cpuset = string_intern(to, string_get(from, job->cpuset));
 	}

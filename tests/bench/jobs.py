@@ -11,7 +11,7 @@ from report import figure, row
 from subjects import fresh_sandbox, vecmond
 
 JOBS = 200
-SPAN = 10  # Seconds.
+SPAN = 48  # Seconds. The jobs are saved once in each.
 
 
 def host_with_jobs(stack, count):
@@ -28,17 +28,22 @@ def host_with_jobs(stack, count):
     return subject
 
 
+def cpu_seconds(subject):
+    """Of the collector and the server. A symbolizer comes and goes."""
+    return subject.cpu_seconds([subject.process.pid, subject.daemon.server_pid])
+
+
 def jobs(rounds):
     """the daemon's CPU time and memory with 200 jobs, beside a daemon with one"""
     used = {1: [], JOBS: []}
     with ExitStack() as stack:
         subjects = {count: host_with_jobs(stack, count) for count in used}
-        time.sleep(2 * SPAN)
-        for _ in range(rounds(6)):
-            before = {count: subject.cpu_seconds() for count, subject in subjects.items()}
+        time.sleep(15)
+        for _ in range(rounds(3)):
+            before = {count: cpu_seconds(subject) for count, subject in subjects.items()}
             time.sleep(SPAN)
             for count, subject in subjects.items():
-                used[count].append(100 * (subject.cpu_seconds() - before[count]) / SPAN)
+                used[count].append(100 * (cpu_seconds(subject) - before[count]) / SPAN)
         sizes = {count: subject.pss_mib() for count, subject in subjects.items()}
     yield row(f"CPU of the daemon with {JOBS} jobs, one of them busy", "0.15%",
               figure(used[JOBS], "%", 2), f"with one job {figure(used[1], '%', 2)}",
