@@ -43,8 +43,7 @@ struct job {
 	struct job_record record;
 	bool owner_is_certain;
 	string_id folder; /* Where its cgroup is in the file system, or 0. */
-	string_id
-		cpuset; /* Its CPUs, as the kernel lists them, or 0 if it has no set of its own. */
+	string_id cpuset; /* Its own CPUs, as the kernel lists them, or 0. */
 	struct job_cgroup cgroup;
 	bool cgroup_is_gone;
 
@@ -72,8 +71,7 @@ struct job {
 	struct holder holder; /* Of its place among the ended jobs. */
 	struct holder series_holder;
 	bool was_refused_series;
-	size_t reported_as; /* Its place in the last report, from 1. 0 if that copy is out of date.
-			     */
+	size_t reported_as; /* Its place in the last report, from 1. 0 if that copy is stale. */
 	TAILQ_ENTRY(job) link;
 };
 

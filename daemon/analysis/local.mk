@@ -16,6 +16,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/job_losses.c daemon/analysis/job_losses.h \
 	daemon/analysis/job_series.c daemon/analysis/job_series.h \
 	daemon/analysis/job_summary.c daemon/analysis/job_summary.h \
+	daemon/analysis/job_table.c daemon/analysis/job_table.h \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
 	daemon/analysis/label_sets.c daemon/analysis/label_sets.h \
 	daemon/analysis/lookup_schedule.c daemon/analysis/lookup_schedule.h \
