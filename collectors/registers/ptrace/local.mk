@@ -1,5 +1,7 @@
 libvecmond_a_SOURCES += \
 	collectors/registers/ptrace/call.h \
+	collectors/registers/ptrace/gap.c \
+	collectors/registers/ptrace/gap.h \
 	collectors/registers/ptrace/leak_checker.c \
 	collectors/registers/ptrace/leak_checker.h \
 	collectors/registers/ptrace/privileged_exec.c \

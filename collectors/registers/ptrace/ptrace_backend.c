@@ -1,5 +1,6 @@
 #include "collectors/registers/ptrace/ptrace_backend.h"
 
+#include "collectors/registers/ptrace/gap.h"
 #include "collectors/registers/ptrace/leak_checker.h"
 #include "collectors/registers/ptrace/reading.h"
 #include "collectors/registers/ptrace/schedule.h"
@@ -53,6 +54,7 @@ struct ptrace_state {
 	uint64_t list_due_ns;
 	struct mapping_cache mappings;
 	struct reading reading;
+	struct gap_taker gaps;
 	struct sample samples[SAMPLES_MAX];
 	size_t sample_count;
 };
@@ -66,6 +68,27 @@ static bool is_unchanged(const struct watched *thread, const struct task_status 
 	       after.start_ns == before->start_ns && after.exec_id == before->exec_id;
 }
 
+/* Any other thread that is stopped would have to wait meanwhile. And a thread that runs while it is
+ * traced could start a leak check. */
+static bool takes_gap_now(struct ptrace_state *self, const struct sample *sample)
+{
+	return self->reading.capture.registers && self->sample_count == 1 &&
+	       !leak_checker_is_possible(&sample->status) &&
+	       worker_take_gap_wish(self->worker, sample->capture.task.tid);
+}
+
+static void put_gap(struct ptrace_state *self)
+{
+	struct gap_samples *samples = &self->gaps.samples;
+	struct capture middle = { .task = samples->task,
+				  .time_ns = samples->time_ns,
+				  .location = samples->location };
+
+	task_locate(&self->mappings, &middle);
+	samples->location = middle.location;
+	worker_put_gap(self->worker, samples);
+}
+
 /* Reads the thread while it is stopped, and leaves all else until it runs again. */
 static enum stop_state take_capture(struct ptrace_state *self, struct sample *sample)
 {
@@ -76,7 +99,16 @@ static enum stop_state take_capture(struct ptrace_state *self, struct sample *sa
 	capture->time_ns = clock_ns(CLOCK_MONOTONIC);
 	bool was_read = sample->stop.tid == (pid_t)capture->task.tid &&
 			reading_take(&self->native, &wish, &self->reading) == 0;
-	enum stop_state state = stop_end(&sample->stop);
+	bool with_gap = was_read && takes_gap_now(self, sample);
+	enum stop_state state =
+		with_gap ? gap_take(&self->gaps, &self->native, &sample->stop, capture)
+			 : STOP_READY;
+
+	if (state == STOP_READY)
+		state = stop_end(&sample->stop);
+	if (with_gap && self->gaps.complete)
+		put_gap(self);
+
 	struct watched *thread = thread_list_find(&self->list, sample->stop.pid, sample->stop.tid);
 
 	if (thread && sample->stop.restarted)
@@ -351,6 +383,23 @@ static void want_stacks(void *state, const struct stack_wishes *wishes)
 	worker_want_stacks(self->worker, wishes);
 }
 
+static void want_gap(void *state, const struct task_identity *task)
+{
+	struct ptrace_state *self = state;
+
+	worker_want_gap(self->worker, task->tid);
+}
+
+static bool takes_gaps(const void *state, struct problem *problem)
+{
+	const struct ptrace_state *self = state;
+
+	if (!self->has_cpu_times)
+		problem_set_remedy(problem, 0, "use a kernel with CONFIG_SCHED_INFO",
+				   "this kernel does not tell how long a thread has run");
+	return self->has_cpu_times;
+}
+
 static int drain(void *state, uint64_t now_ns, capture_sink *sink, void *context,
 		 struct problem *problem)
 {
@@ -389,6 +438,8 @@ const struct register_backend ptrace_backend = {
 	.open = open_backend,
 	.set_period = set_period,
 	.want_stacks = want_stacks,
+	.want_gap = want_gap,
+	.takes_gaps = takes_gaps,
 	.drain = drain,
 	.check_cpu = check_cpu,
 	.close = close_backend,

@@ -172,11 +172,21 @@ enum stop_state stop_end(struct stop *stop)
 	return mend(stop, 0);
 }
 
+void stop_let_run(struct stop *stop)
+{
+	request(stop, PTRACE_CONT, 0);
+}
+
+void stop_ask_again(struct stop *stop)
+{
+	stop->changed_ns = clock_ns(CLOCK_MONOTONIC);
+	request(stop, PTRACE_INTERRUPT, 0);
+}
+
 void stop_abandon(struct stop *stop)
 {
 	stop->abandoned = true;
-	stop->changed_ns = clock_ns(CLOCK_MONOTONIC);
-	request(stop, PTRACE_INTERRUPT, 0);
+	stop_ask_again(stop);
 }
 
 int stop_probe(pid_t pid, struct problem *problem)

@@ -39,6 +39,11 @@ int stop_begin(pid_t pid, pid_t tid, struct stop *ret);
 enum stop_state stop_advance(struct stop *stop);
 enum stop_state stop_end(struct stop *stop);
 
+/* For a thread in STOP_READY that was not in a system call: lets it run on, still traced, and asks
+ * it to stop again. In either order. The stop is then pending. */
+void stop_let_run(struct stop *stop);
+void stop_ask_again(struct stop *stop);
+
 /* Brings a pending stop to its end soon, even if a transfer then stays short. */
 void stop_abandon(struct stop *stop);
 

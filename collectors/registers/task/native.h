@@ -31,6 +31,7 @@ struct general_registers {
 	uint64_t address;
 	uint64_t stack_pointer;
 	uint64_t thread_pointer;
+	uint64_t flags; /* x86-64 only. */
 };
 
 /* Of a stopped task too. Returns -ENOEXEC for a 32-bit one. */

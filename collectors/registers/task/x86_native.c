@@ -87,6 +87,7 @@ int native_read_general(pid_t tid, struct general_registers *ret)
 		.address = r.rip,
 		.stack_pointer = r.rsp,
 		.thread_pointer = r.fs_base,
+		.flags = r.eflags,
 	};
 	return 0;
 }
