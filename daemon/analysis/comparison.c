@@ -2,7 +2,10 @@
 
 #include "daemon/os/log.h"
 
+/* A baseline is renewed each time the samples have grown by an eighth, and at least this often. */
 #define LEARN_PAUSE_SAMPLES 1000
+/* Even a loss that is only half as deep as a fallback must not become the new baseline. */
+#define PARTIAL_LOSS 0.5
 
 void comparison_begin(struct process *process, const struct baselines *learnt,
 		      const struct baselines *saved_run)
@@ -39,8 +42,8 @@ void comparison_learn(struct process *process, struct baselines *baselines, bool
 				     .use = vector_use_take(&rules->use, thresholds),
 				     .confirmed_s = now_s };
 	bool has_lost = rules->match.exists && rules->match.same_arguments &&
-			vector_use_lost_feature(&rules->match.use, &rules->use, thresholds, 0.5) !=
-				FEATURE_COUNT;
+			vector_use_lost_feature(&rules->match.use, &rules->use, thresholds,
+						PARTIAL_LOSS) != FEATURE_COUNT;
 
 	if (learn_all || (!has_lost && vector_use_has_feature(&baseline.use, thresholds)))
 		baselines_put(baselines, &baseline);

@@ -308,9 +308,11 @@ static void finish_samples(struct ptrace_state *self)
 
 		if (waited_ns > STOP_PATIENCE_NS && !any_is_transferring(self))
 			return;
-		if (waited_ns > TRANSFER_PATIENCE_NS && !TAKE(abandoned, true))
+		if (waited_ns > TRANSFER_PATIENCE_NS && !abandoned) {
+			abandoned = true;
 			for (size_t i = 0; i < self->sample_count; i++)
 				stop_abandon(&self->samples[i].stop);
+		}
 	}
 }
 

@@ -51,9 +51,12 @@ static enum stop_state check_alive(struct stop *stop)
 	siginfo_t info = { 0 };
 
 	if (waitid(P_PID, stop->tid, &info, flags | WNOWAIT) < 0) {
-		/* execve() gives a thread the id of its process. */
+		if (stop->tid == stop->pid)
+			return STOP_OVER;
+		/* It may have called execve(), which gives a thread the id of its process. */
 		stop->transferring = false;
-		return TAKE(stop->tid, stop->pid) == stop->pid ? STOP_OVER : STOP_PENDING;
+		stop->tid = stop->pid;
+		return STOP_PENDING;
 	}
 	if (info.si_pid == 0 || info.si_code == CLD_TRAPPED)
 		return STOP_PENDING;
@@ -62,11 +65,12 @@ static enum stop_state check_alive(struct stop *stop)
 	return STOP_OVER;
 }
 
-/* A job-control stop takes hold again by itself. Only a thread that was killed refuses. */
+/* A thread that job control has stopped stays so. Detaching fails only if the thread was killed. */
 static enum stop_state detach(struct stop *stop, int signal)
 {
-	if (TAKE(stop->transferring, false))
+	if (stop->transferring)
 		call_return(stop->tid, &stop->transfer.call);
+	stop->transferring = false;
 	stop->signal = signal;
 	return !stop->kept && request(stop, PTRACE_DETACH, signal) < 0 ? STOP_PENDING : STOP_OVER;
 }

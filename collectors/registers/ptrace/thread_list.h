@@ -8,8 +8,8 @@ struct watched {
 	pid_t tid;		  /* 0 marks a process that is not the target's. */
 	bool active;		  /* It is new, or has run since the listing before. */
 	uint64_t counted_ns;	  /* Its CPU time at the listing. */
-	uint64_t sampled_ns;	  /* Its CPU time that captures have stood for, or never will. */
-	uint64_t spared_until_ns; /* Of its CPU time. */
+	uint64_t sampled_ns;	  /* Its CPU time at its last capture, or when it last slept. */
+	uint64_t spared_until_ns; /* In its CPU time: see watched_spare(). */
 };
 
 struct thread_list {

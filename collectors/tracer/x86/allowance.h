@@ -13,8 +13,9 @@ struct allowance {
 static inline int64_t allowance_left_ns(struct allowance *allowance)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	uint64_t passed_ns = now_ns - (TAKE(allowance->updated_ns, now_ns) ?: now_ns);
+	uint64_t passed_ns = allowance->updated_ns ? now_ns - allowance->updated_ns : 0;
 
+	allowance->updated_ns = now_ns;
 	allowance->left_ns += (int64_t)(allowance->share * (double)passed_ns);
 	allowance->left_ns = MIN(allowance->left_ns, allowance->most_ns);
 	return allowance->left_ns;

@@ -5,8 +5,13 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
-#define QUICK_NS (500 * NS_PER_US) /* Of the thread's CPU time, of which a trap takes some. */
+/* A flood is this many traps at one place, each this soon after the last in the thread's CPU time.
+ */
 #define REPEATS_MAX 4
+#define QUICK_NS (500 * NS_PER_US)
+/* With less of the allowance left, it is saved for places that have not trapped before. */
+#define SCARCE_NS (TRAP_ALLOWANCE_NS / 3)
+/* Overdrawn by more, even the search for a loop's exits costs too much. */
 #define DEBT_MAX_NS (TRAP_ALLOWANCE_NS / 4)
 #define CONTROL_REGISTER 7
 
@@ -29,11 +34,12 @@ static bool set_breakpoints(pid_t tid, const struct loop_exits *exits)
 
 static struct flood_site *count_trap(struct flood *flood, const struct trap_facts *trap)
 {
-	bool quick = trap->cpu_time_ns - TAKE(flood->resumed_ns, trap->cpu_time_ns) < QUICK_NS;
+	bool quick = trap->cpu_time_ns - flood->resumed_ns < QUICK_NS;
 	uint64_t hash = hash_bytes(hash_bytes(HASH_START, &trap->address, sizeof(trap->address)),
 				   &trap->stack_pointer, sizeof(trap->stack_pointer));
 	struct flood_site *site = &flood->sites[(hash >> 32) % FLOOD_SITES];
 
+	flood->resumed_ns = trap->cpu_time_ns;
 	if (site->hash != hash)
 		*site = (struct flood_site){ .hash = hash };
 	else
@@ -43,7 +49,7 @@ static struct flood_site *count_trap(struct flood *flood, const struct trap_fact
 
 static bool is_worth_following(const struct flood_site *site, const struct trap_facts *trap)
 {
-	if (trap->allowance_ns < TRAP_ALLOWANCE_NS / 3)
+	if (trap->allowance_ns < SCARCE_NS)
 		return trap->allowance_ns >= 0 && !site->explored && site->repeats == 0;
 	return trap->wants_more || (!site->explored && site->repeats < REPEATS_MAX);
 }
@@ -58,8 +64,9 @@ enum rest flood_take_trap(struct flood *flood, pid_t tid, const struct trap_fact
 		return REST_NONE;
 
 	if (trap->allowance_ns > -DEBT_MAX_NS) {
-		if (!TAKE(site->explored, true))
+		if (!site->explored)
 			loop_exits_find(tid, site->exits);
+		site->explored = true;
 		flood->has_breakpoints = set_breakpoints(
 			tid, &site->exits[in_debt ? LOOP_OUTERMOST : LOOP_INNERMOST]);
 	}
@@ -71,7 +78,7 @@ enum rest flood_take_trap(struct flood *flood, pid_t tid, const struct trap_fact
 
 void flood_end_rest(struct flood *flood, pid_t tid)
 {
-	if (TAKE(flood->has_breakpoints, false))
+	if (flood->has_breakpoints)
 		set_debug_register(tid, CONTROL_REGISTER, 0);
-	flood->resting = false;
+	flood->has_breakpoints = flood->resting = false;
 }

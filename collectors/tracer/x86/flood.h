@@ -21,7 +21,7 @@ struct flood {
 	struct flood_site {
 		uint64_t hash;	  /* Of its address and the stack pointer. */
 		unsigned repeats; /* In quick succession. */
-		bool explored;
+		bool explored;	  /* Its exits have been searched for. */
 		struct loop_exits exits[LOOP_EXTENT_COUNT];
 	} sites[FLOOD_SITES];
 	uint64_t resumed_ns; /* The thread's CPU time at its last trap. */
@@ -34,7 +34,7 @@ struct trap_facts {
 	uint64_t address;
 	uint64_t stack_pointer;
 	uint64_t cpu_time_ns;
-	bool wants_more; /* It is a young birth, whose NaNs are worth marking one by one. */
+	bool wants_more; /* The birth is new, so its NaNs are worth marking one by one. */
 	int64_t allowance_ns;
 };
 
@@ -43,5 +43,5 @@ enum rest { REST_NONE, REST_IN_LOOP, REST_FOR_A_WHILE };
 /* After a trap's step: decides whether the thread rests, and sets the breakpoints. */
 enum rest flood_take_trap(struct flood *flood, pid_t tid, const struct trap_facts *trap);
 
-/* Ends a rest, and removes its breakpoints. The caller arms the thread. */
+/* Ends a rest, and removes its breakpoints. The caller unmasks the traps. */
 void flood_end_rest(struct flood *flood, pid_t tid);

@@ -24,6 +24,7 @@ struct fpu_mode {
 int fpu_read_mode(pid_t tid, struct fpu_mode *ret);
 int fpu_write_mxcsr(pid_t tid, uint32_t mxcsr);
 
+/* A thread is "armed" while the three exceptions are unmasked, so that they trap. */
 static inline bool fpu_is_armed(uint32_t mxcsr)
 {
 	return !(mxcsr & FLAGS_TRAPPED << MASK_SHIFT);

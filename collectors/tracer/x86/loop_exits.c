@@ -116,7 +116,8 @@ static void expand(struct graph *graph, const ZydisDecoder *decoder, struct node
 	}
 }
 
-/* Gives each node that the anchor leads to the one before it on the shortest way. */
+/* For each node that can be reached from the anchor, finds the one before it on the shortest way.
+ */
 static void find_ways(const struct graph *graph, int anchor, int before[static NODES_MAX])
 {
 	int queue[NODES_MAX + 1] = { anchor };
@@ -138,7 +139,8 @@ static void find_whole_loop(const struct graph *graph, int anchor, const int bef
 			    node_set whole)
 {
 	whole[anchor] = true;
-	for (bool grew = true; TAKE(grew, false);)
+	for (bool grew = true; grew;) {
+		grew = false;
 		for (int i = graph->count; i-- > 0;) {
 			const int *next = graph->nodes[i].next;
 
@@ -147,6 +149,7 @@ static void find_whole_loop(const struct graph *graph, int anchor, const int bef
 			     (next[1] != NO_NODE && whole[next[1]])))
 				whole[i] = grew = true;
 		}
+	}
 }
 
 /* Adds the nodes that follow the body and lie outside `known`, and adds them to that too. */
@@ -157,9 +160,10 @@ static void add_exits(const struct graph *graph, const node_set body, node_set k
 		for (int side = 0; body[i] && side < 2; side++) {
 			int next = graph->nodes[i].next[side];
 
-			if (next != NO_NODE && exits->count < LOOP_EXITS_MAX &&
-			    !TAKE(known[next], true))
-				exits->each[exits->count++] = graph->nodes[next].place.address;
+			if (next == NO_NODE || known[next] || exits->count == LOOP_EXITS_MAX)
+				continue;
+			known[next] = true;
+			exits->each[exits->count++] = graph->nodes[next].place.address;
 		}
 }
 

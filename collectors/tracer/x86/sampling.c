@@ -52,7 +52,8 @@ static void hide_tracing(pid_t tid, struct reading *reading)
 			   sizeof(reading->capture.memory.each[i].bytes));
 }
 
-/* A thread lingers on both sides of a trap. Samples there would show mostly fresh NaNs. */
+/* A trap holds a thread up, just before and after its instruction. Samples taken there would make
+ * a rare birth look like most of the work. */
 static bool is_held_by_trap(const struct tracee *tracee, const struct capture *capture)
 {
 	return capture->location.address == tracee->stepped_to ||

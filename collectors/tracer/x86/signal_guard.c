@@ -48,9 +48,11 @@ void signal_guard_note_actions(struct signal_guard *guard, bool afresh)
 		struct kernel_action *action = &guard->actions->each[i];
 		bool is_default = !(changed & SIGNAL_BIT(guarded[i]));
 
-		/* Once, the default may be the work of another thread's trap. */
-		if (TAKE(guard->actions->doubted[i], is_default) && is_default)
+		/* Another thread's trap may just have reset the action. So believe that the program
+		 * has chosen the default only when it is seen twice in a row. */
+		if (is_default && guard->actions->was_default[i])
 			action->handler = 0;
+		guard->actions->was_default[i] = is_default;
 		if (!is_default && (afresh || !action->handler))
 			remote_sigaction(guard->tid, guarded[i], false, action, &guard->disturbed);
 	}
@@ -65,8 +67,8 @@ void signal_guard_note_ignored(struct signal_guard *guard)
 			guard->actions->each[i].handler = (uintptr_t)SIG_IGN;
 }
 
-/* Where the mask has changed unseen: nobody blocks one fault, and whoever blocks all blocks these.
- */
+/* The trap has unblocked its signal, so the mask no longer tells. If the rest of the mask is as it
+ * was last noted, so was this bit. If not, guess: programs block either all signals or no fault. */
 static bool was_blocked(const struct signal_guard *guard, uint64_t now, int signal)
 {
 	if (guard->exact || (now | SIGNAL_BIT(signal)) == (guard->blocked | SIGNAL_BIT(signal)))

@@ -12,7 +12,7 @@
 /* Of a process. Starts zeroed. */
 struct signal_actions {
 	struct kernel_action each[GUARDED_COUNT];
-	bool doubted[GUARDED_COUNT];
+	bool was_default[GUARDED_COUNT]; /* At the last look. */
 };
 
 /* Of a thread. */
@@ -20,8 +20,8 @@ struct signal_guard {
 	pid_t tid;
 	struct signal_actions *actions;
 	uint64_t blocked;
-	bool exact;	/* Its calls have been followed since then. */
-	bool disturbed; /* As in remote.h. */
+	bool exact;	/* Every call since that mask was noted has been followed. */
+	bool disturbed; /* A stop that was asked for has been used up: see remote_step(). */
 };
 
 /* Whether a trap has been raised, and has yet to be reported. */

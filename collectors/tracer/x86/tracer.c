@@ -27,7 +27,7 @@ static void exit_quietly(int signal)
 	_exit(signal);
 }
 
-/* Emulators take the masks and never trap. */
+/* An emulator may accept the masks and still never trap, so a child tries it. */
 static bool cpu_can_trap(void)
 {
 	volatile float zero = 0, quotient;
@@ -68,7 +68,8 @@ int tracer_new(const struct tracer_listener *listener, struct problem *problem, 
 	tracer->for_traps = (struct allowance){ .share = 0.25,
 						.most_ns = 10 * TRAP_ALLOWANCE_NS,
 						.left_ns = TRAP_ALLOWANCE_NS };
-	/* Enough for a program's start, and for one that computes more than it calls. */
+	/* Following system calls shows changes to the signal mask. This pays for those of a
+	 * program's start, and for all of them in a program that mostly computes. */
 	tracer->for_calls = (struct allowance){ .share = 0.005,
 						.most_ns = 500 * STOP_COST_NS,
 						.left_ns = 500 * STOP_COST_NS };
@@ -145,13 +146,14 @@ static void set_free(struct tracer *tracer, pid_t tid)
 	forget(tracer, tid);
 }
 
-/* Any other stop takes the place of one that was asked for, so that is asked for again. */
+/* Linux drops a stop that was asked for when another comes first, so it is asked for again. */
 static void resume(struct tracer *tracer, struct tracee *tracee, int signal)
 {
 	bool follows_calls = allowance_left_ns(&tracer->for_calls) > 0 && !tracer->leave_by_ns;
 
-	if (TAKE(tracee->guard.disturbed, false) || tracee->asked || tracer->leave_by_ns)
+	if (tracee->guard.disturbed || tracee->asked || tracer->leave_by_ns)
 		tracee_ask_to_stop(tracee);
+	tracee->guard.disturbed = false;
 	tracee->guard.exact &= follows_calls;
 	ptrace(follows_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->id.tid, NULL,
 	       (void *)(uintptr_t)signal);
@@ -266,7 +268,8 @@ static void follow_call(struct tracer *tracer, struct tracee *tracee)
 			!tracee->process->is_32_bit && info.entry.nr == SYS_rt_sigaction &&
 			(info.entry.args[0] == SIGFPE || info.entry.args[0] == SIGTRAP) &&
 			info.entry.args[1];
-	} else if (TAKE(tracee->sets_action, false)) {
+	} else if (tracee->sets_action) {
+		tracee->sets_action = false;
 		signal_guard_note_actions(&tracee->guard, true);
 	}
 	signal_guard_note_mask(&tracee->guard);
@@ -317,8 +320,9 @@ static void pass_through(struct tracer *tracer, struct tracee *tracee, int statu
 		look_around(tracer, tracee);
 		state = stop_end(&tracee->stop);
 	}
-	if (TAKE(tracee->stop.restarted, false))
+	if (tracee->stop.restarted)
 		watched_spare(&tracee->id);
+	tracee->stop.restarted = false;
 	if (state != STOP_OVER || (is_event && try_to_let_go(tracer, tracee)))
 		return;
 	if (tracee->paused)
@@ -369,8 +373,10 @@ static void take_stop(struct tracer *tracer, struct tracee *tracee, int status)
 		resume(tracer, tracee, signal);
 }
 
-/* A stopped tracer holds up every task at its next stop. After SIGSTOP, one of them may be the one
- * that is to continue the command. A terminal's signals are for the whole job. */
+/* Whether `stat` may stop along with its command, for job control. While it is stopped, every
+ * traced task hangs at its next stop. After SIGSTOP one of those may be about to continue the
+ * command, so all must have stopped. After a terminal's signal, the command's own threads are
+ * enough. */
 static bool may_stop_too(const struct tracer *tracer, int signal)
 {
 	for (size_t i = 0; i < tracer->count; i++)

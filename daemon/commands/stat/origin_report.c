@@ -149,9 +149,10 @@ static void put_birth(struct json_builder *json, const char *key, const struct b
 void origin_put_json(const struct births *births, const struct snapshot *snapshot,
 		     struct json_builder *json)
 {
-	const struct string_table *strings = TAKE(json->strings, &births->strings);
+	const struct string_table *strings = json->strings;
 	struct origin origin = origin_find(births, snapshot);
 
+	json->strings = &births->strings;
 	json_open_array(json, "births");
 	for (size_t i = 0; i < births->count; i++) {
 		put_birth(json, NULL, births, &origin, &births->each[i]);

@@ -22,7 +22,8 @@ int signal_relay_start(pid_t command, struct signal_relay *ret);
 void signal_relay_pass(struct signal_relay *relay, const struct signalfd_siginfo *received);
 
 /* The command has stopped: stops `stat` too, for its shell to see, until either is continued.
- * Returns false while either has a SIGCONT to take, which may be older than the stop or not. */
+ * Returns false, and must be called again, while a SIGCONT is pending for either. Until that has
+ * been handled, nothing tells whether it came before the stop or after. */
 bool signal_relay_follow_stop(struct signal_relay *relay, int signal);
 
 void signal_relay_done(struct signal_relay *relay);

@@ -10,7 +10,8 @@
 #define LEAF_FRAMES_SHOWN 3
 #define FRAMES_SHOWN_WITHOUT_CALLER 12
 
-/* Those near the leaf say what the library was doing, and the user's own how it came to that. */
+/* Shows the innermost few frames, which say what a library was doing, and the user's own, which say
+ * how it came to that. Returns the end of those that are shown. */
 static size_t choose_frames(const struct frame frames[], size_t count, bool has_caller,
 			    bool shown[])
 {
@@ -40,11 +41,12 @@ void stack_print(const struct string_table *strings, const struct call_stack *st
 			continue;
 		}
 		if (folded > 0)
-			fprintf(stream, "%s... %zu in libraries\n", indent, TAKE(folded, 0));
+			fprintf(stream, "%s... %zu in libraries\n", indent, folded);
+		folded = 0;
 		frame_describe(strings, &frames[i], frames[i].library ? BASE_NAMES : FULL_PATHS,
 			       text, sizeof(text));
-		fprintf(stream, "%s%s%s\n", TAKE(lead, indent), text,
-			frames[i].guessed ? ", guessed" : "");
+		fprintf(stream, "%s%s%s\n", lead, text, frames[i].guessed ? ", guessed" : "");
+		lead = indent;
 	}
 	if (stack->note)
 		print_paragraph(stream, lead, string_get(strings, stack->note));

@@ -14,8 +14,8 @@ struct subject {
 	bool is_command;
 	int pidfd; /* For a running process: readable once it has ended. */
 
-	int gate;	 /* A socket to the child until it has called execve(). */
-	int stop_signal; /* That has stopped it, until `stat` has followed or it goes on. */
+	int gate;	 /* A socket on which the child waits to call execve(). */
+	int stop_signal; /* That has stopped it. 0 once `stat` has stopped too. */
 	bool ended;
 	int exit_code; /* Once it has ended, as a shell would have it. */
 	int signal;    /* That it died of, or 0. */

@@ -77,7 +77,7 @@ static int on_signal(sd_event_source *source, int fd, uint32_t events, void *con
 		return 0;
 	if (!watch->subject->is_command)
 		return sd_event_exit(watch->loop, WATCH_TIME_UP);
-	/* Anyone else's is for the command. */
+	/* A SIGCHLD that somebody else has sent with kill() is for the command. */
 	if (received.ssi_signo == SIGCHLD &&
 	    (received.ssi_code > 0 || (pid_t)received.ssi_pid == getpid()))
 		return follow_children(watch);
