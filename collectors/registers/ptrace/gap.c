@@ -9,7 +9,7 @@
 
 /* Longer than a timer's gaps, since what a stop costs varies by 10 µs in a virtual machine. They
  * differ for the reason that gap_length_ns() gives. */
-static const uint64_t waits_ns[REPLAY_SAMPLES - 1] = { 130 * NS_PER_US, 220 * NS_PER_US };
+static const uint64_t waits_ns[REPLAY_SAMPLES - 1] = { 90 * NS_PER_US, 150 * NS_PER_US };
 
 /* A thread that had to wait for its CPU runs for less, and one that kept the tracer waiting runs
  * for more. A gap outside these shares of the wait is too inexact, or too costly to replay. */

@@ -60,9 +60,11 @@ static const struct option options[] = {
 /* These come before the user's own --set. Bursts give a short run or a suspect their samples, and
  * the budget bounds what they cost. The daemon's back end may need privileges that this user lacks.
  */
-static const char *const presets[] = { "sampler.budget=2%", ("sampler.rate=" TEXT_OF(STAT_RATE_HZ)),
-				       "sampler.burst_rate=997", "sampler.backend=auto",
-				       "sampler.enabled=yes" };
+static const char *const presets[] = {
+	"sampler.budget=2%",	  ("sampler.rate=" TEXT_OF(STAT_RATE_HZ)),
+	"sampler.burst_rate=997", "sampler.backend=auto",
+	"sampler.enabled=yes",	  "log.level=info"
+};
 
 /* Takes the place of the first preset. The start of a runtime such as Julia can use up a budget of
  * 2%, and a failure soon after would get too few samples. A run with nothing suspect spends none.

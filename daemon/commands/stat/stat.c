@@ -337,6 +337,7 @@ static int measure(struct stat_run *run)
 	const char *outputs[] = { file_of(&run->output), file_of(&run->saved),
 				  file_of(&run->profile) };
 
+	log_set_level(settings.log_level);
 	if (request->command)
 		subject_hand_over_descriptors(outputs, ARRAY_LEN(outputs));
 	int r = start_watching(run, &settings);
