@@ -30,10 +30,11 @@ def shared():
 @pytest.mark.parametrize("user, backend", [((), "bpf"), (NOBODY, "ptrace")], ids=["root", "nobody"])
 def test_additions_and_multiplications_are_those_of_the_source(shared, user, backend):
     def run():
-        result = shared.run(*user, "./vecmond", "stat", "-e", "add,multiply,divide,flops", "--save",
-                            "report.json", "--", "./blend", PASSES)
+        # Through ptrace, a try is spoilt if other work takes the CPU meanwhile.
+        result = shared.run("nice", "-n", -20, *user, "./vecmond", "stat", "-e",
+                            "add,multiply,divide,flops", "--save", "report.json", "--", "./blend",
+                            PASSES)
         report = json.loads((shared.folder / "report.json").read_text())
-        # On a crowded host most tries are spoilt, and the report then says "not covered".
         return report["events"][0]["value"] is not None and (result.stderr, report)
 
     text, report = wait_for(run, "a run that is covered")

@@ -11,15 +11,26 @@
  * differ for the reason that gap_length_ns() gives. */
 static const uint64_t waits_ns[REPLAY_SAMPLES - 1] = { 90 * NS_PER_US, 150 * NS_PER_US };
 
-/* A thread that had to wait for its CPU runs for less, and one that kept the tracer waiting runs
- * for more. A gap outside these shares of the wait is too inexact, or too costly to replay. */
+/* A thread that had to wait for its CPU finds the caches cold, and can run at a quarter of its
+ * usual rate. So it first runs for a while, and from then on a try is given up if the thread spends
+ * more than a moment off its CPU. */
+#define WARM_UP_NS (1500 * NS_PER_US)
+#define OFF_CPU_MAX_NS (250 * NS_PER_US)
+
+/* A gap outside these shares of the wait is too inexact, or too costly to replay. */
 #define RAN_SHARE_MIN 0.5
 #define RAN_SHARE_MAX 2.0
 #define GAP_RATIO_MIN 1.25
 
-#define STOP_PATIENCE_NS (2 * NS_PER_MS)
 #define POLL_NS (20 * NS_PER_US)
 #define TIMER_DELAY_NS (30 * NS_PER_US)
+
+struct gap_try {
+	struct stop *stop;
+	enum stop_state state;
+	uint64_t stopped_ns; /* When the thread was last found stopped. */
+	uint64_t charged_ns; /* All the CPU time that it has had in this try. */
+};
 
 static void nap(uint64_t time_ns)
 {
@@ -49,23 +60,24 @@ static uint64_t measure_interrupt(void)
 	return longest_ns < 2 * TIMER_DELAY_NS ? longest_ns : 0;
 }
 
-static enum stop_state await_stop(struct stop *stop)
+/* Returns whether the thread has stopped. If it was slow to, the stop is left pending. */
+static bool await_stop(struct gap_try *attempt)
 {
-	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + STOP_PATIENCE_NS;
-	enum stop_state state;
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + OFF_CPU_MAX_NS;
 
-	while ((state = stop_advance(stop)) == STOP_PENDING && !stop->transferring &&
-	       time_until(end_ns) > 0)
+	while ((attempt->state = stop_advance(attempt->stop)) == STOP_PENDING &&
+	       !attempt->stop->transferring && time_until(end_ns) > 0)
 		nap(POLL_NS);
-	return state;
+	return attempt->state == STOP_READY;
 }
 
-/* Lets the thread run for about wait_ns. With 0 it stops again before its next instruction. Sets
- * *ret_ns to the CPU time that it was charged. */
-static enum stop_state run_for(struct stop *stop, uint64_t wait_ns, uint64_t *ret_ns)
+/* Lets the thread run for about wait_ns. With 0 it stops again before its next instruction.
+ * Returns the CPU time that it was charged, or 0 if the try is spoilt. */
+static uint64_t run_for(struct gap_try *attempt, uint64_t wait_ns)
 {
+	struct stop *stop = attempt->stop;
 	const struct watched thread = { .pid = stop->pid, .tid = stop->tid };
-	uint64_t before_ns = watched_cpu_time_ns(&thread);
+	uint64_t before_ns = watched_cpu_time_ns(&thread), began_ns = attempt->stopped_ns;
 
 	if (wait_ns == 0)
 		stop_ask_again(stop);
@@ -74,14 +86,17 @@ static enum stop_state run_for(struct stop *stop, uint64_t wait_ns, uint64_t *re
 		nap(wait_ns);
 		stop_ask_again(stop);
 	}
+	if (!await_stop(attempt))
+		return 0;
 
-	enum stop_state state = await_stop(stop);
+	uint64_t charged_ns = watched_cpu_time_ns(&thread) - before_ns;
 
-	*ret_ns = watched_cpu_time_ns(&thread) - before_ns;
-	return state;
+	attempt->stopped_ns = clock_ns(CLOCK_MONOTONIC);
+	attempt->charged_ns += charged_ns;
+	return attempt->stopped_ns - began_ns <= charged_ns + OFF_CPU_MAX_NS ? charged_ns : 0;
 }
 
-/* False if the thread is in a system call. */
+/* False if the thread is in a system call. It must then not be let run before stop_end(). */
 static bool read_sample(const struct native *native, const struct task_identity *task,
 			struct gap_sample *ret)
 {
@@ -122,34 +137,47 @@ static bool gaps_differ(const struct gap_samples *samples)
 	return MAX(first, second) >= GAP_RATIO_MIN * MIN(first, second);
 }
 
+static bool take_samples(struct gap_taker *taker, const struct native *native,
+			 struct gap_try *attempt)
+{
+	struct gap_samples *samples = &taker->samples;
+	uint64_t interrupt_ns = interrupt_costs_add(&taker->interrupts, measure_interrupt());
+
+	attempt->stopped_ns = clock_ns(CLOCK_MONOTONIC);
+	if (run_for(attempt, WARM_UP_NS) == 0 ||
+	    !read_sample(native, &samples->task, &samples->samples[0]))
+		return false;
+
+	uint64_t stop_cost_ns = run_for(attempt, 0), overhead_ns = stop_cost_ns + interrupt_ns;
+
+	if (stop_cost_ns == 0)
+		return false;
+	samples->time_ns = attempt->stopped_ns;
+	for (size_t i = 1; i < REPLAY_SAMPLES; i++) {
+		uint64_t charged_ns = run_for(attempt, waits_ns[i - 1]);
+
+		if (!is_usable(charged_ns, overhead_ns, waits_ns[i - 1]) ||
+		    !read_sample(native, &samples->task, &samples->samples[i]))
+			return false;
+		samples->samples[i].state.ran_ns = charged_ns - overhead_ns;
+	}
+	return gaps_differ(samples);
+}
+
 enum stop_state gap_take(struct gap_taker *taker, const struct native *native, struct stop *stop,
 			 const struct capture *capture)
 {
 	struct gap_samples *samples = &taker->samples;
-	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC), ran_ns = 0, stop_ns, charged_ns;
-	uint64_t interrupt_ns = interrupt_costs_add(&taker->interrupts, measure_interrupt());
-	enum stop_state state = run_for(stop, 0, &stop_ns);
-	uint64_t overhead_ns = stop_ns + interrupt_ns;
-
-	taker->complete = false;
-	if (state != STOP_READY || !read_sample(native, &capture->task, &samples->samples[0]))
-		return state;
-	for (size_t i = 1; i < REPLAY_SAMPLES; i++) {
-		state = run_for(stop, waits_ns[i - 1], &charged_ns);
-		if (state != STOP_READY || !is_usable(charged_ns, overhead_ns, waits_ns[i - 1]) ||
-		    !read_sample(native, &capture->task, &samples->samples[i]))
-			return state;
-		samples->samples[i].state.ran_ns = charged_ns - overhead_ns;
-		ran_ns += charged_ns - overhead_ns;
-	}
-
-	uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
+	struct gap_try attempt = { .stop = stop, .state = STOP_READY };
+	uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
 
 	samples->task = capture->task;
 	samples->cpu = capture->cpu;
-	samples->time_ns = began_ns;
-	samples->cost_ns = elapsed_ns - MIN(ran_ns, elapsed_ns);
+	taker->complete = take_samples(taker, native, &attempt);
+
+	uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
+
+	samples->cost_ns = elapsed_ns - MIN(attempt.charged_ns, elapsed_ns);
 	samples->location = (struct code_location){ .address = samples->samples[1].state.address };
-	taker->complete = gaps_differ(samples);
-	return state;
+	return attempt.state;
 }

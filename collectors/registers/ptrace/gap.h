@@ -3,9 +3,9 @@
  * That needs no more than the right to trace it, where a timer would need perf events, which Debian
  * and most containers refuse to ordinary users.
  *
- * The length of a gap is the CPU time that the kernel has charged to the thread, so it does not
- * matter how long the thread waited for a CPU. Two costs are in that time and are taken off: the
- * way out of one stop and into the next, and the interrupt that ends the gap. */
+ * The length of a gap is the CPU time that the kernel has charged to the thread. Two costs are in
+ * that time and are taken off: the way out of one stop and into the next, and the interrupt that
+ * ends the gap. */
 #pragma once
 
 #include "collectors/registers/ptrace/stop.h"
@@ -21,8 +21,8 @@ struct gap_taker {
 	struct interrupt_costs interrupts;
 };
 
-/* For a thread in STOP_READY, of which capture is a capture in user mode. It takes about half a
- * millisecond, and gives up on a thread that is slow to stop. Returns the state of the stop.
- * Of the samples' location it sets only the address. */
+/* For a thread in STOP_READY, of which capture is a capture in user mode. It takes about 2 ms, in
+ * most of which the thread runs, and gives up if other work takes the thread's CPU. Returns the
+ * state of the stop. Of the samples' location it sets only the address. */
 enum stop_state gap_take(struct gap_taker *taker, const struct native *native, struct stop *stop,
 			 const struct capture *capture);

@@ -35,16 +35,6 @@ static void group_digits(double value, char *text, size_t size)
 	text[used] = '\0';
 }
 
-void flop_rate_describe(double flops_per_second, char *text, size_t size)
-{
-	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
-	size_t power = 0;
-
-	for (; flops_per_second >= 999.5 && power + 1 < ARRAY_LEN(prefixes); power++)
-		flops_per_second /= 1000;
-	text_format(text, size, "%.3g %sFLOP/s", flops_per_second, prefixes[power]);
-}
-
 /* An estimate's further digits would be noise. */
 static double round_estimate(double value)
 {
@@ -130,7 +120,7 @@ static void print_flop_rate(const struct operations *operations, FILE *stream)
 		print_paragraph(stream, "Arithmetic: ", text);
 		return;
 	}
-	flop_rate_describe(operations_flops_per_cpu_second(operations), text, sizeof(text));
+	word_flop_rate(operations_flops_per_cpu_second(operations), text);
 	fprintf(stream, "Arithmetic: %s per busy core", text);
 	if (!isnan(peak_share))
 		fprintf(stream, ", %.*f%% of its peak", peak_share < 0.0995, 100 * peak_share);
@@ -166,7 +156,7 @@ static void print_function(const struct string_table *strings, const struct hot_
 	fprintf(stream, "%8.1f%%  %-12s %s", 100 * function->time_share,
 		activity_words[function->activity], text);
 	if (function->flops_per_cpu_second > 0) {
-		flop_rate_describe(function->flops_per_cpu_second, text, sizeof(text));
+		word_flop_rate(function->flops_per_cpu_second, text);
 		fprintf(stream, ", about %s", text);
 	}
 	if (frame_is_known(&function->caller) &&

@@ -1,7 +1,6 @@
 #include "daemon/commands/stat/changes_report.h"
 
 #include "daemon/commands/output.h"
-#include "daemon/commands/stat/account_text.h"
 
 #include <vecmond/text.h>
 
@@ -28,7 +27,7 @@ static void describe_value(enum figure figure, double value, bool is_bound, char
 	if (isnan(value))
 		text_copy(text, 32, "unknown");
 	else if (figure == FIGURE_FLOP_RATE)
-		flop_rate_describe(value, text, 32);
+		word_flop_rate(value, text);
 	else if (figure == FIGURE_FLOPS)
 		text_format(text, 32, "%.3g", value);
 	else if (figure == FIGURE_WIDTH)
