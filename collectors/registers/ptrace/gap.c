@@ -141,7 +141,9 @@ static bool take_samples(struct gap_taker *taker, const struct native *native,
 			 struct gap_try *attempt)
 {
 	struct gap_samples *samples = &taker->samples;
-	uint64_t interrupt_ns = interrupt_costs_add(&taker->interrupts, measure_interrupt());
+	bool knows_interrupt = taker->interrupts.count >= ARRAY_LEN(taker->interrupts.latest_ns);
+	uint64_t interrupt_ns =
+		interrupt_costs_add(&taker->interrupts, knows_interrupt ? 0 : measure_interrupt());
 
 	attempt->stopped_ns = clock_ns(CLOCK_MONOTONIC);
 	if (run_for(attempt, WARM_UP_NS) == 0 ||
