@@ -75,7 +75,7 @@ static struct job *sole_owner(const struct sharing *sharing, unsigned cpu)
 static void give_to_job(struct job *job, const struct operations *operations)
 {
 	if (!job->is_counted)
-		job->counted = job->record.operations;
+		job->counted = job->former.operations;
 	job->is_counted = job->has_news = true;
 	operations_add(&job->counted, operations, 1);
 }
@@ -94,12 +94,17 @@ static void give_to_process(const struct sharing *sharing, struct process *proce
 							&visit->work, sharing->peak_flops);
 		struct job *job = process->job.job;
 		bool own_cpu = job && job == sole_owner(sharing, visit->cpu);
-		bool is_all = own_cpu && part.margins[OPERATION_FLOPS] == 0;
+		bool is_all = part.margins[OPERATION_FLOPS] == 0;
 
 		operations_add(&process->profile.operations, &part, 1);
+		/* A job's cpuset is read an interval after its first sample. That must not make all
+		 * its counts an estimate, if it had the CPU to itself meanwhile. */
+		if (job && !job->meter.was_read && is_all)
+			part.estimated_seconds = 0;
 		if (job && !own_cpu)
 			give_to_job(job, &part);
-		*(is_all ? &flops.counted : &flops.estimated) += part.counts[OPERATION_FLOPS];
+		*(own_cpu && is_all ? &flops.counted : &flops.estimated) +=
+			part.counts[OPERATION_FLOPS];
 	}
 	visits->count = 0;
 	if (flops.counted + flops.estimated > 0)

@@ -1,6 +1,6 @@
 #include "daemon/commands/doctor/checkup.h"
-#include "daemon/commands/doctor/nan_child.h"
 #include "daemon/commands/doctor/port_holder.h"
+#include "daemon/commands/doctor/test_child.h"
 
 #include "daemon/estimates/estimator.h"
 #include "daemon/os/descriptors.h"
@@ -17,6 +17,7 @@
 #include <vecmond/text.h>
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -32,7 +33,8 @@ struct visit {
 	const struct platform *platform;
 	const struct host *host;
 	const struct settings *settings;
-	struct nan_child nan_child;
+	struct test_child nan_child;
+	struct known_child known_child;
 };
 
 static void describe_host(struct checkup *checkup, const struct host *host)
@@ -105,6 +107,20 @@ static int try_cpu_counters(const struct visit *visit, struct loaded_settings *l
 	return 0;
 }
 
+static void multiply_nans(void *context)
+{
+	typedef double lanes __attribute__((vector_size(16)));
+	static volatile lanes seed = { NAN, NAN };
+	lanes x = seed, y = seed;
+
+	(void)context;
+	for (unsigned i = 0; i < 1000000; i++) {
+		x *= y;
+		y *= x;
+	}
+	seed = y;
+}
+
 static void take_capture(void *context, const struct capture *capture)
 {
 	struct proof_of_sampling *proof = context;
@@ -152,10 +168,11 @@ static int try_host_sampler(const struct visit *visit)
 }
 
 /* With the daemon's back end if that works, and else with whatever `stat` would fall back on. */
-static int catch_nan_child(struct visit *visit)
+static struct sampler_settings settings_for_proof(const struct visit *visit)
 {
 	bool as_daemon = visit->checkup->daemon[SOURCE_REGISTERS].up;
-	const struct sampler_settings settings = {
+
+	return (struct sampler_settings){
 		.enabled = true,
 		.cpus.list = *host_online(visit->host),
 		.backend = as_daemon ? visit->settings->sampler.backend : BACKEND_AUTO,
@@ -164,13 +181,18 @@ static int catch_nan_child(struct visit *visit)
 		.estimate = ESTIMATE_YES,
 		.realtime_tasks = true,
 	};
+}
+
+static int catch_nan_child(struct visit *visit)
+{
+	const struct sampler_settings settings = settings_for_proof(visit);
 	struct source_status *sources = visit->checkup->stat;
 	CLEANUP(sampler_freep) struct sampler *sampler = NULL;
 
 	int r = start_sampler(visit, visit->nan_child.pid, &settings, sources, &sampler);
 	if (r < 0)
 		return r;
-	nan_child_release(&visit->nan_child);
+	test_child_release(&visit->nan_child);
 
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), end_ns = now_ns + PROOF_TIMEOUT_NS;
 	do {
@@ -217,6 +239,18 @@ static int try_stat(struct visit *visit)
 	return r;
 }
 
+static int try_estimates(struct visit *visit)
+{
+	const struct sampler_settings settings = settings_for_proof(visit);
+
+	test_child_stop(&visit->nan_child);
+	if (!visit->checkup->stat[SOURCE_ESTIMATES].up)
+		return 0;
+	return estimate_proof_make(&visit->known_child, visit->host, visit->platform,
+				   &visit->settings->counters, &settings,
+				   &visit->checkup->estimate);
+}
+
 static int try_sources(struct visit *visit, struct loaded_settings *loaded)
 {
 	struct checkup *checkup = visit->checkup;
@@ -232,7 +266,9 @@ static int try_sources(struct visit *visit, struct loaded_settings *loaded)
 	r = try_cpu_counters(visit, loaded);
 	if (r >= 0)
 		r = try_host_sampler(visit);
-	return r < 0 ? r : try_stat(visit);
+	if (r >= 0)
+		r = try_stat(visit);
+	return r < 0 ? r : try_estimates(visit);
 }
 
 int checkup_make(struct checkup *checkup, const struct platform *platform, const struct host *host,
@@ -247,10 +283,13 @@ int checkup_make(struct checkup *checkup, const struct platform *platform, const
 	try_listening(visit.settings, checkup);
 
 	/* Forked first, since a child of a process that is not dumpable could not be traced. */
-	int r = nan_child_start(&visit.nan_child);
+	int r = test_child_start(multiply_nans, NULL, &visit.nan_child);
+	if (r >= 0)
+		r = known_child_start(&visit.known_child);
 	if (r >= 0)
 		r = try_sources(&visit, loaded);
-	nan_child_stop(&visit.nan_child);
+	test_child_stop(&visit.nan_child);
+	known_child_stop(&visit.known_child);
 	return r;
 }
 

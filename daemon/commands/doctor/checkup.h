@@ -4,6 +4,8 @@
  * and are tried apart. */
 #pragma once
 
+#include "daemon/commands/doctor/estimate_proof.h"
+
 #include <vecmond/counter_check.h>
 #include <vecmond/source.h>
 #include <vecmond/vocabulary.h>
@@ -31,6 +33,7 @@ struct checkup {
 	bool port_taken;
 	struct source_status stat[SOURCE_COUNT];
 	struct proof_of_sampling proof;
+	struct estimate_proof estimate; /* Only if `stat` has that source. */
 	struct counter_check *checks;
 	size_t check_count;
 };

@@ -3,6 +3,8 @@
 #include "daemon/commands/output.h"
 #include "daemon/formats/json/parts.h"
 
+#include <math.h>
+
 static void put_proof(struct json_builder *json, const struct proof_of_sampling *proof)
 {
 	json_open_object(json, "proof");
@@ -10,6 +12,30 @@ static void put_proof(struct json_builder *json, const struct proof_of_sampling 
 	json_put_integer(json, "samples", proof->samples);
 	json_put_integer(json, "hits", proof->hits);
 	json_put_known_text(json, "instruction", proof->instruction);
+	json_close(json);
+}
+
+static void put_operations(struct json_builder *json, const char *key,
+			   const double counts[static PROVED_OPERATIONS])
+{
+	json_open_object(json, key);
+	for (unsigned i = 0; i < PROVED_OPERATIONS; i++)
+		json_put_number(json, operation_names[i], round(counts[i]));
+	json_close(json);
+}
+
+static void put_estimate_proof(struct json_builder *json, const struct checkup *checkup)
+{
+	const struct estimate_proof *proof = &checkup->estimate;
+
+	if (!checkup->stat[SOURCE_ESTIMATES].up)
+		return json_put_null(json, "estimate_proof");
+	json_open_object(json, "estimate_proof");
+	json_put_bool(json, "holds", estimate_proof_holds(proof));
+	json_put_integer(json, "tries", proof->tries);
+	put_operations(json, "done", proof->done);
+	put_operations(json, "estimated", proof->estimated);
+	json_put_number(json, "counted_flops", round(proof->counted_flops));
 	json_close(json);
 }
 
@@ -50,6 +76,7 @@ int checkup_print_json(const struct checkup *checkup, FILE *stream)
 	json_close(&json);
 	json_put_sources(&json, "stat_sources", checkup->stat);
 	put_proof(&json, &checkup->proof);
+	put_estimate_proof(&json, checkup);
 	json_open_array(&json, "checks");
 	for (size_t i = 0; i < checkup->check_count; i++)
 		put_check(&json, &checkup->checks[i]);

@@ -3,6 +3,7 @@
 
 #include <vecmond/text.h>
 
+#include <math.h>
 #include <string.h>
 
 #define MARGIN 24
@@ -80,6 +81,31 @@ static void print_proof(const struct checkup *checkup, FILE *stream)
 		fputs("not possible, as registers cannot be sampled.\n", stream);
 }
 
+static void print_estimate(const struct estimate_proof *proof, FILE *stream)
+{
+	fputs("\nProof of the estimates: ", stream);
+	if (isnan(proof->estimated[OPERATION_FLOPS])) {
+		fprintf(stream,
+			"none. %u of %u replays of a test loop gave a count.\n"
+			"  The host may be too busy, or its timers too slow.\n",
+			proof->counted_tries, proof->tries);
+		return;
+	}
+	fprintf(stream, "%s, from %u replays of a loop of known work.\n  %-8s %14s %14s\n",
+		estimate_proof_holds(proof) ? "they hold" : "THEY ARE FAR OFF",
+		proof->counted_tries, "", "DONE", "ESTIMATED");
+	for (unsigned i = 0; i < PROVED_OPERATIONS; i++)
+		fprintf(stream, "  %-8s %14.0f %14.0f  %+.1f%%\n", operation_names[i],
+			proof->done[i], proof->estimated[i],
+			100 * (proof->estimated[i] / proof->done[i] - 1));
+	if (proof->counted_flops > 0)
+		fprintf(stream,
+			"  The counters counted %.0f FLOPs. The estimate differs from that by "
+			"%+.1f%%.\n",
+			proof->counted_flops,
+			100 * (proof->estimated[OPERATION_FLOPS] / proof->counted_flops - 1));
+}
+
 static void print_check(const struct counter_check *check, FILE *stream)
 {
 	const struct event_record *event = &check->event;
@@ -149,5 +175,7 @@ void checkup_print_text(const struct checkup *checkup, FILE *stream)
 		print_daemon(checkup, stream);
 	}
 	print_proof(checkup, stream);
+	if (checkup->stat[SOURCE_ESTIMATES].up)
+		print_estimate(&checkup->estimate, stream);
 	print_checks(checkup, stream);
 }

@@ -166,6 +166,7 @@ static int start_watching(struct stat_run *run, const struct settings *settings)
 		r = monitor_new(run->loop, &options, &run->monitor);
 	if (r < 0)
 		return r;
+	log_set_level(settings->log_level);
 	run->births.resolver = monitor_resolver(run->monitor);
 	monitor_configure(run->monitor, settings, MOVE(run->loaded.names));
 	if (run->request.profile)
