@@ -75,7 +75,7 @@ static struct job *sole_owner(const struct sharing *sharing, unsigned cpu)
 static void give_to_job(struct job *job, const struct operations *operations)
 {
 	if (!job->is_counted)
-		job->counted = job->former.operations;
+		job->counted = job->sums ? job->sums->former.operations : job->record.operations;
 	job->is_counted = job->has_news = true;
 	operations_add(&job->counted, operations, 1);
 }
