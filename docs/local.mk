@@ -12,6 +12,7 @@ dist_manual_DATA = \
 	docs/flops.md \
 	docs/install.md \
 	docs/instructions.md \
+	docs/jobs.md \
 	docs/measurements.md \
 	docs/metrics.md \
 	docs/origin.md \
