@@ -65,8 +65,11 @@ def test_baseline_that_matches_nothing_is_said_and_never_passes(sandbox):
 def test_less_work_shows_as_less_cpu_time_in_its_function(sandbox):
     build(sandbox, "-O1")
     stat(sandbox, "--save", "good.json", "--", "./blend", 2_000_000)
-    comparison = report_of(sandbox, "--baseline", "good.json", "--", "./blend", 200_000)[1]
-    changes = changes_of(comparison["comparison"])
+    report = report_of(sandbox, "--baseline", "good.json", "--", "./blend", 200_000)[1]
+    saved = json.loads((sandbox.folder / "good.json").read_text())
+    for side, run in ("before", saved), ("after", report):
+        assert report["comparison"][side]["flops"] == run["operations"]["flops"]
+    changes = changes_of(report["comparison"])
     for change in changes["cpu_seconds", None], changes["function_seconds", "blend"]:
         assert change["after"] < change["before"] / 3 and change["within_noise"] is False
 

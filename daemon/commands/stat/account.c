@@ -74,9 +74,10 @@ static void fit_to_cpu_time(const struct snapshot *snapshot, struct account *acc
 	const char *backend = snapshot->status.sources[SOURCE_INSTRUCTIONS].backend;
 	struct activity_time *activity = &account->activity;
 	struct operations sampled = account->operations;
+	bool stops_threads = backend_stops_threads(backend);
 
 	account->scale = account_scale((double)account->cpu_ns, (double)mix_total(&account->mix),
-				       backend_stops_threads(backend));
+				       stops_threads);
 	for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
 		activity->ns[each] = (uint64_t)(account->scale * (double)activity->ns[each]);
 
@@ -87,7 +88,10 @@ static void fit_to_cpu_time(const struct snapshot *snapshot, struct account *acc
 		account->functions.items[i].time_share *=
 			(double)seen_ns / (double)MAX(account->cpu_ns, 1);
 	account->operations = (struct operations){ 0 };
-	operations_add(&account->operations, &sampled, account->scale);
+	/* Operations have a time of their own, which is often nearer to the truth already. */
+	operations_add(
+		&account->operations, &sampled,
+		account_scale(ns_to_seconds(account->cpu_ns), sampled.cpu_seconds, stops_threads));
 }
 
 /* Keeps from the estimate only how long a FLOP takes at peak, which depends on the precision. */

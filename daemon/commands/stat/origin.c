@@ -110,13 +110,23 @@ static const struct birth *find_before_failure(const struct births *births)
 	return found;
 }
 
+/* There is one, since the birth that led here is such a NaN. */
+static const struct birth *first_nan_of_infinities(const struct birth *after)
+{
+	while (after->first.value != BIRTH_NAN || !after->first.infinities)
+		after++;
+	return after;
+}
+
 static void trace_back(const struct births *births, struct origin *origin)
 {
 	const struct birth *parent =
 		origin->birth->first.value == BIRTH_NAN ? find_parent(births, origin->birth) : NULL;
 
+	/* A trap is shown as it happened. Otherwise the first NaN says most. */
 	if (parent)
-		origin->by_way_of = origin->birth;
+		origin->by_way_of = origin->basis == BASIS_TRAP ? origin->birth
+								: first_nan_of_infinities(parent);
 	if (parent && origin->basis == BASIS_MARKED)
 		origin->basis = BASIS_ORDER;
 	origin->birth = parent ?: first_overflow(births, origin->birth);

@@ -26,7 +26,7 @@ struct origin {
 	const struct finding *finding; /* The one to explain, if there is one. */
 	struct outbreak outbreak;
 	const struct birth *birth;
-	const struct birth *by_way_of; /* Where its infinities became the NaNs that spread. */
+	const struct birth *by_way_of; /* Where infinities first became NaNs after it. */
 };
 
 enum spread_verdict { SPREAD_NO, SPREAD_YES, SPREAD_UNKNOWN };

@@ -107,11 +107,17 @@ static cJSON *read_member(FILE *stream, const char *member)
 /* Of a report with thousands of processes, only the totals are kept. It still serves as a gate. */
 static int read_summary(FILE *stream, struct run_summary *summary)
 {
-	CLEANUP(cJSON_Deletep) cJSON *with_events = read_member(stream, "events");
-	CLEANUP(cJSON_Deletep) cJSON *with_processes = read_member(stream, "processes");
+	static const char *const members[] = { "operations", "processes" };
+	CLEANUP(cJSON_Deletep) cJSON *report = read_member(stream, "events");
 
-	return run_summary_read(with_events, cJSON_GetObjectItem(with_processes, "processes"),
-				summary);
+	for (size_t i = 0; report && i < ARRAY_LEN(members); i++) {
+		CLEANUP(cJSON_Deletep) cJSON *other = read_member(stream, members[i]);
+		cJSON *member = cJSON_DetachItemFromObject(other, members[i]);
+
+		cJSON_DeleteItemFromObject(report, members[i]);
+		cJSON_AddItemToObjectCS(report, members[i], member);
+	}
+	return run_summary_read(report, summary);
 }
 
 /* The file is read more than once, so what comes through a pipe is kept in *ret_text. */
@@ -214,7 +220,7 @@ int report_summarise(const struct stat_report *report, struct run_summary *ret)
 
 	CLEANUP(cJSON_Deletep) cJSON *root = cJSON_Parse(text);
 
-	return root ? run_summary_read(root, cJSON_GetObjectItem(root, "processes"), ret) : -ENOMEM;
+	return root ? run_summary_read(root, ret) : -ENOMEM;
 }
 
 int report_file_write_profile(const char *path, const struct profile *profile)

@@ -19,6 +19,12 @@ static void print_item(const char *label, const char *text, FILE *stream)
 		print_paragraph(stream, lead, text);
 }
 
+/* That a program uses AVX-512 is news on a host, but the report shows it already. */
+static bool is_worth_printing(const struct finding *finding)
+{
+	return finding->kind != KIND_AVX512 || finding->severity > SEVERITY_INFO;
+}
+
 static void print_finding(const struct string_table *strings, const struct finding *finding,
 			  FILE *stream)
 {
@@ -99,7 +105,8 @@ void report_print_text(const struct stat_report *report, FILE *stream)
 	if (report->comparison)
 		comparison_print_text(report->comparison, stream);
 	for (size_t i = 0; i < snapshot->finding_count; i++)
-		print_finding(&snapshot->strings, &snapshot->findings[i], stream);
+		if (is_worth_printing(&snapshot->findings[i]))
+			print_finding(&snapshot->strings, &snapshot->findings[i], stream);
 	print_verdict(report, stream);
 	if (report->births)
 		origin_print_text(report->births, snapshot, stream);

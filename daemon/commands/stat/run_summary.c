@@ -100,25 +100,46 @@ static void add_functions(struct figures *figures, const cJSON *list, double sec
 	figures->unlisted_seconds += fmax(fmin(least, left), 0);
 }
 
+/* Code that is not covered has added nothing, and may have done as much as the rest. */
+static void add_flops(struct figures *figures, const cJSON *operations, double flops,
+		      double seconds)
+{
+	double uncovered = 1 / fmax(number_of(operations, "coverage"), COVERAGE_MIN) - 1;
+
+	if (isnan(flops))
+		return;
+	figures->flops += flops;
+	figures->flop_seconds += seconds;
+	figures->flops_margin += flops * (fmax(number_of(operations, "error"), 0) + uncovered);
+	figures->flops_estimated |= strcmp(text_of(operations, "source"), "counted") != 0;
+}
+
+/* They are the figures that the report itself gives, and perhaps counted. */
+static void take_totals(struct figures *whole, const cJSON *report, double cpu_seconds)
+{
+	const cJSON *operations = cJSON_GetObjectItem(report, "operations");
+	double flops = number_of(operations, "flops");
+
+	whole->cpu_seconds = cpu_seconds;
+	whole->flops = whole->flop_seconds = whole->flops_margin = 0;
+	whole->flops_estimated = false;
+	add_flops(whole, operations, flops, flops / number_of(operations, "flops_per_cpu_second"));
+}
+
 /* scale turns sampled time into CPU time. */
 static void add_process(struct figures *figures, const cJSON *process, double scale)
 {
 	const cJSON *widths = cJSON_GetObjectItem(process, "width_share");
 	const cJSON *operations = cJSON_GetObjectItem(process, "operations");
 	double seconds = scale * fmax(number_of(process, "sampled_seconds"), 0);
-	double flops = scale * number_of(operations, "flops");
 
 	figures->cpu_seconds += seconds;
 	figures->seen_seconds += seconds;
 	for (enum width width = 0; width < WIDTH_COUNT; width++)
 		figures->width_seconds[width] +=
 			seconds * fmax(number_of(widths, width_names[width]), 0);
-	if (!isnan(flops)) {
-		figures->flops += flops;
-		figures->flop_seconds += seconds;
-		figures->flops_margin += flops * fmax(number_of(operations, "error"), 0);
-		figures->flops_estimated |= strcmp(text_of(operations, "source"), "counted") != 0;
-	}
+	add_flops(figures, operations, seconds * number_of(operations, "flops_per_cpu_second"),
+		  seconds);
 	add_functions(figures, cJSON_GetObjectItem(process, "functions"), seconds);
 }
 
@@ -160,7 +181,7 @@ static int busier_first(const void *left, const void *right)
 	return (a->cpu_seconds < b->cpu_seconds) - (a->cpu_seconds > b->cpu_seconds);
 }
 
-int run_summary_read(const cJSON *report, const cJSON *processes, struct run_summary *ret)
+int run_summary_read(const cJSON *report, struct run_summary *ret)
 {
 	struct run_summary summary = {
 		.elapsed_seconds = number_of(report, "elapsed_seconds"),
@@ -178,14 +199,14 @@ int run_summary_read(const cJSON *report, const cJSON *processes, struct run_sum
 	/* ptrace samples one thread at a time, and less often where they fill the CPUs. */
 	if (stops_threads && cpu_seconds > PARALLEL_CPUS * summary.elapsed_seconds)
 		summary.sample_seconds *= FULL_CPUS_STRETCH * cpu_seconds / summary.elapsed_seconds;
-	cJSON_ArrayForEach(process, processes) {
+	cJSON_ArrayForEach(process, cJSON_GetObjectItem(report, "processes")) {
 		struct program_summary *program = program_of(&summary, process);
 
 		add_process(&summary.whole, process, scale);
 		if (program)
 			add_process(&program->figures, process, scale);
 	}
-	summary.whole.cpu_seconds = cpu_seconds;
+	take_totals(&summary.whole, report, cpu_seconds);
 	qsort(summary.programs, summary.program_count, sizeof(*summary.programs), busier_first);
 	*ret = summary;
 	return 0;

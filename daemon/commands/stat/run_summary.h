@@ -50,9 +50,9 @@ struct run_summary {
 	size_t program_count;
 };
 
-/* report has the totals and "events". processes is its array of that name. Either may be NULL.
+/* Of the report's arrays and objects it needs "events", "operations" and "processes".
  * Returns 0 or -ENOMEM. */
-int run_summary_read(const cJSON *report, const cJSON *processes, struct run_summary *ret);
+int run_summary_read(const cJSON *report, struct run_summary *ret);
 
 void run_summary_done(struct run_summary *summary);
 

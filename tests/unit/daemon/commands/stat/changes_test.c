@@ -17,16 +17,17 @@ static void summarise(double seconds, double solve_share, const char *other, dou
 
 	snprintf(text, sizeof(text),
 		 "{\"backend\": \"bpf\", \"elapsed_seconds\": %g, \"cpu_seconds\": %g,"
+		 " \"operations\": {\"source\": \"estimated\", \"flops\": %g,"
+		 " \"flops_per_cpu_second\": %g, \"error\": 0.1, \"coverage\": 1},"
 		 " \"sampled_seconds\": 1, \"processes\": [{\"executable\": \"/opt/solver\","
 		 " \"sampled_seconds\": 1, \"width_share\": {\"256\": %g},"
-		 " \"operations\": {\"source\": \"estimated\", \"flops\": %g, \"error\": 0.1},"
 		 " \"functions\": [{\"function\": \"solve\", \"time_share\": %g},"
 		 " {\"function\": \"%s\", \"time_share\": %g}]}]}",
-		 seconds, seconds, solve_share, flops / seconds, solve_share, other,
+		 seconds, seconds, flops, flops / seconds, solve_share, solve_share, other,
 		 1 - solve_share);
 	cJSON *root = cJSON_Parse(text);
 
-	ck_assert_int_eq(run_summary_read(root, cJSON_GetObjectItem(root, "processes"), ret), 0);
+	ck_assert_int_eq(run_summary_read(root, ret), 0);
 	cJSON_Delete(root);
 }
 
@@ -100,8 +101,7 @@ START_TEST(members_of_the_wrong_type_are_unknown)
 			    " \"processes\": [null, {\"sampled_seconds\": -1e999,"
 			    " \"executable\": [], \"functions\": [{}, 5], \"operations\": 6}]}");
 
-	ck_assert_int_eq(
-		run_summary_read(root, cJSON_GetObjectItem(root, "processes"), &saved.summary), 0);
+	ck_assert_int_eq(run_summary_read(root, &saved.summary), 0);
 	cJSON_Delete(root);
 	summarise(10, 0.5, "read", 1e9, &now);
 	compare();
