@@ -10,7 +10,8 @@ static const struct {
 	int (*run)(int argc, char *argv[], const struct platform *platform);
 } commands[] = {
 	{ "check", command_check }, { "doctor", command_doctor }, { "job", command_job },
-	{ "list", command_list },   { "stat", command_stat },	  { "top", command_top },
+	{ "jobs", command_jobs },   { "list", command_list },	  { "stat", command_stat },
+	{ "top", command_top },
 };
 
 int vecmond_main(int argc, char *argv[], const struct platform *platform)

@@ -23,7 +23,7 @@ _vecmond() {
 	local cur prev words cword split
 	_init_completion -s || return
 
-	local program=${words[0]} commands="check doctor job list stat top" command=() i
+	local program=${words[0]} commands="check doctor job jobs list stat top" command=() i
 	[[ $cword -gt 1 && " $commands " == *" ${words[1]} "* ]] && command=("${words[1]}")
 
 	# What follows -- is a command of its own. _command_offset counts in COMP_WORDS.
@@ -40,11 +40,12 @@ _vecmond() {
 	--microarch) _vecmond_offer "$("$program" list --microarchs 2>/dev/null | cut -d ' ' -f 1)" ;;
 	-e | --event) _vecmond_offer "$(_vecmond_events "$program")" ;;
 	-p | --pid) _pids ;;
+	--user) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
 	--set)
 		_vecmond_offer "$(_vecmond_settings "$program")"
 		compopt -o nospace 2>/dev/null
 		;;
-	--listen | --web.listen-address | --duration) ;;
+	--listen | --web.listen-address | --duration | --prometheus | --since | --timeout | --limit) ;;
 	*)
 		if $split; then
 			return

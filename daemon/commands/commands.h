@@ -11,6 +11,7 @@ int command_daemon(int argc, char *argv[], const struct platform *platform);
 int command_check(int argc, char *argv[], const struct platform *platform);
 int command_doctor(int argc, char *argv[], const struct platform *platform);
 int command_job(int argc, char *argv[], const struct platform *platform);
+int command_jobs(int argc, char *argv[], const struct platform *platform);
 int command_list(int argc, char *argv[], const struct platform *platform);
 int command_stat(int argc, char *argv[], const struct platform *platform);
 int command_top(int argc, char *argv[], const struct platform *platform);

@@ -19,7 +19,8 @@ static const char usage[] =
 	"Commands:\n"
 	"  check    validate the configuration and print every effective setting\n"
 	"  doctor   say what works on this host, what does not, and the fix\n"
-	"  job      print the summary of a scheduler's job on this host\n"
+	"  job      say where the time of a scheduler's job went\n"
+	"  jobs     list the jobs that lost most core-hours\n"
 	"  list     list the events that this CPU can count\n"
 	"  stat     report on one command or process\n"
 	"  top      watch a running daemon\n";

@@ -49,6 +49,9 @@ struct job_record {
 	uint64_t improvable_ns;		/* Spent in code that has a known faster form. */
 	uint64_t lost_ns;     /* Idle, waiting or sick, and what the best fix to its code saves. */
 	char main_reason[24]; /* For the largest of those. Empty if none is large. */
+	/* Nanoseconds are too small for the largest jobs of a fleet. If this is above 1, the CPU
+	 * and idle times above are in units of that many. It is 0 in a host's own record. */
+	double core_time_scale;
 	bool has_series;
 	struct operations operations;
 	struct hot_functions functions;
@@ -56,6 +59,12 @@ struct job_record {
 	uint32_t finding_count;
 	struct opportunities opportunities;
 };
+
+/* Converts one of the record's CPU or idle times. */
+static inline double job_core_seconds(const struct job_record *job, uint64_t ns)
+{
+	return ns_to_seconds(ns) * MAX(job->core_time_scale, 1);
+}
 
 /* Samples cannot tell an idle CPU from one that is not sampled, so this takes exact CPU time. */
 static inline bool job_knows_idle_time(const struct job_record *job)

@@ -5,7 +5,8 @@
 #     Epilog=/usr/share/vecmond/slurm-epilog.sh
 #
 # The job's first node always reports, and the others only what is sick. A sick job that has no
-# such file, as under srun or salloc, gets ~/vecmond-ID.txt.
+# such file, as under srun or salloc, gets ~/vecmond-ID.txt. Every node also leaves its record in
+# ~/.local/state/vecmond/jobs.
 #
 # Slurm runs this as root, and the owner chooses the paths. So all but the next few lines run as the
 # owner, who could do the same by hand, and for a limited time.
@@ -30,18 +31,21 @@ runs_in_the_job() {
 
 # vecmond takes a moment to see that the job has ended.
 for _ in 1 2 3 4 5 6 7 8 9 10; do
-	record=$(vecmond job --json "$job") || exit
+	record=$(vecmond job --local --json "$job") || exit
 	echo "$record" | grep -Eq '"ended":\s*null' || break
 	runs_in_the_job && break
 	sleep 0.5
 done
+
+# From this, `vecmond job` on a login node gives the owner their functions and lines.
+vecmond job --keep "$job"
 
 is_sick() {
 	echo "$record" | grep -Eq '"verdict":\s*"sick"'
 }
 
 is_sick || [ "$(scontrol show hostnames "$nodes" | head -n 1)" = "$node" ] || exit
-summary=$(vecmond job "$job") || exit
+summary=$(vecmond job --local "$job") || exit
 
 # In one write, since other nodes may be adding theirs.
 add_to() {

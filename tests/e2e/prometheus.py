@@ -20,12 +20,25 @@ def job(name, *addresses, **options):
     return {"job_name": name, "static_configs": [{"targets": list(addresses)}], **options}
 
 
+def backfill(data, lines, block_hours=2):
+    """Adds blocks to a data folder. The lines are OpenMetrics samples, each with its time."""
+    path = data.with_name("backfill.txt")
+    with open(path, "w", encoding="utf-8") as file:
+        file.writelines(lines)
+        file.write("# EOF\n")
+    result = promtool("tsdb", "create-blocks-from", "openmetrics", "--quiet",
+                      f"--max-block-duration={block_hours}h", path, data)
+    path.unlink()
+    assert result.returncode == 0, result.stdout
+
+
 class Prometheus:
     """A server that scrapes and evaluates every second, and ends with its sandbox. Each keyword is
     a section of prometheus.yml, such as rule_files or alerting, and prefix is a command to run it
-    under. It finds its targets some five seconds after it is ready."""
+    under. data is a folder of stored series, and flags go on its command line. It finds its targets
+    some five seconds after it is ready."""
 
-    def __init__(self, sandbox, jobs, prefix=(), **sections):
+    def __init__(self, sandbox, jobs, prefix=(), data=None, flags=(), **sections):
         folder = sandbox.folder / f"prometheus-{len(sandbox.started)}"
         folder.mkdir()
         # JSON is YAML.
@@ -36,10 +49,10 @@ class Prometheus:
         with open(self.log_path, "wb") as log:
             self.process = sandbox.start(
                 *prefix, "prometheus", f"--config.file={folder}/prometheus.yml",
-                f"--storage.tsdb.path={folder}/data", "--web.listen-address=127.0.0.1:0",
-                stderr=log)
+                f"--storage.tsdb.path={data or folder / 'data'}",
+                "--web.listen-address=127.0.0.1:0", *flags, stderr=log)
         self.url = "http://" + wait_for(self._address, "Prometheus to listen")
-        wait_for(lambda: fetch(self.url + "/-/ready")[0] == 200, "Prometheus to be ready")
+        wait_for(lambda: fetch(self.url + "/-/ready")[0] in (200, 401), "Prometheus to be ready")
 
     def _address(self):
         log = self.log_path.read_text()

@@ -24,12 +24,13 @@ def complete(line, cwd=None):
 
 
 def test_commands_are_offered_first():
-    assert complete("vecmond ") == {"check", "doctor", "job", "list", "stat", "top"}
+    assert complete("vecmond ") == {"check", "doctor", "job", "jobs", "list", "stat", "top"}
 
 
 def test_each_command_has_its_own_options():
     assert {"--config", "--listen", "--set"} <= complete("vecmond --")
     assert complete("vecmond stat --fa") == {"--fail-on"}
+    assert complete("vecmond jobs --pro") == complete("vecmond job --pro") == {"--prometheus"}
     assert complete("vecmond list --fa") == set()
     assert complete("vecmond list --mi") == {"--microarch", "--microarchs"}
 

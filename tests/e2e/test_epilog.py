@@ -86,7 +86,14 @@ def test_first_node_always_reports_and_another_what_is_sick(sandbox, output, job
 @pytest.mark.parametrize("job, node", [(HEALTHY, "node2"), ("83", "node1")])
 def test_nothing_is_written_without_news(sandbox, home, output, job, node):
     epilog(sandbox, job, node)
-    assert [path.read_text() for path in home.iterdir()] == ["own words\n"]
+    assert [path.read_text() for path in home.iterdir() if path.is_file()] == ["own words\n"]
+
+
+def test_every_node_keeps_its_record_for_the_owner_alone(sandbox, home):
+    epilog(sandbox, HEALTHY, "node2")
+    [record] = (home / ".local/state/vecmond/jobs" / HEALTHY).iterdir()
+    assert "multiply_loop" in record.read_text()
+    assert (record.stat().st_uid, record.stat().st_mode & 0o777) == (USER, 0o600)
 
 
 @pytest.mark.parametrize("details", [

@@ -1,6 +1,7 @@
 #include "daemon/commands/client/http.h"
 
 #include "daemon/commands/client/url.h"
+#include "daemon/formats/json/json.h"
 
 #include <vecmond/deadline.h>
 #include <vecmond/text.h>
@@ -8,6 +9,8 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <gnutls/gnutls.h>
+#include <limits.h>
+#include <microhttpd.h>
 #include <netdb.h>
 #include <poll.h>
 #include <string.h>
@@ -16,6 +19,7 @@
 #define REPLY_LIMIT_MIB 64
 
 struct api_client {
+	const struct api_server *server;
 	struct url url;
 	char shown_url[2 * URL_SIZE];
 	char authorization[2 * URL_SIZE]; /* A whole header line, or empty. */
@@ -37,6 +41,8 @@ struct exchange {
 	char *reply;
 	size_t size;
 	size_t capacity;
+	api_consumer *consumer; /* If there is none, the body stays in reply. */
+	void *context;
 };
 
 static int wait_plainly(void *context, int fd, short events, uint64_t deadline_ns)
@@ -87,14 +93,14 @@ static int encode_credentials(struct api_client *client, struct problem *problem
 	return 0;
 }
 
-int api_client_new(const char *url, const struct tls_files *files, struct problem *problem,
-		   struct api_client **ret)
+int api_client_new(const char *url, const struct api_server *server, const struct tls_files *files,
+		   struct problem *problem, struct api_client **ret)
 {
 	CLEANUP(api_client_freep) struct api_client *client = calloc(1, sizeof(*client));
 	if (!client)
 		return problem_set(problem, -ENOMEM, "out of memory");
 
-	int r = url_parse(url, problem, &client->url);
+	int r = url_parse(url, server->usual_port, problem, &client->url);
 	if (r == 0)
 		r = encode_credentials(client, problem);
 	if (r == 0 && client->url.tls)
@@ -110,6 +116,7 @@ int api_client_new(const char *url, const struct tls_files *files, struct proble
 		return problem_set(problem, -EHOSTUNREACH, "cannot resolve %s: %s",
 				   client->url.host, gai_strerror(r));
 
+	client->server = server;
 	client->any_name = files->ca_is_own;
 	client->wait = wait_plainly;
 	TEXT_FORMAT(client->shown_url, "http%s://%s%s", client->url.tls ? "s" : "",
@@ -245,15 +252,19 @@ static int shake_hands(struct exchange *exchange)
 static int send_request(const struct exchange *exchange, const char *route)
 {
 	const struct api_client *client = exchange->client;
-	char request[5 * URL_SIZE];
-	size_t size = (size_t)snprintf(
-		request, sizeof(request), "GET %s/api/v1/%s HTTP/1.0\r\nHost: %s\r\n%s\r\n",
-		client->url.prefix, route, client->url.authority, client->authorization);
+	CLEANUP(freep) char *request = NULL;
 
+	int size =
+		asprintf(&request, "GET %s/api/v1/%s HTTP/1.0\r\nHost: %s\r\n%s\r\n",
+			 client->url.prefix, route, client->url.authority, client->authorization);
+	if (size < 0) {
+		request = NULL;
+		return -ENOMEM;
+	}
 	if (!exchange->tls)
-		return send(exchange->socket, request, size, MSG_NOSIGNAL) < 0 ? -errno : 0;
+		return send(exchange->socket, request, (size_t)size, MSG_NOSIGNAL) < 0 ? -errno : 0;
 
-	ssize_t sent = gnutls_record_send(exchange->tls, request, size);
+	ssize_t sent = gnutls_record_send(exchange->tls, request, (size_t)size);
 	return sent < 0 ? explain_tls(exchange, (int)sent) : 0;
 }
 
@@ -291,21 +302,58 @@ static int grow_reply(struct exchange *exchange)
 	return 0;
 }
 
+/* Returns NULL until the headers are complete. */
+static char *find_body(char *reply)
+{
+	char *blank_line = strstr(reply, "\r\n\r\n");
+
+	return blank_line ? blank_line + strlen("\r\n\r\n") : NULL;
+}
+
+/* 0 if the reply is not HTTP. */
+static long parse_status(const char *reply)
+{
+	const char *version = text_after(reply, "HTTP/1.");
+
+	return version && *version ? strtol(version + 1, NULL, 10) : 0;
+}
+
+/* Hands what has come of a good reply's body to the consumer, and keeps only the headers. */
+static int pass_body_on(struct exchange *exchange)
+{
+	char *body = find_body(exchange->reply);
+
+	if (!body || parse_status(exchange->reply) != MHD_HTTP_OK)
+		return 0;
+
+	size_t header_size = (size_t)(body - exchange->reply);
+	int r = exchange->consumer(exchange->context, body, exchange->size - header_size);
+
+	exchange->size = header_size;
+	*body = '\0';
+	return r;
+}
+
 static int receive_reply(struct exchange *exchange)
 {
-	for (;;) {
+	while (time_until(exchange->deadline_ns) > 0) {
 		int r = exchange->size == exchange->capacity ? grow_reply(exchange) : 0;
 		if (r < 0)
 			return r;
 
 		ssize_t n = receive(exchange, exchange->reply + exchange->size,
 				    exchange->capacity - exchange->size);
-		if (n <= 0) {
-			exchange->reply[exchange->size] = '\0';
+		if (n < 0)
 			return (int)n;
-		}
 		exchange->size += (size_t)n;
+		exchange->reply[exchange->size] = '\0';
+		if (n == 0)
+			return 0;
+		r = exchange->consumer ? pass_body_on(exchange) : 0;
+		if (r < 0)
+			return r;
 	}
+	return -ETIMEDOUT;
 }
 
 static uint64_t parse_date(const char *reply)
@@ -320,31 +368,60 @@ static uint64_t parse_date(const char *reply)
 	return seconds > 0 ? (uint64_t)seconds * NS_PER_S : 0;
 }
 
-static int parse_reply(const char *reply, struct problem *problem, cJSON **ret)
+/* The daemon says what is wrong in a line of text, and Prometheus in the JSON member "error". */
+static int explain_status(const struct exchange *exchange, long status, const char *body)
 {
-	const char *body = strstr(reply, "\r\n\r\n");
+	CLEANUP(cJSON_Deletep) cJSON *json = cJSON_Parse(body);
+	const char *words = cJSON_GetStringValue(cJSON_GetObjectItem(json, "error"));
+	struct problem *problem = exchange->problem;
 
-	if (!body || !text_after(reply, "HTTP/1."))
-		return problem_set_remedy(problem, -EPROTO, "check the port, and http or https",
+	if (!words)
+		words = body + strspn(body, "\r\n");
+	int length = (int)strcspn(words, "\r\n");
+
+	if (status == MHD_HTTP_UNAUTHORIZED)
+		return problem_set_remedy(
+			problem, -EPERM, "put a valid USER:PASSWORD@ before the host",
+			"HTTP 401: %s wants a password", exchange->client->server->name);
+	if (status == MHD_HTTP_FORBIDDEN)
+		return problem_set(problem, -EACCES, "%.*s", length ? length : INT_MAX,
+				   length ? words : "forbidden");
+	return problem_set(problem, -EPROTO, "HTTP %ld: %.*s", status, length, words);
+}
+
+static int check_reply(const struct exchange *exchange)
+{
+	const char *body = find_body(exchange->reply);
+	long status = parse_status(exchange->reply);
+
+	if (!body || status == 0)
+		return problem_set_remedy(exchange->problem, -EPROTO,
+					  "check the port, and http or https",
 					  "the reply is not HTTP");
-	body += strspn(body, "\r\n");
+	return status == MHD_HTTP_OK ? 0 : explain_status(exchange, status, body);
+}
 
-	long status = strtol(reply + strlen("HTTP/1.x"), NULL, 10);
-	int line = (int)strcspn(body, "\r\n");
-	if (status == 401)
-		return problem_set_remedy(problem, -EPERM,
-					  "put a valid USER:PASSWORD@ before the host",
-					  "HTTP 401: the daemon wants a password");
-	if (status == 403)
-		return problem_set(problem, -EACCES, "%.*s", line, line ? body : "forbidden");
-	if (status != 200)
-		return problem_set(problem, -EPROTO, "HTTP %ld: %.*s", status, line, body);
+/* Returns 0 if the whole reply has come, and its status is 200. */
+static int run_exchange(struct exchange *exchange, const char *route)
+{
+	const struct api_client *client = exchange->client;
+	struct problem *problem = exchange->problem;
 
-	cJSON *root = cJSON_Parse(body);
-	if (!root)
-		return problem_set(problem, -EBADMSG, "the reply is not JSON");
-	*ret = root;
-	return 0;
+	*problem = (struct problem){ 0 };
+	int r = connect_to_any(exchange);
+	if (r == 0 && client->url.tls)
+		r = shake_hands(exchange);
+	if (r == 0)
+		r = send_request(exchange, route);
+	if (r == 0)
+		r = receive_reply(exchange);
+	if (r == 0)
+		return check_reply(exchange);
+
+	if (r == -ECONNREFUSED)
+		return problem_set_remedy(problem, r, client->server->remedy_if_down, "%s",
+					  strerror(-r));
+	return problem->reason[0] ? r : problem_set(problem, r, "%s", strerror(-r));
 }
 
 int api_client_get(struct api_client *client, const char *route, struct problem *problem,
@@ -356,21 +433,28 @@ int api_client_get(struct api_client *client, const char *route, struct problem 
 				     .deadline_ns = clock_ns(CLOCK_MONOTONIC) + TIMEOUT_NS,
 				     .socket = -1 };
 
-	*problem = (struct problem){ 0 };
-	int r = connect_to_any(&exchange);
-	if (r == 0 && client->url.tls)
-		r = shake_hands(&exchange);
-	if (r == 0)
-		r = send_request(&exchange, route);
-	if (r == 0)
-		r = receive_reply(&exchange);
-	if (r == 0) {
-		client->date_ns = parse_date(exchange.reply);
-		return parse_reply(exchange.reply, problem, ret);
-	}
+	int r = run_exchange(&exchange, route);
+	if (r < 0)
+		return r;
+	client->date_ns = parse_date(exchange.reply);
 
-	if (r == -ECONNREFUSED)
-		return problem_set_remedy(problem, r, "start vecmond, or give its URL", "%s",
-					  strerror(-r));
-	return problem->reason[0] ? r : problem_set(problem, r, "%s", strerror(-r));
+	cJSON *root = cJSON_Parse(find_body(exchange.reply));
+	if (!root)
+		return problem_set(problem, -EBADMSG, "the reply is not JSON");
+	*ret = root;
+	return 0;
+}
+
+int api_client_stream(struct api_client *client, const char *route, uint64_t deadline_ns,
+		      api_consumer *consumer, void *context, struct problem *problem)
+{
+	CLEANUP(exchange_done)
+	struct exchange exchange = { .client = client,
+				     .problem = problem,
+				     .deadline_ns = deadline_ns,
+				     .socket = -1,
+				     .consumer = consumer,
+				     .context = context };
+
+	return run_exchange(&exchange, route);
 }

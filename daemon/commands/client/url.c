@@ -1,5 +1,6 @@
 #include "daemon/commands/client/url.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <microhttpd.h>
 #include <regex.h>
@@ -46,9 +47,9 @@ static int match(const char *text, regmatch_t parts[PART_COUNT])
 	return r == 0 ? 0 : -EINVAL;
 }
 
-int url_parse(const char *text, struct problem *problem, struct url *ret)
+int url_parse(const char *text, unsigned usual_port, struct problem *problem, struct url *ret)
 {
-	struct url url = { .port = "9465" };
+	struct url url = { 0 };
 	regmatch_t parts[PART_COUNT];
 
 	if (strlen(text) >= URL_SIZE)
@@ -65,7 +66,8 @@ int url_parse(const char *text, struct problem *problem, struct url *ret)
 
 	url.tls = present(parts[PART_TLS]);
 	if (present(parts[PART_SCHEME]))
-		snprintf(url.port, sizeof(url.port), "%d", url.tls ? 443 : 80);
+		usual_port = url.tls ? 443 : 80;
+	snprintf(url.port, sizeof(url.port), "%u", usual_port);
 	copy_part(url.credentials, text, parts[PART_CREDENTIALS]);
 	copy_part(url.authority, text, parts[PART_AUTHORITY]);
 	copy_part(url.host, text, parts[present(parts[PART_IPV6]) ? PART_IPV6 : PART_NAME]);
@@ -79,4 +81,16 @@ int url_parse(const char *text, struct problem *problem, struct url *ret)
 		url.prefix[n - 1] = '\0';
 	*ret = url;
 	return 0;
+}
+
+char *url_encode(const char *text)
+{
+	char *encoded = malloc(strlen("%00") * strlen(text) + 1), *end = encoded;
+
+	if (!encoded)
+		return NULL;
+	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+		end += snprintf(end, sizeof("%00"), isalnum(*c) ? "%c" : "%%%02X", *c);
+	*end = '\0';
+	return encoded;
 }

@@ -1,4 +1,4 @@
-/* The URL of a daemon, in parts. */
+/* The URL of a daemon or of a Prometheus, in parts. */
 #pragma once
 
 #include <vecmond/problem.h>
@@ -11,9 +11,12 @@ struct url {
 	char authority[URL_SIZE];   /* HOST[:PORT], as typed. */
 	char host[URL_SIZE];	    /* Without the brackets of an IPv6 address. */
 	char port[8];
-	char prefix[URL_SIZE]; /* Where a proxy puts the daemon, with no final slash. */
+	char prefix[URL_SIZE]; /* Where a proxy puts the server, with no final slash. */
 };
 
-/* Takes [http[s]://][USER:PASSWORD@]HOST[:PORT][/PREFIX]. The port is the scheme's, or vecmond's
+/* Takes [http[s]://][USER:PASSWORD@]HOST[:PORT][/PREFIX]. The port is the scheme's, or usual_port
  * if there is no scheme either. Returns -EINVAL; problem never repeats the password. */
-int url_parse(const char *text, struct problem *problem, struct url *ret);
+int url_parse(const char *text, unsigned usual_port, struct problem *problem, struct url *ret);
+
+/* Returns text with all but letters and digits as %XX, for a query. NULL without memory. */
+char *url_encode(const char *text);

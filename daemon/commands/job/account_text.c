@@ -12,7 +12,7 @@
 #define SHARE_SHOWN 0.005
 
 struct unit {
-	uint64_t from_s;
+	double from_seconds;
 	double seconds;
 	const char *brief;
 	const char *whole;
@@ -33,25 +33,31 @@ static const struct {
 	{ ACTIVITY_VECTOR, "vector code" },
 };
 
-static const struct unit *unit_for(uint64_t ns)
+static const struct unit *unit_for(double seconds)
 {
 	const struct unit *unit = units;
 
-	while (ns / NS_PER_S < unit->from_s)
+	while (seconds < unit->from_seconds)
 		unit++;
 	return unit;
 }
 
-static double in_unit(uint64_t ns, const struct unit *unit)
+static const struct unit *unit_of_account(const struct job_record *job)
 {
-	return ns_to_seconds(ns) / unit->seconds;
+	return unit_for(job_core_seconds(job, job_given_ns(job)));
 }
 
-void word_span(uint64_t ns, char text[static SPAN_SIZE])
+static double in_unit_of_account(const struct job_record *job, uint64_t ns)
 {
-	const struct unit *unit = unit_for(ns);
+	return job_core_seconds(job, ns) / unit_of_account(job)->seconds;
+}
 
-	text_format(text, SPAN_SIZE, "%.*f %s", unit == units, in_unit(ns, unit), unit->brief);
+void word_span(double seconds, char text[static SPAN_SIZE])
+{
+	const struct unit *unit = unit_for(seconds);
+
+	text_format(text, SPAN_SIZE, "%.*f %s", unit == units, seconds / unit->seconds,
+		    unit->brief);
 }
 
 void word_flops_per_second(double rate, char text[static SPAN_SIZE])
@@ -64,9 +70,9 @@ void word_flops_per_second(double rate, char text[static SPAN_SIZE])
 }
 
 /* Most code gets a few per cent of the peak, and some far less. */
-static void word_peak_share(double peak_seconds, uint64_t ns, char text[static SPAN_SIZE])
+static void word_peak_share(const struct job_record *job, uint64_t ns, char text[static SPAN_SIZE])
 {
-	double percent = MIN(100 * peak_seconds / ns_to_seconds(ns), 100);
+	double percent = MIN(100 * job->operations.peak_seconds / job_core_seconds(job, ns), 100);
 
 	text_format(text, SPAN_SIZE, "%.*f%%", percent < 0.95, percent);
 }
@@ -95,7 +101,7 @@ void word_job_speed(const struct job_record *job, char *text, size_t size)
 	if (!knows_peak(job))
 		return;
 
-	word_peak_share(operations->peak_seconds, job_given_physical_ns(job), share);
+	word_peak_share(job, job_given_physical_ns(job), share);
 	if (job_knows_idle_time(job))
 		text_format(text, size, "%s, %s of the peak of its %g core%s", text, share,
 			    job->cores, plural(job->cores));
@@ -105,12 +111,12 @@ void word_job_speed(const struct job_record *job, char *text, size_t size)
 
 static void print_heading(const struct job_record *job, FILE *stream)
 {
-	const struct unit *unit = unit_for(job_given_ns(job));
+	const struct unit *unit = unit_of_account(job);
 	const char *so_far = job->ended_ns ? "" : " so far";
-	double total = in_unit(job_given_ns(job), unit);
+	double total = in_unit_of_account(job, job_given_ns(job));
 	char elapsed[SPAN_SIZE];
 
-	word_span(job->elapsed_ns, elapsed);
+	word_span(ns_to_seconds(job->elapsed_ns), elapsed);
 	if (job_knows_idle_time(job))
 		fprintf(stream, "Given %g core%s for %s%s: %.1f core-%s\n", job->cores,
 			plural(job->cores), elapsed, so_far, total, unit->whole);
@@ -127,8 +133,8 @@ static void print_row(const struct job_record *job, const char *name, uint64_t n
 
 	if (!(share >= SHARE_SHOWN))
 		return;
-	TEXT_FORMAT(lead, "  %-11s %7.1f %4.0f%%%s", name, in_unit(ns, unit_for(job_given_ns(job))),
-		    100 * share, note[0] ? "   " : "");
+	TEXT_FORMAT(lead, "  %-11s %7.1f %4.0f%%%s", name, in_unit_of_account(job, ns), 100 * share,
+		    note[0] ? "   " : "");
 	print_paragraph(stream, lead, note);
 }
 
@@ -171,7 +177,7 @@ static void word_activity_note(const struct string_table *strings, const struct 
 	if (activity == ACTIVITY_UNOBSERVED)
 		return text_copy(note, NOTE_SIZE, "no sample shows what it did");
 	if (activity == ACTIVITY_VECTOR && knows_peak(job) && job->activity.ns[activity] > 0) {
-		word_peak_share(job->operations.peak_seconds, job->activity.ns[activity], share);
+		word_peak_share(job, job->activity.ns[activity], share);
 		text_format(note, NOTE_SIZE, "at %s of peak", share);
 	}
 	for (size_t i = 0; i < job->functions.count && !place[0]; i++)

@@ -6,7 +6,7 @@
 #define SPAN_SIZE 24
 
 /* As "45 s", "12 min" or "71.0 h". */
-void word_span(uint64_t ns, char text[static SPAN_SIZE]);
+void word_span(double seconds, char text[static SPAN_SIZE]);
 
 /* As "38 GFLOP/s". */
 void word_flops_per_second(double rate, char text[static SPAN_SIZE]);

@@ -87,8 +87,8 @@ static void print_sick_time(const struct printer *out, const struct job_record *
 
 	if (job->sick_ns == 0 || job->cpu_ns == 0)
 		return;
-	word_span(job->cpu_ns, cpu);
-	word_span(job->sick_ns, sick);
+	word_span(job_core_seconds(job, job->cpu_ns), cpu);
+	word_span(job_core_seconds(job, job->sick_ns), sick);
 	line(out, is_only_slow(job) ? "Slow" : "Sick",
 	     "for about %s of its %s of CPU time, or %.0f%%", sick, cpu,
 	     100 * (double)job->sick_ns / (double)job->cpu_ns);

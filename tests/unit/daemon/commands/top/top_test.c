@@ -22,7 +22,7 @@ START_TEST(urls_are_taken_as_people_type_them)
 		struct problem problem;
 		struct url url;
 
-		ck_assert_int_eq(url_parse(cases[i].text, &problem, &url), 0);
+		ck_assert_int_eq(url_parse(cases[i].text, 9465, &problem, &url), 0);
 		ck_assert_str_eq(url.credentials, cases[i].credentials);
 		ck_assert_str_eq(url.host, cases[i].host);
 		ck_assert_str_eq(url.port, cases[i].port);
@@ -47,7 +47,7 @@ START_TEST(a_bad_url_is_refused_without_repeating_its_password)
 		struct problem problem;
 		struct url url;
 
-		ck_assert_msg(url_parse(urls[i], &problem, &url) == -EINVAL, "%s", urls[i]);
+		ck_assert_msg(url_parse(urls[i], 9465, &problem, &url) == -EINVAL, "%s", urls[i]);
 		ck_assert_ptr_null(strstr(problem.reason, "secret"));
 	}
 }
