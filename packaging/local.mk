@@ -15,6 +15,8 @@ dist_monitoring_DATA = \
 	packaging/monitoring/prometheus.yml \
 	packaging/monitoring/vecmond-alerts.yml \
 	packaging/monitoring/vecmond-dashboard.json \
+	packaging/monitoring/vecmond-job-dashboard.json \
+	packaging/monitoring/vecmond-jobs-dashboard.json \
 	packaging/monitoring/vecmond-rules.yml
 
 CLEANFILES += $(systemdsystemunit_DATA) $(bashcompletion_DATA)

@@ -37,9 +37,9 @@ receivers:
         html: ""
         text: |
           {{ range .Alerts.Firing -}}
-          {{ .Annotations.summary }}, in {{ .Labels.command }}.
+          {{ .Annotations.summary }}{{ with .Labels.command }}, in {{ . }}{{ end }}.
           {{ .Annotations.page }}
           {{ end }}
-          For the place in the code and what to do about it, run this on that host:
+          For the place in the code and what to do about it, run this on the host where it runs:
 
               {{ with .GroupLabels.job_id }}vecmond job '{{ . }}'{{ else }}vecmond top{{ end }}

@@ -137,6 +137,60 @@ groups:
             that on its peers by {{ $value | humanizePercentage }} of its time
           runbook: runbook.md#vecmondunlikepeers
 
+  # What no host can see alone. Each pod is a job of its own, so these leave pods out or never
+  # apply to them.
+  - name: vecmond-jobs-across-hosts
+    rules:
+      # A host only waits if less than half a core, and less than 2% of the waiting, is anything
+      # else. One host that does more, or that has fallen silent, keeps this quiet. Five minutes of
+      # the rate and ten of `for` make fifteen.
+      - alert: VecmondJobHung
+        expr: |
+          count by (job, cluster, workload, job_id, user) (
+            instance_job_id:vecmond_job_not_waiting_cores:rate5m{job_id!~".*/.*"})
+          unless on (job, cluster, job_id) (
+            instance_job_id:vecmond_job_busy:max_ratio_rate5m
+            unless ignoring (user) (
+              instance_job_id:vecmond_job_not_waiting_cores:rate5m < 0.5
+              < ignoring (activity)
+              0.02 * (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5)))
+          and on (job, cluster, job_id)
+            sum by (job, cluster, job_id) (vecmond_job_seconds_total{activity=~"vector|other"}) > 60
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Job {{ $labels.job_id }}{{ with $labels.user }} of {{ . }}{{ end }}
+            has only waited for 15 minutes, on every one of its hosts
+          runbook: runbook.md#vecmondjobhung
+
+      # It takes three comparable hosts to say which is the odd one. A slow host spends at least as
+      # long in vector code as the others; one that does I/O or coordinates spends less. The fault
+      # is the host's, so `user` is dropped and the owner gets no mail.
+      - alert: VecmondSlowHost
+        expr: |
+          max without (user, started, source, width) (
+            instance_job_id:vecmond_job_flops_per_vector_second:ratio_rate5m
+            / on (job, cluster, job_id, source, microarch, width) group_left () (
+              quantile by (job, cluster, job_id, source, microarch, width) (
+                0.5, instance_job_id:vecmond_job_flops_per_vector_second:ratio_rate5m)
+              and
+              count by (job, cluster, job_id, source, microarch, width) (
+                instance_job_id:vecmond_job_flops_per_vector_second:ratio_rate5m) >= 3)
+          ) < 0.5
+          and on (job, instance, job_id) (
+            instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"} > 0.5
+            >= on (job, cluster, job_id) group_left ()
+            0.9 * quantile by (job, cluster, job_id) (
+              0.5, instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"}))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} computes job {{ $labels.job_id }} at
+            {{ $value | humanizePercentage }} of the speed of its other hosts
+          runbook: runbook.md#vecmondslowhost
+
   - name: vecmond-health
     rules:
       # Remembers that a source once worked, without a query over days of samples.

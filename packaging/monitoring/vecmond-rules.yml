@@ -41,6 +41,15 @@ groups:
           sum by (job, width) (job_class_width:vecmond_sampled_seconds:rate5m{class!="unobserved"})
           / on (job) group_left () (sum by (job) (instance:vecmond_observed_seconds:rate5m) > 0)
 
+      - record: instance_class:vecmond_estimated_flops:rate5m
+        expr: sum without (cpu, core, socket) (rate(vecmond_estimated_flops_total[5m]))
+
+      # Only of the hosts that do not count FLOPs, so that it can be added to job:vecmond_flops:rate5m.
+      - record: job:vecmond_estimated_flops:rate5m
+        expr: |
+          sum by (job) (
+            instance_class:vecmond_estimated_flops:rate5m unless on (job, instance) vecmond_flops_total)
+
       # The rest of this group is from counters, and needs a PMU but for the coverage.
       - record: instance_precision_width:vecmond_flops:rate5m
         expr: sum without (cpu, core, socket) (rate(vecmond_flops_total[5m]))
@@ -122,17 +131,99 @@ groups:
   # All of a scheduler's jobs are one workload, so `command` is kept where Prometheus is given it.
   - name: vecmond-improvable
     rules:
+      # A series starts when the slow code is found, with the time that it has taken until then.
+      # rate() never sees that first step, so this subtracts the value of five minutes ago. If there
+      # was none, though the host was scraped then, all of the value is new. So it is after a restart.
       - record: job_workload_command_reason:vecmond_improvable_seconds:rate5m
         expr: |
           sum by (job, workload, command, reason) (
-            rate(vecmond_workload_improvable_seconds_total[5m]))
+              last_over_time(vecmond_workload_improvable_seconds_total[5m])
+              - last_over_time(vecmond_workload_improvable_seconds_total[5m] offset 5m) >= 0
+            or
+              last_over_time(vecmond_workload_improvable_seconds_total[5m])
+              and on (job, instance) last_over_time(vecmond_build_info[5m] offset 5m)
+            or
+              increase(vecmond_workload_improvable_seconds_total[5m])
+          ) / 300
 
-      # Five-minute rates laid end to end, each worth a twelfth of an hour. A day of every host's
-      # own samples would cost far more, and an average would overrate what ran only briefly.
+  # These read a whole day, so they run less often.
+  - name: vecmond-improvable-day
+    interval: 2m
+    rules:
+      # The hundred jobs that have most. What a job had a day ago is taken off.
+      - record: job_id:vecmond_job_improvable_core_hours:sum1d
+        expr: |
+          topk by (job) (100, sum by (job, cluster, workload, job_id) (
+              max without (user) (last_over_time(vecmond_job_improvable_seconds_total[1d]))
+              - max without (user) (last_over_time(vecmond_job_improvable_seconds_total[1h] offset 1d))
+            or
+              max without (user) (last_over_time(vecmond_job_improvable_seconds_total[1d]))
+          ) > 0) / 3600
+
+      # Those jobs, and a row without `job_id` for the rest of each workload. That comes from
+      # five-minute rates laid end to end, each worth a twelfth of an hour.
       - record: job_workload:vecmond_improvable_core_hours:sum1d
         expr: |
-          sum by (job, workload) (
-            sum_over_time(job_workload_command_reason:vecmond_improvable_seconds:rate5m[1d:5m])) / 12
+          job_id:vecmond_job_improvable_core_hours:sum1d
+          or
+            clamp_min(
+              sum by (job, workload) (sum_over_time(
+                job_workload_command_reason:vecmond_improvable_seconds:rate5m[1d:5m])) / 12
+              - sum by (job, workload) (job_id:vecmond_job_improvable_core_hours:sum1d), 0)
+          or
+            sum by (job, workload) (sum_over_time(
+              job_workload_command_reason:vecmond_improvable_seconds:rate5m[1d:5m])) / 12
+
+  # The jobs that run now, on each host. A job's totals can step back, when time turns out to have
+  # been waiting or vecmond restarts from its stored state. rate() would take that for a start from
+  # zero, so these use delta().
+  - name: vecmond-jobs
+    rules:
+      # Seconds per second are cores.
+      - record: instance_job_id_activity:vecmond_job_seconds:rate5m
+        expr: |
+          clamp_min(delta(vecmond_job_seconds_total[5m]), 0) / 300
+          and on (job, instance, job_id, started, user) vecmond_job_status_timestamp_seconds{ended=""}
+
+      - record: instance_job_id:vecmond_job_flops:rate5m
+        expr: |
+          clamp_min(delta(vecmond_job_flops_total[5m]), 0) / 300
+          and on (job, instance, job_id, started, user) vecmond_job_status_timestamp_seconds{ended=""}
+
+      # The largest share of its cores that a job has kept busy on a host. It lasts until the host
+      # says that the job has ended, or no host runs it, so it also remembers hosts that fall silent.
+      - record: instance_job_id:vecmond_job_busy:max_ratio_rate5m
+        expr: |
+          max without (user, activity) (
+              sum without (activity) (
+                instance_job_id_activity:vecmond_job_seconds:rate5m{activity!="idle"})
+              / (sum without (activity) (instance_job_id_activity:vecmond_job_seconds:rate5m) > 0)
+            or
+              label_replace(last_over_time(instance_job_id:vecmond_job_busy:max_ratio_rate5m[10m]),
+                            "activity", "earlier", "", ""))
+          and on (job, cluster, job_id) vecmond_job_status_timestamp_seconds{ended=""}
+          unless on (job, instance, job_id, started)
+            last_over_time(vecmond_job_status_timestamp_seconds{ended!=""}[15m])
+
+      # The cores that may be getting somewhere: those that were once busy, less those that only
+      # wait. A rank that sleeps in a write is idle, and so counts.
+      - record: instance_job_id:vecmond_job_not_waiting_cores:rate5m
+        expr: |
+          sum without (activity) (instance_job_id_activity:vecmond_job_seconds:rate5m)
+          * ignoring (user) group_left () instance_job_id:vecmond_job_busy:max_ratio_rate5m
+          - ignoring (activity) instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"}
+
+      # FLOP/s for each core in vector code, which waiting does not lower. Hosts are comparable if
+      # they have the same vector unit, and do most of their arithmetic at the same width.
+      - record: instance_job_id:vecmond_job_flops_per_vector_second:ratio_rate5m
+        expr: |
+          instance_job_id:vecmond_job_flops:rate5m
+          / ignoring (activity, source) group_left ()
+            (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"} > 0.1)
+          * on (job, instance) group_left (microarch) vecmond_host_info
+          * on (job, instance) group_left (width) group by (job, instance, width) (
+              topk by (job, instance) (1, sum without (class) (
+                instance_class_width:vecmond_sampled_seconds:rate5m{class=~"fp_(add|mul|div|fma)"})))
 
   # Each workload's use of the vector unit on each host, beside that on its peers.
   - name: vecmond-peers

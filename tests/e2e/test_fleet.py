@@ -47,7 +47,9 @@ def test_every_alert_has_a_runbook_section_and_is_tested_firing_and_quiet():
     tests = yaml.safe_load((SOURCE / "tests/monitoring/alerts_test.yml").read_text())["tests"]
     shown = {(check["alertname"], bool(check["exp_alerts"]))
              for test in tests for check in test["alert_rule_test"]}
-    assert shown == {(name, fires) for name in alerts for fires in (True, False)}
+    in_test_job_alerts = {"VecmondJobHung", "VecmondSlowHost"}
+    assert shown == {(name, fires) for name in alerts.keys() - in_test_job_alerts
+                     for fires in (True, False)}
 
 
 @contextmanager
@@ -177,7 +179,8 @@ def test_every_dashboard_query_returns_data(fleet, prometheus):
 
 
 def test_ranking_counts_core_hours_for_the_workload_with_scalar_code(prometheus):
-    [ranking] = [rule for rule in rules_of(RULES) if "core_hours" in rule["record"]]
+    [ranking] = [rule for rule in rules_of(RULES)
+                 if rule["record"] == "job_workload:vecmond_improvable_core_hours:sum1d"]
     [(labels, _)] = prometheus.wait_for(
         f'({ranking["expr"]}) > 0 and on (job, workload) '
         'vecmond_workload_improvable_seconds_total{job="vecmond", reason="scalar"}')
@@ -186,9 +189,12 @@ def test_ranking_counts_core_hours_for_the_workload_with_scalar_code(prometheus)
 
 def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(prometheus):
     text = " ".join(rule["expr"] for rule in rules_of(RULES) + rules_of(ALERTS))
-    for name in set(re.findall(r"(?<![\w:])vecmond_\w+", text)):
+    # A job has series only after a minute. test_job_alerts.py runs the rules on those.
+    for name in set(re.findall(r"(?<![\w:])vecmond_(?!job_)\w+", text)):
         prometheus.wait_for(name)
-    for rule in rules_of(RULES):
+    for name in set(re.findall(r"(?<![\w:])vecmond_job_\w+", text)):
+        assert f"`{name}`" in (SOURCE / "docs/metrics.md").read_text()
+    for rule in (each for each in rules_of(RULES) if "vecmond_job_" not in each["record"]):
         prometheus.wait_for(rule["expr"] if ":5m]" in rule["expr"] else rule["record"])
     assert {rule["health"] for group in prometheus.api("rules")["groups"]
             for rule in group["rules"]} == {"ok"}

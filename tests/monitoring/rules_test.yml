@@ -108,3 +108,15 @@ tests:
         exp_samples:
           - {labels: '{job="v",workload="sim"}', value: 4}
           - {labels: '{job="v",workload="burst"}', value: 1}
+
+  - name: a host that counts its FLOPs adds no estimate to the fleet's
+    interval: 1m
+    input_series:
+      - {series: 'vecmond_estimated_flops_total{job="v",instance="a",cpu="0",class="fp_add"}', values: 0+60x10}
+      - {series: 'vecmond_estimated_flops_total{job="v",instance="a",cpu="1",class="fp_fma"}', values: 0+120x10}
+      - {series: 'vecmond_estimated_flops_total{job="v",instance="b",cpu="0",class="fp_add"}', values: 0+600x10}
+      - {series: 'vecmond_flops_total{job="v",instance="b",cpu="0"}', values: 0+600x10}
+    promql_expr_test:
+      - expr: job:vecmond_estimated_flops:rate5m + 0
+        eval_time: 10m
+        exp_samples: [{labels: '{job="v"}', value: 3}]
