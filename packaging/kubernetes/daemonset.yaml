@@ -2,7 +2,7 @@
 #
 #     kubectl apply -f daemonset.yaml
 #
-# This manifest has not run on a cluster. docs/install.md says what has been tested.
+# The API server of Kubernetes 1.34 takes this manifest and admits its pod. No kubelet has run it.
 apiVersion: v1
 kind: Namespace
 metadata:

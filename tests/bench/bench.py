@@ -5,6 +5,7 @@ import argparse
 
 import advice
 import detection
+import fleet
 import flops
 import footprint
 import interference
@@ -35,6 +36,8 @@ def main():
                         help="N times the rounds, for a noisy machine")
     parser.add_argument("--series", action="store_true",
                         help="print the table of series and bytes instead")
+    parser.add_argument("--fleet", action="store_true",
+                        help="print the table of `job` and `jobs` on a made-up fleet instead")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"no row {', '.join(unknown)}; there are {', '.join(ROWS)}")
@@ -47,7 +50,8 @@ def main():
         for name in arguments.rows or ROWS:
             yield from ROWS[name](rounds)
 
-    for line in series.table() if arguments.series else lines():
+    table = series.table if arguments.series else fleet.table if arguments.fleet else lines
+    for line in table():
         print(line, flush=True)
 
 
