@@ -54,7 +54,8 @@ mount --bind {SHARED} /etc/slurm
 mount -t tmpfs none /run
 mount -t tmpfs none /usr/local/bin
 mkdir /run/slurm
-printf '#!/bin/sh\\nexec {SHARED}/vecmond "$@" --config {SHARED}/%s.conf\\n' "$2" >/usr/local/bin/vecmond
+printf '#!/bin/sh\\nexec {SHARED}/vecmond "$@" --config {SHARED}/%s.conf\\n' "$2" \\
+    >/usr/local/bin/vecmond
 chmod +x /usr/local/bin/vecmond
 shift 2
 for cgroup; do

@@ -35,8 +35,8 @@ LINE = "solve.c:7"
 
 
 def wait_for_hosts(prometheus, job_id, selector=""):
-    prometheus.wait_for(f'count(vecmond_job_status_timestamp_seconds{{job_id="{job_id}"{selector}}})'
-                        f" == {len(NODES)}", step=1)
+    status = f'vecmond_job_status_timestamp_seconds{{job_id="{job_id}"{selector}}}'
+    prometheus.wait_for(f"count({status}) == {len(NODES)}", step=1)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,8 @@ def lab(tmp_path_factory):
         running = cluster.output("ann", "vecmond", "job", "--json", job_id)
 
         cluster.daemons["node1"].stop()
-        wait_for(lambda: "node1:9465 fell silent" in cluster.output("ann", "vecmond", "job", job_id),
+        wait_for(lambda: "node1:9465 fell silent"
+                 in cluster.output("ann", "vecmond", "job", job_id),
                  "the host to be missed", step=1)
         cluster.start_daemon("node1")
         wait_for_hosts(prometheus, job_id)

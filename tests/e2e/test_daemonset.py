@@ -62,5 +62,6 @@ def test_api_server_takes_the_manifest_and_admits_a_pod_for_a_tainted_node(sandb
         assert pod["spec"]["hostPID"] and "node1" in json.dumps(pod["spec"]["affinity"])
 
         # The check can fail: a misspelt field is refused.
-        (sandbox.folder / "wrong.yaml").write_text(MANIFEST.read_text().replace("hostPID", "hostPid"))
+        wrong = MANIFEST.read_text().replace("hostPID", "hostPid")
+        (sandbox.folder / "wrong.yaml").write_text(wrong)
         assert "unknown field" in kubectl("apply", "--validate=strict", "-f", "wrong.yaml").stderr

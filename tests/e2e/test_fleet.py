@@ -21,6 +21,9 @@ MONITORING = SOURCE / "packaging/monitoring"
 RULES, ALERTS = MONITORING / "vecmond-rules.yml", MONITORING / "vecmond-alerts.yml"
 DASHBOARD = json.loads((MONITORING / "vecmond-dashboard.json").read_text())
 PANELS = [panel for each in DASHBOARD["panels"] for panel in each.get("panels", [each])]
+# Jobs have series only after a minute, and estimates need an x86-64 that is not crowded. So
+# test_job_alerts.py and test_job_dashboards.py run the queries about those on made-up series.
+NOT_IN_THIS_FLEET = re.compile("vecmond_(job_|estimated_flops|workload_flops)")
 FAST = "sampler.rate=151", "sampler.budget=25%", "counters.interval=500ms"
 # An ordinary user, who can still reach the test's files.
 AS_OUTSIDER = *AS_USER, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"
@@ -170,7 +173,8 @@ def test_every_dashboard_query_returns_data(fleet, prometheus):
     # Real hosts fill every panel that needs neither a PMU nor minutes of load on three peers.
     queries = [expand(target["expr"],
                       scripted if panel in counted or "peers" in panel["title"] else real)
-               for panel in PANELS for target in panel["targets"]]
+               for panel in PANELS for target in panel["targets"]
+               if not NOT_IN_THIS_FLEET.search(target["expr"]) and panel["title"] != "FLOP/s"]
     queries += [expand(each["query"], real) for each in DASHBOARD["templating"]["list"]
                 if each["type"] == "query"]
     assert len(queries) > len(PANELS) > 20
@@ -189,12 +193,11 @@ def test_ranking_counts_core_hours_for_the_workload_with_scalar_code(prometheus)
 
 def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(prometheus):
     text = " ".join(rule["expr"] for rule in rules_of(RULES) + rules_of(ALERTS))
-    # A job has series only after a minute. test_job_alerts.py runs the rules on those.
-    for name in set(re.findall(r"(?<![\w:])vecmond_(?!job_)\w+", text)):
-        prometheus.wait_for(name)
-    for name in set(re.findall(r"(?<![\w:])vecmond_job_\w+", text)):
+    for name in set(re.findall(r"(?<![\w:])vecmond_\w+", text)):
         assert f"`{name}`" in (SOURCE / "docs/metrics.md").read_text()
-    for rule in (each for each in rules_of(RULES) if "vecmond_job_" not in each["record"]):
+        if not NOT_IN_THIS_FLEET.search(name):
+            prometheus.wait_for(name)
+    for rule in (each for each in rules_of(RULES) if not NOT_IN_THIS_FLEET.search(each["record"])):
         prometheus.wait_for(rule["expr"] if ":5m]" in rule["expr"] else rule["record"])
     assert {rule["health"] for group in prometheus.api("rules")["groups"]
             for rule in group["rules"]} == {"ok"}

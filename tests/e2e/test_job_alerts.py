@@ -54,7 +54,8 @@ def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
     # Cores that it never used, and another cluster's job of the same id, hide nothing.
     runs += [stopping("c", cores=128, ended=45 * MINUTE),
              stopping("d", busy_later=WORKS, labels={"cluster": "other"})]
-    hung = {"user": "ann"}, "Job 81 of ann has only waited for 15 minutes, on every one of its hosts"
+    hung = ({"user": "ann"},
+            "Job 81 of ann has only waited for 15 minutes, on every one of its hosts")
     check(tmp_path, series_of(runs, END), alert_rule_test=[
         alerts_at(33, "VecmondJobHung"), alerts_at(36, "VecmondJobHung", hung),
         alerts_at(47, "VecmondJobHung")])
@@ -113,7 +114,8 @@ def test_no_slow_host_if_it(tmp_path, odd_host, changes):
 def test_days_ranking_has_jobs_and_loses_none_of_the_counters_time(tmp_path):
     """The workload's series is born with ten minutes in it. Of its 2.5 core-hours, job 81 has one
     on each of two runs, and the rest was in jobs too short to have series."""
-    runs = [Run("81", "a", start * MINUTE, (start + 15) * MINUTE, improvable=4) for start in (5, 21)]
+    runs = [Run("81", "a", start * MINUTE, (start + 15) * MINUTE, improvable=4)
+            for start in (5, 21)]
     counter = selector("vecmond_workload_improvable_seconds_total", job="vecmond", instance="a",
                        workload="slurm", reason="scalar")
     series = {**series_of(runs, END), **steady("vecmond_build_info", 1, 0, END, instance="a"),

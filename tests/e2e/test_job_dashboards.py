@@ -1,5 +1,5 @@
-"""The queries of the two dashboards about jobs, on a real Prometheus that runs the shipped rules
-over made-up jobs."""
+"""The queries of the dashboards about jobs and FLOP/s, on a real Prometheus that runs the shipped
+rules over made-up series."""
 
 import json
 import re
@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness import SOURCE
-from job_series import Run, as_lines, host_series, series_of, steady
+from job_series import Run, as_lines, host_series, selector, series_of, steady
 from prometheus import Prometheus, backfill
 
 MONITORING = SOURCE / "packaging/monitoring"
@@ -58,3 +58,28 @@ def test_every_panel_shows_what_the_jobs_did(sandbox):
             assert totals.pop("Hosts that fell silent") == 1000 * (start + HOUR // 2)
         # The rates fall a little once the last made-up sample is over 30 s old.
         assert totals == pytest.approx(expected, rel=0.2)
+
+
+def test_host_dashboard_adds_estimated_and_counted_flops_without_a_host_twice(sandbox):
+    now = int(time.time())
+    counters = [("vecmond_estimated_flops_total", 2e9, {"instance": "a", "class": "fp_fma"}),
+                ("vecmond_estimated_flops_total", 5e9, {"instance": "b", "class": "fp_fma"}),
+                ("vecmond_flops_total", 5e9, {"instance": "b"}),
+                ("vecmond_workload_flops_total", 2e9, {"instance": "a", "workload": "web"})]
+    backfill(sandbox.folder / "data", as_lines({
+        selector(name, job="vecmond", **labels): [(now + ago, rate * (HOUR + ago))
+                                                  for ago in range(-600, 1, 30)]
+        for name, rate, labels in counters}))
+    prometheus = Prometheus(sandbox, [], data=sandbox.folder / "data",
+                            rule_files=[MONITORING / "vecmond-rules.yml"])
+    panels = json.loads((MONITORING / "vecmond-dashboard.json").read_text())["panels"]
+
+    def total(target):
+        query = target["expr"].replace("$job", "vecmond").replace("$instance", "a")
+        return sum(value for _, value in prometheus.wait_for(query))
+
+    totals = {(panel["title"], target["refId"]): total(target)
+              for panel in panels if "FLOP/s" in panel["title"] for target in panel["targets"]}
+    assert totals == pytest.approx({
+        ("FLOP/s", "A"): 2e9, ("FLOP/s", "B"): 5e9, ("Hosts by estimated FLOP/s", "A"): 7e9,
+        ("Workloads by FLOP/s", "A"): 2e9, ("Estimated FLOP/s", "A"): 2e9}, rel=0.2)
