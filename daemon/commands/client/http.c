@@ -305,7 +305,7 @@ static int grow_reply(struct exchange *exchange)
 /* Returns NULL until the headers are complete. */
 static char *find_body(char *reply)
 {
-	char *blank_line = strstr(reply, "\r\n\r\n");
+	char *blank_line = reply ? strstr(reply, "\r\n\r\n") : NULL;
 
 	return blank_line ? blank_line + strlen("\r\n\r\n") : NULL;
 }
@@ -358,7 +358,7 @@ static int receive_reply(struct exchange *exchange)
 
 static uint64_t parse_date(const char *reply)
 {
-	const char *header = strcasestr(reply, "\r\nDate:");
+	const char *header = reply ? strcasestr(reply, "\r\nDate:") : NULL;
 	struct tm fields = { 0 };
 
 	if (!header || !strptime(header + strlen("\r\nDate:"), " %a, %d %b %Y %T GMT", &fields))
@@ -392,9 +392,9 @@ static int explain_status(const struct exchange *exchange, long status, const ch
 static int check_reply(const struct exchange *exchange)
 {
 	const char *body = find_body(exchange->reply);
-	long status = parse_status(exchange->reply);
+	long status = body ? parse_status(exchange->reply) : 0;
 
-	if (!body || status == 0)
+	if (status == 0)
 		return problem_set_remedy(exchange->problem, -EPROTO,
 					  "check the port, and http or https",
 					  "the reply is not HTTP");

@@ -29,7 +29,7 @@ static const char *const core_time_members[] = {
 /* The builder has put the number as text. */
 static void multiply(cJSON *number, double factor)
 {
-	if (!cJSON_IsRaw(number))
+	if (!number || !cJSON_IsRaw(number))
 		return;
 	cJSON_SetNumberValue(number, factor * strtod(number->valuestring, NULL));
 	number->type = (number->type & ~cJSON_Raw) | cJSON_Number;

@@ -125,7 +125,7 @@ static struct run_status read_status(const struct series *series, struct string_
 	};
 }
 
-/* Returns an enum total, or -1 for a series that is none. */
+/* Returns the index in totals[], or -1 for a series that is none. */
 static int total_of(const struct series *series)
 {
 	const char *metric = series_label(series, "__name__");
@@ -138,7 +138,7 @@ static int total_of(const struct series *series)
 
 /* A run has two series of one total if a label has changed, as when its user's name became known.
  * Both count from the run's start, so the larger is the whole. */
-static void take_total(struct host_run *run, enum total total, const struct series *series)
+static void take_total(struct host_run *run, unsigned total, const struct series *series)
 {
 	if (run->has_total[total] && series->value < run->totals[total])
 		return;
@@ -169,7 +169,7 @@ static int take_series(void *context, const struct series *series)
 		return r;
 	gathering->now = series->time;
 	if (!is_status)
-		take_total(run, (enum total)total, series);
+		take_total(run, (unsigned)total, series);
 	else if (series->value > run->status.time)
 		run->status = read_status(series, gathering->strings);
 	return 0;

@@ -13,7 +13,7 @@
 #define HOST_RUNS_MAX 100000
 
 /* Figures that add up over runs and hosts. All but flops and its margin are in seconds. */
-enum total {
+enum {
 	TOTAL_IDLE = ACTIVITY_COUNT, /* The totals before it are those of enum activity. */
 	TOTAL_SICK,
 	TOTAL_IMPROVABLE,

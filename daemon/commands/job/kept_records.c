@@ -74,7 +74,8 @@ static int newest_first(const void *left, const void *right)
 
 static void remove_oldest_jobs(int jobs)
 {
-	CLEANUP(closedirp) DIR *listing = fdopendir(openat(jobs, ".", FOLDER_FLAGS));
+	int copy = openat(jobs, ".", FOLDER_FLAGS);
+	CLEANUP(closedirp) DIR *listing = copy < 0 ? NULL : fdopendir(copy);
 	CLEANUP(freep) struct job_folder *folders = NULL;
 	size_t count = 0;
 	struct stat status;

@@ -37,7 +37,7 @@ static double scale_for(const struct host_run runs[], size_t count)
 	return given > SECONDS_MAX ? ceil(given / SECONDS_MAX) : 1;
 }
 
-static uint64_t total_ns(const struct host_run runs[], size_t count, enum total total)
+static uint64_t total_ns(const struct host_run runs[], size_t count, unsigned total)
 {
 	double seconds = 0;
 
@@ -142,7 +142,7 @@ void run_sum(const struct host_run runs[], size_t count, const struct string_tab
 	};
 
 	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
-		sum.activity.ns[activity] = total_ns(runs, count, (enum total)activity);
+		sum.activity.ns[activity] = total_ns(runs, count, activity);
 	sum.cpu_ns = activity_time_total(&sum.activity);
 	TEXT_COPY(sum.main_reason, main_reason_of(runs, count, strings));
 	for (const struct host_run *run = runs; run < runs + count; run++) {
