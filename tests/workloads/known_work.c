@@ -190,8 +190,9 @@ int main(int argc, char **argv)
 
 		if (strcmp(argv[1], kernels[i].name) != 0)
 			continue;
+		/* Asking for the time is a system call, which real kernels seldom make. */
 		while (cpu_seconds() < strtod(argv[2], NULL))
-			for (int round = 0; round < 4; round++) {
+			for (int round = 0; round < 32; round++) {
 				flops += kernels[i].run();
 				sink = c[round];
 			}

@@ -307,6 +307,8 @@ static __always_inline enum record_type check_task(const struct slot *slot)
 /* Returns the type of the record that it has sent. */
 static __always_inline enum record_type grab_registers(struct meter *meter, struct slot *slot)
 {
+	slot->waiting = false;
+
 	enum record_type type = check_task(slot);
 	if (type != RECORD_REGISTERS) {
 		emit(meter, &slot->record, type);
@@ -360,18 +362,20 @@ int vecmond_grab(void *context)
 	if (!meter || !slot || !gap)
 		return GAP_TIMER_OFF;
 
-	enum gap_state gap_state = gap->state;
+	/* A capture does no harm to gap samples that have yet to begin. */
+	bool gap_is_ahead = gap->state == GAP_RUNNING && gap->taken == 0;
 
-	gap->state = GAP_IDLE;
-	if (gap_state == GAP_COMPLETE)
+	if (gap->state == GAP_COMPLETE)
 		send_gap(gap);
+	if (!gap_is_ahead)
+		gap->state = GAP_IDLE;
 	meter->unanswered_ns = 0;
-	if (!slot->waiting)
-		return GAP_TIMER_OFF;
-	slot->waiting = false;
-	return grab_registers(meter, slot) == RECORD_REGISTERS && gap_begin(gap, &slot->record.head)
-		       ? GAP_TIMER_ON
-		       : GAP_TIMER_OFF;
+
+	bool captured = slot->waiting && grab_registers(meter, slot) == RECORD_REGISTERS;
+
+	if (gap_is_ahead)
+		return GAP_TIMER_AS_IS;
+	return captured && gap_begin(gap, &slot->record.head) ? GAP_TIMER_ON : GAP_TIMER_OFF;
 }
 
 SEC("perf_event")

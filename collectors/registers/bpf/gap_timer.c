@@ -15,9 +15,11 @@
 #define FIRST_REHEARSALS 3
 #define GAPS_PER_REHEARSAL 8
 
+#define DELAY_MAX_US 3000 /* About as long as a turn on a crowded CPU. */
+
 struct gap_timer {
-	int outer_fd; /* It leads a group, so the other is on only while it is. */
-	int middle_fd;
+	int fds[GAP_POINTS]; /* The first leads a group, so the others are on only while it is. */
+	unsigned seed;
 	volatile struct meter *meter;
 	bool on;
 	unsigned starts;
@@ -52,34 +54,36 @@ int gap_timer_new(const struct programs *programs, unsigned cpu, int ring_fd,
 		return -ENOMEM;
 
 	timer->meter = &programs->meters[cpu];
-	timer->outer_fd = open_event(cpu, -1, ring_fd, programs->gap_fd);
-	timer->middle_fd = timer->outer_fd < 0
-				   ? timer->outer_fd
-				   : open_event(cpu, timer->outer_fd, ring_fd, programs->gap_fd);
-	if (timer->middle_fd < 0)
-		return timer->middle_fd;
+	timer->seed = cpu;
+	for (size_t i = 0; i < GAP_POINTS; i++)
+		timer->fds[i] = -1;
+	for (size_t i = 0; i < GAP_POINTS; i++) {
+		timer->fds[i] = open_event(cpu, timer->fds[0], ring_fd, programs->gap_fd);
+		if (timer->fds[i] < 0)
+			return timer->fds[i];
+	}
 
 	*ret = MOVE(timer);
 	return 0;
 }
 
 /* Setting a period also makes a timer forget how far it had come when it was turned off. */
-static void start(const struct gap_timer *timer, uint64_t outer_ns, uint64_t middle_ns)
+static void start(const struct gap_timer *timer, const uint64_t periods_ns[static GAP_POINTS])
 {
-	ioctl(timer->outer_fd, PERF_EVENT_IOC_PERIOD, &outer_ns);
-	ioctl(timer->middle_fd, PERF_EVENT_IOC_PERIOD, &middle_ns);
-	ioctl(timer->outer_fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (size_t i = 0; i < GAP_POINTS; i++)
+		ioctl(timer->fds[i], PERF_EVENT_IOC_PERIOD, &periods_ns[i]);
+	ioctl(timer->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 }
 
 static void stop(const struct gap_timer *timer)
 {
-	ioctl(timer->outer_fd, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(timer->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static void rehearse(struct gap_timer *timer)
 {
 	timer->meter->rehearsing = true;
-	start(timer, GAP_NS, NS_PER_S);
+	start(timer, (const uint64_t[]){ GAP_NS, NS_PER_S, NS_PER_S });
 	timer->interrupt_ns =
 		interrupt_costs_add(&timer->interrupts, interrupt_cost_measure(GAP_NS));
 	stop(timer);
@@ -99,8 +103,13 @@ void gap_timer_switch(struct gap_timer *timer, bool on)
 	uint64_t first_ns = gap_length_ns(0, timer->interrupt_ns);
 	uint64_t both_ns = first_ns + gap_length_ns(1, timer->interrupt_ns);
 
-	/* The second timer starts later, by about a third of what an interrupt takes. */
-	start(timer, both_ns, both_ns + first_ns - timer->interrupt_ns / 3);
+	/* No timer may tick again before the last has ticked. */
+	uint64_t delay_ns =
+		both_ns + GAP_NS + (uint64_t)rand_r(&timer->seed) % DELAY_MAX_US * NS_PER_US;
+	/* The others start later than the first, by about a third of what an interrupt takes. */
+	uint64_t others_ns = delay_ns - timer->interrupt_ns / 3;
+
+	start(timer, (const uint64_t[]){ delay_ns, others_ns + first_ns, others_ns + both_ns });
 }
 
 uint64_t gap_timer_interrupt_ns(const struct gap_timer *timer)
@@ -112,7 +121,7 @@ void gap_timer_free(struct gap_timer *timer)
 {
 	if (!timer)
 		return;
-	closep(&timer->middle_fd);
-	closep(&timer->outer_fd);
+	for (size_t i = GAP_POINTS; i-- > 0;)
+		closep(&timer->fds[i]);
 	free(timer);
 }

@@ -1,9 +1,11 @@
 /* Makes one CPU run the program `gap` three times, at unequal distances.
  *
- * A timer has only one period, so there are two, which start together. The outer one gives the
- * first and the last sample. The other is slower, and its first tick falls between those:
+ * A timer has only one period, so there are three. They start together, and only the first tick of
+ * each is used.
  *
- *   start ........ outer .... middle ...... outer */
+ * That comes a random few milliseconds after the capture that started them. On a crowded CPU, a
+ * thread goes on after a capture mostly if its turn had just begun. Its caches are then still cold,
+ * and samples that followed at once would show too low a rate. */
 #pragma once
 
 #include "collectors/registers/bpf/programs.h"

@@ -81,7 +81,7 @@ struct gap_record {
 };
 
 /* What `grab` returns. */
-enum gap_order { GAP_TIMER_OFF, GAP_TIMER_ON };
+enum gap_order { GAP_TIMER_OFF, GAP_TIMER_ON, GAP_TIMER_AS_IS };
 
 /* A stack is too large for the ring, and would have to be kept from the tick until the grab. */
 struct stack_slot {

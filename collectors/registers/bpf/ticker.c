@@ -119,7 +119,8 @@ static void *answer_ticks(void *argument)
 		LIBBPF_OPTS(bpf_test_run_opts, options);
 
 		bpf_prog_test_run_opts(ticker->grab_fd, &options);
-		gap_timer_switch(ticker->gap_timer, options.retval == GAP_TIMER_ON);
+		if (options.retval != GAP_TIMER_AS_IS)
+			gap_timer_switch(ticker->gap_timer, options.retval == GAP_TIMER_ON);
 	}
 	gap_timer_switch(ticker->gap_timer, false);
 	ticker->displaced = true;
