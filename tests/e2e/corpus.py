@@ -287,6 +287,18 @@ ON_PURPOSE = {
     "numpy-negated-gaps": on_purpose("negated-gaps"),
     "numpy-stored-ratios": on_purpose("stored-ratios"),
     "numpy-clouds-later": on_purpose("clouds-later", changes=True),
+    # Written after the rules on lasting NaNs were frozen.
+    "clang-slabs": clang("slabs"),
+    "gcc-newton-starts": gcc("newton-starts"),
+    "clang-escape-without-test": clang("escape-without-test"),
+    "fortran-step-search": gfortran("step-search"),
+    "fortran-out-of-reach": gfortran("out-of-reach"),
+    "numba-annealing": on_purpose("numba-annealing"),
+    "numba-ensemble": on_purpose("numba-ensemble"),
+    "numpy-network-search": on_purpose("network-search"),
+    "numpy-constant-columns": on_purpose("constant-columns"),
+    "numpy-forward-algorithm": on_purpose("forward-algorithm"),
+    "numpy-growth-rates": on_purpose("growth-rates"),
 }
 
 # Faults that samples cannot tell from work on purpose. They must never be called healthy.

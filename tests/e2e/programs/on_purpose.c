@@ -49,13 +49,53 @@ KERNEL static void random_search(void)
 		answer = isfinite(error) ? error : answer;
 }
 
+/* Rays along an axis have a slope of 1/0, and so cross the other axis's planes at infinity. */
+KERNEL static void slabs(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		double slope = 1 / mass[i];
+		double enters = (heat[i] + 1) * slope, leaves = (heat[i] + 2) * slope;
+		double first = enters < leaves ? enters : leaves;
+
+		result[i] = first < 100 ? first : 100;
+	}
+}
+
+/* Newton's method for log(x) = 1 leaves the domain from most starts, which are then given up. */
+KERNEL static void newton_starts(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		double x = 20 * heat[i];
+
+		for (int step = 0; step < 12; step++)
+			x -= (log(x) - 1) * x;
+		result[i] = isnan(x) ? 0 : x;
+	}
+}
+
+/* Every point gets the same number of steps, so those that escape go on to Inf and then NaN. */
+KERNEL static void escape_without_test(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		double x = 0, y = 0;
+
+		for (int step = 0; step < 100; step++) {
+			double next = x * x - y * y + 3.0 * i / COUNT - 2;
+
+			y = 2 * x * y + 0.3;
+			x = next;
+		}
+		result[i] = x * x + y * y < 4;
+	}
+}
+
 static const struct {
 	const char *name;
 	void (*step)(void);
 } cases[] = {
-	{ "guarded-division", guarded_division },
-	{ "guarded-root", guarded_root },
-	{ "random-search", random_search },
+	{ "guarded-division", guarded_division }, { "guarded-root", guarded_root },
+	{ "random-search", random_search },	  { "slabs", slabs },
+	{ "newton-starts", newton_starts },	  { "escape-without-test", escape_without_test },
 };
 
 int main(int argc, char *argv[])

@@ -16,6 +16,10 @@ program on_purpose
     select case (name)
     case ('dry-cells')
       call dry_cells()
+    case ('step-search')
+      call step_search()
+    case ('out-of-reach')
+      call out_of_reach()
     case default
       error stop 'no such case'
     end select
@@ -30,5 +34,26 @@ contains
     speed = flow / depth
     drag = 0.003d0 * speed * speed + 0.1d0 * speed
     total = total + sum(drag, mask=depth > 0)
+  end subroutine
+
+  ! Tries a time step at random, and keeps the longest with which the solution stays finite.
+  subroutine step_search()
+    real(8) :: step
+    integer :: round
+
+    call random_number(step)
+    step = 0.75d0 * step
+    speed(:2000) = flow(n - 1999:)
+    do round = 1, 6000
+      speed(2:1999) = speed(2:1999) + step * (speed(:1998) - 2 * speed(2:1999) + speed(3:2000))
+    end do
+    if (sum(abs(speed(:2000))) < 1d6) total = max(total, step)
+  end subroutine
+
+  ! Crossing a dry cell takes for ever. The times are kept, scaled and searched for the least.
+  subroutine out_of_reach()
+    if (total == 0) speed = 1 / depth
+    drag = speed * (1.5d0 + flow) + seconds
+    total = total + minval(drag)
   end subroutine
 end program

@@ -104,6 +104,82 @@ def scenes(cloudy_share):
     return brightness
 
 
+def numba_annealing():
+    """A move that makes a weight negative has no entropy, and is refused."""
+    @compiled
+    def anneal(weights, moves):
+        best = -1e9
+        for move in moves:
+            entropy = 0.0
+            for weight in weights:
+                entropy -= (weight + move) * np.log(weight + move)
+            if entropy > best:
+                best = entropy
+        return best
+
+    weights = random.random(2000) * 0.1
+    anneal(weights, np.zeros(1))
+    return lambda: anneal(weights, random.normal(0, 0.1, 50))
+
+
+def numba_ensemble():
+    """Members whose parameter is too large diverge, and are left out of the mean."""
+    @compiled
+    def forecast(rates):
+        x, y = np.full(rates.size, 0.1), np.zeros(rates.size)
+        for _ in range(2000):
+            for i in range(rates.size):
+                x[i], y[i] = 1 - rates[i] * x[i] * x[i] + y[i], 0.3 * x[i]
+        return x[np.isfinite(x)].mean()
+
+    forecast(np.ones(2))
+    return lambda: forecast(random.uniform(1, 1.55, 1000))
+
+
+def network_search():
+    """A search for a learning rate. A third of the trials diverge, and are dropped."""
+    inputs, targets = random.standard_normal((2, 128, 128))
+
+    def trial():
+        rate, weights = 10 if random.random() < 1 / 3 else 1e-3, np.zeros((128, 128))
+        for _ in range(400):
+            weights -= rate * inputs.T @ (inputs @ weights - targets)
+        return np.isfinite(weights).all()
+    return trial
+
+
+def constant_columns():
+    """Columns that never vary have no correlation. Their 0/0 is replaced at the end."""
+    table = random.random((2000, 64))
+    table[:, ::4] = 1
+
+    def correlations():
+        scores = (table - table.mean(axis=0)) / table.std(axis=0)
+        return np.nan_to_num(scores.T @ scores / len(table))
+    return correlations
+
+
+def forward_algorithm():
+    """A hidden Markov model in logarithms, in which most moves are impossible."""
+    moves = np.log(np.triu(np.tril(random.random((200, 200)), 3)))
+    belief = np.log(random.random(200))
+
+    def advance():
+        paths = 0.9 * (belief[:, None] + moves)
+        return np.log(np.exp(paths - paths.max(axis=0)).sum(axis=0))
+    return advance
+
+
+def growth_rates():
+    """Products that sold nothing have a growth of Inf or NaN, which a mask takes out."""
+    before, after = 1.0 * random.poisson(0.5, (2, 40_000))
+
+    def typical():
+        percent = (after / before - 1) * 100
+        return np.ma.masked_invalid(percent * 0.25).mean()
+    return typical
+
+
 run({
     "numba-guarded": numba_guarded,
     "calibration": lambda: calibration(2000, 300),
@@ -116,4 +192,10 @@ run({
     "negated-gaps": negated_gaps,
     "stored-ratios": stored_ratios,
     "clouds-later": lambda: later(scenes(0.3), scenes(1)),
+    "numba-annealing": numba_annealing,
+    "numba-ensemble": numba_ensemble,
+    "network-search": network_search,
+    "constant-columns": constant_columns,
+    "forward-algorithm": forward_algorithm,
+    "growth-rates": growth_rates,
 })
