@@ -20,6 +20,19 @@
  * interpreter does not reach it. */
 #define LOOP_SHARE 0.4
 
+/* The same work keeps at least this fraction of the baseline's share of arithmetic, or of its time
+ * in one library. */
+#define SAME_WORK_FRACTION 0.5
+
+/* A run is given this many times as long as the baseline took to get to its vector code. */
+#define WARM_UP_ALLOWANCE 2
+
+/* A finding that is raised is kept at this fraction of each bound, so that it does not flap. */
+#define RAISED_LENIENCY 0.5
+
+/* A burst completes the samples once the base rate has given this part of min_samples. */
+#define STARTED_FRACTION 0.5
+
 const char *const feature_names[FEATURE_COUNT] = {
 	[FEATURE_CRYPTO] = "crypto",
 	[FEATURE_PACKED] = "packed",
@@ -149,16 +162,16 @@ enum feature vector_use_lost_feature(const struct vector_use *baseline,
 static bool does_same_work(const struct vector_use *baseline, const struct vector_use_sums *sums,
 			   enum feature lost, double leniency)
 {
-	/* Slow code spends most of its time waiting for loads, and little in the arithmetic itself.
-	 */
+	/* Few samples of a slow loop fall on the arithmetic itself, and on some CPUs hardly any. */
 	if (lost != FEATURE_CRYPTO && baseline->arithmetic >= ARITHMETIC_SHARE)
-		return share_of(sums, sums->arithmetic_ns) >= baseline->arithmetic / 2 * leniency ||
+		return share_of(sums, sums->arithmetic_ns) >=
+			       baseline->arithmetic * SAME_WORK_FRACTION * leniency ||
 		       share_of(sums, sums->near_arithmetic_ns) >= LOOP_SHARE * leniency;
 
 	for (size_t i = 0; i < ARRAY_LEN(sums->objects); i++)
 		if (strcmp(sums->objects[i].stem, baseline->object) == 0)
 			return share_of(sums, sums->objects[i].ns) >=
-			       baseline->object_share / 2 * leniency;
+			       baseline->object_share * SAME_WORK_FRACTION * leniency;
 	return false;
 }
 
@@ -170,7 +183,8 @@ static enum feature fallen_feature(const struct vector_use *baseline,
 
 	if (baseline->is_same_work)
 		return lost;
-	if (lost == FEATURE_COUNT || ns_to_seconds(sums->ns) < 2 * baseline->warm_up_seconds ||
+	if (lost == FEATURE_COUNT ||
+	    ns_to_seconds(sums->ns) < WARM_UP_ALLOWANCE * baseline->warm_up_seconds ||
 	    !does_same_work(baseline, sums, lost, leniency))
 		return FEATURE_COUNT;
 	return lost;
@@ -188,7 +202,8 @@ bool fallback_undecided(const struct vector_use *baseline, const struct vector_u
 {
 	enum feature lost = fallen_feature(baseline, sums, thresholds, 1);
 
-	return lost != FEATURE_COUNT && 2 * sums->samples >= thresholds->min_samples &&
+	return lost != FEATURE_COUNT &&
+	       ratio(sums->samples, thresholds->min_samples) >= STARTED_FRACTION &&
 	       !has_enough(baseline, sums, thresholds, lost);
 }
 
@@ -206,7 +221,8 @@ void fallback_diagnose(const struct vector_use *baseline, bool same_arguments, b
 		       const struct vector_use_sums *sums, const struct thresholds *thresholds,
 		       struct diagnosis *ret)
 {
-	enum feature lost = fallen_feature(baseline, sums, thresholds, raised ? 0.5 : 1);
+	enum feature lost =
+		fallen_feature(baseline, sums, thresholds, raised ? RAISED_LENIENCY : 1);
 
 	*ret = (struct diagnosis){ .level = LEVEL_NONE };
 	if (lost == FEATURE_COUNT || !has_enough(baseline, sums, thresholds, lost))

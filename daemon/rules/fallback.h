@@ -1,5 +1,8 @@
 /* Compares what a program runs now with what it ran before, for the fallback finding.
  *
+ * Yesterday a program spent 70% of its time in 256-bit instructions: that is its baseline. Today,
+ * with the same arguments, it spends none there, and is still in floating-point loops. A warning.
+ *
  * Healthy programs are scalar too, and one program does many jobs. So a lost feature counts only
  * while the process is plainly doing the same work: floating-point loops as before or, for integer
  * and crypto code, as much time in the same library. */

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+/* A thread is in a mode once this many of its samples in a row show it. */
 #define DEPARTED_SAMPLES 3
 #define THREAD_STALE_NS (5 * NS_PER_S)
 
@@ -21,7 +22,7 @@ static bool settled(const struct mode_run *run)
 	return run->samples >= SETTLED_SAMPLES && run->ns >= SETTLED_NS;
 }
 
-/* With more threads than places, one in the default mode gives way to one that is not. */
+/* With more threads than entries, one in the default mode gives way to one that is not. */
 static struct thread_mode *find_thread(struct mode_watch *watch, const struct capture *capture,
 				       unsigned mode)
 {
@@ -45,7 +46,8 @@ static struct thread_mode *find_thread(struct mode_watch *watch, const struct ca
 static void note_departure(struct mode_watch *watch, const struct thread_mode *thread,
 			   const struct capture *capture)
 {
-	/* Programs turn on flushing or traps when they come to need them. Rounding is borrowed. */
+	/* Programs turn on flushing or traps for good when they come to need them. Code that
+	 * changes the rounding is expected to change it back. */
 	bool changed = settled(&thread->earlier) && settled(&thread->run) &&
 		       (thread->earlier.mode ^ thread->run.mode) & ROUNDING;
 

@@ -1,4 +1,9 @@
-/* Follows the floating-point mode of a process's threads, for the fp-mode finding. */
+/* Follows the floating-point mode of a process's threads, for the fp-mode finding.
+ *
+ * A Python program imports a module that was linked with -ffast-math. From then on, its thread's
+ * samples show flush-to-zero. After three in a row, the caller is asked to search the process's
+ * files for the start-up code that sets that mode. In a library, that is a warning. In the
+ * executable it is info, since the program chose the mode for itself. */
 #pragma once
 
 #include "daemon/rules/diagnosis.h"

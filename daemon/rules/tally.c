@@ -2,29 +2,22 @@
 
 #include <math.h>
 
+/* A tally is nothing but counts, so it can be walked as an array of them. */
 #define COUNTS (sizeof(struct tally) / sizeof(uint64_t))
 
-union counts {
-	struct tally tally;
-	uint64_t each[COUNTS];
-};
+/* A share is proven this many standard errors above its threshold. */
+#define PROVEN_ERRORS 2
 
-void tally_add(struct tally *sum, const struct tally *term)
+void tally_add(struct tally *restrict sum, const struct tally *restrict term)
 {
-	union counts left = { *sum }, right = { *term };
-
 	for (size_t i = 0; i < COUNTS; i++)
-		left.each[i] += right.each[i];
-	*sum = left.tally;
+		((uint64_t *)sum)[i] += ((const uint64_t *)term)[i];
 }
 
 void tally_halve(struct tally *tally)
 {
-	union counts counts = { *tally };
-
 	for (size_t i = 0; i < COUNTS; i++)
-		counts.each[i] /= 2;
-	*tally = counts.tally;
+		((uint64_t *)tally)[i] /= 2;
 }
 
 static bool clears(uint64_t part, uint64_t whole, uint64_t samples, double threshold, enum bar bar)
@@ -34,7 +27,7 @@ static bool clears(uint64_t part, uint64_t whole, uint64_t samples, double thres
 	if (bar == BAR_HALFWAY)
 		threshold /= 2;
 	if (bar == BAR_PROVEN)
-		threshold += 2 * sqrt(threshold * (1 - threshold) / (double)samples);
+		threshold += PROVEN_ERRORS * sqrt(threshold * (1 - threshold) / (double)samples);
 	return (double)part >= fmin(threshold, 1) * (double)whole;
 }
 

@@ -51,7 +51,7 @@ static inline double ratio(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
-void tally_add(struct tally *sum, const struct tally *term);
+void tally_add(struct tally *restrict sum, const struct tally *restrict term);
 void tally_halve(struct tally *tally);
 
 /* Whether the hits fill that share of all samples, of the eligible ones, or of the lanes. */

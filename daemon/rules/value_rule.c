@@ -16,6 +16,11 @@
 #define REREADS_MIN 16
 #define STAYED_MIN 0.85
 
+/* Memory is seen only in a sample that falls before its load, and some loops get hardly any such.
+ * A state that is updated in place, and has them in this share of its samples, is never rid of them
+ * (`third` in tests/workloads/verdicts.c). A search is, at each new start (numba-ensemble). */
+#define ALWAYS_THERE_MIN (15.0 / 16)
+
 /* A failure fills whole vectors. Missing values are scattered among numbers (numpy-negated-gaps).
  */
 #define WHOLE_MIN (1.0 / 2)
@@ -80,10 +85,14 @@ static bool crowd_out_numbers(const struct value_tests *tests)
 	       !takeover_keeps_coming_back(&tests->takeover);
 }
 
-/* While it is not known, they may yet be found to stay. */
+/* Whether they stay in their memory. Unless it must be known, too few reads also count as yes. */
 static bool may_stay(const struct tally *total, bool must_be_known)
 {
-	if (ratio(total->whole, total->hits) < WHOLE_MIN && !values_are_carried(total))
+	bool are_carried = values_are_carried(total);
+
+	if (are_carried && ratio(total->hits, total->eligible) >= ALWAYS_THERE_MIN)
+		return true;
+	if (!are_carried && ratio(total->whole, total->hits) < WHOLE_MIN)
 		return false;
 	for (enum block_size size = 0; size < BLOCK_SIZE_COUNT; size++)
 		if (total->rereads[size] < REREADS_MIN

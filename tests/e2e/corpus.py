@@ -24,6 +24,7 @@ class Run:
     runs_here: bool = True
     build: list = field(default_factory=list)  # A command to run first.
     changes: bool = False  # Its second part starts when the file `later` appears.
+    may_be_unknown: bool = False  # The samples cannot prove it healthy.
     warm_up: float = 1  # CPU seconds until its work is steady; in Python, from its "ready".
     recorded: float = 3  # CPU seconds of steady work. One that seldom computes needs more.
     brief: list = field(default_factory=list)  # For a program that does not heed BRIEF.
@@ -306,6 +307,9 @@ DOUBTFUL = {
     "numpy-fill-value": on_purpose("fill-value"),
     "numpy-stuck-metropolis": on_purpose("stuck-metropolis"),
 }
+
+for run in *ON_PURPOSE.values(), *DOUBTFUL.values():
+    run.may_be_unknown = True
 
 SICK["numpy-empty-rows-later"] = on_purpose("empty-rows-later", "nan", changes=True)
 RUNS = {**HEALTHY, **ON_PURPOSE, **DOUBTFUL, **SICK}

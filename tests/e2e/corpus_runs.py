@@ -57,7 +57,8 @@ def watch(daemon, job, run, cpu_seconds):
         costs_little = any(factor < 2 for _, factor in penalties)
         findings = daemon.findings()
         found = [each for each in findings if matches(run, each, costs_little and "info")]
-        if (found or (not run.kind and spent > cpu_seconds and verdict() != "unknown")
+        has_run = not run.kind and spent > cpu_seconds
+        if (found or (has_run and (run.may_be_unknown or verdict() != "unknown"))
                 or spent > GIVE_UP_CPU_SECONDS or seconds > GIVE_UP_SECONDS):
             return Result(findings, found, verdict(), seconds, costs_little)
 

@@ -141,7 +141,7 @@ def test_finding_is_unobserved_once_sampling_is_off(sandbox, daemon):
 
 
 @pytest.mark.skipif(not AVX, reason="needs AVX2")
-def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, daemon):
+def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, daemon, request):
     libraries = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
     slow = {**ONE_THREAD, "LD_LIBRARY_PATH": f"{libraries}/blas:{libraries}/lapack"}
     # The other user may be unable to reach the source tree.
@@ -159,8 +159,10 @@ def test_reference_blas_is_a_fallback_but_not_from_another_users_run(sandbox, da
                for each in daemon.findings(kind="fallback"))
 
     start(sandbox, "matmul", program=code, env=slow)
-    # The rule on slow libraries takes over after 10 CPU seconds, and keeps the comparison.
     [evidence] = wait_for(lambda: [each["evidence"] for each in daemon.findings(kind="fallback")
                                    if each["evidence"].get("before")], "the fallback")
     assert "libopenblas" in evidence["before"]
+    # The rule on slow libraries takes over after 10 CPU seconds, and keeps the comparison. At a
+    # high rate the comparison is done within one. At the defaults either can come first.
+    assert evidence["rule"] == "lost" or request.node.callspec.id == "defaults"
     assert ("libblas" if evidence["rule"] == "lost" else "BLAS") in evidence["after"]

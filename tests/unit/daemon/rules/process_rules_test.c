@@ -28,6 +28,7 @@ struct scenario {
 	struct thresholds thresholds;
 	struct process_rules rules;
 	struct diagnosis found;
+	bool shows_no_memory; /* Its samples never fall before a load. */
 	bool followed;
 	bool has_no_budget; /* For a burst. */
 	uint64_t now_ns;
@@ -68,7 +69,7 @@ static struct observation observe(struct scenario *s, const struct behaviour *be
 	seen = (struct observation){
 		.class = CLASS_FP_MUL, .lanes = 8, .results = 8, .finite = true
 	};
-	seen.block_count = 1;
+	seen.block_count = !s->shows_no_memory;
 	seen.blocks[0] = (struct data_block){ .ids = { 1, 1 } };
 	if (!chance(s, behaviour->hits))
 		return seen;
@@ -226,6 +227,7 @@ START_TEST(computed_nans_in_a_third_of_the_lanes_warn_from_the_start)
 	FOR_SEEDS(seed) {
 		SCENARIO(s, KIND_NAN, seed);
 
+		s.shows_no_memory = seed % 2;
 		run(&s, (struct behaviour){ 0.8, 1, 3, COMPUTED, false }, 10);
 		ck_assert_int_eq(s.found.level, LEVEL_WARNING);
 		ck_assert_str_eq(s.found.evidence.rule, "computed");
