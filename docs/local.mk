@@ -17,6 +17,7 @@ dist_manual_DATA = \
 	docs/metrics.md \
 	docs/origin.md \
 	docs/page.png \
+	docs/rules.md \
 	docs/runbook.md \
 	docs/sampling.md \
 	docs/security.md \
