@@ -67,6 +67,8 @@ libvecmond_a_SOURCES += \
 	collectors/registers/bpf/programs.h \
 	collectors/registers/bpf/stack_pool.c \
 	collectors/registers/bpf/stack_pool.h \
+	collectors/registers/bpf/thread_clocks.c \
+	collectors/registers/bpf/thread_clocks.h \
 	collectors/registers/bpf/ticker.c \
 	collectors/registers/bpf/ticker.h \
 	collectors/registers/task/native.h \
@@ -120,7 +122,8 @@ tests_unit_tests_SOURCES += \
 if REGISTERS
 tests_unit_tests_SOURCES += \
 	tests/unit/collectors/registers/perf/kernel_test.c \
-	tests/unit/collectors/registers/perf/ring_test.c
+	tests/unit/collectors/registers/perf/ring_test.c \
+	tests/unit/collectors/registers/thread_clocks_test.c
 endif
 if X86_64
 tests_unit_tests_SOURCES += tests/unit/collectors/registers/task/x86_operands_test.c

@@ -1,5 +1,6 @@
 #include "collectors/registers/bpf/bpf_backend.h"
 
+#include "collectors/registers/bpf/thread_clocks.h"
 #include "collectors/registers/bpf/ticker.h"
 #include "collectors/registers/task/code_window.h"
 #include "collectors/registers/task/interrupt_cost.h"
@@ -26,6 +27,7 @@ struct bpf_state {
 	struct programs *programs;
 	capture_sink *sink;
 	void *context;
+	struct thread_clocks clocks;
 	struct ticker *tickers[]; /* By CPU, as many as there are meters. */
 };
 
@@ -224,6 +226,8 @@ static void take_record(void *opaque, const struct record *record)
 	}
 
 	read_head(&record->head, &capture);
+	capture.weight_ns = thread_clocks_weigh(&state->clocks, capture.task.tid,
+						record->head.cpu_ns, capture.weight_ns);
 	capture.stack = stack_pool_read(pool, &record->head, RECORD_OWN_STACK, &stack);
 	capture.waiting_stack =
 		stack_pool_read(pool, &record->head, RECORD_WAITING_STACK, &waiting_stack);

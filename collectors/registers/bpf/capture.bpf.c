@@ -121,6 +121,7 @@ static __always_inline void identify(const struct self *self, struct task_struct
 	head->pid = visible_id(self, leader);
 	head->uid = (__u32)bpf_get_current_uid_gid();
 	head->start_ns = BPF_CORE_READ(leader, start_boottime);
+	head->cpu_ns = BPF_CORE_READ(task, se.sum_exec_runtime);
 	head->exec_id = BPF_CORE_READ(task, self_exec_id);
 	BPF_CORE_READ_INTO(&head->command, leader, comm);
 	BPF_CORE_READ_INTO(&head->thread, task, comm);

@@ -109,11 +109,16 @@ struct vm_area_struct___tree {
 	struct rb_node vm_rb;
 } KERNEL_TYPE;
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+} KERNEL_TYPE;
+
 struct task_struct {
 	void *stack;
 	int on_cpu;
 	int wake_cpu;
 	int prio;
+	struct sched_entity se;
 	int pid;
 	int tgid;
 	struct mm_struct *mm;

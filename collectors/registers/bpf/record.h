@@ -32,7 +32,8 @@ struct record_head {
 	__u32 cpu;
 	__u64 time_ns;
 	__u64 weight_ns;
-	__u64 task; /* A pointer that holds no reference. */
+	__u64 cpu_ns; /* All that the thread has run so far. */
+	__u64 task;   /* A pointer that holds no reference. */
 	__u32 kernel_tid;
 	__u32 pid;
 	__u32 tid;
