@@ -1,7 +1,6 @@
 #include <vecmond/libraries.h>
 
 #include <fnmatch.h>
-#include <string.h>
 
 static bool fits(const char *const *patterns, const char *name)
 {
@@ -34,14 +33,6 @@ const struct library *libraries_find(library_set set, enum library_role role)
 {
 	for (size_t i = 0; i < library_count; i++)
 		if (set >> i & 1 && libraries[i].role == role)
-			return &libraries[i];
-	return NULL;
-}
-
-const struct library *library_called(const char *title)
-{
-	for (size_t i = 0; i < library_count; i++)
-		if (libraries[i].title && strcmp(libraries[i].title, title) == 0)
 			return &libraries[i];
 	return NULL;
 }

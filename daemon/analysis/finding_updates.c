@@ -164,6 +164,8 @@ static void write_finding(const struct finding_updates *updates, struct program_
 	finding->severity = level_severity(diagnosis->level);
 	finding->evidence = diagnosis->evidence;
 	finding->last_seen_ns = wall_time(updates, diagnosis->last_ns);
+	if (diagnosis->advice)
+		TEXT_COPY(finding->advice, diagnosis->advice);
 	take_example(finding, own->example, diagnosis->raw);
 	own->is_state = !kinds[kind].family && !diagnosis->has_hits;
 

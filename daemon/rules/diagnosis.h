@@ -44,6 +44,7 @@ struct diagnosis {
 	uint64_t last_ns;
 	struct evidence evidence;
 	const struct raw_site *raw; /* Borrowed from the rule. NULL if it knows no instruction. */
+	const char *advice;	    /* NULL unless it is more exact than that of the kind. */
 };
 
 static inline enum severity level_severity(enum level level)

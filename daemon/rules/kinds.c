@@ -103,7 +103,12 @@ static void diagnose_fallback(struct process_rules *rules, const struct threshol
 		fallback_diagnose(&rules->match.use, rules->match.same_arguments,
 				  rules->has_fallen_back, &rules->use, limits, ret);
 	rules->has_fallen_back = ret->level != LEVEL_NONE;
-	slow_library_diagnose(&rules->slow, rules->concluded, limits, ret);
+}
+
+static void diagnose_slow_library(struct process_rules *rules, const struct thresholds *limits,
+				  struct diagnosis *ret)
+{
+	*ret = slow_library_diagnose(&rules->slow, rules->concluded, limits);
 }
 
 /* AVX-512 is news unless the program has used it before. */
@@ -124,6 +129,9 @@ static double dirty_upper_penalty(const struct penalties *penalties)
 {
 	return penalties->dirty_upper;
 }
+
+static const struct kind slow_library = { .word = word_slow_library,
+					  .diagnose = diagnose_slow_library };
 
 const struct kind kinds[KIND_COUNT] = {
 	[KIND_NAN] = { .word = word_nan,
@@ -161,9 +169,17 @@ const struct kind kinds[KIND_COUNT] = {
 	[KIND_FP_MODE] = { .word = word_mode, .place = PLACE_MODE, .diagnose = diagnose_mode },
 	[KIND_FALLBACK] = { .word = word_fallback,
 			    .diagnose = diagnose_fallback,
-			    .compares_runs = true },
+			    .compares_runs = true,
+			    .exact = &slow_library },
 	[KIND_AVX512] = { .word = word_avx512,
 			  .family = &policy_rules,
 			  .hits = avx512_hits,
 			  .diagnose = diagnose_avx512 },
 };
+
+const struct kind *kind_of(const struct finding *finding)
+{
+	bool is_slow_library = evidence_rule(&finding->evidence) == RULE_SLOW_LIBRARY;
+
+	return is_slow_library ? &slow_library : &kinds[finding->kind];
+}

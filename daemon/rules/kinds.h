@@ -33,6 +33,12 @@ struct kind {
 	/* For a kind that has a rule of its own, or amends what its hits have shown. */
 	void (*diagnose)(struct process_rules *, const struct thresholds *, struct diagnosis *);
 	bool compares_runs;
+
+	/* A kind that goes by this one's name, and names the cause. If both hold, one fault would
+	 * be told twice, so only that one is. */
+	const struct kind *exact;
 };
 
 extern const struct kind kinds[KIND_COUNT];
+
+const struct kind *kind_of(const struct finding *finding);

@@ -2,6 +2,8 @@
 
 #include <vecmond/settings.h>
 
+#include <string.h>
+
 /* Clean samples vouch for a process for this long, and a state that was seen holds for longer. */
 #define RECENT_NS (60 * NS_PER_S)
 #define OBSERVED_NS (600 * NS_PER_S)
@@ -113,6 +115,21 @@ void process_rules_conclude(struct process_rules *rules, const struct thresholds
 	symptoms_conclude(&rules->symptoms, thresholds, unbroken);
 }
 
+/* What the vaguer kind knew of an earlier run stays in the evidence. */
+static void prefer_exact(const struct kind *exact, struct process_rules *rules,
+			 const struct thresholds *thresholds, struct diagnosis *diagnosis)
+{
+	struct diagnosis found;
+
+	exact->diagnose(rules, thresholds, &found);
+	if (found.level == LEVEL_NONE)
+		return;
+	if (diagnosis->level == LEVEL_WARNING)
+		memcpy(found.evidence.before, diagnosis->evidence.before,
+		       sizeof(found.evidence.before));
+	*diagnosis = found;
+}
+
 void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 			    const struct thresholds *thresholds, uint64_t now_ns,
 			    struct diagnosis *ret)
@@ -122,6 +139,8 @@ void process_rules_diagnose(struct process_rules *rules, enum finding_kind kind,
 		ret->unobserved = true;
 	else if (kinds[kind].diagnose)
 		kinds[kind].diagnose(rules, thresholds, ret);
+	if (kinds[kind].exact && !ret->unobserved)
+		prefer_exact(kinds[kind].exact, rules, thresholds, ret);
 }
 
 bool process_rules_has_symptoms(const struct process_rules *rules)

@@ -65,15 +65,14 @@ static const struct sampled_share *proof(struct library_use *use, bool ended, do
 	return use->raised ? &use->time.recent : NULL;
 }
 
-void slow_library_diagnose(struct library_use *use, bool ended, const struct thresholds *thresholds,
-			   struct diagnosis *ret)
+struct diagnosis slow_library_diagnose(struct library_use *use, bool ended,
+				       const struct thresholds *thresholds)
 {
 	const struct sampled_share *seen = proof(use, ended, thresholds->fallback_share);
 	if (!seen)
-		return;
+		return (struct diagnosis){ .level = LEVEL_NONE };
 
-	const struct diagnosis compared = *ret;
-	*ret = (struct diagnosis){
+	struct diagnosis diagnosis = {
 		.level = LEVEL_WARNING,
 		.has_hits = true,
 		.first_ns = use->first_ns,
@@ -83,20 +82,16 @@ void slow_library_diagnose(struct library_use *use, bool ended, const struct thr
 			      .hits = (uint64_t)llround(seen->share * seen->samples),
 			      .time_share = seen->share },
 		.raw = in_kernel(use, &use->raw.location) ? &use->raw : NULL,
+		.advice = use->time.library->advice,
 	};
-	evidence_set_rule(&ret->evidence, RULE_SLOW_LIBRARY);
-	TEXT_COPY(ret->evidence.after, use->time.library->title);
-	if (compared.level == LEVEL_WARNING)
-		TEXT_COPY(ret->evidence.before, compared.evidence.before);
+	evidence_set_rule(&diagnosis.evidence, RULE_SLOW_LIBRARY);
+	TEXT_COPY(diagnosis.evidence.after, use->time.library->title);
+	return diagnosis;
 }
 
 void word_slow_library(struct finding *finding)
 {
-	const struct library *library = library_called(finding->evidence.after);
-
 	TEXT_FORMAT(finding->summary,
 		    "spends %.0f%% of its time in %s, far below what this CPU can do",
 		    100 * finding->evidence.time_share, finding->evidence.after);
-	if (library)
-		TEXT_COPY(finding->advice, library->advice);
 }

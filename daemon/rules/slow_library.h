@@ -43,9 +43,8 @@ struct library_use {
 bool library_use_add(struct library_use *use, const struct capture *capture,
 		     const struct observation *observation);
 
-/* ret is what the comparison with a baseline gave. If this rule holds it takes over, since its
- * advice is exact. */
-void slow_library_diagnose(struct library_use *use, bool ended, const struct thresholds *thresholds,
-			   struct diagnosis *ret);
+struct diagnosis slow_library_diagnose(struct library_use *use, bool ended,
+				       const struct thresholds *thresholds);
 
+/* Only the summary. The advice is the library's own, and comes with the diagnosis. */
 void word_slow_library(struct finding *finding);

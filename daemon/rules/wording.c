@@ -1,7 +1,6 @@
 #include "daemon/rules/wording.h"
 
 #include "daemon/rules/kinds.h"
-#include "daemon/rules/slow_library.h"
 
 #include <vecmond/text.h>
 
@@ -135,8 +134,6 @@ void word_mode(struct finding *finding)
 
 void word_fallback(struct finding *finding)
 {
-	if (by_rule(finding, RULE_SLOW_LIBRARY))
-		return word_slow_library(finding);
 	TEXT_FORMAT(finding->summary, "spends %s; %s spent %s", finding->evidence.after,
 		    by_rule(finding, RULE_LOST) ? "an earlier run" : "a run with other arguments",
 		    finding->evidence.before);
@@ -160,7 +157,7 @@ void word_avx512(struct finding *finding)
 
 void word_finding(const struct string_table *strings, struct finding *finding)
 {
-	const struct kind *kind = &kinds[finding->kind];
+	const struct kind *kind = kind_of(finding);
 	char caller[160];
 
 	kind->word(finding);

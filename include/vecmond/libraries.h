@@ -39,6 +39,3 @@ struct library_match libraries_match(const char *object, const char *symbol);
 
 /* The first entry of the set that has this role, or NULL. */
 const struct library *libraries_find(library_set set, enum library_role role);
-
-/* NULL if no entry has this title. */
-const struct library *library_called(const char *title);

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.skipif(not X86, reason="the programs' flags are for x86
 slow = pytest.mark.slow
 
 PROGRAMS = Path(__file__).parent / "programs"
+EVEN_AND_FAST = "--set", "sampler.rate=997", "--set", "sampler.budget=20%"
 
 
 def build_phases(folder):
@@ -34,7 +35,8 @@ def cpu_seconds(process):
 
 
 def test_set_up_loop_beside_the_hot_function_is_not_blamed_for_it(sandbox):
-    [process] = stat_report(sandbox, build_phases(sandbox.folder), 0.2, 0.8)["processes"]
+    [process] = stat_report(sandbox, build_phases(sandbox.folder), 0.2, 0.8,
+                            options=EVEN_AND_FAST)["processes"]
     shares = {each["function"]: each["time_share"] for each in process["functions"]}
     assert shares["advance"] == pytest.approx(0.8, abs=0.15)
     assert shares["set_up"] == pytest.approx(0.2, abs=0.1)
@@ -46,7 +48,7 @@ def test_fast_samples_do_not_overstate_a_task_that_shares_its_cpu(sandbox):
     on_one_cpu = "taskset", "-c", min(os.sched_getaffinity(0))
     phases = build_phases(sandbox.folder)
     sandbox.start(*on_one_cpu, phases, 0, 300)
-    process = stat_report(sandbox, *on_one_cpu, phases, 0, 1)["processes"][0]
+    process = stat_report(sandbox, *on_one_cpu, phases, 0, 1, options=EVEN_AND_FAST)["processes"][0]
     assert process["sampled_seconds"] == pytest.approx(1, abs=0.12)
 
 
@@ -180,7 +182,7 @@ def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, progr
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
     result = sandbox.run("perf", "record", "-N", "-e", "cpu-clock", "-F", "499", "--", VECMOND,
-                         "stat", "--json", "-o", "report.json", "--",
+                         "stat", *EVEN_AND_FAST, "--json", "-o", "report.json", "--",
                          *REAL_PROGRAMS[program](sandbox.folder),
                          env={**ONE_THREAD, "OMP_NUM_THREADS": "1"}, timeout=600)
     assert result.returncode == 0, result.stderr

@@ -23,8 +23,10 @@ uint64_t thread_clocks_weigh(struct thread_clocks *clocks, uint32_t tid, uint64_
 
 	/* Weights that are behind are not raised: the time of ticks that were passed over or lost
 	 * has been counted elsewhere. */
-	int64_t excess_ns = clock->excess_ns + (int64_t)weight_ns - (int64_t)(cpu_ns - clock->cpu_ns);
-	uint64_t trim_ns = MIN((uint64_t)MAX(excess_ns, 0) / SPREAD_SAMPLES, weight_ns - weight_ns / SPREAD_SAMPLES);
+	int64_t excess_ns =
+		clock->excess_ns + (int64_t)weight_ns - (int64_t)(cpu_ns - clock->cpu_ns);
+	uint64_t trim_ns = MIN((uint64_t)MAX(excess_ns, 0) / SPREAD_SAMPLES,
+			       weight_ns - weight_ns / SPREAD_SAMPLES);
 
 	clock->cpu_ns = cpu_ns;
 	clock->excess_ns = MAX(excess_ns - (int64_t)trim_ns, -(int64_t)MEMORY_NS);

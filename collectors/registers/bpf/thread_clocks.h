@@ -14,7 +14,7 @@
 struct thread_clocks {
 	struct thread_clock {
 		uint32_t tid;
-		uint64_t cpu_ns; /* At its latest sample. */
+		uint64_t cpu_ns;   /* At its latest sample. */
 		int64_t excess_ns; /* How far the weights of its samples are ahead of its clock. */
 	} each[THREAD_CLOCKS];
 };

@@ -9,16 +9,14 @@ static struct library_use use;
 static enum level level_of(uint64_t hit_seconds, uint64_t seconds, double recent_share, bool ended)
 {
 	struct thresholds thresholds = default_thresholds();
-	struct diagnosis diagnosis = { .level = LEVEL_NONE };
 
 	use.time = (struct library_time){
-		.library = library_called("the reference BLAS"),
+		.library = libraries_find(UINT32_MAX, ROLE_SLOW),
 		.ns = hit_seconds * NS_PER_S,
 		.life = { (double)hit_seconds / (double)seconds, 4.0 * (double)seconds },
 		.recent = { recent_share, 4.0 * (double)MIN(seconds, 30) },
 	};
-	slow_library_diagnose(&use, ended, &thresholds, &diagnosis);
-	return diagnosis.level;
+	return slow_library_diagnose(&use, ended, &thresholds).level;
 }
 
 START_TEST(warns_of_a_proven_share_that_has_lasted_and_is_slow_to_clear)
@@ -65,7 +63,7 @@ START_TEST(every_slow_library_has_words_that_fit_a_finding)
 		snprintf(finding.evidence.after, sizeof(finding.evidence.after), "%s", each->title);
 		word_slow_library(&finding);
 		ck_assert_str_has(finding.summary, each->title);
-		ck_assert_str_eq(finding.advice, each->advice);
+		ck_assert_uint_lt(strlen(each->advice), sizeof(finding.advice));
 	}
 }
 END_TEST
