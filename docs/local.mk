@@ -3,6 +3,7 @@ dist_man_MANS = docs/vecmond.8 docs/vecmond.conf.5
 # Installed as they lie in the source, so that the links between them and the README hold.
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
+	docs/account.md \
 	docs/api.md \
 	docs/architecture.md \
 	docs/counters.md \
