@@ -91,6 +91,10 @@ def reference_blas():
     return {"LD_LIBRARY_PATH": f"{blas.parent}:{blas.parent.with_name('lapack')}"}
 
 
+# By itself, stat slows down once it has the samples for a verdict.
+EVEN_AND_FAST = "--set", "sampler.rate=997", "--set", "sampler.budget=20%"
+
+
 def stat_report(sandbox, *command, options=(), **how):
     result = sandbox.run(VECMOND, "stat", "--json", "-o", "report.json", *options, "--", *command,
                          **how)

@@ -15,13 +15,12 @@ import md_inputs
 from corpus import AVX, ONE_THREAD, X86
 from harness import PYTHON, VECMOND, WORKLOADS, wait_for
 from pprof import Profile
-from speed_programs import build, reference_blas, stat_report
+from speed_programs import EVEN_AND_FAST, build, reference_blas, stat_report
 
 pytestmark = pytest.mark.skipif(not X86, reason="the programs' flags are for x86-64")
 slow = pytest.mark.slow
 
 PROGRAMS = Path(__file__).parent / "programs"
-EVEN_AND_FAST = "--set", "sampler.rate=997", "--set", "sampler.budget=20%"
 
 
 def build_phases(folder):
@@ -154,9 +153,9 @@ REAL_PROGRAMS = {
 
 def perf_shares(sandbox, command):
     """The samples of the process that has most, and their shares by symbol."""
-    text = sandbox.run("perf", "report", "--stdio", "-n", "--no-demangle", "-t", "|", "--sort",
+    text = sandbox.run(*"perf report -i perf.data --stdio -n --no-demangle -t | --sort".split(),
                        "comm,dso,sym", "--comms", command).stdout
-    rows = re.findall(r"^[ \d.]+%\| *(\d+) *\|.*\|\[(.)\] (\S+)", text, re.M)
+    rows = re.findall(r"^[ \d.]+% *\| *(\d+) *\|.*\|\[(.)\] (\S+)", text, re.M)
     total, shares = sum(int(row[0]) for row in rows), {}
     for samples, mode, symbol in rows:
         name = "[kernel]" if mode == "k" else symbol.split("@")[0]
@@ -181,7 +180,7 @@ def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, progr
     """Both watch one run. Code without a symbol is left out, since perf lists it by address."""
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
-    result = sandbox.run("perf", "record", "-N", "-e", "cpu-clock", "-F", "499", "--", VECMOND,
+    result = sandbox.run(*"perf record -o perf.data -N -e cpu-clock -F 499 --".split(), VECMOND,
                          "stat", *EVEN_AND_FAST, "--json", "-o", "report.json", "--",
                          *REAL_PROGRAMS[program](sandbox.folder),
                          env={**ONE_THREAD, "OMP_NUM_THREADS": "1"}, timeout=600)

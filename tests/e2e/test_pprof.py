@@ -20,6 +20,9 @@ from speed_programs import build
 pytestmark = pytest.mark.skipif(not X86, reason="the programs' flags are for x86-64")
 
 ROUTE = "/debug/pprof/profile"
+# The total of a few samples is exact only for a task that has its CPU to itself.
+# vecmond needs the same rank as the task, which would otherwise starve it.
+UNRIVALLED = "nice", "-n", "-20"
 FAST = ["sampler.rate=101", "sampler.budget=20%"]
 
 
@@ -72,7 +75,7 @@ def test_go_reads_filters_and_merges_the_profiles_of_two_hosts(sandbox, loops, t
 def test_stat_profile_has_python_stacks_and_the_kernels_total(sandbox):
     script = (f"import runpy, sys, time; sys.argv[1:] = 'matmul', '3'; "
               f"runpy.run_path('{NUMERIC}', run_name='__main__'); print(time.process_time())")
-    result = sandbox.run(VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0],
+    result = sandbox.run(*UNRIVALLED, VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0],
                          "--set", FAST[1], "--", PYTHON, "-c", script, env=ONE_THREAD)
     found = Profile((sandbox.folder / "run.pb").read_bytes())
     assert found.seconds() == pytest.approx(float(result.stdout.split()[-1]), rel=0.1)
@@ -82,11 +85,11 @@ def test_stat_profile_has_python_stacks_and_the_kernels_total(sandbox):
 
 
 def test_reply_holds_its_own_window_and_the_kernels_total(sandbox, loops):
-    daemon = sandbox.daemon(*FAST)
+    daemon = sandbox.daemon(*FAST, prefix=UNRIVALLED)
     assert profile(daemon, "seconds=60&wait=0").samples == []
     time.sleep(0.5)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    process = sandbox.start(loops, "poly", "3s", stdout=subprocess.DEVNULL)
+    process = sandbox.start(*UNRIVALLED, loops, "poly", "3s", stdout=subprocess.DEVNULL)
     process.wait()
     used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
 

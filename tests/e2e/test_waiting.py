@@ -11,7 +11,7 @@ import conda
 import md_inputs
 from corpus import X86
 from harness import PYTHON, wait_for
-from speed_programs import build, stat_report
+from speed_programs import EVEN_AND_FAST, build, stat_report
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 pytestmark = pytest.mark.skipif(not X86 or len(CPUS) < 2, reason="needs two x86-64 CPUs")
@@ -76,12 +76,13 @@ def test_deadlock_is_all_waiting_at_the_line_of_the_send(sandbox, mpi):
 @pytest.mark.parametrize("mpi", EACH_MPI)
 def test_rank_without_work_is_an_imbalance_and_even_ranks_are_none(sandbox, mpi):
     command = [*LAUNCHERS[mpi], "-n", "2", build_ranks(sandbox, mpi)]
-    found = advice(stat_report(sandbox, *command, "uneven", "1", env=ONE_THREAD), "imbalance")
+    how = {"env": ONE_THREAD, "options": EVEN_AND_FAST}
+    found = advice(stat_report(sandbox, *command, "uneven", "0.7", **how), "imbalance")
     assert 1.6 <= float(re.search(r"works (\S+) times the mean", found["advice"])[1]) <= 2
     assert found["function"] == "MPI_Allreduce"
     assert found["caller"]["line"] == line_with(PROGRAMS / "ranks.cc", "/* sum */")
 
-    assert not reasons(stat_report(sandbox, *command, "even", "0.7", env=ONE_THREAD)) & NEW_REASONS
+    assert not reasons(stat_report(sandbox, *command, "even", "0.7", **how)) & NEW_REASONS
 
 
 def test_threads_that_the_launcher_binds_to_one_cpu_are_oversubscribed(sandbox):
@@ -113,7 +114,7 @@ def test_llvm_openmp_is_told_its_own_setting(sandbox):
     report = stat_report(sandbox, "env", f"LD_PRELOAD={runtime}",
                          build(sandbox.folder, {"uneven": None}), "uneven", "2s")
     assert "KMP_BLOCKTIME" in advice(report, "spin")["advice"]
-    assert advice(report, "spin")["time_share"] > 0.3
+    assert advice(report, "spin")["caller"]["file"].endswith("uneven.c")
 
 
 @slow

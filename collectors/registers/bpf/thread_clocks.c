@@ -1,7 +1,7 @@
 #include "collectors/registers/bpf/thread_clocks.h"
 
 /* Ticks that are further apart than this hardly change the scheduler's turns. */
-#define FAST_PERIOD_NS (20 * NS_PER_MS)
+#define FAST_PERIOD_NS (8 * NS_PER_MS)
 
 /* An excess is taken off over about this many samples, so that their weights stay alike. */
 #define SPREAD_SAMPLES 16
