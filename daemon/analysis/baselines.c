@@ -79,15 +79,15 @@ static struct baseline *make_room(struct baselines *baselines)
 
 int baselines_put(struct baselines *baselines, const struct baseline *baseline)
 {
-	struct baseline *place = find(baselines, &baseline->key);
+	struct baseline *slot = find(baselines, &baseline->key);
 
-	if (!place || place->key.arguments_hash != baseline->key.arguments_hash) {
-		place = make_room(baselines);
-		if (!place)
+	if (!slot || slot->key.arguments_hash != baseline->key.arguments_hash) {
+		slot = make_room(baselines);
+		if (!slot)
 			return -ENOMEM;
 		baselines->grown = true;
 	}
-	*place = *baseline;
+	*slot = *baseline;
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #define OTHER "other"
 #define IDLE_NS (900 * NS_PER_S)
 
-/* One in so many places is kept for established processes. */
+/* One in so many slots is kept for established processes. */
 #define KEPT_FOR_ESTABLISHED_PARTS 4
 
 struct label_user {
@@ -66,13 +66,13 @@ void label_sets_configure(struct label_sets *sets, unsigned limit)
 	}
 }
 
-static void find_place(const struct label_table *table, const char *workload, const char *command,
-		       struct label_place *place)
+static void find_slot(const struct label_table *table, const char *workload, const char *command,
+		      struct label_slot *slot)
 {
-	if (!place->hash)
-		place->hash = hash_pair(workload, command);
-	if (place->index >= table->count || table->uses[place->index].hash != place->hash)
-		place->index = index_of(table, place->hash);
+	if (!slot->hash)
+		slot->hash = hash_pair(workload, command);
+	if (slot->index >= table->count || table->uses[slot->index].hash != slot->hash)
+		slot->index = index_of(table, slot->hash);
 }
 
 /* NULL without memory. */
@@ -80,12 +80,12 @@ static struct workload_record *use(struct label_sets *sets, enum label_depth dep
 				   const struct label_user *user, bool *overflow)
 {
 	struct label_table *table = &sets->tables[depth];
-	struct label_place *place = &user->hint->places[depth];
+	struct label_slot *slot = &user->hint->slots[depth];
 	const char *workload = user->owner->workload;
 	const char *command = depth == BY_COMMAND ? user->owner->command : "";
 
-	find_place(table, workload, command, place);
-	size_t index = place->index;
+	find_slot(table, workload, command, slot);
+	size_t index = slot->index;
 	if (index == table->count && !has_room(table, user->owner, user->established)) {
 		*overflow = true;
 		workload = OTHER;

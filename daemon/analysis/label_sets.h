@@ -30,16 +30,16 @@ struct label_sets {
 /* Remembers where a process's labels were, and is checked at each use. Zero it when a name changes.
  */
 struct label_hint {
-	struct label_place {
+	struct label_slot {
 		uint64_t hash;
 		size_t index;
-	} places[LABEL_DEPTH_COUNT];
+	} slots[LABEL_DEPTH_COUNT];
 };
 
 /* Drops the sets that a new limit no longer allows. */
 void label_sets_configure(struct label_sets *sets, unsigned limit);
 
-/* Adds a sample's time, and returns whether that went to "other". The last places are kept for
+/* Adds a sample's time, and returns whether that went to "other". The last slots are kept for
  * processes that are established, so that a crowd of brief ones cannot take them all, and no user
  * gets more than a fair share. */
 bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool established,
@@ -54,7 +54,7 @@ void label_sets_improve(struct label_sets *sets, const struct owner *owner, stru
 void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
 			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns);
 
-/* Frees the places of sets that have not run for a while. Their series go stale. */
+/* Frees the slots of sets that have not run for a while. Their series go stale. */
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns);
 
 /* Lends the snapshot the records. */

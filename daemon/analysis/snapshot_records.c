@@ -50,7 +50,7 @@ void process_describe(const struct process *process, uint64_t now_ns, struct pro
 		ret->width_cpus[width] = cpus_of(process, process->load.width_ns[width]);
 }
 
-/* Those that would alert, had the table of findings a place for them. */
+/* Faults that would alert, but for which the table of findings had no room. */
 static uint32_t dropped_faults(const struct process *process)
 {
 	const struct program_finding *findings = process->program->findings;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool is_same_place(const struct raw_site *site, const struct capture *capture)
+static bool is_same_code(const struct raw_site *site, const struct capture *capture)
 {
 	return site->tid == capture->task.tid &&
 	       site->location.address / STRETCH_BYTES ==
@@ -16,11 +16,11 @@ void wide_code_add(struct wide_code *code, const struct capture *capture, int at
 {
 	size_t i = 0;
 
-	while (i + 1 < SUSPECTS_MAX && !is_same_place(&code->sites[i], capture))
+	while (i + 1 < SUSPECTS_MAX && !is_same_code(&code->sites[i], capture))
 		i++;
 
 	struct raw_site site = code->sites[i];
-	if (!is_same_place(&site, capture))
+	if (!is_same_code(&site, capture))
 		raw_site_from_capture(capture, at, &site);
 	memmove(&code->sites[1], &code->sites[0], i * sizeof(site));
 	code->sites[0] = site;

@@ -228,7 +228,7 @@ static bool wins_the_site(struct timed_function *function, const struct spot *sp
 	return true;
 }
 
-/* Its place can be used again. */
+/* Its slot can be used again. */
 static void retire_spot(struct function_times *times, const struct spot *spot)
 {
 	struct code_time time = spot_time(spot);
@@ -383,7 +383,7 @@ struct timed_function function_times_stretch_at(const struct function_times *tim
 	return function;
 }
 
-/* Its time stays with its file, and its place can be used again. */
+/* Its time stays with its file, and its slot can be used again. */
 static void retire_function(struct function_times *times, const struct timed_function *function)
 {
 	code_time_add(&times->files[function->file].rest, &function->time);
@@ -427,18 +427,18 @@ void function_times_add_function(struct function_times *times, struct timed_func
 	take_over_spots(times, &function);
 	times->has_hot_spot = false;
 
-	struct timed_function *place = times->functions;
+	struct timed_function *slot = times->functions;
 	if (times->function_count < TIMED_FUNCTIONS_MAX) {
-		place = ARRAY_APPEND(times->functions, times->function_count);
+		slot = ARRAY_APPEND(times->functions, times->function_count);
 	} else {
 		for (size_t i = 1; i < times->function_count; i++)
 			if (importance_of(times, &times->functions[i].time) <
-			    importance_of(times, &place->time))
-				place = &times->functions[i];
-		retire_function(times, place);
+			    importance_of(times, &slot->time))
+				slot = &times->functions[i];
+		retire_function(times, slot);
 	}
-	if (place)
-		*place = function;
+	if (slot)
+		*slot = function;
 	else
 		retire_function(times, &function);
 }

@@ -15,6 +15,7 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/window.c daemon/profiles/window.h
 
 tests_unit_tests_SOURCES += \
+	tests/unit/daemon/profiles/callers_test.c \
 	tests/unit/daemon/profiles/function_times_test.c \
 	tests/unit/daemon/profiles/table_rig.c tests/unit/daemon/profiles/table_rig.h \
 	tests/unit/daemon/profiles/waiting_test.c \

@@ -152,13 +152,13 @@ REAL_PROGRAMS = {
 
 
 def perf_shares(sandbox, command):
-    """The samples of the process that has most, and their shares by symbol."""
+    """A command's samples in user mode, and their shares by symbol."""
     text = sandbox.run(*"perf report -i perf.data --stdio -n --no-demangle -t | --sort".split(),
                        "comm,dso,sym", "--comms", command).stdout
-    rows = re.findall(r"^[ \d.]+% *\| *(\d+) *\|.*\|\[(.)\] (\S+)", text, re.M)
+    rows = re.findall(r"^[ \d.]+% *\| *(\d+) *\|.*\|\[\.\] (\S+)", text, re.M)
     total, shares = sum(int(row[0]) for row in rows), {}
-    for samples, mode, symbol in rows:
-        name = "[kernel]" if mode == "k" else symbol.split("@")[0]
+    for samples, symbol in rows:
+        name = symbol.split("@")[0]
         shares[name] = shares.get(name, 0) + int(samples) / total
     return total, shares
 
@@ -177,7 +177,8 @@ def last_word(name):
 @slow
 @pytest.mark.parametrize("program", REAL_PROGRAMS)
 def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, program):
-    """Both watch one run. Code without a symbol is left out, since perf lists it by address."""
+    """Both watch one run. Code without a symbol is left out, since perf lists it by address. So is
+    the kernel, where perf also sees the context switches that vecmond's captures cause."""
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
     result = sandbox.run(*"perf record -o perf.data -N -e cpu-clock -F 499 --".split(), VECMOND,
@@ -192,13 +193,14 @@ def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, progr
     for symbol, share in sorted(by_symbol.items(), key=lambda item: -item[1])[:40]:
         if not symbol.startswith("0x"):
             theirs[short_name(symbol)] = theirs.get(short_name(symbol), 0) + share
-    ours = {last_word(each["function"]): each["time_share"] for each in process["functions"]
-            if each["function"]}
+    in_user_mode = 1 - process["class_share"]["kernel"]
+    ours = {last_word(each["function"]): each["time_share"] / in_user_mode
+            for each in process["functions"] if each["function"] not in (None, "[kernel]")}
 
     def error(share):
         return 0.01 + 3 * math.sqrt(share * (1 - share) * (1 / total + 1 / process["samples"]))
 
-    least_listed = process["functions"][-1]["time_share"]
+    least_listed = process["functions"][-1]["time_share"] / in_user_mode
     print(program, {name: (round(share, 3), round(theirs.get(name, 0), 3))
                     for name, share in ours.items()})
     for name in list(ours)[:3]:

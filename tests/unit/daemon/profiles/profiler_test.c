@@ -44,4 +44,46 @@ START_TEST(sample_whose_name_is_late_counts_once)
 }
 END_TEST
 
-UNIT_SUITE("profiler", sample_whose_name_is_late_counts_once)
+static void take_one_at(uint64_t time_ns)
+{
+	profiler_take(profiler, &(struct process_profile){ 0 }, &(struct owner){ 0 },
+		      &(struct capture){ .time_ns = time_ns, .weight_ns = NS_PER_MS },
+		      &(struct observation){ 0 });
+}
+
+START_TEST(nothing_is_kept_before_a_request_or_long_after_the_last)
+{
+	profiler = profiler_new(NULL, NULL, NULL, NULL);
+	take_one_at(99 * NS_PER_S);
+	ck_assert_uint_eq(samples_lent(), 0);
+
+	profiler_ask(profiler, 10, 100 * NS_PER_S);
+	take_one_at(139 * NS_PER_S);
+	profiler_tidy(profiler, 139 * NS_PER_S);
+	ck_assert_uint_eq(samples_lent(), 1);
+
+	profiler_tidy(profiler, 141 * NS_PER_S);
+	take_one_at(141 * NS_PER_S);
+	ck_assert_uint_eq(samples_lent(), 0);
+	profiler_free(profiler);
+}
+END_TEST
+
+START_TEST(steady_scraper_has_its_whole_window_and_little_more)
+{
+	profiler = profiler_new(NULL, NULL, NULL, NULL);
+	for (uint64_t second = 100; second < 400; second++) {
+		if (second % 15 == 10)
+			profiler_ask(profiler, 15, second * NS_PER_S);
+		take_one_at(second * NS_PER_S);
+		profiler_tidy(profiler, second * NS_PER_S);
+		ck_assert_uint_ge(samples_lent(), MIN(second - 99, 16));
+		ck_assert_uint_le(samples_lent(), 30);
+	}
+	profiler_free(profiler);
+}
+END_TEST
+
+UNIT_SUITE("profiler", nothing_is_kept_before_a_request_or_long_after_the_last,
+	   steady_scraper_has_its_whole_window_and_little_more,
+	   sample_whose_name_is_late_counts_once)
