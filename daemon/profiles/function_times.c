@@ -14,6 +14,8 @@
 /* Unnamed code is hot with this share of the recent time, as when a new phase of work begins. */
 #define HOT_SPOT_SHARE 0.1
 
+#define NEIGHBOUR_BYTES 64
+
 /* The lead at which a function's site first moves. It doubles with each move, so that the site of
  * a function with many loops comes to rest. */
 #define VOTES_TO_MOVE 8U
@@ -236,17 +238,32 @@ static void retire_spot(struct function_times *times, const struct spot *spot)
 	code_time_add(&times->files[spot->file].rest, &time);
 }
 
+/* In a full table a neighbour will do: it is nearly always in the same function, whereas the time
+ * of a spot that makes room is lost to its function for good. */
+static bool can_share(const struct spot *spot, const struct spot *sample, bool is_full)
+{
+	if (spot->file != sample->file || spot->traits != sample->traits)
+		return false;
+	if (spot->address == sample->address)
+		return spot->class == sample->class;
+	return is_full && distance(spot->address, sample->address) < NEIGHBOUR_BYTES &&
+	       spot->class != CLASS_UNOBSERVED && sample->class != CLASS_UNOBSERVED &&
+	       site_rank(spot->class) == site_rank(sample->class);
+}
+
 /* Returns the spot that has the sample now, or NULL without memory. */
 static struct spot *add_to_spots(struct function_times *times, const struct spot *sample)
 {
 	struct spot *same = NULL, *least = NULL;
 	double nearby_ns = sample->recent_ns;
+	bool is_full = times->spot_count == SPOTS_MAX;
 
 	for (size_t i = 0; i < times->spot_count; i++) {
-		struct spot *each = &times->spots[i];
+		/* Each search starts elsewhere. Otherwise, among equals, the newest spot would
+		 * always be the one to go, and new code could never gather time. */
+		struct spot *each = &times->spots[(times->total.samples + i) % times->spot_count];
 
-		if (each->address == sample->address && each->traits == sample->traits &&
-		    each->class == sample->class && each->file == sample->file)
+		if (can_share(each, sample, is_full) && (!same || each->address == sample->address))
 			same = each;
 		if (distance(each->address, sample->address) < STRETCH_BYTES)
 			nearby_ns += each->recent_ns;
@@ -260,7 +277,7 @@ static struct spot *add_to_spots(struct function_times *times, const struct spot
 		same->recent_ns += sample->recent_ns;
 		return same;
 	}
-	if (least && times->spot_count == SPOTS_MAX)
+	if (least && is_full)
 		retire_spot(times, least);
 	else if (!(least = ARRAY_APPEND(times->spots, times->spot_count)))
 		return NULL;

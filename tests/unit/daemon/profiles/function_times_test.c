@@ -160,7 +160,34 @@ START_TEST(no_time_is_lost_and_the_hot_function_stays_in_a_crowd_of_cold_ones)
 }
 END_TEST
 
-UNIT_SUITE("function_times", hottest_functions_are_of_any_kind_and_sites_only_vector_ones,
+START_TEST(kernel_that_follows_a_long_start_keeps_its_time_while_its_name_is_late)
+{
+	static struct work work[SPOTS_MAX + 1];
+	uint64_t seed = 3;
+
+	table_clear();
+	for (unsigned i = 0; i < SPOTS_MAX; i++) {
+		work[i] = (struct work){ "app", "start", 0, 0 };
+		table_sample(&work[i], i * (uint64_t)FUNCTION_BYTES);
+		times.last_ns = times.unfaded_ns = 0;
+	}
+	work[SPOTS_MAX] = (struct work){ "app", "solve", FMA256, 0 };
+	for (unsigned n = 0; n < 1000; n++) {
+		table_sample(&work[SPOTS_MAX], SPOTS_MAX * (uint64_t)FUNCTION_BYTES +
+						       unit_random(&seed) % FUNCTION_BYTES);
+		times.last_ns = times.unfaded_ns =
+			0; /* As if it all took no time, so nothing fades. */
+	}
+	table_name(work);
+
+	struct hot_function hottest = hot_code_functions(&times, &strings).items[0];
+	ck_assert_str_eq(text(hottest.frame.function), "solve");
+	ck_assert_double_eq_tol(hottest.time_share, 1000.0 / (1000 + SPOTS_MAX), 0.005);
+}
+END_TEST
+
+UNIT_SUITE("function_times", kernel_that_follows_a_long_start_keeps_its_time_while_its_name_is_late,
+	   hottest_functions_are_of_any_kind_and_sites_only_vector_ones,
 	   set_up_loop_beside_the_hot_function_gets_only_its_own_time,
 	   line_of_a_function_moves_from_its_set_up_loop_to_its_hot_one,
 	   function_has_one_id_wherever_it_is_mapped,
