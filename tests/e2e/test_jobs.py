@@ -52,7 +52,8 @@ def test_summary_outlasts_the_job_and_the_daemon(node):
 
     text = node.sandbox.run(VECMOND, "job", 81, daemon.url).stdout
     assert text.startswith(f"job 81 of {USER}: sick") and "NaN" in text
-    assert "128-bit" in text and len(text.splitlines()) < 20
+    # It goes into every job's output: 20 lines of faults and advice, and 10 for the account.
+    assert "128-bit" in text and len(text.splitlines()) < 30
     assert json.loads(node.sandbox.run(VECMOND, "job", "--json", 82, daemon.url).stdout) == healthy
     unknown = node.sandbox.run(VECMOND, "job", "8&x", daemon.url)
     assert unknown.returncode == 1 and "job 8&x is not known" in unknown.stderr
