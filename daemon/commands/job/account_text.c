@@ -60,15 +60,6 @@ void word_span(double seconds, char text[static SPAN_SIZE])
 		    unit->brief);
 }
 
-void word_flops_per_second(double rate, char text[static SPAN_SIZE])
-{
-	const char *prefix = "MGTPE";
-
-	for (rate /= 1e6; rate >= 999.5 && prefix[1]; prefix++)
-		rate /= 1000;
-	text_format(text, SPAN_SIZE, "%.*f %cFLOP/s", rate < 9.95, rate, *prefix);
-}
-
 /* Most code gets a few per cent of the peak, and some far less. */
 static void word_peak_share(const struct job_record *job, uint64_t ns, char text[static SPAN_SIZE])
 {
@@ -91,12 +82,12 @@ void word_job_speed(const struct job_record *job, char *text, size_t size)
 {
 	const struct operations *operations = &job->operations;
 	double flops = operations_count(operations, OPERATION_FLOPS);
-	char rate[SPAN_SIZE], share[SPAN_SIZE];
+	char rate[RATE_TEXT_SIZE], share[SPAN_SIZE];
 
 	text[0] = '\0';
 	if (!operations_source(operations) || isnan(flops) || !job->elapsed_ns || !job->cpu_ns)
 		return;
-	word_flops_per_second(flops / ns_to_seconds(job->elapsed_ns), rate);
+	word_flop_rate(flops / ns_to_seconds(job->elapsed_ns), rate);
 	text_format(text, size, "%s (%s)", rate, operations_source(operations));
 	if (!knows_peak(job))
 		return;

@@ -100,12 +100,12 @@ static void print_functions(const struct printer *out, const struct hot_function
 
 	for (size_t i = 0; i < MIN(functions->count, FUNCTIONS_SHOWN); i++) {
 		const struct hot_function *function = &functions->items[i];
-		char place[LINE_SIZE], rate[SPAN_SIZE];
+		char place[LINE_SIZE], rate[RATE_TEXT_SIZE];
 
 		frame_describe(out->strings, &function->frame, BASE_NAMES, place, sizeof(place));
 		if (!place[0] || function->time_share < FUNCTION_SHARE_SHOWN)
 			continue;
-		word_flops_per_second(function->flops_per_cpu_second, rate);
+		word_flop_rate(function->flops_per_cpu_second, rate);
 		if (function->flops_per_cpu_second > 0)
 			TEXT_FORMAT(place, "%s, at %s on a core", place, rate);
 		line(out, lead, "%.0f%% %s", 100 * function->time_share, place);

@@ -70,7 +70,7 @@ START_TEST(account_says_where_the_core_hours_went)
 	CLEANUP(freep) char *text = text_of(&job);
 	assert_says(
 		text,
-		"job 81 of ml: no fault. 38 GFLOP/s (estimated), 5% of the peak of its 16 cores\n"
+		"job 81 of ml: no fault. 38.0 GFLOP/s (estimated), 5% of the peak of its 16 cores\n"
 		"Given 16 cores for 2.0 h: 32.0 core-hours\n"
 		"  idle            8.0   25%   4 cores were unused even at its busiest\n"
 		"  waiting        10.0   31%\n"
