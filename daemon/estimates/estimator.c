@@ -1,11 +1,10 @@
 #include "daemon/estimates/estimator.h"
 
-#include "daemon/estimates/peak.h"
+#include "daemon/estimates/host_totals.h"
 #include "daemon/estimates/replays.h"
 #include "daemon/estimates/teams.h"
 #include "daemon/os/log.h"
 
-#include <vecmond/array.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
@@ -19,8 +18,7 @@
 
 #define WISH_COST_NS (50 * NS_PER_US) /* On average, of those that come to nothing. */
 
-/* Of the gap samples in a function that more tries would teach little, one in so many is replayed.
- */
+/* Where more tries would teach little, only one in so many gap samples is replayed. */
 #define RETRY_KNOWN 3
 #define RETRY_HOPELESS 10
 #define ERROR_GOOD_ENOUGH 0.01 /* A function's standard error, times its share of the time. */
@@ -28,14 +26,6 @@
 #define RENEW_NS (900 * NS_PER_MS)
 #define SETTLE_NS (30 * NS_PER_S)
 #define SETTLE_TRIES (TRIES_KEPT / 2) /* Before the log forgets them. */
-#define HOST_RECENT_NS                                                                             \
-	(5 * NS_PER_S) /* The host's recent arithmetic fades to 1/e in this time.                  \
-			*/
-
-/* A busy sibling thread or a cold core makes the peak read low, so it is measured again and again.
- */
-#define PEAK_FIRST_PAUSE_NS NS_PER_S
-#define PEAK_LAST_PAUSE_NS (3600 * NS_PER_S)
 
 struct estimator {
 	bool for_command;
@@ -47,27 +37,12 @@ struct estimator {
 	bool was_refused; /* The last try could not read its process's memory. */
 	struct allowance_rules rules;
 	struct teams teams;
-
-	double peak_flops;
-	uint64_t peak_due_ns;
-	uint64_t peak_pause_ns;
-
-	struct host_arithmetic host;
-	uint64_t faded_ns;
-	struct cpu_flops {
-		double by_class[FLOP_CLASSES];
-	} *cpus;
-	size_t cpu_count;
+	struct host_totals host;
 };
 
 double estimator_peak(struct estimator *estimator, uint64_t now_ns)
 {
-	if (now_ns < estimator->peak_due_ns)
-		return estimator->peak_flops;
-	estimator->peak_flops = fmax(estimator->peak_flops, peak_measure());
-	estimator->peak_due_ns = now_ns + estimator->peak_pause_ns;
-	estimator->peak_pause_ns = MIN(2 * estimator->peak_pause_ns, PEAK_LAST_PAUSE_NS);
-	return estimator->peak_flops;
+	return host_totals_peak(&estimator->host, now_ns);
 }
 
 static void pay(const struct estimate *estimate, unsigned cpu, uint64_t cost_ns)
@@ -116,8 +91,6 @@ int estimator_new(bool for_command, struct estimator **ret)
 		return -ENOMEM;
 
 	estimator->for_command = for_command;
-	estimator->peak_flops = NAN;
-	estimator->peak_pause_ns = PEAK_FIRST_PAUSE_NS;
 
 	int r = replays_new(learn, estimator, &estimator->replays);
 	if (r < 0)
@@ -176,8 +149,7 @@ struct cpu_visits *estimate_uncounted_visits(struct estimate *estimate)
 
 void estimator_take_counted(struct estimator *estimator, const struct operations *operations)
 {
-	operations_add(&estimator->host.total, operations, 1);
-	operations_add(&estimator->host.recent, operations, 1);
+	host_totals_add(&estimator->host, operations, 1);
 }
 
 static bool is_worth_trying(const struct estimate *estimate)
@@ -314,18 +286,6 @@ static double correction_of_time(struct estimate *estimate, bool ended)
 	return sampled > 0 && fabs(missed) <= chance ? MAX(1 + missed / sampled, 0) : 1;
 }
 
-static void tell_cpu(struct estimator *estimator, unsigned cpu, const double news[], double share)
-{
-	struct cpu_flops *flops = ARRAY_GROW(estimator->cpus, estimator->cpu_count, cpu + 1);
-
-	if (!flops)
-		return;
-	flops->by_class[CLASS_FP_ADD] += share * news[OPERATION_ADDS];
-	flops->by_class[CLASS_FP_MUL] += share * news[OPERATION_MULS];
-	flops->by_class[CLASS_FP_DIV] += share * news[OPERATION_DIVS];
-	flops->by_class[CLASS_FP_FMA] += share * news[OPERATION_FMAS] * 2;
-}
-
 /* Shares out what the counts have grown by between the CPUs that it has run on since. */
 static double tell_cpus(struct estimate *estimate, const struct operations *life)
 {
@@ -337,20 +297,11 @@ static double tell_cpus(struct estimate *estimate, const struct operations *life
 		estimate->told[i] += news[i];
 	}
 	for (size_t i = 0; i < visits->count && seconds > 0; i++)
-		tell_cpu(estimate->estimator, visits->each[i].cpu, news,
-			 visits->each[i].work.seconds / seconds);
+		host_totals_add_to_cpu(&estimate->estimator->host, visits->each[i].cpu, news,
+				       visits->each[i].work.seconds / seconds);
 	if (!(seconds > 0))
-		tell_cpu(estimate->estimator, estimate->last_cpu, news, 1);
+		host_totals_add_to_cpu(&estimate->estimator->host, estimate->last_cpu, news, 1);
 	return news[OPERATION_FLOPS];
-}
-
-/* The host's figures are of the present, so they get no lump when a rate is first learnt. */
-static void tell_host(struct estimator *estimator, const struct operations *recent, double seconds)
-{
-	if (!(recent->cpu_seconds > 0))
-		return;
-	operations_add(&estimator->host.total, recent, seconds / recent->cpu_seconds);
-	operations_add(&estimator->host.recent, recent, seconds / recent->cpu_seconds);
 }
 
 /* Returns the FLOPs that are news for the process's workload. */
@@ -367,7 +318,11 @@ static double publish(struct estimate *estimate, const struct reckoning_result *
 	if (estimator->uses_counters)
 		return 0;
 	estimate->profile->operations = life;
-	tell_host(estimator, &result->recent, cpu_visits_seconds(&estimate->visits));
+	/* The host's figures are of the present, so they get no lump when a rate is first learnt.
+	 */
+	if (result->recent.cpu_seconds > 0)
+		host_totals_add(&estimator->host, &result->recent,
+				cpu_visits_seconds(&estimate->visits) / result->recent.cpu_seconds);
 	return news;
 }
 
@@ -381,6 +336,15 @@ static bool is_due(const struct estimate *estimate, bool ended, uint64_t now_ns)
 	return has_news && now_ns >= estimate->renewed_ns + RENEW_NS;
 }
 
+/* Where tries are few, time stays open for longer, so that no count is final on a poor rate. */
+static bool is_time_to_settle(const struct estimate *estimate, uint64_t now_ns)
+{
+	uint64_t new_tries = estimate->team->log.added - estimate->reckoning.settled_tries;
+
+	return new_tries >= SETTLE_TRIES ||
+	       (new_tries >= TRIES_IN_A_RATE && now_ns >= estimate->settled_ns + SETTLE_NS);
+}
+
 struct sourced_flops estimate_renew(struct estimate *estimate, bool ended, uint64_t now_ns)
 {
 	if (!estimate || !is_due(estimate, ended, now_ns))
@@ -388,8 +352,7 @@ struct sourced_flops estimate_renew(struct estimate *estimate, bool ended, uint6
 
 	struct process_profile *profile = estimate->profile;
 	const struct try_log *log = &estimate->team->log;
-	bool settle = now_ns >= estimate->settled_ns + SETTLE_NS ||
-		      log->added >= estimate->reckoning.settled_tries + SETTLE_TRIES;
+	bool settle = is_time_to_settle(estimate, now_ns);
 	struct reckoning_result result =
 		reckon(&estimate->reckoning, log, &profile->times,
 		       estimator_peak(estimate->estimator, now_ns), settle);
@@ -415,27 +378,12 @@ void estimate_free(struct estimate *estimate)
 	free(estimate);
 }
 
-static void fade_host(struct estimator *estimator, uint64_t now_ns)
-{
-	struct host_arithmetic *host = &estimator->host;
-	uint64_t elapsed_ns = estimator->faded_ns ? now_ns - estimator->faded_ns : 0;
-	double kept = exp(-(double)elapsed_ns / (double)HOST_RECENT_NS);
-	struct operations before = host->recent;
-
-	host->recent = (struct operations){ 0 };
-	operations_add(&host->recent, &before, kept);
-	host->recent_seconds = (host->recent_seconds + ns_to_seconds(elapsed_ns)) * kept;
-	estimator->faded_ns = now_ns;
-}
-
 void estimator_report(struct estimator *estimator, uint64_t now_ns, struct snapshot_status *status)
 {
 	struct source_status *source = &status->sources[SOURCE_ESTIMATES];
 
 	teams_tidy(&estimator->teams, now_ns);
-	fade_host(estimator, now_ns);
-	estimator->host.peak_flops = estimator->peak_flops;
-	status->arithmetic = estimator->host;
+	status->arithmetic = host_totals_report(&estimator->host, now_ns);
 	*source = estimator->status;
 	if (source->up && estimator->was_refused)
 		problem_set_remedy(
@@ -445,9 +393,7 @@ void estimator_report(struct estimator *estimator, uint64_t now_ns, struct snaps
 
 void estimator_report_cpu(const struct estimator *estimator, struct cpu_record *record)
 {
-	if (record->cpu < estimator->cpu_count)
-		memcpy(record->estimated_flops, estimator->cpus[record->cpu].by_class,
-		       sizeof(record->estimated_flops));
+	host_totals_report_cpu(&estimator->host, record);
 }
 
 void estimator_free(struct estimator *estimator)
@@ -456,6 +402,6 @@ void estimator_free(struct estimator *estimator)
 		return;
 	replays_free(estimator->replays);
 	teams_done(&estimator->teams);
-	free(estimator->cpus);
+	host_totals_done(&estimator->host);
 	free(estimator);
 }

@@ -7,6 +7,8 @@ libvecmond_a_SOURCES += \
 	daemon/estimates/cpu_visits.h \
 	daemon/estimates/estimator.c \
 	daemon/estimates/estimator.h \
+	daemon/estimates/host_totals.c \
+	daemon/estimates/host_totals.h \
 	daemon/estimates/page_reader.c \
 	daemon/estimates/page_reader.h \
 	daemon/estimates/peak.h \
