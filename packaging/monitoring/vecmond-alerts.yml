@@ -141,9 +141,10 @@ groups:
   # apply to them.
   - name: vecmond-jobs-across-hosts
     rules:
-      # A host only waits if less than half a core, and less than 2% of the waiting, is anything
-      # else. One host that does more, or that has fallen silent, keeps this quiet. Five minutes of
-      # the rate and ten of `for` make fifteen.
+      # A host only waits if all else is under half a core and under 5% of the waiting, and vector
+      # code is under 1%. Samples of two deadlocked ranks put about 2% in the kernel. One host that
+      # does more, or that has fallen silent, keeps this quiet. Five minutes of the rate and ten of
+      # `for` make fifteen.
       - alert: VecmondJobHung
         expr: |
           count by (job, cluster, workload, job_id, user) (
@@ -153,7 +154,9 @@ groups:
             unless ignoring (user) (
               instance_job_id:vecmond_job_not_waiting_cores:rate5m < 0.5
               < ignoring (activity)
-              0.02 * (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5)))
+              0.05 * (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5
+                      > ignoring (activity)
+                      100 * instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"})))
           and on (job, cluster, job_id)
             sum by (job, cluster, job_id) (vecmond_job_seconds_total{activity=~"vector|other"}) > 60
         for: 10m

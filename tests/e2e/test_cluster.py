@@ -83,6 +83,9 @@ def test_totals_are_within_two_percent_of_the_hosts_own(lab):
     assert record["cpu_seconds"] > 5 and record["activity_seconds"]["idle"] > 60
     for name in "cpu_seconds", "lost_core_seconds":
         assert record[name] == pytest.approx(sum(each[name] for each in own), rel=0.02)
+    flops = [(each["operations"] or {}).get("flops") for each in own]
+    if all(flops):  # Estimates need x86-64, and some CPU time.
+        assert record["operations"]["flops"] == pytest.approx(sum(flops), rel=0.02)
     for name, seconds in record["activity_seconds"].items():
         assert seconds == pytest.approx(sum(each["activity_seconds"][name] for each in own),
                                         rel=0.02, abs=0.01)

@@ -52,7 +52,9 @@ def stopping(instance, job_id="81", **changes):
 def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
     runs = [stopping(host, ended=45 * MINUTE) for host in "ab"]
     # Cores that it never used, and another cluster's job of the same id, hide nothing.
-    runs += [stopping("c", cores=128, ended=45 * MINUTE),
+    runs += [stopping("small", cores=2, busy={"vector": 2}, ended=45 * MINUTE,
+                      busy_later={"waiting": 1.94, "kernel": 0.06}),
+             stopping("c", cores=128, ended=45 * MINUTE),
              stopping("d", busy_later=WORKS, labels={"cluster": "other"})]
     hung = ({"user": "ann"},
             "Job 81 of ann has only waited for 15 minutes, on every one of its hosts")
@@ -68,7 +70,7 @@ NO_HANGS = {
     "one rank coordinates": {"busy_later": {"waiting": 63, "other": 1}},
     "a host does nothing but I/O": {"busy": {"kernel": 0.1}, "busy_later": {"kernel": 0.1}},
     "a small host computes a little": {"cores": 2, "busy": {"vector": 2},
-                                       "busy_later": {"waiting": 1.9, "vector": 0.1}},
+                                       "busy_later": {"waiting": 1.95, "vector": 0.05}},
     "a host could not be sampled": {"busy_later": {"unobserved": 64}},
     "a host falls silent": {"silent": 10 * MINUTE},
 }
@@ -78,7 +80,10 @@ def test_no_hang_while_any_rank_may_be_getting_somewhere(tmp_path):
     runs = [run for name, changes in NO_HANGS.items()
             for run in (stopping("a", name, **changes), stopping("b", name))]
     runs += [stopping("a", "never worked", busy=WAITS), stopping("a", "prod/polls-for-requests")]
-    check(tmp_path, series_of(runs, END), alert_rule_test=[alerts_at(50, "VecmondJobHung")])
+    unconfined = series_of([stopping("a", "has no cpuset", busy_later={"waiting": 63})], END)
+    series = {name: samples for name, samples in unconfined.items() if '"idle"' not in name}
+    series.update(series_of(runs, END))
+    check(tmp_path, series, alert_rule_test=[alerts_at(50, "VecmondJobHung")])
 
 
 def host(instance, **kind):
