@@ -146,8 +146,9 @@ REAL_PROGRAMS = {
                       "for _ in range(4000): torch.softmax(a @ a, 1)"),
     "awk": lambda folder: ["mawk", "BEGIN { for (i = 0; i < 6e7; i++) s += sin(i) * exp(-i % 5) }"],
     "perl": lambda folder: ["perl", "-e", "my %h; $h{$_ % 5000} += sqrt for 1 .. 3e7"],
-    "sort": lambda folder: ["sh", "-c", "seq 2500000 | rev >in; exec sort --parallel=1 -no out in"],
-    "xz": lambda folder: ["sh", "-c", "seq 1500000 >in; exec xz -T1 -f in"],
+    "sqlite": python("import sqlite3\nsqlite3.connect(':memory:').execute('with n(i) as (select 1 "
+                     "union all select i + 1 from n limit 15e6) select sum(i % 7) from n')"),
+    "bash": lambda folder: ["bash", "-c", "for ((i = 0; i < 1000000; i++)); do s=$((s + i)); done"],
 }
 
 
@@ -203,6 +204,7 @@ def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, progr
     least_listed = process["functions"][-1]["time_share"] / in_user_mode
     print(program, {name: (round(share, 3), round(theirs.get(name, 0), 3))
                     for name, share in ours.items()})
+    assert ours, "no function has a name"
     for name in list(ours)[:3]:
         assert ours[name] == pytest.approx(theirs.get(name, 0), abs=error(ours[name])), name
     for name in sorted(theirs, key=theirs.get)[-3:]:
