@@ -57,6 +57,8 @@ static struct hot_function combine(const struct hot_function *a, const struct ho
 	sum.time_share += lesser->time_share;
 	if (!frame_is_known(&sum.caller))
 		sum.caller = lesser->caller;
+	if (sum.bound == BOUND_UNKNOWN)
+		sum.bound = lesser->bound;
 	if (sum.flops_per_byte == 0)
 		sum.flops_per_byte = lesser->flops_per_byte;
 	if (sum.flops_per_cpu_second == 0)

@@ -126,6 +126,9 @@ const struct field opportunity_fields[] = {
 	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
 	FIELD(time_share, A(ESTIMATE), PUBLIC),
 	FIELD(gain_at_most, A(ESTIMATE), PUBLIC),
+	FIELD(gain_likely, MAYBE(ESTIMATE), PUBLIC),
+	FIELD(bound, ONE_OF(bound_names), .blank = BLANK_IS_NULL, PUBLIC),
+	FIELD(flops_per_byte, MAYBE(ESTIMATE)),
 	FIELD(advice, MAYBE(STRING)),
 	END,
 };
@@ -157,6 +160,7 @@ const struct field hot_function_fields[] = {
 	FIELD(caller, RECORD_OF(frame_fields), .blank = BLANK_IS_NULL),
 	FIELD(flops_per_cpu_second, MAYBE(ESTIMATE)),
 	FIELD(flops_per_byte, MAYBE(ESTIMATE)),
+	FIELD(bound, ONE_OF(bound_names), .blank = BLANK_IS_NULL),
 	END,
 };
 #undef RECORD

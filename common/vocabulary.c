@@ -84,6 +84,12 @@ const char *const reason_names[REASON_COUNT] = {
 	[REASON_IDLE_CORES] = "idle-cores",
 };
 
+const char *const bound_names[BOUND_COUNT] = {
+	[BOUND_UNKNOWN] = "unknown",	   [BOUND_MEMORY] = "memory",
+	[BOUND_DEPENDENCY] = "dependency", [BOUND_BRANCHES] = "branches",
+	[BOUND_THROUGHPUT] = "throughput",
+};
+
 const char *const source_names[SOURCE_COUNT] = {
 	[SOURCE_COUNTERS] = "counters",		[SOURCE_PRECISE_CYCLES] = "precise_cycles",
 	[SOURCE_INSTRUCTIONS] = "instructions", [SOURCE_REGISTERS] = "registers",

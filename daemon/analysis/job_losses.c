@@ -37,7 +37,7 @@ static uint64_t lost_to_idling(const struct job_record *job)
 
 static uint64_t saved_by(const struct job_record *job, const struct opportunity *opportunity)
 {
-	return (uint64_t)((double)job->cpu_ns * (1 - 1 / MAX(opportunity->gain_at_most, 1)));
+	return (uint64_t)((double)job->cpu_ns * opportunity_saving(opportunity));
 }
 
 /* The first, and so the largest, that is about waiting, or that is about code. */
@@ -80,7 +80,7 @@ static void add_up_improvable_time(struct job_record *job)
 	double share = 0;
 
 	for (size_t i = 0; i < job->opportunities.count; i++)
-		share += job->opportunities.items[i].time_share;
+		share += opportunity_saving(&job->opportunities.items[i]);
 
 	uint64_t sampled_ns = job->cpu_ns - job->activity.ns[ACTIVITY_UNOBSERVED];
 	job->improvable_ns =
@@ -155,6 +155,7 @@ static void advise_on_idle_cores(struct job_record *job, const char *folder,
 		.advice = string_intern(strings, advice),
 		.time_share = (double)job->idle_ns / (double)job_given_ns(job),
 		.gain_at_most = 1,
+		.gain_likely = 1,
 	};
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/formats/json/json.h"
 #include "daemon/os/log.h"
 
+#include <vecmond/opportunity.h>
 #include <vecmond/text.h>
 
 #include <errno.h>
@@ -38,6 +39,35 @@ void word_flop_rate(double flops_per_second, char text[static RATE_TEXT_SIZE])
 	for (; rate >= 999.5 && prefix[1]; prefix++)
 		rate /= 1000;
 	text_format(text, RATE_TEXT_SIZE, "%.*f %cFLOP/s", rate < 99.95, rate, *prefix);
+}
+
+void word_gain(const struct opportunity *opportunity, char text[static GAIN_TEXT_SIZE])
+{
+	if (opportunity->gain_at_most <= 1)
+		text[0] = '\0';
+	else if (opportunity->gain_likely == 0)
+		snprintf(text, GAIN_TEXT_SIZE, "at most %.1f times as fast",
+			 opportunity->gain_at_most);
+	else
+		snprintf(text, GAIN_TEXT_SIZE, "likely %.1f times as fast, at most %.1f",
+			 opportunity->gain_likely, opportunity->gain_at_most);
+}
+
+void word_bound(const struct opportunity *opportunity, char text[static GAIN_TEXT_SIZE])
+{
+	static const char *const limits[BOUND_COUNT] = {
+		[BOUND_UNKNOWN] = "",
+		[BOUND_MEMORY] = "memory",
+		[BOUND_DEPENDENCY] = "a dependency between passes",
+		[BOUND_BRANCHES] = "branches or indexed stores",
+		[BOUND_THROUGHPUT] = "throughput",
+	};
+
+	if (opportunity->bound != BOUND_UNKNOWN && opportunity->flops_per_byte > 0)
+		snprintf(text, GAIN_TEXT_SIZE, "%s, at %.2g FLOPs for each byte",
+			 limits[opportunity->bound], opportunity->flops_per_byte);
+	else
+		snprintf(text, GAIN_TEXT_SIZE, "%s", limits[opportunity->bound]);
 }
 
 int json_print(cJSON *taken, FILE *stream)

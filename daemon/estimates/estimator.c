@@ -240,6 +240,14 @@ static unsigned samples_for_a_try(const struct estimate *estimate, uint64_t addr
 	return error <= ERROR_GOOD_ENOUGH * rate_mean(&rate, OPERATION_FLOPS) ? RETRY_KNOWN : 1;
 }
 
+static bool wants_loop_at(const struct estimate *estimate, uint64_t address)
+{
+	const struct timed_function *function =
+		function_times_function_at(&estimate->profile->times, address);
+
+	return !function || loop_notes_want_more(&function->loops);
+}
+
 void estimator_take_gap(struct estimator *estimator, const struct gap_samples *samples)
 {
 	struct estimate *estimate = teams_find(&estimator->teams, &samples->task);
@@ -255,7 +263,9 @@ void estimator_take_gap(struct estimator *estimator, const struct gap_samples *s
 	if (one_in > 1)
 		team->skipped = 0;
 	replays_add(estimator->replays, samples,
-		    (struct replay_order){ .steps_max = REPLAY_STEPS_DEFAULT });
+		    (struct replay_order){
+			    .steps_max = REPLAY_STEPS_DEFAULT,
+			    .describe_loop = wants_loop_at(estimate, samples->location.address) });
 }
 
 void estimator_collect(struct estimator *estimator, uint64_t wait_ns)

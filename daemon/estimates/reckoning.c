@@ -175,6 +175,9 @@ static void reckon_function(struct walk *walk, size_t index)
 	struct stratum stratum =
 		function_stratum(walk->reckoning, walk->log, walk->times, function, inside);
 
+	/* One try tells a loop's shape, unless most fail: then it may be of other code. */
+	function->loops = 2 * stratum.rate.counted >= stratum.rate.tries ? stratum.rate.loops
+									 : (struct loop_notes){ 0 };
 	if (can_be_pooled(walk->times, function, &stratum.rate))
 		return;
 	show_rate(function, &stratum.rate);

@@ -47,6 +47,7 @@ struct try try_of(const struct gap_samples *samples, const struct replay_result 
 		return try;
 	for (size_t i = 1; i < REPLAY_SAMPLES; i++)
 		ran_ns += samples->samples[i].state.ran_ns;
+	try.loops = loop_notes_of(result, samples->location.address, ran_ns);
 	add_lanes(&result->total, figures);
 	for (unsigned figure = 0; figure < RATE_FIGURES; figure++)
 		try.per_second[figure] = (float)(figures[figure] / ns_to_seconds(ran_ns));
@@ -67,6 +68,7 @@ void try_log_done(struct try_log *log)
 void rate_add(struct rate *rate, const struct try *try)
 {
 	rate->tries++;
+	loop_notes_add(&rate->loops, &try->loops);
 	rate->counted += try->counted;
 	for (unsigned figure = 0; figure < RATE_FIGURES; figure++) {
 		double value = try->per_second[figure];

@@ -4,6 +4,8 @@
  * under a function, because the bounds of functions are often learnt later. */
 #pragma once
 
+#include "daemon/profiles/loop_notes.h"
+
 #include <vecmond/gap_samples.h>
 #include <vecmond/operations.h>
 
@@ -29,6 +31,7 @@ try {
 	uint64_t process;
 	bool counted;
 	float per_second[RATE_FIGURES];
+	struct loop_notes loops;
 };
 
 struct try try_of(const struct gap_samples *samples, const struct replay_result *result,
@@ -57,6 +60,7 @@ struct rate {
 	unsigned counted;
 	double sums[RATE_FIGURES];
 	double squares[RATE_FIGURES];
+	struct loop_notes loops;
 };
 
 void rate_add(struct rate *rate, const struct try *try);

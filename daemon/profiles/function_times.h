@@ -13,6 +13,7 @@
 #pragma once
 
 #include "daemon/profiles/code_time.h"
+#include "daemon/profiles/loop_notes.h"
 
 #include <vecmond/finding.h>
 #include <vecmond/libraries.h>
@@ -81,6 +82,7 @@ struct timed_function {
 	struct caller_vote caller;
 	double flops_per_cpu_second; /* These two come from replay, and are 0 if unknown. */
 	double flops_per_byte;
+	struct loop_notes loops; /* From replay too. */
 
 	/* One instruction of its hottest loop stands for it: arithmetic, if it has any. */
 	struct site site;

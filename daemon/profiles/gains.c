@@ -2,11 +2,18 @@
 
 #include "daemon/profiles/slow_libraries.h"
 
+#include <vecmond/runtimes.h>
+
 #include <math.h>
 
 #define PROCESS_SAMPLES_MIN 40
 #define SAMPLES_MIN 10
 #define SHARE_MIN 0.05
+#define LIKELY_GAIN_MIN 1.1   /* A smaller one is not worth its owner's time. */
+#define NO_HELP_SHARE_MIN 0.2 /* That nothing helps is news only of code with this much time. */
+
+#define AVX512_LIBRARY_FACTOR 1.5 /* A library's kernels for AVX-512 over those for AVX2. */
+#define WIDER_BUILD_FACTOR 1.6	  /* A tuned program's build for AVX2 over that for SSE. */
 
 /* With less time than this, a width is only that of a loop's remainder. */
 #define WIDTH_SHARE 0.1
@@ -20,9 +27,11 @@
 struct search {
 	const struct function_times *times;
 	const struct vector_unit *unit;
+	const struct string_table *strings;
 	library_set slow; /* The slow libraries that this process is proven to use. */
 	uint64_t interpreted_ns;
-	uint64_t compiled_ns; /* In code that belongs to no known library. */
+	uint64_t compiled_ns;  /* In code that belongs to no known library. */
+	uint64_t installed_ns; /* The part of that which is not the user's own. */
 	struct gain *gains;
 	size_t count;
 };
@@ -76,7 +85,7 @@ static void add(struct search *search, struct gain term)
 		term.function = NULL;
 	for (; gain < search->gains + search->count; gain++)
 		if (gain->reason == term.reason && gain->library == term.library &&
-		    gain->file == term.file && is_per_file(term.reason))
+		    gain->file == term.file && (is_per_file(term.reason) || term.library))
 			break;
 	if (gain == search->gains + search->count) {
 		if (search->count < GAINS_MAX)
@@ -115,6 +124,9 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 		return false;
 	else
 		code->reason = reason_of(&code->time, search->unit);
+	if (code->reason == REASON_NARROW &&
+	    takes(&code->time, CODE_SSE, 0.5, code_time_arithmetic(&code->time)))
+		code->library = libraries_find(member, ROLE_BUILDS);
 
 	if (code->reason == REASON_COUNT || !is_per_file(code->reason)) {
 		search->compiled_ns += code->time.ns;
@@ -148,7 +160,8 @@ static void search_file(struct search *search, unsigned index)
 		struct gain code = { .file = file,
 				     .function = function,
 				     .surest_caller = &file->caller,
-				     .time = function->time };
+				     .time = function->time,
+				     .loops = function->loops };
 
 		if (function->file != index)
 			continue;
@@ -199,45 +212,122 @@ static double factor_of(const struct gain *gain, const struct vector_unit *unit)
 	}
 }
 
-static bool bound(const struct search *search, struct gain *gain)
+static bool is_installed(const struct search *search, const struct timed_file *file)
 {
-	double ns = (double)gain->time.ns;
-
-	if (gain->time.samples < SAMPLES_MIN || ns < SHARE_MIN * (double)search->times->total.ns)
-		return false;
-	if (gain->reason == REASON_SCALAR_LIBM) {
-		/* Then its likely caller is the interpreter, whose loops are not the user's. */
-		if (search->interpreted_ns > search->compiled_ns)
-			return false;
-		ns += MIN((double)search->compiled_ns, LOOP_PER_CALL * ns);
-	}
-
-	double share = function_times_share_at_most(search->times, ns);
-	gain->at_most = 1 / (1 - share + share / factor_of(gain, search->unit));
-	return true;
+	return path_is_installed(string_get(search->strings, file->path));
 }
 
-static int larger_first(const void *left, const void *right)
+static double library_factor(const struct search *search, const struct gain *gain)
+{
+	double likely = gain->library->likely;
+
+	if (gain->library->role == ROLE_BUILDS)
+		return WIDER_BUILD_FACTOR;
+	/* A later entry may know its hottest function better. */
+	for (size_t i = 0; gain->function && i < library_count; i++)
+		if ((gain->function->libraries.kernel & search->slow) >> i & 1)
+			likely = MIN(likely, libraries[i].likely);
+	if (search->unit->level == BUILT_FOR_AVX512)
+		likely *= AVX512_LIBRARY_FACTOR;
+	return MIN(likely, factor_of(gain, search->unit));
+}
+
+/* The hottest function of a file, or for NULL of all files that their owner builds. */
+static const struct timed_function *hottest_own(const struct search *search,
+						const struct timed_file *only)
+{
+	const struct timed_function *hottest = NULL;
+
+	for (size_t i = 0; i < search->times->function_count; i++) {
+		const struct timed_function *function = &search->times->functions[i];
+		const struct timed_file *file = &search->times->files[function->file];
+
+		if ((only ? file == only
+			  : !file->libraries.member && !is_installed(search, file)) &&
+		    (!hottest || function->time.ns > hottest->time.ns))
+			hottest = function;
+	}
+	return hottest;
+}
+
+/* For libm, the code to change is its caller. That is taken to be the user's own if their code has
+ * more time than installed code and interpreters. */
+static struct next_step own_step(const struct search *search, const struct gain *gain)
+{
+	bool is_libm = gain->reason == REASON_SCALAR_LIBM;
+	const struct timed_function *function = is_libm ? hottest_own(search, NULL) : gain->function ?: hottest_own(search, gain->file);
+	struct own_code code = { gain->reason, .time = &gain->time, .loops = &gain->loops };
+
+	if (is_libm ? 2 * search->installed_ns + search->interpreted_ns > search->compiled_ns
+		    : is_installed(search, gain->file))
+		return (struct next_step){ STEP_NONE };
+	if (function) {
+		const char *file = string_get(search->strings, function->site.file);
+
+		code.language = source_language_of(
+			string_get(search->strings, function->site.symbol), file);
+		code.is_borrowed =
+			code.language != SOURCE_RUST &&
+			source_is_installed(string_get(search->strings, function->name), file);
+	}
+	return next_step_for(&code, search->unit);
+}
+
+static double amdahl(double share, double factor)
+{
+	return 1 / (1 - share + share / factor);
+}
+
+/* Returns whether it is worth listing. */
+static bool weigh(const struct search *search, struct gain *gain)
+{
+	double ns = (double)gain->time.ns, total_ns = (double)search->times->total.ns;
+
+	if (gain->time.samples < SAMPLES_MIN || ns < SHARE_MIN * total_ns)
+		return false;
+	gain->next = gain->library ? (struct next_step){ STEP_LIBRARY,
+							 .factor = library_factor(search, gain) }
+				   : own_step(search, gain);
+	gain->at_most = gain->likely = 1;
+	if (!step_helps(gain->next.step))
+		return gain->next.step != STEP_NONE && ns >= NO_HELP_SHARE_MIN * total_ns;
+
+	if (gain->reason == REASON_SCALAR_LIBM)
+		ns += MIN((double)search->compiled_ns, LOOP_PER_CALL * ns);
+	gain->at_most = amdahl(function_times_share_at_most(search->times, ns),
+			       factor_of(gain, search->unit));
+	gain->likely = MIN(amdahl(ns / total_ns, gain->next.factor), gain->at_most);
+	return gain->likely >= LIKELY_GAIN_MIN;
+}
+
+static int likelier_first(const void *left, const void *right)
 {
 	const struct gain *a = left, *b = right;
 
-	return (a->at_most < b->at_most) - (a->at_most > b->at_most);
+	if (a->likely != b->likely)
+		return a->likely < b->likely ? 1 : -1;
+	return (a->time.ns < b->time.ns) - (a->time.ns > b->time.ns);
 }
 
 size_t gains_find(const struct function_times *times, const struct vector_unit *unit,
-		  struct gain gains[static GAINS_MAX])
+		  const struct string_table *strings, struct gain gains[static GAINS_MAX])
 {
-	struct search search = { .times = times, .unit = unit, .gains = gains };
+	struct search search = { .times = times, .unit = unit, .strings = strings, .gains = gains };
 	size_t count = 0;
 
 	if (times->total.samples < PROCESS_SAMPLES_MIN || times->total.ns == 0)
 		return 0;
 	search.slow = slow_libraries_in_use(times, unit);
-	for (unsigned file = 0; file < times->file_count; file++)
+	for (unsigned file = 0; file < times->file_count; file++) {
+		uint64_t before_ns = search.compiled_ns;
+
 		search_file(&search, file);
+		if (is_installed(&search, &times->files[file]))
+			search.installed_ns += search.compiled_ns - before_ns;
+	}
 	for (size_t i = 0; i < search.count; i++)
-		if (bound(&search, &gains[i]))
+		if (weigh(&search, &gains[i]))
 			gains[count++] = gains[i];
-	qsort(gains, count, sizeof(*gains), larger_first);
+	qsort(gains, count, sizeof(*gains), likelier_first);
 	return count;
 }

@@ -1,21 +1,25 @@
-/* Finds the code of a process that has a faster form, and bounds what that form would give. Pure.
+/* Finds the code of a process that has a faster form, the step that its owner can take, and what
+ * that would give. Pure.
  *
- * A bound takes the code to speed up by all that the vector unit allows, and its share of the time
- * to be as large as the samples leave possible. Samples cannot tell a loop that waits for memory,
- * which gains far less. */
+ * The bound takes the code to speed up by all that the vector unit allows, and its share of the
+ * time to be as large as the samples leave possible. The likely gain goes by what replay has seen
+ * of its loop. Installed code is listed only if a better library or build is known. */
 #pragma once
 
 #include "daemon/profiles/function_times.h"
-#include "daemon/profiles/vector_unit.h"
+#include "daemon/profiles/next_step.h"
 
 struct gain {
 	enum reason reason;
-	const struct library *library; /* For REASON_SLOW_LIBRARY. */
+	const struct library *library; /* For STEP_LIBRARY. */
 	const struct timed_file *file;
 	const struct timed_function *function;	 /* The hottest. NULL if none has a name. */
 	const struct caller_vote *surest_caller; /* Of any part of its code. */
 	struct code_time time;
-	double at_most; /* As a factor, for the whole process. */
+	struct loop_notes loops;
+	struct next_step next;
+	double at_most; /* These two are factors, for the whole process. */
+	double likely;
 };
 
 /* A library's hottest function may be a wrapper with no arithmetic, at which no stack is taken. */
@@ -29,7 +33,7 @@ static inline const struct caller_vote *gain_caller(const struct gain *gain)
 
 #define GAINS_MAX (TIMED_FUNCTIONS_MAX + 2 * TIMED_FILES_MAX)
 
-/* Writes those with enough samples and time, the largest first, and returns how many. They point
- * into times. */
+/* Writes those with enough samples and time, the likeliest to save most first, and returns how
+ * many. They point into times. */
 size_t gains_find(const struct function_times *times, const struct vector_unit *unit,
-		  struct gain gains[static GAINS_MAX]);
+		  const struct string_table *strings, struct gain gains[static GAINS_MAX]);

@@ -97,6 +97,7 @@ static struct hot_function describe_function(const struct function_times *times,
 		.caller = function_times_caller(times, function)->frame,
 		.flops_per_cpu_second = function->flops_per_cpu_second,
 		.flops_per_byte = function->flops_per_byte,
+		.bound = loop_bound(&function->loops),
 	};
 }
 

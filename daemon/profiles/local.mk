@@ -5,10 +5,13 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/function_times.c daemon/profiles/function_times.h \
 	daemon/profiles/gains.c daemon/profiles/gains.h \
 	daemon/profiles/hot_code.c daemon/profiles/hot_code.h \
+	daemon/profiles/loop_notes.c daemon/profiles/loop_notes.h \
+	daemon/profiles/next_step.c daemon/profiles/next_step.h \
 	daemon/profiles/opportunities.c daemon/profiles/opportunities.h \
 	daemon/profiles/process_profile.c daemon/profiles/process_profile.h \
 	daemon/profiles/profiler.c daemon/profiles/profiler.h \
 	daemon/profiles/slow_libraries.c daemon/profiles/slow_libraries.h \
+	daemon/profiles/step_words.c \
 	daemon/profiles/vector_unit.c daemon/profiles/vector_unit.h \
 	daemon/profiles/waiting.c daemon/profiles/waiting.h \
 	daemon/profiles/waiting_advice.c daemon/profiles/waiting_advice.h \

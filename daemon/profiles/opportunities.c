@@ -7,38 +7,17 @@
 
 #include <string.h>
 
-/* -Ofast would do several of these, but it also assumes that there are no NaNs. */
-static const struct {
-	const char *before_flags;
-	const char *after_flags; /* NULL if the advice names no flags for the CPU. */
-} advice[REASON_COUNT] = {
-	[REASON_SCALAR] = { "Build with -O3 ",
-			    ". A sum also needs #pragma omp simd reduction and -fopenmp-simd, and "
-			    "sqrt() needs -fno-math-errno. A loop that waits for memory gains "
-			    "little." },
-	[REASON_NARROW] = { "Build with -O3 ",
-			    ", or use a build that chooses its code at run time. Results can "
-			    "change in the last bit. A loop that waits for memory gains little." },
-	[REASON_SCALAR_LIBM] = { "Use a vector libm, such as libmvec or SLEEF. For libmvec, "
-				 "declare the function with __attribute__((simd(\"notinbranch\"))) "
-				 "and build its caller with -O3 -fno-math-errno ",
-				 "." },
-	[REASON_X87] = { "Use double for long double if its precision will do, and build with -O3 ",
-			 ". A 32-bit program needs -mfpmath=sse." },
-	[REASON_UNOPTIMISED] = { "Build with -O2. With CMake, set CMAKE_BUILD_TYPE=Release.",
-				 NULL },
-};
-
 struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
 				  const struct vector_unit *unit, struct string_table *strings)
 {
 	const struct timed_function *function = gain->function;
-	const char *after_flags = advice[gain->reason].after_flags;
+	bool is_one_function = function && function->time.ns >= gain->time.ns;
 	char text[STRING_SIZE_MAX];
 
-	TEXT_FORMAT(text, "%s%s%s",
-		    gain->library ? gain->library->advice : advice[gain->reason].before_flags,
-		    after_flags ? unit->flags : "", after_flags ?: "");
+	if (gain->library)
+		TEXT_COPY(text, gain->library->advice);
+	else
+		next_step_word(&gain->next, unit, text, sizeof(text));
 	return (struct opportunity){
 		.reason = gain->reason,
 		.function = function ? function->name : 0,
@@ -47,6 +26,9 @@ struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
 		.caller = gain_caller(gain)->frame,
 		.time_share = (double)gain->time.ns / (double)total_ns,
 		.gain_at_most = gain->at_most,
+		.gain_likely = gain->likely,
+		.bound = is_one_function ? loop_bound(&function->loops) : BOUND_UNKNOWN,
+		.flops_per_byte = is_one_function ? function->flops_per_byte : 0,
 	};
 }
 
@@ -73,11 +55,19 @@ static void add_weighted(struct opportunity list[], size_t *count,
 		if (sum == list + *count) {
 			list[(*count)++] = *term;
 			sum->time_share = 0;
-			sum->gain_at_most = 1;
+			sum->gain_at_most = sum->gain_likely = 1;
 		}
 		if (!frame_is_known(&sum->caller))
 			sum->caller = term->caller;
+		/* Processes may have been seen to different depths. The better informed one speaks.
+		 */
+		if (sum->bound == BOUND_UNKNOWN && term->bound != BOUND_UNKNOWN) {
+			sum->bound = term->bound;
+			sum->advice = term->advice;
+		}
+		sum->flops_per_byte = sum->flops_per_byte ?: term->flops_per_byte;
 		sum->time_share += weight * term->time_share;
+		sum->gain_likely = 1 / (1 / sum->gain_likely - weight * opportunity_saving(term));
 		sum->gain_at_most =
 			1 / (1 / sum->gain_at_most - weight * (1 - 1 / term->gain_at_most));
 	}
@@ -87,7 +77,9 @@ static int larger_gain_first(const void *left, const void *right)
 {
 	const struct opportunity *a = left, *b = right;
 
-	return (a->gain_at_most < b->gain_at_most) - (a->gain_at_most > b->gain_at_most);
+	if (opportunity_saving(a) != opportunity_saving(b))
+		return opportunity_saving(a) < opportunity_saving(b) ? 1 : -1;
+	return (a->time_share < b->time_share) - (a->time_share > b->time_share);
 }
 
 void opportunities_insert(struct opportunities *list, const struct opportunity *opportunity)

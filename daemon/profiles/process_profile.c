@@ -78,12 +78,13 @@ static void advise_on_code(struct process_profile *profile, struct string_table 
 {
 	struct vector_unit unit = vector_unit_here();
 	struct gain gains[GAINS_MAX];
-	size_t count = gains_find(&profile->times, &unit, gains);
+	size_t count = gains_find(&profile->times, &unit, strings, gains);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct gain *gain = &gains[i];
 
-		improvable_ns[gain->reason] += gain->time.ns;
+		improvable_ns[gain->reason] +=
+			(uint64_t)((double)profile->times.total.ns * (1 - 1 / gain->likely));
 		if (i >= OPPORTUNITIES_MAX)
 			continue;
 

@@ -4,6 +4,7 @@
 
 /* A library that is one generation behind the CPU is only worth advice. */
 #define LAG_THAT_WARNS 2
+#define LIKELY_GAIN_THAT_WARNS 2
 
 int library_lag(const struct library *library, const struct vector_unit *unit)
 {
@@ -78,8 +79,9 @@ void slow_libraries_measure(const struct function_times *times, const struct vec
 	for (size_t entry = 0; entry < library_count; entry++) {
 		const struct library *library = &libraries[entry];
 
-		if (!(slow >> entry & 1) || (library->built_for != BUILT_FOR_ANY &&
-					     library_lag(library, unit) < LAG_THAT_WARNS))
+		if (!(slow >> entry & 1) || library->likely < LIKELY_GAIN_THAT_WARNS ||
+		    (library->built_for != BUILT_FOR_ANY &&
+		     library_lag(library, unit) < LAG_THAT_WARNS))
 			continue;
 
 		struct library_time measured = measure(times, slow, library);

@@ -1,19 +1,64 @@
 #include "daemon/profiles/vector_unit.h"
 
+#include <vecmond/event_table.h>
+#include <vecmond/host.h>
+
 #include <sys/prctl.h>
 
+#define AVX2_PEAK 16 /* Two FMAs of four doubles in a cycle. */
+
+static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "-march=x86-64-v3", true };
+
+/* Zen 4 runs a 512-bit instruction as two halves, so wider code would gain nothing. */
+struct vector_unit vector_unit_with_avx512(double peak)
+{
+	if (peak > 0 && peak <= AVX2_PEAK)
+		return avx2;
+	return (struct vector_unit){ 512, true, BUILT_FOR_AVX512,
+				     "-march=x86-64-v4 -mprefer-vector-width=512", true };
+}
+
 #ifdef __x86_64__
+
+struct peak_search {
+	struct host *host;
+	double peak;
+};
+
+static int take_peak(void *context, const struct event_table *table,
+		     const struct table_model *model)
+{
+	struct peak_search *search = context;
+
+	(void)table;
+	if (search->peak == 0 && table_model_fits(model, host_identity(search->host), NULL))
+		search->peak = model->peak.f64;
+	return 0;
+}
+
+static double table_peak(void)
+{
+	static struct peak_search search = { .peak = -1 };
+	struct problem ignored; /* The counters report a table that cannot be read. */
+
+	if (search.peak >= 0)
+		return search.peak;
+	search.peak = 0;
+	if (host_new("", &search.host) == 0)
+		event_tables_visit(NULL, take_peak, &search, &ignored);
+	host_free(MOVE(search.host));
+	return search.peak;
+}
 
 struct vector_unit vector_unit_here(void)
 {
 	if (__builtin_cpu_supports("avx512vl"))
-		return (struct vector_unit){ 512, true, BUILT_FOR_AVX512,
-					     "-march=x86-64-v4 -mprefer-vector-width=512" };
+		return vector_unit_with_avx512(table_peak());
 	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-		return (struct vector_unit){ 256, true, BUILT_FOR_AVX2, "-march=x86-64-v3" };
+		return avx2;
 	if (__builtin_cpu_supports("avx"))
-		return (struct vector_unit){ 256, false, BUILT_FOR_AVX, "-mavx" };
-	return (struct vector_unit){ 128, false, BUILT_FOR_SSE, "-march=native" };
+		return (struct vector_unit){ 256, false, BUILT_FOR_AVX, "-mavx", true };
+	return (struct vector_unit){ 128, false, BUILT_FOR_SSE, "-march=native", false };
 }
 
 #else
@@ -29,7 +74,7 @@ struct vector_unit vector_unit_here(void)
 	}
 	/* 128 bits with FMA have the peak of 256 without. */
 	return (struct vector_unit){ bits, true, bits > 128 ? BUILT_FOR_AVX2 : BUILT_FOR_AVX,
-				     "-mcpu=native" };
+				     "-mcpu=native", false };
 }
 
 #endif

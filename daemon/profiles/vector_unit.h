@@ -8,6 +8,12 @@ struct vector_unit {
 	bool fuses;
 	enum vector_level level;
 	const char *flags; /* For GCC and Clang to use all of it. */
+	bool shows_flags;  /* Instructions show by their encoding whether code was built with those.
+			    */
 };
 
+/* The first call may read the tables of CPU models. */
 struct vector_unit vector_unit_here(void);
+
+/* An x86 CPU with AVX-512, by its peak in double-precision FLOPs a cycle, which is 0 if unknown. */
+struct vector_unit vector_unit_with_avx512(double peak);

@@ -93,6 +93,8 @@ static void set_gain(struct opportunity *opportunity, const struct function_time
 
 	opportunity->time_share = (double)ns / (double)times->total.ns;
 	opportunity->gain_at_most = 1 / (1 - at_most + at_most / WAITING_FACTOR);
+	opportunity->gain_likely =
+		1 / (1 - opportunity->time_share + opportunity->time_share / WAITING_FACTOR);
 }
 
 /* Threads that are bound too tightly waste no CPU time. They leave CPUs unused, so the gain is in
@@ -110,6 +112,7 @@ static bool advise_on_binding(const struct function_times *times,
 		.time_share = 1,
 		.gain_at_most = (double)MIN(crowd->threads, crowd->available_cpus) / crowd->cpus,
 	};
+	ret->gain_likely = ret->gain_at_most;
 	return true;
 }
 

@@ -39,6 +39,7 @@ struct hot_function {
 	struct frame caller;	     /* The line of the user's own code that leads to it. */
 	double flops_per_cpu_second; /* 0 if unknown. */
 	double flops_per_byte;	     /* Of its loads and stores. Likewise. */
+	enum bound bound;	     /* What limits its hottest loop. */
 };
 
 /* The hottest first. */

@@ -4,7 +4,15 @@
 
 #include <vecmond/base.h>
 
-enum library_role { ROLE_SLOW, ROLE_LIBM, ROLE_SETTLED, ROLE_MESSAGES, ROLE_THREADS, ROLE_POOL };
+enum library_role {
+	ROLE_SLOW,
+	ROLE_LIBM,
+	ROLE_SETTLED,
+	ROLE_BUILDS,
+	ROLE_MESSAGES,
+	ROLE_THREADS,
+	ROLE_POOL
+};
 
 /* The generations of vector unit. Each has about twice the peak of the one before. */
 enum vector_level { BUILT_FOR_ANY, BUILT_FOR_SSE, BUILT_FOR_AVX, BUILT_FOR_AVX2, BUILT_FOR_AVX512 };
@@ -17,6 +25,7 @@ struct library {
 	const char *const *waits;
 	enum vector_level built_for;
 	double gain;
+	double likely;
 	const char *title;
 	const char *setting;
 	const char *advice;

@@ -95,6 +95,16 @@ enum reason {
 	REASON_COUNT
 };
 
+/* What limits the speed of a loop. Branches stand for indexed stores too. */
+enum bound {
+	BOUND_UNKNOWN,
+	BOUND_MEMORY,
+	BOUND_DEPENDENCY,
+	BOUND_BRANCHES,
+	BOUND_THROUGHPUT,
+	BOUND_COUNT
+};
+
 enum source {
 	SOURCE_COUNTERS,
 	SOURCE_PRECISE_CYCLES,
@@ -139,6 +149,7 @@ extern const char *const language_names[LANGUAGE_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const host_reason_names[HOST_REASON_COUNT];
 extern const char *const reason_names[REASON_COUNT];
+extern const char *const bound_names[BOUND_COUNT];
 extern const char *const source_names[SOURCE_COUNT];
 extern const char *const miss_names[MISS_COUNT];
 extern const char *const detail_names[DETAIL_COUNT];

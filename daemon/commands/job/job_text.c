@@ -165,7 +165,9 @@ static void print_opportunity(const struct printer *out, const struct opportunit
 	const char *advice = string_get(out->strings, opportunity->advice);
 	const char *reason = reason_names[opportunity->reason];
 	double percent = 100 * opportunity->time_share;
+	char gain[GAIN_TEXT_SIZE];
 
+	word_gain(opportunity, gain);
 	if (opportunity->reason == REASON_IDLE_CORES)
 		line(out, "Speed", "%.0f%% of what it was given went unused (%s). %s", percent,
 		     reason, advice);
@@ -173,10 +175,9 @@ static void print_opportunity(const struct printer *out, const struct opportunit
 		line(out, "Speed", "%.0f%% of its CPU time is waiting%s%s (%s). %s", percent,
 		     name[0] ? " in " : "", name, reason, advice);
 	else
-		line(out, "Speed",
-		     "%.0f%% of its time is in %s (%s). A fix makes the job at most %.1f times as "
-		     "fast. %s",
-		     percent, name[0] ? name : "code", reason, opportunity->gain_at_most, advice);
+		line(out, "Speed", "%.0f%% of its time is in %s (%s). %s%s%s%s", percent,
+		     name[0] ? name : "code", reason, gain[0] ? "A fix makes the job " : "", gain,
+		     gain[0] ? ". " : "", advice);
 	print_caller(out, &opportunity->caller);
 }
 

@@ -85,14 +85,17 @@ static void print_opportunities(const struct snapshot *snapshot, FILE *stream)
 	for (const struct opportunity *each = all.items; each < all.items + all.count; each++) {
 		const char *object = text_base_name(string_get(strings, each->object));
 
-		fprintf(stream,
-			"\nOpportunity, at most %.2f times as fast: %s, %.0f%% of the time\n",
-			each->gain_at_most, reason_names[each->reason], 100 * each->time_share);
+		word_gain(each, text);
+		fprintf(stream, "\n%s%s: %s, %.0f%% of the time\n",
+			text[0] ? "Opportunity, " : "No easy gain", text,
+			reason_names[each->reason], 100 * each->time_share);
 		frame_describe(strings, &each->caller, FULL_PATHS, text, sizeof(text));
 		print_item("Caller", frame_is_known(&each->caller) ? text : "", stream);
 		TEXT_FORMAT(text, "%s%s%s", string_get(strings, each->function),
 			    each->function && *object ? " in " : "", object);
 		print_item("Where", text, stream);
+		word_bound(each, text);
+		print_item("Limit", text, stream);
 		print_item("Advice", string_get(strings, each->advice), stream);
 	}
 }

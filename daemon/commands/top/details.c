@@ -153,13 +153,17 @@ static void describe_opportunity(FILE *out, const struct string_table *strings,
 {
 	const struct frame place = { .function = opportunity->function,
 				     .object = opportunity->object };
+	char text[GAIN_TEXT_SIZE];
 
-	fprintf(out, "\t\nCould gain\tat most %.1fx: %.0f%% of its time is %s\n",
-		opportunity->gain_at_most, 100 * opportunity->time_share,
+	fprintf(out, "\t\nSpeed\t%.0f%% of its time is %s\n", 100 * opportunity->time_share,
 		reason_names[opportunity->reason]);
 	describe_frame(out, strings, "  In", &place, BASE_NAMES);
 	describe_frame(out, strings, "  From", &opportunity->caller, FULL_PATHS);
-	describe(out, "  Try", string_get(strings, opportunity->advice));
+	word_bound(opportunity, text);
+	describe(out, "  Limit", text);
+	word_gain(opportunity, text);
+	describe(out, text[0] ? "  Try" : "  Note", string_get(strings, opportunity->advice));
+	describe(out, "  Gain", text);
 }
 
 static void describe_evidence(FILE *out, const struct evidence *evidence)

@@ -134,6 +134,8 @@ static uint64_t get_whole(struct json_reader *reader, const cJSON *object,
 	case FIELD_STACK:
 		return get_stack(reader, json_get_array(reader, object, key));
 	case FIELD_NAME:
+		if (field->blank != BLANK_AS_IS && !json_has(object, key))
+			return 0;
 		return (uint64_t)json_get_name(reader, object, key, field->names, field->limit);
 	case FIELD_FLAG:
 		return json_is_true(object, key);

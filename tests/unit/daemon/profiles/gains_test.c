@@ -1,20 +1,28 @@
 #include "daemon/profiles/gains.h"
 #include "daemon/profiles/opportunities.h"
 #include "daemon/profiles/slow_libraries.h"
+#include "daemon/rules/slow_library.h"
 #include "tests/unit/daemon/profiles/table_rig.h"
 
 #include <vecmond/text.h>
 
-static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "" };
-static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "" };
-static const struct vector_unit avx512 = { 512, true, BUILT_FOR_AVX512, "" };
+static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "", false };
+static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "-march=v3", true };
+static const struct vector_unit avx512 = { 512, true, BUILT_FOR_AVX512, "-march=v4", true };
 
+#define PLAIN (BIT(SCALAR) | BIT(SSE))
+#define HAS(trait) .votes[LOOP_##trait] = 1
+#define FROM_MEMORY .reach_bytes = 1e8F, .fresh_bytes_per_ns = 18
+
+static struct loop_notes loops = { .tries = 1 }; /* Of every function. */
 static struct gain gains[GAINS_MAX];
 
 static size_t run(const struct vector_unit *unit, const struct work work[], size_t count)
 {
 	table_fill(work, count);
-	return gains_find(&times, unit, gains);
+	for (size_t i = 0; i < times.function_count; i++)
+		times.functions[i].loops = loops;
+	return gains_find(&times, unit, &strings, gains);
 }
 
 #define RUN(unit, ...)                                                                             \
@@ -28,10 +36,10 @@ static const char *first_function(void)
 
 START_TEST(bound_is_amdahls_and_tightens_with_samples)
 {
-	ck_assert_uint_eq(RUN(avx2, { "a", "f", BIT(SCALAR), 50 }, { "a", "g", 0, 50 }), 1);
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", PLAIN, 50 }, { "own", "g", 0, 50 }), 1);
 	double loose = gains[0].at_most;
 
-	RUN(avx2, { "a", "f", BIT(SCALAR), 50000 }, { "a", "g", 0, 50000 });
+	RUN(avx2, { "own", "f", PLAIN, 50000 }, { "own", "g", 0, 50000 });
 	ck_assert_double_eq_tol(gains[0].at_most, 1 / (0.5 + 0.5 / 8), 0.02);
 	ck_assert(gains[0].at_most > 1 / (0.5 + 0.5 / 8) && loose > gains[0].at_most + 0.2);
 }
@@ -39,10 +47,10 @@ END_TEST
 
 START_TEST(code_as_wide_as_the_cpu_and_few_samples_give_nothing)
 {
-	ck_assert_uint_eq(RUN(avx2, { "a", "f", FMA256, 500 }), 0);
-	ck_assert_uint_eq(RUN(sse, { "a", "f", SSE2, 500 }), 0);
-	ck_assert_uint_eq(RUN(avx2, { "a", "f", BIT(SCALAR), 39 }), 0);
-	ck_assert_uint_eq(RUN(avx512, { "a", "f", FMA256, 500 }), 1);
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", FMA256, 500 }), 0);
+	ck_assert_uint_eq(RUN(sse, { "own", "f", SSE2, 500 }), 0);
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", PLAIN, 39 }), 0);
+	ck_assert_uint_eq(RUN(avx512, { "own", "f", FMA256, 500 }), 1);
 	ck_assert(gains[0].reason == REASON_NARROW && gains[0].at_most <= 2);
 }
 END_TEST
@@ -50,7 +58,7 @@ END_TEST
 START_TEST(smaller_share_comes_first_if_it_can_gain_more)
 {
 	ck_assert_uint_eq(
-		RUN(avx512, { "a", "wide", FMA256, 550 }, { "a", "slow", BIT(SCALAR), 450 }), 2);
+		RUN(avx512, { "own", "wide", FMA256, 550 }, { "own", "slow", PLAIN, 450 }), 2);
 	ck_assert_str_eq(first_function(), "slow");
 }
 END_TEST
@@ -59,13 +67,12 @@ START_TEST(interpreters_get_nothing_whether_known_or_not)
 {
 	static const char loop[] = "loop";
 
-	ck_assert_uint_eq(RUN(avx2, { "python3.12", "f", BIT(SCALAR), 200 },
-			      { "libm.so.6", "", BIT(SCALAR), 300 }),
+	ck_assert_uint_eq(
+		RUN(avx2, { "python3.12", "f", PLAIN, 200 }, { "libm.so.6", "", PLAIN, 300 }), 0);
+	ck_assert_uint_eq(RUN(avx2, { "own-calc", loop, PLAIN, 100 }, { "own-calc", loop, 0, 400 }),
 			  0);
-	ck_assert_uint_eq(RUN(avx2, { "calc", loop, BIT(SCALAR), 100 }, { "calc", loop, 0, 400 }),
-			  0);
-	ck_assert_uint_eq(RUN(avx2, { "python3.12", "f", 0, 20 }, { "ext.so", "g", 0, 40 },
-			      { "libm.so.6", "", BIT(SCALAR), 300 }),
+	ck_assert_uint_eq(RUN(avx2, { "python3.12", "f", 0, 20 }, { "own.so", "g", 0, 40 },
+			      { "libm.so.6", "", PLAIN, 300 }),
 			  1);
 	ck_assert_int_eq(gains[0].reason, REASON_SCALAR_LIBM);
 }
@@ -78,7 +85,7 @@ START_TEST(library_is_slow_only_beside_what_the_cpu_can_do)
 		struct work work;
 		int lag; /* 0 if it is not slow. */
 	} cases[] = {
-		{ &sse, { "libblas.so.3", "dgemm_", BIT(SCALAR), 100 }, 1 },
+		{ &sse, { "libblas.so.3", "dgemm_", PLAIN, 100 }, 1 },
 		{ &avx2, { "libblas.so.3", "dgemm_", 0, 100 }, 0 },
 		{ &avx2, { "libopenblas.so", "dgemm_kernel_PRESCOTT", SSE2, 100 }, 2 },
 		{ &avx2, { "static", "sgemm_kernel", SSE2, 100 }, 2 },
@@ -105,8 +112,8 @@ END_TEST
 START_TEST(slow_library_takes_its_helpers_and_is_named_for_the_hottest)
 {
 	for (mapping = MAPPING_FILE;; mapping = MAPPING_UNKNOWN) {
-		ck_assert_uint_eq(RUN(avx2, { "libblas.so.3", "daxpy_", BIT(SCALAR), 40 },
-				      { "libblas.so.3", "dgemm_", BIT(SCALAR), 60 }),
+		ck_assert_uint_eq(RUN(avx2, { "libblas.so.3", "daxpy_", PLAIN, 40 },
+				      { "libblas.so.3", "dgemm_", PLAIN, 60 }),
 				  1);
 		ck_assert_uint_eq(gains[0].time.samples, 100);
 		ck_assert_str_eq(first_function(), "dgemm_");
@@ -123,14 +130,13 @@ START_TEST(wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it)
 	static const char *const behind[] = { "__exp_fma", "" };
 
 	for (size_t i = 0; i < ARRAY_LEN(behind); i++) {
-		RUN(avx2, { "libm.so.6", behind[i], BIT(SCALAR), 40 },
-		    { "libm.so.6", "exp", 0, 60 });
+		RUN(avx2, { "libm.so.6", behind[i], PLAIN, 40 }, { "libm.so.6", "exp", 0, 60 });
 
 		struct caller_vote *vote =
 			behind[i][0] ? &times.functions[0].caller : &times.files[0].caller;
 
 		vote->lead = 1;
-		ck_assert_uint_eq(gains_find(&times, &avx2, gains), 1);
+		ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 1);
 		ck_assert_str_eq(first_function(), "exp");
 		ck_assert_ptr_eq(gain_caller(&gains[0]), vote);
 	}
@@ -144,13 +150,154 @@ START_TEST(flat_profile_of_many_functions_and_files_is_one_opportunity)
 
 	for (unsigned i = 0; i < 200; i++) {
 		snprintf(names[i], sizeof(names[i]), "n%u", i);
-		work[i] = i % 2 ? (struct work){ names[i], names[i], BIT(SCALAR), 1 }
-				: (struct work){ "model", names[i], BIT(SCALAR), 9 };
+		work[i] = i % 2 ? (struct work){ names[i], names[i], PLAIN, 1 }
+				: (struct work){ "own-model", names[i], PLAIN, 9 };
 	}
 	ck_assert_uint_eq(run(&avx2, work, 200), 1);
 	ck_assert(!gains[0].function && gains[0].time.samples == 900);
 	ck_assert(times.file_count <= TIMED_FILES_MAX &&
 		  times.function_count <= TIMED_FUNCTIONS_MAX);
+}
+END_TEST
+
+static const char *first_advice(const struct vector_unit *unit)
+{
+	return string_get(&strings,
+			  opportunity_of(&gains[0], times.total.ns, unit, &strings).advice);
+}
+
+START_TEST(the_loop_decides_the_step_and_whether_anything_is_promised)
+{
+	static const struct {
+		struct loop_notes loops;
+		enum bound bound;
+		const char *words;
+		bool helps;
+	} cases[] = {
+		{ { 1, .reach_bytes = 24000 }, BOUND_THROUGHPUT, "with -O3 -march=v3.", true },
+		{ { 1, FROM_MEMORY }, BOUND_MEMORY, "waits for memory", false },
+		{ { 1, HAS(STALLS), .reach_bytes = 1e8F, .fresh_bytes_per_ns = 7 },
+		  BOUND_MEMORY,
+		  "waits for memory",
+		  false },
+		{ { 1, HAS(BRANCHES), HAS(STORES_BY_INDEX) },
+		  BOUND_BRANCHES,
+		  "a branch on its data, and indexed stores",
+		  false },
+		{ { 1, HAS(RECURS), HAS(WAITS_FOR_LAST_PASS) },
+		  BOUND_DEPENDENCY,
+		  "the one before",
+		  false },
+		{ { 1, HAS(SUMS), HAS(WAITS_FOR_LAST_PASS) },
+		  BOUND_DEPENDENCY,
+		  "#pragma omp simd reduction",
+		  true },
+		{ { 1, HAS(CHECKS_ROOT) }, BOUND_THROUGHPUT, "-fno-math-errno", true },
+		{ { 1, HAS(STRIDED), FROM_MEMORY }, BOUND_MEMORY, "Swap the loops", true },
+		{ { 0 }, BOUND_UNKNOWN, "uncertain", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		loops = cases[i].loops;
+		ck_assert_uint_eq(RUN(avx2, { "own", "f", PLAIN, 500 }), 1);
+		ck_assert_int_eq(loop_bound(&gains[0].loops), cases[i].bound);
+		ck_assert_str_has(first_advice(&avx2), cases[i].words);
+		ck_assert_int_eq(gains[0].likely > 1, cases[i].helps);
+		ck_assert_int_eq(gains[0].at_most > 1, cases[i].helps);
+		ck_assert(cases[i].helps || !strstr(first_advice(&avx2), "-O3"));
+	}
+}
+END_TEST
+
+START_TEST(flags_that_the_code_has_are_not_offered_again)
+{
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", BIT(SCALAR), 500 }), 1);
+	ck_assert_str_has(first_advice(&avx2), "#pragma omp simd before");
+	ck_assert_ptr_null(strstr(first_advice(&avx2), "-march"));
+	loops.tries = 0;
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", BIT(SCALAR), 500 }), 0);
+}
+END_TEST
+
+START_TEST(advice_is_in_the_language_of_the_code)
+{
+	loops.votes[LOOP_SUMS] = 1;
+	ck_assert_uint_eq(RUN(avx2, { "own", "__solver_MOD_norm", PLAIN, 500 }), 1);
+	ck_assert_str_has(first_advice(&avx2), "!$omp simd reduction");
+	ck_assert_uint_eq(RUN(avx2, { "own", "_ZN6solver4norm17h0123456789abcdefE", PLAIN, 500 }),
+			  1);
+	ck_assert_str_has(first_advice(&avx2), "chunks_exact");
+	ck_assert_uint_eq(RUN(avx2, { "own", "main.norm", PLAIN, 500 }), 0);
+}
+END_TEST
+
+START_TEST(installed_code_gets_a_better_build_or_nothing)
+{
+	ck_assert_uint_eq(RUN(avx2, { "polars.abi3.so", "ewm_mean", PLAIN, 500 }), 0);
+	ck_assert_uint_eq(RUN(avx2, { "libfftw3f.so.3", "", SSE2, 500 }), 0);
+	ck_assert_uint_eq(RUN(avx2, { "_multiarray_umath.so", "DOUBLE_log", 0, 50 },
+			      { "libm.so.6", "log", PLAIN, 450 }),
+			  0);
+	ck_assert_uint_eq(RUN(avx2, { "libgromacs.so.8", "nbnxm_kernel", SSE2, 500 }), 1);
+	ck_assert_int_eq(gains[0].reason, REASON_NARROW);
+	ck_assert_str_has(first_advice(&avx2), "AVX2_256");
+}
+END_TEST
+
+START_TEST(tuned_libraries_are_known_by_their_symbols_in_any_file)
+{
+	ck_assert_uint_eq(
+		RUN(avx512, { "own-torch.so", "mkl_blas_avx2_sgemm_kernel_0", FMA256, 500 }), 0);
+	ck_assert_uint_eq(
+		RUN(avx512, { "own-libblas.so.3", "bli_dgemm_haswell_asm_6x8", FMA256, 500 }), 0);
+	ck_assert_uint_eq(
+		RUN(avx2, { "libtorch_cpu.so", "mkl_blas_def_sgemm_kernel_0", SSE2, 500 }), 1);
+	ck_assert_str_has(first_advice(&avx2), "MKL_ENABLE_INSTRUCTIONS");
+}
+END_TEST
+
+START_TEST(reference_blas_on_vectors_is_advice_with_a_modest_gain)
+{
+	struct library_time warned;
+
+	ck_assert_uint_eq(RUN(avx2, { "libblas.so.3", "ddot_", PLAIN, 300 },
+			      { "libblas.so.3", "daxpy_", PLAIN, 200 }),
+			  1);
+	ck_assert_int_eq(gains[0].reason, REASON_SLOW_LIBRARY);
+	ck_assert_str_has(first_advice(&avx2), "OpenBLAS");
+	ck_assert(gains[0].likely > 1.3 && gains[0].likely < 2.5);
+	slow_libraries_measure(&times, &avx2, &warned);
+	ck_assert_ptr_null(warned.library);
+}
+END_TEST
+
+START_TEST(no_doubling_is_offered_where_avx512_has_the_peak_of_avx2)
+{
+	const struct vector_unit zen4 = vector_unit_with_avx512(16);
+	const struct vector_unit zen5 = vector_unit_with_avx512(32);
+
+	ck_assert_uint_eq(RUN(zen4, { "own", "f", FMA256, 250 },
+			      { "libopenblas.so", "dgemm_kernel_ZEN", FMA256, 500 }),
+			  0);
+	ck_assert_uint_eq(RUN(zen5, { "own", "f", FMA256, 500 },
+			      { "libopenblas.so", "dgemm_kernel_ZEN", FMA256, 500 }),
+			  2);
+}
+END_TEST
+
+START_TEST(lists_go_by_the_likely_saving_and_not_by_the_bound)
+{
+	struct opportunities list = { .count = 0 };
+	struct opportunities sum = { .count = 0 };
+
+	opportunities_insert(
+		&list,
+		&(struct opportunity){ .function = 1, .gain_at_most = 8, .gain_likely = 1.25 });
+	opportunities_insert(
+		&list, &(struct opportunity){ .function = 2, .gain_at_most = 3, .gain_likely = 2 });
+	opportunities_add(&sum, 100, &list, 100);
+	ck_assert(list.items[0].function == 2 && sum.items[0].function == 2);
+	ck_assert_double_eq_tol(opportunity_saving(&sum.items[0]), 0.25, 1e-9);
 }
 END_TEST
 
@@ -183,4 +330,11 @@ UNIT_SUITE("gains", bound_is_amdahls_and_tightens_with_samples,
 	   slow_library_takes_its_helpers_and_is_named_for_the_hottest,
 	   wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it,
 	   flat_profile_of_many_functions_and_files_is_one_opportunity,
+	   the_loop_decides_the_step_and_whether_anything_is_promised,
+	   flags_that_the_code_has_are_not_offered_again, advice_is_in_the_language_of_the_code,
+	   installed_code_gets_a_better_build_or_nothing,
+	   tuned_libraries_are_known_by_their_symbols_in_any_file,
+	   reference_blas_on_vectors_is_advice_with_a_modest_gain,
+	   no_doubling_is_offered_where_avx512_has_the_peak_of_avx2,
+	   lists_go_by_the_likely_saving_and_not_by_the_bound,
 	   jobs_gain_is_that_of_its_processes_weighed_by_their_time)

@@ -39,7 +39,8 @@ static struct named_frame names_at(const struct work work[], uint64_t offset,
 				     .function_start = offset - offset % FUNCTION_BYTES };
 
 	names.function_end = names.function_start + FUNCTION_BYTES;
-	text_format(path, PATH_SIZE, "/lib/%s", each->file);
+	text_format(path, PATH_SIZE, "%s/%s", text_after(each->file, "own") ? "/home/ann" : "/lib",
+		    each->file);
 	names.object = path;
 	names.symbol = each->symbol;
 	names.function = names.file = names.build_id = "";

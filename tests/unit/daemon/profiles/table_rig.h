@@ -13,7 +13,8 @@
 #define SAMPLE_NS (250 * NS_PER_MS)
 
 /* A function, which is the kernel if it has no file. Two rows in a row with the same symbol are
- * one function. The others lie side by side. */
+ * one function. The others lie side by side. A file is installed, unless its name begins with
+ * "own". */
 struct work {
 	const char *file;
 	const char *symbol;

@@ -1,0 +1,67 @@
+/* Chooses the one thing that the owner of some slow code can do, and words it. Pure. */
+#pragma once
+
+#include "daemon/profiles/code_time.h"
+#include "daemon/profiles/loop_notes.h"
+#include "daemon/profiles/vector_unit.h"
+
+enum step {
+	STEP_NONE,    /* There is nothing worth saying. */
+	STEP_LIBRARY, /* Its entry in the table of libraries has the words. */
+	STEP_OPTIMISE,
+	STEP_USE_DOUBLE,
+	STEP_VECTOR_LIBM,
+	STEP_FLAGS,
+	STEP_FLAGS_UNSEEN, /* The same, for a loop that replay has not seen. */
+	STEP_WIDEN,
+	STEP_MARK_LOOP,
+	STEP_MARK_SUM,
+	STEP_SWAP_LOOPS,
+
+	/* These say why no flag will help. */
+	STEP_BOUND_BY_MEMORY,
+	STEP_RECURRENCE,
+	STEP_BRANCHES,
+	STEP_INDEXED_STORES,
+	STEP_BRANCHES_AND_INDEXED_STORES,
+	STEP_INDEXED_LOADS,
+	STEP_SHORT_LOOP,
+	STEP_CALLS, /* It has no words, since the function that is called may have advice. */
+	STEP_COUNT
+};
+
+/* C stands for C++ too, and for code that shows no language. Go's compiler makes no vectors. */
+enum source_language { SOURCE_C, SOURCE_FORTRAN, SOURCE_RUST, SOURCE_GO, SOURCE_LANGUAGE_COUNT };
+
+/* Code that its owner builds. */
+struct own_code {
+	enum reason reason;
+	enum source_language language;
+	bool is_borrowed; /* Its source is a library's, such as a template, and not theirs to edit.
+			   */
+	const struct code_time *time;
+	const struct loop_notes *loops;
+};
+
+struct next_step {
+	enum step step;
+	enum source_language language;
+	bool lacks_cpu_flags; /* It was built for any x86-64, or nothing shows how it was built. */
+	bool checks_root;
+	double factor; /* How many times faster the code itself would likely be. */
+};
+
+/* Either may be empty. */
+enum source_language source_language_of(const char *symbol, const char *file);
+
+struct next_step next_step_for(const struct own_code *code, const struct vector_unit *unit);
+
+static inline bool step_helps(enum step step)
+{
+	return step != STEP_NONE && step < STEP_BOUND_BY_MEMORY;
+}
+
+/* In step_words.c. A step has no words in a language in which it cannot be taken. */
+bool next_step_has_words(const struct next_step *next);
+void next_step_word(const struct next_step *next, const struct vector_unit *unit, char *text,
+		    size_t size);
