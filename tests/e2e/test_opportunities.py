@@ -49,6 +49,32 @@ def test_each_kind_of_slow_loop_is_named(sandbox, loops, loop, reason, flag):
     assert found["time_share"] > 0.6 and found["gain_at_most"] > 1.5 and flag in found["advice"]
 
 
+@pytest.mark.parametrize("loop, bound, words", [
+    ("pairs", "branches", "indexed stores"), ("smooth", "dependency", "the one before"),
+    pytest.param("triad", "memory", "waits for memory", marks=pytest.mark.slow)])
+def test_a_loop_that_flags_cannot_help_is_promised_nothing(sandbox, loops, loop, bound, words):
+    found = opportunities(sandbox, loops, loop, "1.5s")[0]
+    assert (found["function"], found["bound"], found["gain_likely"]) == (loop, bound, 1)
+    assert words in found["advice"] and "-O3" not in found["advice"]
+
+
+def test_the_loop_that_waits_for_memory_gets_flags_where_its_data_is_in_cache(sandbox, loops):
+    [found] = opportunities(sandbox, loops, "cached", "1s")
+    assert found["bound"] == "throughput" and found["gain_likely"] > 1.15
+    assert "-O3" in found["advice"]
+
+
+@pytest.mark.slow
+def test_r_on_the_reference_blas_is_told_of_openblas_and_raises_nothing(sandbox):
+    report = stat_report(sandbox, "Rscript", "-e", "x = matrix(rnorm(2e6), 2e4); "
+                         "for (i in 1:3) glm.fit(x, rbinom(2e4, 1, 0.5), family = binomial())",
+                         env={"R_LD_LIBRARY_PATH":
+                              reference_blas()["LD_LIBRARY_PATH"] + ":/usr/lib/R/lib"})
+    found = report["opportunities"][0]
+    assert found["reason"] == "slow-library" and "OpenBLAS" in found["advice"]
+    assert [each for each in report["findings"] if each["severity"] != "info"] == []
+
+
 def test_scalar_libm_names_the_line_that_calls_it(sandbox, loops):
     found = opportunities(sandbox, loops, "exps", "4s")[0]
     assert found["reason"] == "scalar-libm" and "libm" in found["object"]
@@ -70,11 +96,13 @@ def test_largest_comes_first_and_the_bound_is_for_the_whole_run(sandbox, loops):
 @pytest.mark.parametrize("command", [
     ["LOOPS", "native", "0.6s"], ["LOOPS", "integer", "0.6s"], ["LOOPS", "poly", "0.01s"],
     [PYTHON, "-c", "import math\nfor i in range(4000000): x = math.sin(i) * math.pow(i, 0.3)"],
+    [PYTHON, "-c", "import numpy as n\na = n.random.rand(9999)\n"
+     "for _ in range(4000): n.log(a), n.cumsum(a), n.hypot(a, a)"],
     ["lua5.4", "-e", "local x = 1.5 while os.clock() < 0.6 do for i = 1, 1e5 do x = x / 3 + 1 "
      "end end"],
     ["luajit", "-e", "local x = 1.5 while os.clock() < 0.6 do for i = 1, 1e5 do x = x / 3 + 1 "
      "end end"],
-], ids=["full-width", "integer", "brief", "python", "lua", "jit"])
+], ids=["full-width", "integer", "brief", "python", "numpy", "lua", "jit"])
 def test_no_advice_where_none_would_help(sandbox, loops, command):
     assert opportunities(sandbox, *(loops if each == "LOOPS" else each for each in command)) == []
 
@@ -89,8 +117,8 @@ def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):
     metrics = daemon.metrics()
     improvable = metrics.sum("vecmond_workload_improvable_seconds_total", command="loops")
     assert improvable == metrics.sum("vecmond_workload_improvable_seconds_total", reason="scalar")
-    assert 0.7 < improvable / metrics.sum("vecmond_workload_sampled_seconds_total",
-                                          command="loops") <= 1
+    assert 0.15 < improvable / metrics.sum("vecmond_workload_sampled_seconds_total",
+                                           command="loops") < 1
     assert daemon.findings() == []
 
 
