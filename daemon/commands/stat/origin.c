@@ -6,6 +6,11 @@
 #define MARKED_SAMPLES_MIN 3
 /* So many samples miss values that fill a tenth of the arithmetic in one run of twenty. */
 #define CLEAN_SAMPLES_MIN 30
+/* For an origin without a finding: so many samples carry its mark, in a stretch that is so bad, and
+ * they are so many times the NaNs that it made. */
+#define PROVEN_SAMPLES_MIN 20
+#define PROVEN_SHARE_MIN 0.5
+#define PROVEN_GROWTH_MIN 8
 
 static bool is_shortly_before(uint64_t cause_ns, uint64_t effect_ns)
 {
@@ -118,6 +123,26 @@ static const struct birth *first_nan_of_infinities(const struct birth *after)
 	return after;
 }
 
+/* Marks can prove what the rules cannot tell from missing data: a few NaNs were made, and far more
+ * samples carry their mark. One NaN in a Jacobi sweep fills every other cell, and is such a case.
+ */
+static bool find_by_marks_alone(const struct births *births, struct origin *origin)
+{
+	struct outbreak outbreak;
+
+	if (!spread_find_outbreak(&births->spread, &outbreak) || outbreak.mark == 0 ||
+	    outbreak.mark > births->count || outbreak.share < PROVEN_SHARE_MIN ||
+	    outbreak.marked < PROVEN_SAMPLES_MIN || 2 * outbreak.marked <= outbreak.nans)
+		return false;
+
+	const struct birth *birth = &births->each[outbreak.mark - 1];
+
+	if (outbreak.marked < PROVEN_GROWTH_MIN * birth->count)
+		return false;
+	*origin = (struct origin){ .basis = BASIS_MARKED, .outbreak = outbreak, .birth = birth };
+	return true;
+}
+
 static void trace_back(const struct births *births, struct origin *origin)
 {
 	const struct birth *parent =
@@ -143,7 +168,7 @@ struct origin origin_find(const struct births *births, const struct snapshot *sn
 		origin.basis = BASIS_UNKNOWN;
 		if (spread_find_outbreak(&births->spread, &origin.outbreak))
 			choose_birth(births, &origin);
-	} else {
+	} else if (!find_by_marks_alone(births, &origin)) {
 		origin.birth = find_before_failure(births);
 		origin.basis = origin.birth ? BASIS_FAILURE : BASIS_NO_FINDING;
 	}

@@ -75,10 +75,13 @@ static void print_origin(const struct births *births, const struct origin *origi
 	if (origin->by_way_of)
 		print_birth("Then     ", births, origin->by_way_of, stream);
 	if (origin->outbreak.share > 0) {
-		describe_place(&snapshot->strings, &origin->finding->stack, &origin->finding->site,
-			       place, sizeof(place));
-		fprintf(stream, "Spread   to %.0f%% of the arithmetic by %.1f s, in %s\n",
-			100 * origin->outbreak.share, ns_to_seconds(origin->outbreak.by_ns), place);
+		place[0] = '\0';
+		if (origin->finding)
+			describe_place(&snapshot->strings, &origin->finding->stack,
+				       &origin->finding->site, place, sizeof(place));
+		fprintf(stream, "Spread   to %.0f%% of the arithmetic by %.1f s%s%s\n",
+			100 * origin->outbreak.share, ns_to_seconds(origin->outbreak.by_ns),
+			place[0] ? ", in " : "", place);
 	}
 	if (!origin->birth)
 		return;

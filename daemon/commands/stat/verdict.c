@@ -31,6 +31,15 @@ static bool most_time_was_judged(const struct snapshot *snapshot, const struct m
 	return judged_ns > user_ns(all) / 2;
 }
 
+static bool saw_bad_values(const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->finding_count; i++)
+		if (snapshot->findings[i].kind == KIND_NAN ||
+		    snapshot->findings[i].kind == KIND_INF)
+			return true;
+	return false;
+}
+
 struct run_verdict report_verdict(const struct stat_report *report)
 {
 	enum origin_basis basis = basis_of(report);
@@ -45,6 +54,11 @@ struct run_verdict report_verdict(const struct stat_report *report)
 		return (struct run_verdict){ VERDICT_UNKNOWN,
 					     "it failed just after making a NaN or an infinity" };
 	if (!most_time_was_judged(report->snapshot, &report->account->mix))
-		return (struct run_verdict){ VERDICT_UNKNOWN, "too few samples to decide" };
+		return (struct run_verdict){
+			VERDICT_UNKNOWN,
+			saw_bad_values(report->snapshot)
+				? "its NaNs or infinities may or may not be a fault"
+				: "too few samples to decide"
+		};
 	return (struct run_verdict){ VERDICT_HEALTHY, NULL };
 }

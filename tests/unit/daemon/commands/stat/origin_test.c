@@ -97,10 +97,20 @@ START_TEST(infinity_of_another_type_is_no_parent)
 }
 END_TEST
 
+START_TEST(one_nan_whose_mark_fills_the_samples_is_the_origin_without_a_warning)
+{
+	finding.severity = SEVERITY_INFO;
+	fail_with((struct spread_sample){ .nan = true, .mark = born(4990, invalid) });
+	table[0].count = 1;
+	expect(1, BASIS_MARKED);
+}
+END_TEST
+
 START_TEST(finding_for_information_has_no_origin)
 {
 	finding.severity = SEVERITY_INFO;
 	fail_with((struct spread_sample){ .nan = true, .mark = born(4990, invalid) });
+	table[0].count = 500; /* As when missing values are made, and then used. */
 	expect(0, BASIS_NO_FINDING);
 }
 END_TEST
@@ -141,7 +151,8 @@ START_TEST(birth_is_not_said_to_have_died_out_without_later_samples)
 }
 END_TEST
 
-UNIT_SUITE("origin", fatal_trap_outweighs_a_finding,
+UNIT_SUITE("origin", one_nan_whose_mark_fills_the_samples_is_the_origin_without_a_warning,
+	   fatal_trap_outweighs_a_finding,
 	   birth_before_the_failure_of_a_child_explains_only_a_command_that_failed,
 	   birth_is_not_said_to_have_died_out_without_later_samples, mark_outweighs_the_order,
 	   harmless_mark_that_is_seen_all_along_is_not_blamed,
