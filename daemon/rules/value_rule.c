@@ -155,7 +155,7 @@ static struct ruling rule_by_tests(const struct episode *episode, const struct v
 	if (tests->takeover.proven)
 		return ruling_of(kind, kind->worst, &tests->takeover.run, tid);
 	if (tests->total.hits < NATURE_HITS || !share_counts(episode, tests, true))
-		return (struct ruling){ LEVEL_NONE };
+		return (struct ruling){ .level = LEVEL_NONE };
 	return ruling_of(kind, threshold_test_proven(&tests->share, kind, thresholds),
 			 &tests->share.streak, tid);
 }
@@ -164,7 +164,7 @@ static struct ruling rule_by_presence(const struct episode *episode,
 				      const struct thresholds *thresholds)
 {
 	if (episode->total.hits < PRESENT_HITS)
-		return (struct ruling){ LEVEL_NONE };
+		return (struct ruling){ .level = LEVEL_NONE };
 	if (is_onset(episode, thresholds))
 		return (struct ruling){ LEVEL_WARNING, RULE_ONSET, &episode->total, 0 };
 	return (struct ruling){ LEVEL_INFO, RULE_PRESENT, &episode->total, 0 };
