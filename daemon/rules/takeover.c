@@ -38,10 +38,15 @@
 #define COMEBACK_RECOVERIES 5
 #define HABITUAL_COMEBACKS 3
 
-/* A program does have data if it does this much clean arithmetic between its hits, or if its
- * missing values lie beside numbers in this many samples for each hit (octave-gaps). */
+/* A program does have data if this many samples between its runs were free of them
+ * (numpy-clouds-later), or if its missing values lie beside numbers in this many samples for each
+ * hit (octave-gaps). */
+#define CLEAN_BETWEEN_RUNS 10
 #define BESIDE_NUMBERS_MIN (1.0 / 4)
-#define HAD_NUMBERS_NS (2 * NS_PER_S)
+
+/* Values that neither look like a failure nor feed back must fill nearly all of the arithmetic. A
+ * mask can fill most of it (numpy-forward-algorithm). */
+#define DOUBTFUL_FILL_MIN 0.85
 
 /* A run of this many hits, times min_eligible, keeps a finding up. */
 #define SUSTAINING_HITS 2.0
@@ -131,6 +136,7 @@ static void add_recovery(struct takeover *takeover, const struct kind *kind)
 
 	end_run(takeover, kind, true);
 	takeover->has_recovered = true;
+	takeover->clean_between_runs++;
 	if (++takeover->recoveries_in_a_row != COMEBACK_RECOVERIES)
 		return;
 	if (takeover->last_run_looked_failed)
@@ -161,18 +167,23 @@ static bool is_diluted(const struct takeover *takeover, const struct thresholds 
 		      is_long && !takeover->proven ? BAR_REACHED : BAR_HALFWAY);
 }
 
+static bool feeds_back(const struct tally *run)
+{
+	return values_are_carried(run) || values_feed_matrix_products(run);
+}
+
 /* A program that has computed with numbers may have come to a long stretch of missing data
  * (numpy-clouds-later). Only where the values feed back into a state can that be ruled out. */
 static bool may_be_missing_data(const struct takeover *takeover, enum nature nature, bool was_clean)
 {
 	const struct tally *run = &takeover->run;
-	bool feeds_back = values_are_carried(run) || values_feed_matrix_products(run);
-	bool had_numbers = was_clean || takeover->clean_ns >= HAD_NUMBERS_NS ||
+	bool had_numbers = was_clean || takeover->clean_between_runs >= CLEAN_BETWEEN_RUNS ||
 			   ratio(run->missing, run->hits) >= BESIDE_NUMBERS_MIN;
 
 	if (nature != NATURE_MISSING)
 		return false;
-	return takeover->comebacks.from_other >= HABITUAL_COMEBACKS || (had_numbers && !feeds_back);
+	return takeover->comebacks.from_other >= HABITUAL_COMEBACKS ||
+	       (had_numbers && !feeds_back(run));
 }
 
 static bool is_long_enough(const struct takeover *takeover, enum nature nature,
@@ -193,6 +204,8 @@ static bool is_long_enough(const struct takeover *takeover, enum nature nature,
 	    (run->hits == run->eligible ||
 	     ratio(run->generated, run->hits) >= SPARSE_GENERATED_MIN))
 		return true;
+	if (!feeds_back(run) && ratio(run->hits, run->eligible) < DOUBTFUL_FILL_MIN)
+		return false;
 	if (ns < (was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS))
 		return false;
 	return many_hits &&
@@ -217,12 +230,12 @@ void takeover_add(struct takeover *takeover, const struct kind *kind,
 {
 	struct tally *run = &takeover->run;
 
-	if (symptom->clean || symptom->tally.eligible > symptom->tally.hits)
-		takeover->clean_ns += symptom->sample->capture->weight_ns;
 	if (shows_recovery(takeover, symptom))
 		return add_recovery(takeover, kind);
-	if (!symptom->tally.hits && !run->hits)
+	if (!symptom->tally.hits && !run->hits) {
+		takeover->clean_between_runs += symptom->tally.eligible;
 		return;
+	}
 	tally_add(run, &symptom->tally);
 	if (is_diluted(takeover, thresholds))
 		return end_run(takeover, kind, false);

@@ -38,7 +38,7 @@ struct takeover {
 	bool is_explained; /* Its values look harmless, or could be missing data. */
 	bool proven;
 
-	uint64_t clean_ns; /* The CPU time in arithmetic that had lanes without a hit. */
+	uint64_t clean_between_runs; /* Eligible samples. */
 	bool has_recovered;
 	unsigned recoveries_in_a_row;
 	bool last_run_looked_failed;

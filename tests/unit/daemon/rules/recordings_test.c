@@ -117,6 +117,9 @@ static void check_correct(struct run *run)
 
 	for (int i = 0; i < PLAYS; i++)
 		healthy += play(run).is_healthy;
+	/* These come closest to an alert, and a false one may show in only one play of 50. */
+	for (int i = 0; is(run, "on-purpose") && i < 4 * PLAYS; i++)
+		play(run);
 	/* The verdict is `unknown` for a moment whenever a burst looks into something. */
 	ck_assert_msg(!is(run, "healthy") || healthy >= PLAYS * 3 / 4, "%s: healthy in %u plays",
 		      run->path, healthy);
