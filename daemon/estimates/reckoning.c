@@ -1,5 +1,6 @@
 #include "daemon/estimates/reckoning.h"
 
+#include "daemon/profiles/vector_unit.h"
 #include "daemon/profiles/waiting.h"
 
 #include <math.h>
@@ -15,6 +16,10 @@
 /* A function with this share of the time and no try is unlike the rest: it may enter the kernel too
  * often for gap samples. It gets no pool's rate. */
 #define POOLED_UNTRIED_SHARE_MAX 0.1
+
+/* A short function with wide vectors can do half of the FLOPs in a twentieth of the time. Until
+ * tries have counted it, this share of what its lanes could do is a standard error of the total. */
+#define UNCOUNTED_PEAK_ERROR 0.15
 
 struct span {
 	double seconds;
@@ -40,6 +45,7 @@ struct walk {
 	bool file_done[TIMED_FILES_MAX];
 	struct reckoned open;
 	struct reckoned recent;
+	double uncounted_lane_seconds; /* Open time of such functions, times their lanes. */
 };
 
 static struct code_place place_in(const struct reckoning *reckoning,
@@ -86,7 +92,7 @@ struct rate reckoning_rate_of(const struct reckoning *reckoning, const struct tr
 			      const struct function_times *times,
 			      const struct timed_function *function)
 {
-	bool inside[TRIES_KEPT];
+	bool inside[TRIES_KEPT] = { false };
 
 	return function_stratum(reckoning, log, times, function, inside).rate;
 }
@@ -168,16 +174,34 @@ static void show_rate(struct timed_function *function, const struct rate *rate)
 	function->flops_per_byte = bytes > 0 ? function->flops_per_cpu_second / bytes : 0;
 }
 
+static double open_lane_seconds(const struct code_time *time)
+{
+	const uint64_t *ns = time->trait_ns;
+	uint64_t lane_ns = ns[CODE_SCALAR] + 2 * ns[CODE_128] + 4 * ns[CODE_256] + 8 * ns[CODE_512];
+
+	return ns_to_seconds(lane_ns) * (double)(time->ns - time->settled_ns) /
+	       (double)MAX(time->ns, 1);
+}
+
+static double variance_of_uncounted(const struct walk *walk, double peak_flops)
+{
+	double lane_peak = fmax(peak_flops, 0) / (vector_unit_here().bits / 64.0);
+
+	return pow(UNCOUNTED_PEAK_ERROR * lane_peak * walk->uncounted_lane_seconds, 2);
+}
+
 static void reckon_function(struct walk *walk, size_t index)
 {
 	struct timed_function *function = &walk->times->functions[index];
-	bool inside[TRIES_KEPT];
+	bool inside[TRIES_KEPT] = { false };
 	struct stratum stratum =
 		function_stratum(walk->reckoning, walk->log, walk->times, function, inside);
 
 	/* One try tells a loop's shape, unless most fail: then it may be of other code. */
 	function->loops = 2 * stratum.rate.counted >= stratum.rate.tries ? stratum.rate.loops
 									 : (struct loop_notes){ 0 };
+	if (stratum.rate.counted < TRIES_FOR_A_RATE)
+		walk->uncounted_lane_seconds += open_lane_seconds(&function->time);
 	if (can_be_pooled(walk->times, function, &stratum.rate))
 		return;
 	show_rate(function, &stratum.rate);
@@ -203,7 +227,7 @@ static struct stratum pool_stratum(struct walk *walk, int pool)
 	uint64_t file =
 		pool == ALL_FILES ? 0 : place_in(walk->reckoning, walk->times, pool, 0).file;
 	struct stratum stratum = { .is_pool = true };
-	bool inside[TRIES_KEPT];
+	bool inside[TRIES_KEPT] = { false };
 
 	for (size_t age = 0; age < walk->log->kept; age++) {
 		const struct try *try = try_log_at(walk->log, age);
@@ -321,6 +345,7 @@ struct reckoning_result reckon(struct reckoning *reckoning, const struct try_log
 	reckon_pool(&walk, ALL_FILES);
 	if (settle)
 		reckoning->settled_tries = log->added;
+	walk.open.variances[OPERATION_FLOPS] += variance_of_uncounted(&walk, peak_flops);
 	add_reckoned(&walk.open, &reckoning->settled);
 	return (struct reckoning_result){ operations_of(&walk.open, life, peak_flops),
 					  operations_of(&walk.recent, recent, peak_flops) };

@@ -97,6 +97,18 @@ START_TEST(small_functions_are_pooled_by_the_tries_of_their_own_process)
 }
 END_TEST
 
+START_TEST(a_short_wide_function_with_no_rate_widens_the_error)
+{
+	TABLE_FILL({ "app", "dense", FMA256, 12 }, { "app", "slow", BIT(SCALAR), 188 });
+	try_as(SELF, "slow", 1e9, 20);
+	struct operations total = life(false);
+
+	ck_assert_double_gt(operations_coverage(&total, OPERATION_FLOPS), 0.9);
+	ck_assert_double_gt(operations_error(&total, OPERATION_FLOPS), 0.5);
+	clear();
+}
+END_TEST
+
 START_TEST(a_new_rate_leaves_settled_work_as_it_was)
 {
 	const struct work solve = { "app", "solve", FMA256, 40 };
@@ -138,4 +150,5 @@ END_TEST
 UNIT_SUITE("reckoning", each_function_gets_its_own_rate_also_from_another_rank,
 	   code_that_mostly_fails_or_is_never_tried_is_not_covered,
 	   small_functions_are_pooled_by_the_tries_of_their_own_process,
+	   a_short_wide_function_with_no_rate_widens_the_error,
 	   a_new_rate_leaves_settled_work_as_it_was, the_stated_error_holds_nine_times_in_ten)
