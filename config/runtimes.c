@@ -36,13 +36,14 @@ static const struct key {
 	enum key_type type;
 	size_t offset;
 } keys[] = {
-	KEY(installed, KEY_LIST),      KEY(prefix_marks, KEY_LIST),    KEY(functions, KEY_LIST),
-	KEY(objects, KEY_LIST),	       KEY(interpreter, KEY_FLAG),     KEY(frames, KEY_TEXT),
-	KEY(jit_lists, KEY_LIST),      KEY(naming_hint, KEY_TEXT),     KEY(origin_limit, KEY_TEXT),
-	KEY(boxes_nans, KEY_FLAG),     KEY(reads_payloads, KEY_FLAG),  KEY(executables, KEY_LIST),
-	KEY(code_options, KEY_LIST),   KEY(program_options, KEY_LIST), KEY(value_options, KEY_LIST),
-	KEY(subcommands, KEY_LIST),    KEY(modules, KEY_LIST),	       KEY(joins_letters, KEY_FLAG),
-	KEY(ending_letters, KEY_TEXT), KEY(code_follows, KEY_FLAG),    KEY(no_operand, KEY_FLAG),
+	KEY(installed, KEY_LIST),     KEY(prefix_marks, KEY_LIST),   KEY(functions, KEY_LIST),
+	KEY(objects, KEY_LIST),	      KEY(interpreter, KEY_FLAG),    KEY(frames, KEY_TEXT),
+	KEY(jit_lists, KEY_LIST),     KEY(naming_hint, KEY_TEXT),    KEY(scalar_advice, KEY_TEXT),
+	KEY(origin_limit, KEY_TEXT),  KEY(boxes_nans, KEY_FLAG),     KEY(reads_payloads, KEY_FLAG),
+	KEY(executables, KEY_LIST),   KEY(code_options, KEY_LIST),   KEY(program_options, KEY_LIST),
+	KEY(value_options, KEY_LIST), KEY(subcommands, KEY_LIST),    KEY(modules, KEY_LIST),
+	KEY(joins_letters, KEY_FLAG), KEY(ending_letters, KEY_TEXT), KEY(code_follows, KEY_FLAG),
+	KEY(no_operand, KEY_FLAG),
 };
 
 struct reading {

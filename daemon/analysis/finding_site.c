@@ -53,6 +53,7 @@ void finding_site_learn(struct finding *finding, const struct answer *answer,
 			struct string_table *strings)
 {
 	for (unsigned i = 0; i < MIN(answer->site_count, 1 + finding->suspect_count); i++)
-		site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
-				&answer->sites[i], strings);
+		if (!answer->sites[i].replaceable) /* Its stack will tell what was there. */
+			site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
+					&answer->sites[i], strings);
 }

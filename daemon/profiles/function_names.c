@@ -16,6 +16,26 @@
 /* Less of the time than this is not worth a question. */
 #define WORTH_ASKING_SHARE 0.04
 
+/* Code that was made at run time can be freed and replaced. So its name is checked again whenever
+ * it has run for so long, which grows with its time from the least to the most. */
+#define CHECK_PAUSE_MIN_NS (2 * NS_PER_S)
+#define CHECK_PAUSE_MAX_NS (64 * NS_PER_S)
+#define CHECK_PAUSE_PARTS 8
+
+static bool has_jit_name(const struct function_times *times, const struct timed_function *function)
+{
+	return function->name && times->files[function->file].generated;
+}
+
+static bool is_due_for_check(const struct function_times *times,
+			     const struct timed_function *function)
+{
+	uint64_t pause_ns = MAX(function->checked_ns / CHECK_PAUSE_PARTS, CHECK_PAUSE_MIN_NS);
+
+	return has_jit_name(times, function) &&
+	       function->time.ns >= function->checked_ns + MIN(pause_ns, CHECK_PAUSE_MAX_NS);
+}
+
 static bool is_worth_asking(const struct function_times *times, const struct code_time *time)
 {
 	return function_times_importance(times, time->ns, time->recent_ns) >= WORTH_ASKING_SHARE;
@@ -24,7 +44,8 @@ static bool is_worth_asking(const struct function_times *times, const struct cod
 static bool wants_name_again(const struct function_times *times,
 			     const struct timed_function *function)
 {
-	return function->needs_name && is_worth_asking(times, &function->time);
+	return is_due_for_check(times, function) ||
+	       (function->needs_name && is_worth_asking(times, &function->time));
 }
 
 static enum naming_need need_of(const struct function_times *times)
@@ -57,6 +78,9 @@ enum naming_need function_names_need(const struct function_times *times, struct 
 	bool is_due = ended ? pace->questions_since_end < QUESTIONS_AFTER_END
 			    : samples >= pace->due_samples || times->has_hot_spot;
 
+	for (size_t i = 0; i < times->function_count && !ended; i++)
+		if (is_due_for_check(times, &times->functions[i]))
+			return NAMES_NEEDED;
 	if (!is_due || samples < NEEDED_FROM_SAMPLES || samples == pace->checked_samples)
 		return NAMES_NOT_NEEDED;
 
@@ -172,6 +196,7 @@ static bool take_names(struct function_times *times, struct timed_function *func
 	function->file = (unsigned)(file - times->files);
 	function->name = function->site.function ?: function->site.symbol;
 	function->libraries = libraries_match(object, names->symbol);
+	function->compiler = names->compiler;
 	function->needs_name = false;
 	return true;
 }
@@ -203,13 +228,42 @@ static void learn_site(struct function_times *times, const struct code_location 
 		function = *known;
 		function.time = (struct code_time){ 0 };
 	}
-	if (take_names(times, &function, asked, names, strings))
-		function_times_add_function(times, function);
+
+	bool is_new = !function.name;
+	if (!take_names(times, &function, asked, names, strings))
+		return;
+	if (is_new && function.name && names->replaceable)
+		function_times_forget_code(times, function.start, function.end);
+	function_times_add_function(times, function);
+}
+
+/* Returns whether the site is still to be learnt from. */
+static bool check_jit_name(struct function_times *times, uint64_t address,
+			   const struct named_frame *names, bool is_whole,
+			   struct string_table *strings)
+{
+	struct timed_function *known = function_times_function_at(times, address);
+
+	if (!known || !has_jit_name(times, known))
+		return true;
+	if (is_whole && (known->name != string_intern(strings, names->function) ||
+			 known->start != names->function_start)) {
+		function_times_forget_code(times, known->start, known->end);
+		return false;
+	}
+	known->checked_ns = known->time.ns;
+	return true;
 }
 
 void function_names_learn(struct function_times *times, const struct answer *answer,
 			  struct string_table *strings)
 {
-	for (unsigned i = 0; i < answer->site_count; i++)
-		learn_site(times, &answer->question.sites[i], &answer->sites[i], strings);
+	bool is_whole = !answer->ended && !answer->incomplete;
+
+	for (unsigned i = 0; i < answer->site_count; i++) {
+		const struct code_location *asked = &answer->question.sites[i];
+
+		if (check_jit_name(times, asked->address, &answer->sites[i], is_whole, strings))
+			learn_site(times, asked, &answer->sites[i], strings);
+	}
 }

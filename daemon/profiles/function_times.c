@@ -406,6 +406,20 @@ static void retire_function(struct function_times *times, const struct timed_fun
 	code_time_add(&times->files[function->file].rest, &function->time);
 }
 
+void function_times_forget_code(struct function_times *times, uint64_t start, uint64_t end)
+{
+	for (size_t i = times->function_count; i-- > 0;)
+		if (times->functions[i].start < end && times->functions[i].end > start) {
+			retire_function(times, &times->functions[i]);
+			times->functions[i] = times->functions[--times->function_count];
+		}
+	for (size_t i = times->spot_count; i-- > 0;)
+		if (times->spots[i].address >= start && times->spots[i].address < end) {
+			retire_spot(times, &times->spots[i]);
+			times->spots[i] = times->spots[--times->spot_count];
+		}
+}
+
 static void take_over_rows(struct function_times *times, struct timed_function *function)
 {
 	for (size_t i = times->function_count; i-- > 0;) {

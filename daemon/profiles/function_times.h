@@ -79,6 +79,8 @@ struct timed_function {
 	string_id name; /* 0 if it has no symbol. */
 	struct library_match libraries;
 	struct code_time time;
+	const struct runtime *compiler; /* Of code that was made at run time, if it is known. */
+	uint64_t checked_ns; /* For such code, time.ns when its name was last found to hold. */
 	struct caller_vote caller;
 	double flops_per_cpu_second; /* These two come from replay, and are 0 if unknown. */
 	double flops_per_byte;
@@ -166,6 +168,10 @@ int site_rank(enum instruction_class class);
 
 /* Finds or adds a file. NULL without memory. */
 struct timed_file *function_times_add_file(struct function_times *times, const char *name);
+
+/* The code between these addresses may have been replaced, so no name holds for the time that it
+ * has had. That time stays with its file. */
+void function_times_forget_code(struct function_times *times, uint64_t start, uint64_t end);
 
 /* Adds a function that has no time yet. It takes over the spots and rows within its bounds. */
 void function_times_add_function(struct function_times *times, struct timed_function function);

@@ -38,6 +38,7 @@ struct address_space {
 	bool sought_jit;
 	struct interpreter interpreter;
 	struct jit_index jit;
+	const struct runtime *compilers[JIT_LISTS_MAX]; /* For each of its lists, or NULL. */
 	const char *naming_hint; /* How its runtime can be made to name JIT code, or NULL. */
 
 	struct named_stack *last_call; /* The latest stack that had a caller of its own. */

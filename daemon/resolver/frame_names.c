@@ -91,6 +91,8 @@ unsigned naming_frames(struct naming *naming, unsigned index, struct region *reg
 		frame->has_offset = place.has_offset;
 		frame->offset = place.offset;
 		frame->language = place.language;
+		frame->replaceable =
+			names && !region->has_file && naming->code->space->jit.replaces_code;
 		if (frame_is_nameless(frame) && !naming->code->jit_is_stale)
 			take_perf_name(naming, index, frame);
 		frame->library |= is_in_library(region, frame);

@@ -32,6 +32,7 @@ endif
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/resolver/caller_test.c \
+	tests/unit/daemon/resolver/jit_test.c \
 	tests/unit/daemon/resolver/perf_map_test.c \
 	tests/unit/daemon/resolver/resolver_test.c \
 	tests/unit/daemon/resolver/script_test.c \

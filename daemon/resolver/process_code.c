@@ -79,21 +79,27 @@ void process_code_find_interpreter(struct process_code *code)
 	space->sought_frames = !code->symbolizer->failed;
 }
 
-static void search_for_jit(struct process_code *code, struct region *region, bool may_have_list)
+static void search_for_jit(struct process_code *code, struct region *region, bool is_executable)
 {
 	const struct symbolizer_request request = { TASK_FIND_VARIABLES, 1,
 						    .variables = { { JIT_DESCRIPTOR_SYMBOL,
 								     JIT_DESCRIPTOR_BYTES } } };
+	struct address_space *space = code->space;
 	const char *name = text_base_name(region->mapping.path);
+	const struct runtime *compiler = NULL;
+	unsigned list = space->jit.list_count;
 	uint64_t descriptor;
 
 	RUNTIME_FOREACH(runtime) {
-		may_have_list |= patterns_match(&runtime->jit_lists, name);
+		if (!compiler && patterns_match(&runtime->jit_lists, name))
+			compiler = runtime;
 		if (runtime->naming_hint && patterns_match(&runtime->objects, name))
-			code->space->naming_hint = runtime->naming_hint;
+			space->naming_hint = runtime->naming_hint;
 	}
-	if (may_have_list && find_variables(code, region, &request, &descriptor))
-		jit_index_add_list(&code->space->jit, descriptor);
+	if ((compiler || is_executable) && find_variables(code, region, &request, &descriptor))
+		jit_index_add_list(&space->jit, descriptor);
+	if (list < space->jit.list_count)
+		space->compilers[list] = compiler;
 	region->searched_for_jit = !code->symbolizer->failed;
 }
 
@@ -137,7 +143,8 @@ static bool find_image(struct process_code *code, uint64_t address, struct loade
 		jit_index_find(&space->jit, &memory, address, code->sampled_ns, space->used_ns);
 	if (entry)
 		*ret = (struct loaded_code){
-			.file = { id_of_image(&space->task, entry), -1, true, -1, .path = "" },
+			.file = { id_of_image(&space->task, entry), -1, true, -1, .path = "",
+				  .compiler = space->compilers[entry->list] },
 			.start = entry->image.code_start,
 			.end = entry->image.code_end,
 			.entry = *entry,

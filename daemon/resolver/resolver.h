@@ -34,9 +34,6 @@ struct question {
 	struct code_location sites[QUESTION_SITES_MAX];
 	unsigned site_count;
 	bool symbols;
-	/* When the earliest sample behind the sites was taken, or 0 for now. JIT code gets no name
-	 * if it may have replaced other code since. */
-	uint64_t sampled_ns;
 
 	/* For QUESTION_STACK. The capture is copied, and the answer's question has none. */
 	const struct capture *capture;

@@ -165,8 +165,10 @@ static void remember_name(struct symbolizer *symbolizer, const struct code_file 
 	struct named_frame frames[PLACES_MAX];
 
 	distrust_name(name, offset);
-	for (unsigned i = 0; i < name->place_count; i++)
+	for (unsigned i = 0; i < name->place_count; i++) {
 		frames[i] = frame_of(name, i, build_id);
+		frames[i].compiler = file->compiler;
+	}
 
 	size_t size = name->place_count * sizeof(frames[0]);
 	struct code_names *names =

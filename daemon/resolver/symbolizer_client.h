@@ -13,9 +13,10 @@ struct code_file {
 	struct code_id id;
 	int fd;
 	bool is_image;
-	int process;	  /* Its folder in /proc, or negative once it has ended. */
-	const char *path; /* Empty for an image. */
-	bool installed;	  /* It is not the user's own, and so gets no lines. */
+	int process;			/* Its folder in /proc, or negative once it has ended. */
+	const char *path;		/* Empty for an image. */
+	bool installed;			/* It is not the user's own, and so gets no lines. */
+	const struct runtime *compiler; /* Of an image, if it is known. */
 };
 
 /* The frames at a stretch of code, innermost first: the user's inlined functions, if any, and then

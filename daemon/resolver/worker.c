@@ -88,7 +88,7 @@ static struct named_stack *answer_about_code(struct worker *worker, struct proce
 
 	switch (question->type) {
 	case QUESTION_SITES:
-		code->sampled_ns = question->sampled_ns ?: code->space->used_ns;
+		code->sampled_ns = code->space->used_ns;
 		return take_sites(answer, name_sites(worker, code, question));
 	case QUESTION_FAST_MATH:
 		return take_sites(answer, find_fast_math(worker, code, executable));

@@ -12,6 +12,8 @@
 #define OBJECT_UNKNOWN "[unknown]"
 #define OBJECT_VDSO "[vdso]"
 
+struct runtime;
+
 /* What a frame means where an interpreter's frames are put among native ones. */
 enum frame_role {
 	FRAME_PLAIN,
@@ -38,6 +40,12 @@ struct named_frame {
 	bool has_offset;
 	bool guessed; /* It was found without unwind data, or is another thread's. */
 	bool library; /* It is not the user's own code. */
+
+	/* For JIT code: what made it, if that is known, ... */
+	const struct runtime *compiler;
+	/* ... and whether its process is known to free code and put other code in its place. The
+	 * names of a site then hold for the present, and perhaps not for its earlier samples. */
+	bool replaceable;
 };
 
 /* A frame of which nothing is known. */

@@ -20,6 +20,7 @@ struct runtime {
 	char *frames;
 	struct string_list jit_lists;
 	char *naming_hint;
+	char *scalar_advice;
 	char *origin_limit;
 	bool boxes_nans;
 	bool reads_payloads;

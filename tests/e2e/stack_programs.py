@@ -1,10 +1,11 @@
 """The programs whose call stacks are tested, and what is known to be true of them."""
 
 import re
+import subprocess
 from pathlib import Path
 
 from cache import cached, run
-from harness import CPU_FLAGS, proc_text, threads_of
+from harness import CPU_FLAGS, proc_text, threads_of, wait_for
 
 PROGRAMS = Path(__file__).parent / "programs/stacks"
 
@@ -14,6 +15,21 @@ def marked_line(source, mark):
     [number] = [number for number, line in enumerate(source.read_text().splitlines(), 1)
                 if re.search(rf"\S +(#|!|//|/\*) {mark}( \*/)?$", line)]
     return number
+
+
+def explained(daemon, by="caller"):
+    return wait_for(lambda: [each for each in daemon.findings(kind="nan") if each[by]],
+                    f"a finding with a {by}")[0]
+
+
+def explain(sandbox, *command, by="caller", **options):
+    daemon = sandbox.daemon()
+    sandbox.start(*command, **{"stdout": subprocess.DEVNULL, **options})
+    return explained(daemon, by)
+
+
+def place(frame):
+    return frame["function"], frame["file"], frame["line"]
 
 
 def threads(count):

@@ -10,26 +10,14 @@ import pytest
 import conda
 from cache import run
 from harness import CPU_FLAGS, PYTHON, VECMOND, WORKLOADS, wait_for
-from stack_programs import PROGRAMS, build, has_resolver_thread, marked_line, threads
+from pprof import Profile
+from sampler_driver import NOBODY
+from stack_programs import (PROGRAMS, build, explain, explained, has_resolver_thread, marked_line,
+                            place, threads)
 
 NUMERICS = PROGRAMS / "numerics.py"
 BLAS_CALLS = Path(__file__).parents[1] / "workloads/stack_blas.c"
 VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
-
-
-def explained(daemon, by="caller"):
-    return wait_for(lambda: [each for each in daemon.findings(kind="nan") if each[by]],
-                    f"a finding with a {by}")[0]
-
-
-def explain(sandbox, *command, **options):
-    daemon = sandbox.daemon()
-    sandbox.start(*command, **{"stdout": subprocess.DEVNULL, **options})
-    return explained(daemon)
-
-
-def place(frame):
-    return frame["function"], frame["file"], frame["line"]
 
 
 def functions(finding):
@@ -136,6 +124,70 @@ def test_python_frames_are_what_python_says(sandbox, kernels, backend):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_every_cpython(sandbox, kernels, version):
     check_python_frames(sandbox, conda.python(version), kernels)
+
+
+@pytest.mark.parametrize("python, where", [
+    pytest.param(lambda: PYTHON, "first", id="debian-first"),
+    pytest.param(lambda: PYTHON, "second", id="debian-second"),
+    *(pytest.param(lambda version=version: conda.python(version), "first", id=version,
+                   marks=pytest.mark.slow) for version in VERSIONS)])
+def test_second_interpreter_hides_no_frames(sandbox, kernels, python, where):
+    script = PROGRAMS / "subinterpreter.py"
+    caller = explain(sandbox, python(), script, kernels, where)["caller"]
+    assert place(caller) == (("<module>", str(script), marked_line(script, "first"))
+                             if where == "first" else ("<module>", "<string>", 3))
+
+
+def test_every_sample_of_a_python_job_has_its_frames_or_says_why(sandbox):
+    """The first samples of a profile are taken before the interpreter has been looked at."""
+    program = sandbox.start(PYTHON, NUMERICS, "product", env=threads(2), stdout=subprocess.DEVNULL)
+    daemon = sandbox.daemon("sampler.rate=31")
+    _, _, body = daemon.get(f"/debug/pprof/profile?seconds=5&pid={program.inner_pid}")
+    samples = [each.functions for each in Profile(body).samples if each.functions != ["[kernel]"]]
+    assert any("<module>" in each for each in samples)
+    for each in samples:
+        assert "<module>" in each or each[-1] in ("[Python frames not copied]", "[stack not read]",
+                                                  "[thread runs no Python]"), each
+
+
+def test_site_adds_its_own_prefix_of_installed_software(sandbox, waiter):
+    (sandbox.folder / "runtimes.conf").write_text(f"[site]\ninstalled = {waiter.parent}/*\n")
+    daemon = sandbox.daemon()
+    sandbox.start(waiter)
+    finding = explained(daemon, by="stack")
+    assert "main" in functions(finding) and finding["caller"] is None
+
+    (sandbox.folder / "runtimes.conf").write_text("[site]\ninstaled = /sw/*\n")
+    refused = sandbox.run(VECMOND, "check", "--config", daemon.config)
+    assert refused.returncode != 0 and "runtimes.conf:2" in refused.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/fuse").exists(), reason="needs FUSE")
+def test_stalled_mount_delays_only_its_own_names(sandbox):
+    """A script with no suffix is known for a script only once its file has been found."""
+    mount, stall = sandbox.folder / "mount", sandbox.folder / "stall"
+    mount.mkdir()
+    sandbox.start(PYTHON, PROGRAMS / "stalling_mount.py", mount, stall)
+    wait_for(lambda: sandbox.run("test", "-e", mount / "train").returncode == 0, "the mount")
+    script = sandbox.start(PYTHON, mount / "train", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    script.stdout.readline()
+    stall.touch()
+    daemon = sandbox.daemon()
+    script.stdin.close()
+    wait_for(lambda: daemon.process_of(script.inner_pid), "the script's samples")
+
+    # Its stack comes while the script's lookup has not even been given up on.
+    other = sandbox.start(*NOBODY, PYTHON, "-c",
+                          "x = float('nan')\nwhile True: x = x * x * x * x + x / x")
+    assert explained(daemon)["pid"] == other.inner_pid
+    assert "stalled mount" not in daemon.log
+
+    [finding] = wait_for(lambda: daemon.findings(pid=script.inner_pid), "the script's finding")
+    assert finding["script"] is None and "stalled mount" in daemon.log
+    stall.unlink()
+    wait_for(lambda: daemon.findings(pid=script.inner_pid, script="train", state="active"),
+             "the script's name")
 
 
 def test_unknown_cpython_gives_native_frames_and_says_why(sandbox, kernels):

@@ -11,6 +11,8 @@ check_PROGRAMS += tests/fuzz/history
 tests_fuzz_history_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/inspect
 tests_fuzz_inspect_LDFLAGS = -fsanitize=fuzzer
+check_PROGRAMS += tests/fuzz/jit_list
+tests_fuzz_jit_list_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/names
 tests_fuzz_names_LDFLAGS = -fsanitize=fuzzer
 check_PROGRAMS += tests/fuzz/policy

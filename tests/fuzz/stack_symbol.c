@@ -1,5 +1,6 @@
 /* Any text as a symbol. */
 #include "daemon/symbolizer/demangle.h"
+#include "daemon/symbolizer/jit_names.h"
 
 #include <assert.h>
 #include <string.h>
@@ -14,6 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!symbol)
 		abort();
 	demangle(symbol, "a.f90", name, sizeof(name));
+	assert(!strpbrk(name, "\n\r\x1b"));
+	jit_demangle(symbol, name, sizeof(name));
 	assert(!strpbrk(name, "\n\r\x1b"));
 	return 0;
 }

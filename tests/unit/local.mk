@@ -8,5 +8,6 @@ tests_unit_tests_SOURCES += \
 	tests/fakes/sample_snapshot.c tests/fakes/sample_snapshot.h \
 	tests/fakes/scripted_perf.c \
 	tests/fakes/simd_encoder.c tests/fakes/simd_encoder.h \
+	tests/fakes/toy_jit.c tests/fakes/toy_jit.h \
 	tests/unit/main.c \
 	tests/unit/unit.h

@@ -10,6 +10,12 @@ check_PROGRAMS += tests/workloads/stack_blas
 tests_workloads_stack_blas_CFLAGS = $(AM_CFLAGS) -g
 tests_workloads_stack_blas_LDADD =
 
+if X86_64
+check_PROGRAMS += tests/workloads/jit
+tests_workloads_jit_SOURCES = tests/workloads/jit_x86.c tests/fakes/toy_jit.c tests/fakes/toy_jit.h
+tests_workloads_jit_LDADD =
+endif
+
 check_PROGRAMS += tests/workloads/threads
 tests_workloads_threads_LDADD =
 

@@ -4,10 +4,7 @@
 
 #define INTERFACE_VERSION 1
 
-/* Reading an entry takes some microseconds. Each one is charged this much time, so that walks take
- * less than a thousandth of a CPU in the long run. The credit is enough for one longest list. */
-#define ENTRY_COST_NS (10 * NS_PER_MS)
-#define CREDIT_NS (JIT_IMAGES_MAX * ENTRY_COST_NS)
+#define CREDIT_NS (JIT_IMAGES_MAX * JIT_ENTRY_COST_NS)
 #define SECTIONS_PER_COST 64 /* A long table of sections counts as several entries. */
 
 /* A walk for new entries ends at one of this many newest that are known: some may have gone. */
@@ -117,7 +114,8 @@ static struct jit_entry *look_up(const struct search *search)
 
 static bool can_afford(const struct search *search, size_t entries)
 {
-	return search->index->busy_until_ns + entries * ENTRY_COST_NS <= search->now_ns + CREDIT_NS;
+	return search->index->busy_until_ns + entries * JIT_ENTRY_COST_NS <=
+	       search->now_ns + CREDIT_NS;
 }
 
 static bool is_same(const struct jit_entry *a, const struct jit_entry *b)
@@ -162,7 +160,7 @@ static void walk(const struct search *search, unsigned list)
 			break;
 		entry.image = (struct jit_image){ listed.image_address, .size = listed.image_size };
 		unsigned sections = jit_image_find_code(search->memory, &entry.image);
-		index->busy_until_ns += (1 + sections / SECTIONS_PER_COST) * ENTRY_COST_NS;
+		index->busy_until_ns += (1 + sections / SECTIONS_PER_COST) * JIT_ENTRY_COST_NS;
 
 		for (size_t i = 0; i < landmark_count; i++)
 			is_known |= is_same(&landmarks[i], &entry);

@@ -14,6 +14,11 @@
 #define JIT_LISTS_MAX 4	     /* Such as numba's and JAX's in one process. */
 #define JIT_IMAGES_MAX 65536 /* Of one process. Older ones are not named. */
 
+/* Reading an entry takes some microseconds. Each one is charged this much time, so that walks take
+ * less than a thousandth of a CPU in the long run. A process starts with credit for a full index.
+ */
+#define JIT_ENTRY_COST_NS (10 * NS_PER_MS)
+
 struct jit_entry {
 	uint64_t address; /* Of the list's entry. */
 	struct jit_image image;
@@ -33,9 +38,10 @@ struct jit_index {
 	bool replaces_code; /* Some image has been seen to go or to change. */
 
 	uint64_t walked_ns;
-	uint64_t busy_until_ns; /* Walks are paid for with time: see the source. */
+	uint64_t busy_until_ns; /* The time that has been charged ends here. */
 };
 
+/* Does nothing if it has that list already, or too many. */
 void jit_index_add_list(struct jit_index *index, uint64_t descriptor);
 
 /* The entry for the code that was at an address at sampled_ns, valid until the next call. NULL if

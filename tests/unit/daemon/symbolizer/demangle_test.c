@@ -1,4 +1,5 @@
 #include "daemon/symbolizer/demangle.h"
+#include "daemon/symbolizer/jit_names.h"
 #include "tests/unit/unit.h"
 
 static const char *name_of(const char *symbol, const char *file)
@@ -65,6 +66,32 @@ START_TEST(symbol_that_expands_exponentially_is_given_up_on)
 }
 END_TEST
 
-UNIT_SUITE("demangle", symbols_become_what_their_authors_wrote,
-	   long_symbol_is_shortened_before_it_is_cut,
+START_TEST(jit_symbols_are_in_the_words_of_their_language)
+{
+	static const char *const names[][2] = {
+		{ "julia_advance!_128", "advance!" },
+		{ "jfptr_xoshiro_bulk_simd_135", "xoshiro_bulk_simd" },
+		{ "_ZN8__main__4stepB2v1B6c8tJTIE5ArrayIdLi1E1C7mutable7alignedE", "step" },
+		{ "_ZN7cpython7physics11my_add_3d_3eB3v12B2c8E", NULL },
+		{ "cfunc._ZN7physics12my_add_3d_3eB3v12B2c8E", "physics.my_add_3d_3e" },
+		{ "_ZN7cpython8__main__5outer12_3clocals_3e9st_c3_a9pB2v1E",
+		  "outer.<locals>.stép" },
+		{ "_ZN13_3cdynamic_3e36__numba_parfor_gufunc_0x7fb30bbbff20B3v10E",
+		  "<parallel loop>" },
+		{ "_ZN3xla3runEv", NULL },
+		{ "_ZN99999999999999999999x", NULL },
+		{ "julia_set", NULL },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		char name[64];
+
+		ck_assert_pstr_eq(jit_demangle(names[i][0], name, sizeof(name)) ? name : NULL,
+				  names[i][1]);
+	}
+}
+END_TEST
+
+UNIT_SUITE("demangle", jit_symbols_are_in_the_words_of_their_language,
+	   symbols_become_what_their_authors_wrote, long_symbol_is_shortened_before_it_is_cut,
 	   symbol_that_expands_exponentially_is_given_up_on)
