@@ -5,6 +5,20 @@
 
 #define CONSTRUCTOR_BYTES 48 /* Of a constructor's start, where fast-math code would be. */
 
+/* A pass over the half million symbols of a library such as PyTorch's takes milliseconds, and a
+ * profile keeps asking about new functions. So a long table gets an index by address. */
+#define INDEXED_SYMBOLS_MIN 10000
+#define INDEXED_SYMBOLS_MAX (2 << 20)
+#define BUCKET_COUNT 32768
+#define BUCKET_BYTES 4096
+#define BUCKETS_SEARCHED 16 /* A function that starts further back is left to a whole pass. */
+
+/* Chains of the numbers of the symbols that start in each bucket. Symbol 0 ends a chain. */
+struct symbol_index {
+	uint32_t first[BUCKET_COUNT];
+	uint32_t next[];
+};
+
 struct section {
 	Elf_Scn *handle;
 	GElf_Shdr header;
@@ -283,14 +297,43 @@ static void note_symbol(Elf *symbols, const struct section *table, const GElf_Sy
 		function->name = better_name(function->name, symbol_name(symbols, table, symbol));
 }
 
-void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[], size_t count)
+static struct symbol_index *make_index(const struct section *table)
+{
+	size_t count = table->data->d_size / sizeof(Elf64_Sym);
+	struct symbol_index *index = count >= INDEXED_SYMBOLS_MIN && count <= INDEXED_SYMBOLS_MAX
+					     ? calloc(1, sizeof(*index) + count * sizeof(uint32_t))
+					     : NULL;
+	GElf_Sym symbol;
+
+	for (uint32_t s = 1; index && s < count && gelf_getsym(table->data, (int)s, &symbol); s++) {
+		uint32_t *first = &index->first[symbol.st_value / BUCKET_BYTES % BUCKET_COUNT];
+
+		if (!is_function(&symbol))
+			continue;
+		index->next[s] = *first;
+		*first = s;
+	}
+	return index;
+}
+
+/* Returns whether it has found a name. */
+static bool search_index(Elf *symbols, const struct section *table,
+			 const struct symbol_index *index, struct elf_function *function)
 {
 	GElf_Sym symbol;
 
-	for (size_t i = 0; i < count; i++) {
-		functions[i] = (struct elf_function){ functions[i].address, .end = UINT64_MAX };
-		note_segments(elf, &functions[i]);
-	}
+	for (uint64_t back = 0; back < BUCKETS_SEARCHED && !function->name; back++)
+		for (uint32_t s =
+			     index->first[(function->address / BUCKET_BYTES - back) % BUCKET_COUNT];
+		     s && gelf_getsym(table->data, (int)s, &symbol); s = index->next[s])
+			note_symbol(symbols, table, &symbol, function);
+	return function->name;
+}
+
+static void search_whole_tables(Elf *symbols, struct elf_function *functions[], size_t count)
+{
+	GElf_Sym symbol;
+
 	for (size_t t = 0; t < 2 && count > 0; t++) {
 		struct section table = { 0 };
 
@@ -298,9 +341,31 @@ void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[],
 			continue;
 		for (int s = 0; gelf_getsym(table.data, s, &symbol); s++)
 			for (size_t i = 0; i < count; i++)
-				if (overlaps(&symbol, &functions[i]))
-					note_symbol(symbols, &table, &symbol, &functions[i]);
+				if (overlaps(&symbol, functions[i]))
+					note_symbol(symbols, &table, &symbol, functions[i]);
 	}
+}
+
+void elf_find_functions(Elf *elf, Elf *symbols, struct symbol_index **index,
+			struct elf_function functions[], size_t count)
+{
+	struct elf_function *unnamed[REQUEST_OFFSETS_MAX];
+	struct section full = { 0 }, exported = { 0 };
+	const struct section *table = count == 0				     ? NULL
+				      : next_section(symbols, SHT_SYMTAB, &full)     ? &full
+				      : next_section(symbols, SHT_DYNSYM, &exported) ? &exported
+										     : NULL;
+	size_t unnamed_count = 0;
+
+	if (table && !*index)
+		*index = make_index(table);
+	for (size_t i = 0; i < MIN(count, REQUEST_OFFSETS_MAX); i++) {
+		functions[i] = (struct elf_function){ functions[i].address, .end = UINT64_MAX };
+		note_segments(elf, &functions[i]);
+		if (!table || !*index || !search_index(symbols, table, *index, &functions[i]))
+			unnamed[unnamed_count++] = &functions[i];
+	}
+	search_whole_tables(symbols, unnamed, unnamed_count);
 }
 
 /* The address that offset 0 would have in the segment of code. */

@@ -21,9 +21,14 @@ struct elf_function {
 	uint64_t end;
 };
 
-/* Finds the functions that hold addresses of elf, in one pass over the tables of `symbols`, which
- * is elf or its debug file and owns the names. */
-void elf_find_functions(Elf *elf, Elf *symbols, struct elf_function functions[], size_t count);
+/* Where the functions of a long symbol table are. It holds no part of the file, so it can be kept
+ * after that is closed. Release it with free(). */
+struct symbol_index;
+
+/* Finds the functions that hold addresses of elf in the tables of `symbols`, which is elf or its
+ * debug file and owns the names. *index starts as NULL, and belongs with `symbols`. */
+void elf_find_functions(Elf *elf, Elf *symbols, struct symbol_index **index,
+			struct elf_function functions[], size_t count);
 
 /* The nearest address after this one at which the index of the unwind data has a function start,
  * or 0 if there is no index. */

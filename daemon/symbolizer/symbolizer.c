@@ -21,7 +21,7 @@
 
 #define IDLE_SECONDS 10
 #define MEMORY_BYTES (256 << 20)
-#define OPEN_FILES 8
+#define OPEN_FILES 16
 
 /* The last is for AddressSanitizer. */
 static const char *const allowed_calls[] = {
@@ -41,6 +41,7 @@ void parsed_file_close(struct parsed_file *file)
 	dw.end(file->dwarf);
 	dw.cfi_end(file->cfi);
 	elf_end(file->elf);
+	free(file->index);
 	*file = (struct parsed_file){ 0 };
 }
 
@@ -75,6 +76,20 @@ static void name_jit_function(const char *symbol, struct code_name *name)
 			TEXT_COPY(place->function, place[1].function);
 }
 
+/* Julia keeps its own and its packages' compiled code in libraries, under the same symbols. */
+static void name_if_julias(Elf *elf, const char *symbol, struct code_name *name)
+{
+	struct source_place *own = &name->places[name->place_count - 1];
+	char function[sizeof(own->function)];
+	uint64_t mark = 0;
+
+	if (!jit_demangle(symbol, function, sizeof(function)))
+		return;
+	elf_find_variables(elf, &(struct wanted_variable){ .name = "jl_image_pointers" }, 1, &mark);
+	if (mark)
+		TEXT_COPY(own->function, function);
+}
+
 static uint64_t address_of(const struct symbolizer_request *request, Elf *elf, size_t index)
 {
 	return request->is_image ? request->offsets[index]
@@ -89,7 +104,7 @@ static void name_offsets(const struct symbolizer_request *request, Elf *elf,
 
 	for (size_t i = 0; i < request->count; i++)
 		functions[i].address = address_of(request, elf, i);
-	elf_find_functions(elf, debug->elf, functions, request->count);
+	elf_find_functions(elf, debug->elf, &debug->index, functions, request->count);
 	if (wants_lines && !debug->dwarf)
 		debug->dwarf = dw.begin_elf(debug->elf, DWARF_C_READ, NULL);
 	for (size_t i = 0; i < request->count; i++) {
@@ -97,6 +112,8 @@ static void name_offsets(const struct symbolizer_request *request, Elf *elf,
 			      &names[i]);
 		if (request->is_image)
 			name_jit_function(functions[i].name ?: "", &names[i]);
+		else
+			name_if_julias(elf, functions[i].name ?: "", &names[i]);
 	}
 }
 
@@ -151,14 +168,17 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
+/* A file that is closed keeps its place and its index, in case it comes again. */
 static void close_unused(struct open_file files[OPEN_FILES])
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	for (struct open_file *file = files; file < files + OPEN_FILES; file++)
 		if (now_ns - file->used_ns >= HOLD_SECONDS * NS_PER_S) {
+			struct symbol_index *index = MOVE(file->parsed.index);
+
 			parsed_file_close(&file->parsed);
-			*file = (struct open_file){ 0 };
+			file->parsed.index = index;
 		}
 }
 
@@ -166,25 +186,25 @@ static void close_unused(struct open_file files[OPEN_FILES])
 static struct parsed_file *open_file(struct open_file files[OPEN_FILES], int fd)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct open_file *oldest = files;
+	struct open_file *file = files, *oldest = files;
 	struct stat status = { 0 };
 
 	if (fd >= 0)
 		fstat(fd, &status);
-	for (struct open_file *file = files; file < files + OPEN_FILES; file++) {
-		if (is_same_file(&file->status, &status)) {
-			file->used_ns = now_ns;
-			return &file->parsed;
-		}
+	for (; file < files + OPEN_FILES && !is_same_file(&file->status, &status); file++)
 		if (file->used_ns < oldest->used_ns)
 			oldest = file;
+	if (file == files + OPEN_FILES) {
+		file = oldest;
+		parsed_file_close(&file->parsed);
 	}
-	parsed_file_close(&oldest->parsed);
-	*oldest = (struct open_file){ status,
-				      now_ns,
-				      { .elf = elf_begin(fd, ELF_C_READ_MMAP, NULL) } };
-	elf_cntl(oldest->parsed.elf, ELF_C_FDDONE);
-	return &oldest->parsed;
+	file->status = status;
+	file->used_ns = now_ns;
+	if (!file->parsed.elf && fd >= 0) {
+		file->parsed.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		elf_cntl(file->parsed.elf, ELF_C_FDDONE);
+	}
+	return &file->parsed;
 }
 
 /* Returns false when there is no more to do. */

@@ -9,6 +9,7 @@ struct parsed_file {
 	Elf *elf;
 	Dwarf_CFI *cfi;
 	Dwarf *dwarf;
+	struct symbol_index *index;
 	bool linked; /* Of a JIT compiler's image, which must be writable in memory. */
 };
 

@@ -129,6 +129,28 @@ START_TEST(sites_of_one_file_are_named_together_and_only_once)
 }
 END_TEST
 
+/* The last function is too long for the index of a long table. */
+START_TEST(every_function_of_a_library_with_very_many_is_named)
+{
+	unit_write("many.awk", "BEGIN { for (i = 0; i < 12000; i++) printf \".globl f%d\\n"
+			       ".type f%d, %%function\\nf%d: .skip %d\\n.size f%d, .-f%d\\n\","
+			       " i, i, i, i < 11999 ? 40 + i % 300 : 200000, i, i }");
+	void *library = load("awk -f many.awk >many.s && " BUILD " many.s -z noexecstack");
+	struct question question = about(NULL);
+	char name[16];
+
+	for (int i = 11999; i >= 0; i -= 61) {
+		TEXT_FORMAT(name, "f%d", i);
+		uint64_t size = i < 11999 ? 40 + i % 300 : 200000;
+		question.sites[0].address = (uintptr_t)dlsym(library, name) + size - 1;
+
+		const struct named_frame *site = answer_to(&question)->sites;
+		ck_assert_str_eq(site->symbol, name);
+		ck_assert_uint_eq(site->function_end - site->function_start, size);
+	}
+}
+END_TEST
+
 START_TEST(stripped_function_does_not_get_its_neighbours_name)
 {
 	void *library = load(BUILD " -s");
@@ -416,6 +438,7 @@ END_TEST
 
 UNIT_SUITE("sites", site_has_path_build_id_and_symbol,
 	   sites_of_one_file_are_named_together_and_only_once,
+	   every_function_of_a_library_with_very_many_is_named,
 	   stripped_function_does_not_get_its_neighbours_name,
 	   debug_file_is_used_only_if_it_belongs, only_regular_files_are_opened,
 	   links_do_not_lead_out_of_a_root, replaced_library_keeps_its_path_and_symbols,
