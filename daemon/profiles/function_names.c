@@ -196,6 +196,7 @@ static bool take_names(struct function_times *times, struct timed_function *func
 	function->file = (unsigned)(file - times->files);
 	function->name = function->site.function ?: function->site.symbol;
 	function->libraries = libraries_match(object, names->symbol);
+	function->library = names->library;
 	function->compiler = names->compiler;
 	function->needs_name = false;
 	return true;

@@ -79,6 +79,7 @@ struct timed_function {
 	string_id name; /* 0 if it has no symbol. */
 	struct library_match libraries;
 	struct code_time time;
+	bool library;			/* It is not the user's own code. */
 	const struct runtime *compiler; /* Of code that was made at run time, if it is known. */
 	uint64_t checked_ns; /* For such code, time.ns when its name was last found to hold. */
 	struct caller_vote caller;

@@ -3,7 +3,6 @@
 #include "daemon/profiles/waiting.h"
 #include "daemon/rules/raw_site.h"
 
-#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 /* Once there are named functions, unnamed code is listed only with this share of the time. */
@@ -63,8 +62,7 @@ static double share_of(const struct function_times *times, uint64_t ns)
 }
 
 static struct frame frame_of(const struct function_times *times,
-			     const struct timed_function *function,
-			     const struct string_table *strings)
+			     const struct timed_function *function)
 {
 	const struct site *site = &function->site;
 	const struct timed_file *file = &times->files[function->file];
@@ -78,20 +76,17 @@ static struct frame frame_of(const struct function_times *times,
 		.line = site->line,
 		.object = site->object,
 		.language = file->generated ? LANGUAGE_JIT : LANGUAGE_NATIVE,
-		.library = path_is_installed(string_get(strings, site->object)) ||
-			   source_is_installed(string_get(strings, function->name),
-					       string_get(strings, site->file)),
+		.library = function->library,
 	};
 }
 
 static struct hot_function describe_function(const struct function_times *times,
-					     const struct timed_function *function,
-					     const struct string_table *strings)
+					     const struct timed_function *function)
 {
 	struct activity_time activity = waiting_activity_of(times, function);
 
 	return (struct hot_function){
-		.frame = frame_of(times, function, strings),
+		.frame = frame_of(times, function),
 		.time_share = share_of(times, function->time.ns),
 		.activity = activity_time_largest(&activity),
 		.caller = function_times_caller(times, function)->frame,
@@ -116,7 +111,7 @@ struct hot_functions hot_code_functions(const struct function_times *times,
 		    share <= list.items[list.count - 1].time_share)
 			continue;
 
-		struct hot_function function = describe_function(times, rows.each[i], strings);
+		struct hot_function function = describe_function(times, rows.each[i]);
 		hot_functions_insert(&list, &function);
 	}
 	if (kernel_ns > 0) {

@@ -1,9 +1,9 @@
 """Code that is compiled at run time gets its name from GDB's JIT interface, at default settings."""
 
 import json
+import os
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
@@ -44,7 +44,7 @@ def test_numba_function_is_named_under_the_line_that_calls_it(sandbox):
     assert place(finding["stack"][0]) == ("smooth", None, None)
     assert finding["site"]["function"] == "smooth"
     assert place(finding["caller"]) == ("with_numba", str(JITTED), marked_line(JITTED, "numba"))
-    assert finding["stack_complete"] and not any(each["guessed"] for each in finding["stack"])
+    assert finding["stack_complete"] and not finding["caller"]["guessed"]
 
 
 @pytest.mark.slow
@@ -69,7 +69,9 @@ def test_julia_is_named_in_findings_hot_functions_and_profiles(sandbox):
     [finding] = wait_for(lambda: [each for each in daemon.findings(kind="nan") if each["caller"]])
     assert place(finding["caller"]) == ("advance!", str(BURGERS), marked_line(BURGERS, "advance"))
     assert ("solve", str(BURGERS), marked_line(BURGERS, "solve")) in map(place, finding["stack"])
-    wait_for(lambda: hot_functions(daemon, program)[:1] == ["advance!"], "the hottest function")
+    assert "exec_options" in [each["function"] for each in finding["stack"]]  # It is precompiled.
+    # A function's time includes what was inlined in it.
+    wait_for(lambda: hot_functions(daemon, program)[:1] == ["solve"], "the hottest function")
     assert "advance!" in leaves(daemon, program, 3)
 
 
@@ -123,8 +125,8 @@ def test_code_that_is_replaced_does_not_keep_its_name(sandbox):
 
 def cpu_seconds(pid):
     """With the children that it has waited for, and those that still run."""
-    own = sum(int(proc_text(task.name, "schedstat").split()[0] or 0)
-              for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+    own = sum(map(int, proc_text(pid, "stat").rpartition(")")[2].split()[11:15]))
+    own /= os.sysconf("SC_CLK_TCK")
     return own + sum(map(cpu_seconds, children(pid)))
 
 

@@ -16,6 +16,8 @@ from stack_programs import PROGRAMS, threads
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 CAPTURES = 1000
+# The manual's worst row has 0.4% wrong. At that rate, more than this is one run in a thousand.
+WRONG_MAX = 11
 TURNS = PROGRAMS / "turns.py"
 Capture = namedtuple("Capture", "ns complete guessed line file")
 Call = namedtuple("Call", "start_ns end_ns line")
@@ -58,7 +60,7 @@ def judge(name, pairs):
     complete = sum(capture.complete for capture, _ in pairs)
     print(f"\n| {name} | {1 - len(wrong) / CAPTURES:.1%} | {len(unmarked) / CAPTURES:.1%} "
           f"| {complete / CAPTURES:.1%} |")
-    assert len(wrong) <= 0.05 * CAPTURES
+    assert len(wrong) <= WRONG_MAX
     assert len(unmarked) < 0.01 * CAPTURES
 
 
