@@ -24,7 +24,7 @@
 
 static bool has_jit_name(const struct function_times *times, const struct timed_function *function)
 {
-	return function->name && times->files[function->file].generated;
+	return function->name && function->has_bounds && times->files[function->file].generated;
 }
 
 static bool is_due_for_check(const struct function_times *times,
@@ -244,10 +244,11 @@ static bool check_jit_name(struct function_times *times, uint64_t address,
 			   struct string_table *strings)
 {
 	struct timed_function *known = function_times_function_at(times, address);
+	const char *name = names->function[0] ? names->function : names->symbol;
 
 	if (!known || !has_jit_name(times, known))
 		return true;
-	if (is_whole && (known->name != string_intern(strings, names->function) ||
+	if (is_whole && (known->name != string_intern(strings, name) ||
 			 known->start != names->function_start)) {
 		function_times_forget_code(times, known->start, known->end);
 		return false;

@@ -84,7 +84,8 @@ def test_julia_is_named_as_the_origin(sandbox):
     assert place(origin["caller"]) == ("advance!", str(BURGERS), marked_line(BURGERS, "advance"))
 
 
-SPOIL = "const a = new Float64Array(4000).fill(NaN); for (;;) for (let i = 0; i < 4000; i++) a[i] /= 3"
+SPOIL = """const a = new Float64Array(4000).fill(NaN);
+for (;;) for (let i = 0; i < a.length; i++) a[i] /= 3"""
 JAVA = """class Spoil { public static void main(String[] words) {
     double[] a = new double[4000];
     java.util.Arrays.fill(a, Double.NaN);

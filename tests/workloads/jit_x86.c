@@ -59,9 +59,11 @@ int main(int argc, char *argv[])
 		abort();
 	for (size_t i = 0; i < count; i++)
 		make(&functions[i], i, code + i * SLOT_BYTES);
-	for (size_t i = 0; count > 0; i = (i + 1) % count)
-		run(code + i * SLOT_BYTES);
-	replace(functions, code);
+	if (count == 0)
+		replace(functions, code);
+	else
+		for (size_t i = 0;; i = (i + 1) % count)
+			run(code + i * SLOT_BYTES);
 	free(functions);
 	return 0;
 }
