@@ -104,7 +104,8 @@ def test_largest_comes_first_and_the_bound_is_for_the_whole_run(sandbox, loops):
      "end end"],
 ], ids=["full-width", "integer", "brief", "python", "numpy", "lua", "jit"])
 def test_no_advice_where_none_would_help(sandbox, loops, command):
-    assert opportunities(sandbox, *(loops if each == "LOOPS" else each for each in command)) == []
+    assert opportunities(sandbox, *(loops if each == "LOOPS" else each for each in command),
+                         env=ONE_THREAD) == []
 
 
 def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):

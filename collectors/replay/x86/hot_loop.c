@@ -11,6 +11,7 @@
 #define CHAIN_STORES_MAX 16
 #define CACHE_LINE_BYTES 64
 #define RARE_BRANCH 0.01 /* A way that fewer passes take is a check for errors. */
+#define COMMON_BRANCH 0.1
 
 static struct block *busiest_block(struct code *code)
 {
@@ -68,6 +69,26 @@ static bool find_way_round(struct code *code, struct block *first, struct loop *
 		}
 	}
 	return false;
+}
+
+/* The shortest way round skips the body of an `if`. Where that often runs, it is taken in. */
+static void take_in_conditional_code(struct code *code, struct loop *loop)
+{
+	for (unsigned i = 0; i < loop->block_count; i++) {
+		const struct block *block = loop->blocks[i];
+		bool stays_if_taken = block->taken == loop->blocks[(i + 1) % loop->block_count];
+		struct block *other = stays_if_taken ? block->next : block->taken;
+		struct loop longer;
+
+		if (loop->branch_courses[i] != COURSE_IRREGULAR || !other ||
+		    block_runs_kept(other) < COMMON_BRANCH * block_runs_kept(block) ||
+		    !find_way_round(code, other, &longer) ||
+		    longer.block_count <= loop->block_count)
+			continue;
+		*loop = longer;
+		loop_analyse(loop);
+		return;
+	}
 }
 
 static void describe_branches(const struct loop *loop, struct replay_loop *facts)
@@ -257,6 +278,7 @@ void describe_hot_loop(struct code *code, struct replay_loop *ret)
 	if (!find_way_round(code, busiest_block(code), &loop))
 		return;
 	loop_analyse(&loop);
+	take_in_conditional_code(code, &loop);
 	ret->found = true;
 	ret->address = loop.blocks[0]->address;
 	ret->calls = loop.calls;

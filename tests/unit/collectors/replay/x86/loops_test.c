@@ -174,7 +174,7 @@ START_TEST(a_branch_on_floats_is_followed)
 	struct replay_result result = REPLAY_PASSES(scatter);
 
 	ck_assert_uint_eq(replay_flops(&result.total), PASSES * 3 / 4);
-	ck_assert(result.loop.branches_on_data);
+	ck_assert(result.loop.branches_on_data && result.loop.stores_by_index);
 }
 END_TEST
 
