@@ -5,10 +5,15 @@
 /* About as many instructions as a capture has code for. */
 #define STEPS_MAX 40
 
+/* An operation on whole arrays has at most two loads for each store. */
+#define MIXING_LOADS 3
+
 struct trail {
 	uint64_t vectors;	 /* The registers that hold what was computed from the start. */
 	uint16_t stored_through; /* The pointer by which that went to memory, or 0. */
 	bool went_round;	 /* The loop's next pass has begun. */
+	unsigned loads;		 /* In that pass, of any values. */
+	unsigned stores;
 	unsigned traits;
 };
 
@@ -19,6 +24,10 @@ static void pass(struct trail *trail, const struct instruction *instruction)
 	bool loads_it_again = trail->stored_through && !instruction->stores &&
 			      instruction->pointer == trail->stored_through;
 
+	if (trail->went_round && instruction->pointer) {
+		trail->stores += instruction->stores;
+		trail->loads += !instruction->stores;
+	}
 	if (trail->went_round && ((reads_it && computes) || loads_it_again))
 		trail->traits |= TRAIT_CARRIED;
 	if (reads_it && computes && instruction->class != CLASS_FP_ADD)
@@ -70,5 +79,7 @@ unsigned fate_follow(const struct decoder *decoder, const struct capture *captur
 			break;
 		}
 	}
+	if (trail.stored_through && trail.stores > 0 && trail.loads >= MIXING_LOADS * trail.stores)
+		trail.traits |= TRAIT_MIXED;
 	return trail.traits;
 }

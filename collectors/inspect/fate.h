@@ -16,6 +16,6 @@ struct fate_start {
 	int at;		  /* The instruction after the one that gave it. */
 };
 
-/* Returns any of TRAIT_MULTIPLIED, TRAIT_STORED, TRAIT_CARRIED and TRAIT_CHOSEN. */
+/* Returns any of TRAIT_MULTIPLIED, TRAIT_STORED, TRAIT_CARRIED, TRAIT_CHOSEN and TRAIT_MIXED. */
 unsigned fate_follow(const struct decoder *decoder, const struct capture *capture,
 		     struct fate_start start);

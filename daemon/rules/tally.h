@@ -21,6 +21,7 @@ struct tally {
 	uint64_t first_lane;
 	uint64_t carried;
 	uint64_t chosen;
+	uint64_t mixed;
 	uint64_t
 		outlived; /* Loaded, stored or carried: the value outlives the pass that made it. */
 

@@ -24,6 +24,7 @@ static void count_hit(struct value_counter *counter, const struct symptom *sympt
 	tally->first_lane = !!(traits & TRAIT_FIRST_LANE);
 	tally->carried = !!(traits & TRAIT_CARRIED);
 	tally->chosen = !!(traits & TRAIT_CHOSEN);
+	tally->mixed = !!(traits & TRAIT_MIXED);
 	tally->outlived = !!(traits & (TRAIT_LOADED | TRAIT_STORED | TRAIT_CARRIED));
 	tally->whole = !(traits & TRAIT_PARTIAL);
 	tally->whole_again = tally->whole && counter->last_was_whole;

@@ -16,9 +16,14 @@
 #define REREADS_MIN 16
 #define STAYED_MIN 0.85
 
+/* The share of the hits that shows a stencil. One NaN spreads through a Jacobi sweep as a
+ * checkerboard, so it neither fills whole vectors nor stays in one cell (fortran-checkerboard). */
+#define MIXED_MIN (1.0 / 2)
+
 /* Memory is seen only in a sample that falls before its load, and some loops get hardly any such.
- * A state that is updated in place, and has them in this share of its samples, is never rid of them
- * (`third` in tests/workloads/verdicts.c). A search is, at each new start (numba-ensemble). */
+ * A state that is updated in place or by a stencil, and has them in this share of its samples, is
+ * never rid of them (`third` in tests/workloads/verdicts.c). A search is, at each new start
+ * (numba-ensemble). */
 #define ALWAYS_THERE_MIN (15.0 / 16)
 
 /* A failure fills whole vectors. Missing values are scattered among numbers (numpy-negated-gaps).
@@ -85,12 +90,18 @@ static bool crowd_out_numbers(const struct value_tests *tests)
 	       !takeover_keeps_coming_back(&tests->takeover);
 }
 
+static bool are_mixed(const struct tally *total)
+{
+	return ratio(total->mixed, total->hits) >= MIXED_MIN;
+}
+
 /* Whether they stay in their memory. Unless it must be known, too few reads also count as yes. */
 static bool may_stay(const struct tally *total, bool must_be_known)
 {
 	bool are_carried = values_are_carried(total);
 
-	if (are_carried && ratio(total->hits, total->eligible) >= ALWAYS_THERE_MIN)
+	if ((are_carried || are_mixed(total)) &&
+	    ratio(total->hits, total->eligible) >= ALWAYS_THERE_MIN)
 		return true;
 	if (!are_carried && ratio(total->whole, total->hits) < WHOLE_MIN)
 		return false;
@@ -104,7 +115,7 @@ static bool may_stay(const struct tally *total, bool must_be_known)
 
 static bool are_passed_on(const struct tally *total)
 {
-	return (values_feed_matrix_products(total) ||
+	return (values_feed_matrix_products(total) || are_mixed(total) ||
 		ratio(total->in_other_file, total->hits) >= OTHER_FILE_MIN) &&
 	       ratio(total->whole_again, total->hits) <= WHOLE_AGAIN_MAX;
 }

@@ -11,7 +11,7 @@
  *   - They take over: the instructions that meet them stop meeting numbers (takeover.h).
  *   - They crowd numbers out of nearly all of the arithmetic.
  *   - They stay in the memory where they were found.
- *   - They begin in mid-run, and are passed on to a matrix product or another library.
+ *   - They begin in mid-run, and are passed on to a stencil, a matrix product or another library.
  *
  * If they only look like a failure, the finding is info, and the process is not called healthy. */
 #pragma once

@@ -27,6 +27,8 @@ enum lane_trait {
 	TRAIT_STORED = 1 << 8,	/* What is computed from it goes to memory, ... */
 	TRAIT_CARRIED = 1 << 9, /* ... or into the loop's next pass, in a register or in place, */
 	TRAIT_CHOSEN = 1 << 10, /* ... or into a blend or a comparison, which can drop it. */
+	/* Its loop makes each stored result from several loads, as a stencil does: it spreads. */
+	TRAIT_MIXED = 1 << 11,
 };
 
 /* Memory is divided into blocks of two sizes, for small arrays and for large ones. */

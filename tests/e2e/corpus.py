@@ -312,6 +312,9 @@ for run in *ON_PURPOSE.values(), *DOUBTFUL.values():
     run.may_be_unknown = True
 
 SICK["numpy-empty-rows-later"] = on_purpose("empty-rows-later", "nan", changes=True)
+SICK["fortran-checkerboard"] = Run(
+    ["./jacobi"], "nan", "jacobi", warm_up=0.2, recorded=2,
+    build=["gfortran", "-O3", "-o", "jacobi", PROGRAMS / "jacobi.f90"])
 RUNS = {**HEALTHY, **ON_PURPOSE, **DOUBTFUL, **SICK}
 
 

@@ -2,7 +2,7 @@
 
 #include <vecmond/text.h>
 
-#define FATES (TRAIT_LOADED | TRAIT_STORED | TRAIT_CARRIED | TRAIT_CHOSEN)
+#define FATES (TRAIT_LOADED | TRAIT_STORED | TRAIT_CARRIED | TRAIT_CHOSEN | TRAIT_MIXED)
 #define NEXT_PASS "add rax, 32; cmp rax, rcx; jne 1b"
 
 START_TEST(nan_is_followed_to_a_blend_a_store_or_the_next_pass)
@@ -30,6 +30,9 @@ START_TEST(nan_is_followed_to_a_blend_a_store_or_the_next_pass)
 		{ "1: vmovupd ymm1, [rsi+rax]; ip: vmulpd ymm0, ymm1, ymm2; "
 		  "vmovupd [rdi+rax], ymm0; " NEXT_PASS,
 		  TRAIT_LOADED | TRAIT_STORED },
+		{ "1: vmovupd ymm1, [rsi+rax]; vaddpd ymm1, ymm1, [rsi+rax+8]; "
+		  "vaddpd ymm1, ymm1, [rsi+rax-8]; ip: vmovupd [rdi+rax], ymm1; " NEXT_PASS,
+		  TRAIT_STORED | TRAIT_MIXED },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
