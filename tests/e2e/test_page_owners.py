@@ -225,7 +225,7 @@ def test_worth_fixing_names_the_slow_loop_and_the_flame_graph_its_width(browser,
     browser.open(daemon.url)
     assert not [url for url in browser.requests() if "/debug/pprof" in url]
     browser.click("#flame summary")
-    assert re.search(r"(?s)CPUs.*slow spends.*scalar arithmetic: relax.*Try: .*At most \d",
+    assert re.search(r"(?s)CPUs.*slow spends.*scalar arithmetic: relax.*Try: .*at most \d",
                      browser.wait_text("#opportunities li", "relax"))
 
     box = ".call[data-call$='slow.c\\9 relax']"
