@@ -140,6 +140,22 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 	return false;
 }
 
+/* Of code that is made at run time, only the user's scalar loops get advice, and only from a
+ * compiler that can be told to vectorise them. */
+static void judge_interpreted(struct search *search, const struct timed_file *file,
+			      const struct timed_function *function)
+{
+	search->interpreted_ns += function->time.ns;
+	if (function->compiler && function->compiler->scalar_advice && !function->library &&
+	    reason_of(&function->time, search->unit) == REASON_SCALAR)
+		add(search, (struct gain){ .reason = REASON_SCALAR,
+					   .file = file,
+					   .function = function,
+					   .surest_caller = &file->caller,
+					   .time = function->time,
+					   .loops = function->loops });
+}
+
 static void search_file(struct search *search, unsigned index)
 {
 	const struct function_times *times = search->times;
@@ -152,7 +168,7 @@ static void search_file(struct search *search, unsigned index)
 		search->interpreted_ns += rest.time.ns;
 		for (size_t i = 0; i < times->function_count; i++)
 			if (times->functions[i].file == index)
-				search->interpreted_ns += times->functions[i].time.ns;
+				judge_interpreted(search, file, &times->functions[i]);
 		return;
 	}
 	for (size_t i = 0; i < times->function_count; i++) {
@@ -258,9 +274,14 @@ static struct next_step own_step(const struct search *search, const struct gain 
 	const struct timed_function *function = is_libm ? hottest_own(search, NULL) : gain->function ?: hottest_own(search, gain->file);
 	struct own_code code = { gain->reason, .time = &gain->time, .loops = &gain->loops };
 
+	if (file_is_interpreted(gain->file))
+		return gain->function
+			       ? next_step_for_jit(&code, gain->function->compiler->scalar_advice,
+						   search->unit)
+			       : (struct next_step){ .step = STEP_NONE };
 	if (is_libm ? 2 * search->installed_ns + search->interpreted_ns > search->compiled_ns
 		    : is_installed(search, gain->file))
-		return (struct next_step){ STEP_NONE };
+		return (struct next_step){ .step = STEP_NONE };
 	if (function) {
 		const char *file = string_get(search->strings, function->site.file);
 

@@ -164,3 +164,15 @@ struct next_step next_step_for(const struct own_code *code, const struct vector_
 		next.factor = 1;
 	return next;
 }
+
+struct next_step next_step_for_jit(const struct own_code *code, const char *advice,
+				   const struct vector_unit *unit)
+{
+	struct next_step next = next_step_for(code, unit);
+
+	if (next.step == STEP_FLAGS || next.step == STEP_MARK_LOOP || next.step == STEP_MARK_SUM)
+		next.own_words = advice;
+	else if (step_helps(next.step))
+		next.step = STEP_NONE;
+	return next;
+}

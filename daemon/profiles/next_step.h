@@ -48,13 +48,18 @@ struct next_step {
 	enum source_language language;
 	bool lacks_cpu_flags; /* It was built for any x86-64, or nothing shows how it was built. */
 	bool checks_root;
-	double factor; /* How many times faster the code itself would likely be. */
+	const char *own_words; /* If set, these stand in for the words of the step. */
+	double factor;	       /* How many times faster the code itself would likely be. */
 };
 
 /* Either may be empty. */
 enum source_language source_language_of(const char *symbol, const char *file);
 
 struct next_step next_step_for(const struct own_code *code, const struct vector_unit *unit);
+
+/* For code that is compiled at run time, whose compiler vectorises a loop if told as in advice. */
+struct next_step next_step_for_jit(const struct own_code *code, const char *advice,
+				   const struct vector_unit *unit);
 
 static inline bool step_helps(enum step step)
 {

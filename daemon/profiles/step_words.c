@@ -71,8 +71,8 @@ bool next_step_has_words(const struct next_step *next)
 void next_step_word(const struct next_step *next, const struct vector_unit *unit, char *text,
 		    size_t size)
 {
-	const char *template = words[next->step][next->language];
-	const char *mark = strchr(template, FLAGS_MARK);
+	const char *template = next->own_words ?: words[next->step][next->language];
+	const char *mark = next->own_words ? NULL : strchr(template, FLAGS_MARK);
 
 	if (mark)
 		snprintf(text, size, "%.*s-O3%s%s%s%s", (int)(mark - template), template,

@@ -4,6 +4,7 @@
 #include "daemon/rules/slow_library.h"
 #include "tests/unit/daemon/profiles/table_rig.h"
 
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "", false };
@@ -231,6 +232,21 @@ START_TEST(advice_is_in_the_language_of_the_code)
 }
 END_TEST
 
+START_TEST(code_made_at_run_time_gets_the_words_of_its_compiler)
+{
+	const struct runtime julia = { .scalar_advice = "Put @simd before the loop." };
+
+	ck_assert_uint_eq(RUN(avx2, { "own", "f", BIT(SCALAR), 500 }), 1);
+	times.files[0].generated = true;
+	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 0);
+	times.functions[0].compiler = &julia;
+	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 1);
+	ck_assert_str_eq(first_advice(&avx2), julia.scalar_advice);
+	times.functions[0].loops.votes[LOOP_RECURS] = 1;
+	ck_assert(gains_find(&times, &avx2, &strings, gains) == 1 && gains[0].likely == 1);
+}
+END_TEST
+
 START_TEST(installed_code_gets_a_better_build_or_nothing)
 {
 	ck_assert_uint_eq(RUN(avx2, { "polars.abi3.so", "ewm_mean", PLAIN, 500 }), 0);
@@ -332,6 +348,7 @@ UNIT_SUITE("gains", bound_is_amdahls_and_tightens_with_samples,
 	   flat_profile_of_many_functions_and_files_is_one_opportunity,
 	   the_loop_decides_the_step_and_whether_anything_is_promised,
 	   flags_that_the_code_has_are_not_offered_again, advice_is_in_the_language_of_the_code,
+	   code_made_at_run_time_gets_the_words_of_its_compiler,
 	   installed_code_gets_a_better_build_or_nothing,
 	   tuned_libraries_are_known_by_their_symbols_in_any_file,
 	   reference_blas_on_vectors_is_advice_with_a_modest_gain,

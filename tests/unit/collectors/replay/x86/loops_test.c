@@ -9,7 +9,13 @@
 	void name(void);                                                                           \
 	extern const char name##_mark[];                                                           \
 	__asm__(".pushsection .text\n" #name ":\n" body "ret\n.popsection\n")
+/* The fuzzer's instrumentation branches on counters that have changed by the time of a replay. */
+#ifdef __clang__
+#define KERNEL                                                                                     \
+	__attribute__((noinline, no_sanitize("address", "undefined", "coverage"))) static void
+#else
 #define KERNEL __attribute__((noinline, no_sanitize("address", "undefined"))) static void
+#endif
 
 double replay_test_numbers[3 * LENGTH] __attribute__((aligned(64)));
 static int indexes[LENGTH];
@@ -293,7 +299,8 @@ KERNEL library_calls(void)
 {
 	static char text[] = "a text that is longer than one vector, by some way";
 	static __thread volatile int step = 1;
-	size_t (*volatile length)(const char *) = strlen;
+	/* ASan wraps strlen() in code of its own, and leaves this alone. */
+	void *(*volatile find)(const void *, int) = rawmemchr;
 
 	for (int i = 0; i < LENGTH; i += step) {
 		char copy[24] = "";
@@ -301,7 +308,7 @@ KERNEL library_calls(void)
 		size_t count = sizeof(copy);
 
 		__asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count)::"memory");
-		if (copy[5] == ' ' || length(text + i % 16) % 2)
+		if (copy[5] == ' ' || ((uintptr_t)find(text + i % 16, 'e') & 1))
 			sink = cbrt(replay_test_numbers[i]);
 	}
 }
