@@ -51,7 +51,7 @@ function mostIn({ functions }, activity) {
 function placeAndCaller(hot) {
 	const caller = hot.caller && hot.caller.function !== hot.function && hot.caller;
 
-	return [place({ ...hot, offset: hot.function ? null : hot.offset }),
+	return [hot.activity === "kernel" ? "Linux" : place({ ...hot, offset: hot.function ? null : hot.offset }),
 		caller && ", called from ", caller && place(caller)];
 }
 

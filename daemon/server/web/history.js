@@ -71,7 +71,7 @@ const PLOTS = {
 		arithmeticPlot("FLOP/s", "All CPUs", point => point.flops_per_second,
 			{ least: 1e6, tick: scaled, figure: flops }),
 		arithmeticPlot("Share of peak", "Of the busy cores", point => point.peak_share,
-			{ least: 0.1, tick: percent, figure: percent }),
+			{ least: 0.2, tick: percent, figure: percent }),
 	],
 	"charts": [
 		sampledPlot("CPUs busy, by vector width", widthBands),

@@ -87,18 +87,16 @@ function details(job, model) {
 
 	return html("div", { class: "columns" },
 		html("div", {}, html("h3", {}, givenWords(job)), accountFigure(job), facts([
-			["Arithmetic", ...arithmeticWords(job.operations, operations => rateOf(job, operations))],
+			["Rate", ...arithmeticWords(job.operations, operations => rateOf(job, operations))],
 			["By width", job.cpu_seconds > 0 && mixFigure(sizedBands(job.width_share))],
 		])),
-		hottestFunctions(job, model.status) || html("div", {}),
+		hottestFunctions(job, model.status),
 		facts([
 			["Findings", ...job.findings.map(finding => findingLine(finding, model))],
 			[isOnlySlow(job) ? "Slow for" : "Sick for",
 				sickShare > 0 && estimate(coreTime(job.sick_cpu_seconds)),
 				sickShare > 0 && `, which is ${percent(sickShare)} of its CPU time`],
 			["Next step", ...job.opportunities.map(ownOpportunity)],
-		]),
-		facts([
 			["Workload", name(job.workload)],
 			["Seen", `from ${moment(epoch(job.started), now)}`,
 				job.ended && ` to ${moment(epoch(job.ended), now)}`],

@@ -111,5 +111,5 @@ export function roofline(functions, { f64, f32 }) {
 			grid(x, y), ...BANDWIDTHS.map(bandwidth => slope(bandwidth, x, y, f32)),
 			roof("Single", f32, y, -3), roof("Double", f64, y, 11),
 			...points.reverse().map(point => dot(point, x, y))),
-		quiet("A function far under the peak and to the left spends its time moving data."));
+		quiet("A dotted line joins the places that load and store so many bytes a second."));
 }

@@ -75,7 +75,7 @@ function processDetails(process, { status }) {
 			...mixFacts({ classes: process.class_share, widths: process.width_share },
 				process.sampled_seconds),
 			["By activity", accountFigure(process)],
-			["Arithmetic", ...arithmeticWords(process.operations, operations =>
+			["Rate", ...arithmeticWords(process.operations, operations =>
 				[Number(operations.flops_per_cpu_second), operations.peak_share, "a core, while it runs"])],
 			["Next step", ...process.opportunities.map(ownOpportunity)],
 		]),
