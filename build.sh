@@ -5,6 +5,7 @@ cd "$(dirname "$0")"
 
 usage="Usage: ./build.sh [COMMAND]
   (none)              build build/vecmond
+  example             build it, and let it report on a small example program
   run [ARGS]          run it in the foreground
   test                the unit tests, and the main paths from end to end: a few minutes
   test-more           the linters, sanitizers and fuzzers, and all other end-to-end tests
@@ -33,7 +34,7 @@ lint_packages=(clang-format-19 clang-tidy-19 eslint flake8 git mypy node-typescr
 sanitizer_packages=(libclang-rt-dev llvm)
 mapfile -t e2e_packages < <(grep -hv '^#' --exclude=slow tests/e2e/packages/*)
 # What a newcomer's test command runs from end to end. It needs only tests/e2e/packages/main.
-main_tests=(tests/e2e/test_{daemon,findings,http,jobs}.py)
+main_tests=(tests/e2e/test_{daemon,findings,http,jobs,tutorial}.py)
 
 as_root() {
 	if ((EUID == 0)); then "$@"; else sudo --preserve-env=VECMOND_CACHE,VECMOND_EVENT_FACTS "$@"; fi
@@ -186,6 +187,11 @@ run)
 	build build all
 	((EUID == 0)) || exec sudo build/vecmond --config /dev/null "${@:2}"
 	exec build/vecmond --config /dev/null "${@:2}"
+	;;
+example)
+	build build all
+	cc -g -O2 -o build/heat docs/examples/heat.c
+	exec build/vecmond stat -- build/heat
 	;;
 test) test_main ;;
 lint | unit | fuzz | e2e | bench) "$@" ;;

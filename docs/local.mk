@@ -11,6 +11,7 @@ dist_manual_DATA = \
 	docs/findings.md \
 	docs/fleet.md \
 	docs/flops.md \
+	docs/hardware.md \
 	docs/install.md \
 	docs/instructions.md \
 	docs/jobs.md \
@@ -25,4 +26,9 @@ dist_manual_DATA = \
 	docs/speed.md \
 	docs/stacks.md \
 	docs/stat.md \
+	docs/terms.md \
+	docs/tutorial.md \
 	docs/views.md
+
+examplesdir = $(manualdir)/examples
+dist_examples_DATA = docs/examples/heat.c docs/examples/one-host.yml

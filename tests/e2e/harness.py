@@ -1,5 +1,6 @@
 """Runs the real daemon and its workloads together, in a PID namespace of their own."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -26,6 +27,7 @@ if "avx2" in CPU_FLAGS:
 ON_TERMINAL = "env", "--default-signal=INT", "setsid", "--ctty"
 
 CLONE_NEWPID = 0x20000000
+CLONE_NEWNET = 0x40000000
 libc = ctypes.CDLL(None, use_errno=True)
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -37,6 +39,18 @@ def wait_for(condition, what="the condition", timeout=180, step=0.1):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(step)
     return result
+
+
+@contextlib.contextmanager
+def only_loopback():
+    """What this thread starts meanwhile has a network of its own, where any port is free."""
+    with open("/proc/self/ns/net") as outside:
+        assert libc.unshare(CLONE_NEWNET) == 0
+        try:
+            subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+            yield
+        finally:
+            libc.setns(outside.fileno(), CLONE_NEWNET)
 
 
 def proc_text(pid, name):

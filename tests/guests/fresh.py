@@ -2,7 +2,6 @@
 minimal root of each Debian release."""
 
 import argparse
-import contextlib
 import json
 import subprocess
 import sys
@@ -11,25 +10,12 @@ import time
 from pathlib import Path
 
 import roots
-from cache import run
 from debian_images import DEBIAN_12, DEBIAN_13
-from harness import BUILD, PYTHON, SOURCE, Sandbox, fetch, libc, wait_for
+from harness import BUILD, PYTHON, SOURCE, Sandbox, fetch, only_loopback, wait_for
 from prometheus import Prometheus, job
 
 SUITES = {"12": DEBIAN_12, "13": DEBIAN_13}
 ADDRESS = "127.0.0.1:9465"
-CLONE_NEWNET = 0x40000000
-
-
-@contextlib.contextmanager
-def only_loopback():
-    with open("/proc/self/ns/net") as outside:
-        assert libc.unshare(CLONE_NEWNET) == 0
-        try:
-            run("ip", "link", "set", "lo", "up")
-            yield
-        finally:
-            libc.setns(outside.fileno(), CLONE_NEWNET)
 
 
 def nan_findings(daemon, pid):
