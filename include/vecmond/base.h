@@ -18,7 +18,7 @@
 #define NS_PER_S UINT64_C(1000000000)
 
 /* Calls function with the variable's address when the variable goes out of scope. */
-#define CLEANUP(function) __attribute__((cleanup(function)))
+#define CLEANUP(function) __attribute__((cleanup(function), unused))
 
 /* Defines function##p, the form of a destructor that CLEANUP takes. */
 #define DEFINE_CLEANUP(type, function)                                                             \
@@ -28,7 +28,8 @@
 			function(*variable);                                                       \
 	}
 
-/* Yields a variable's value and leaves it empty, so that its cleanup does nothing. */
+/* Yields a variable's value, and gives it another. That is mostly an empty one, so that its cleanup
+ * does nothing. */
 #define TAKE(variable, empty)                                                                      \
 	({                                                                                         \
 		__typeof__(variable) taken_ = (variable);                                          \
