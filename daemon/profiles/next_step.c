@@ -3,13 +3,14 @@
 
 #include <fnmatch.h>
 
-#define OPTIMISING_FACTOR 4.0
-#define DOUBLE_FACTOR 2.0      /* Over x87, before any vectors. */
-#define VECTOR_LIBM_FACTOR 0.8 /* For each lane of doubles. */
-#define SWAPPING_FACTOR 3.0
+#define OPTIMISING_FACTOR 3.0
+#define DOUBLE_FACTOR 3.0      /* Over x87, before any vectors. */
+#define VECTOR_LIBM_FACTOR 0.4 /* For each lane of doubles. */
+#define VECTOR_LIBM_FACTOR_MIN 1.3
+#define SWAPPING_FACTOR 6.0
 #define UNSEEN_FACTOR 1.3      /* Whole programs gain about this from flags. */
 #define LANE_YIELD 0.85	       /* What is left of a vector's lanes after remainders and shuffles. */
-#define DIVIDER_FACTOR_MAX 4.0 /* Few CPUs have a divider as wide as their vectors. */
+#define DIVIDER_FACTOR_MAX 5.5 /* Few CPUs have a divider as wide as their vectors. */
 #define WIDEST_YIELD 0.7       /* The same as LANE_YIELD, from 256 to 512 bits. */
 #define BITS_WITHOUT_ASKING 256 /* Compilers use wider vectors only if told to. */
 
@@ -135,7 +136,7 @@ static void choose(const struct own_code *code, const struct vector_unit *unit,
 		break;
 	case REASON_SCALAR_LIBM:
 		next->step = STEP_VECTOR_LIBM;
-		next->factor = VECTOR_LIBM_FACTOR * unit->bits / 64;
+		next->factor = MAX(VECTOR_LIBM_FACTOR * unit->bits / 64, VECTOR_LIBM_FACTOR_MIN);
 		break;
 	default:
 		choose_for_loop(code, unit, next);

@@ -157,6 +157,8 @@ def cpu_time(sandbox, command, env):
 
 
 def promises(sandbox, command, env):
+    # A run that the fix has made very short would not replace the report of the one before.
+    (sandbox.folder / "report.json").unlink(missing_ok=True)
     report = stat_report(sandbox, *command, env={**ONE_THREAD, **env})
     return [each for each in report["opportunities"] if each["gain_likely"] > 1], report
 

@@ -5,6 +5,8 @@
 #define STEPS_TO_READ_PAGE 500
 #define STEPS_TO_START 500
 
+/* Real code reads a few hundred pages that steer it. A walk that reads more has lost its way. */
+#define PAGES_MAX 1000
 #define STEPS_BETWEEN_CHECKS 1024
 /* After a near match the walk goes on this far, and a quarter further, in case of a better one. */
 #define STEPS_AFTER_NEAR 20000
@@ -237,7 +239,8 @@ static enum replay_outcome search(struct walk *walk, unsigned gap, struct near_m
 		if (walk->instructions > walk->instructions_max ||
 		    (is_well_past(walk, best) && walk->steps > best->steps + STEPS_AFTER_NEAR))
 			return REPLAY_NO_MATCH;
-		if (walk_steps(walk) > walk->steps_max)
+		if (walk_steps(walk) > walk->steps_max ||
+		    walk->machine.memory.pages_read > PAGES_MAX)
 			return REPLAY_TOO_COSTLY;
 		refine_steering(walk, began, &refine_due);
 	}
