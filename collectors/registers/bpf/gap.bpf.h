@@ -89,20 +89,23 @@ static __always_inline enum gap_state take_point(struct gap_slot *gap, __u64 mod
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	bool in_its_code = (__u64)task == gap->out.record.head.task && mode_is_user(mode);
-	__u64 taken = gap->taken;
 
-	if (taken == 0) {
+	if (gap->taken == 0) {
 		gap->switches = count_switches(task);
 		gap->faults = count_faults(task);
 		gap->out.thread_pointer = read_thread_pointer(task);
 	}
-	if (taken >= GAP_POINTS || !in_its_code || count_switches(task) != gap->switches ||
+	if (!in_its_code || count_switches(task) != gap->switches ||
 	    count_faults(task) != gap->faults ||
 	    BPF_CORE_READ(task, self_exec_id) != gap->out.record.head.exec_id)
 		return GAP_BROKEN;
 
+	/* Read last, so that it stays in a register: Linux 6.1 forgets a bound on the stack. */
+	__u64 taken = *(volatile __u32 *)&gap->taken;
+	if (taken >= GAP_POINTS)
+		return GAP_BROKEN;
 	copy_point(gap, &gap->out.points[taken]);
-	gap->taken = taken + 1;
+	gap->taken++;
 	return gap->taken == GAP_POINTS ? GAP_COMPLETE : GAP_RUNNING;
 }
 
