@@ -110,7 +110,8 @@ def test_kernel_without_btf_is_named_and_counting_goes_on(sandbox):
     wait_for(lambda: clock_seconds(daemon) > 0)
 
 
-@pytest.mark.parametrize("limit", range(20, 40))
+# The daemon needs 21 to start at all: its loop, its sockets, and one for each queue of work.
+@pytest.mark.parametrize("limit", range(21, 46))
 def test_too_few_descriptors_stop_sources_but_not_the_serving(sandbox, limit):
     daemon = sandbox.daemon("counters.interval=100ms", prefix=["prlimit", f"--nofile={limit}"])
     then = daemon.api("status")["time"]
