@@ -153,7 +153,10 @@ def test_prometheus_stores_every_series_and_odd_task_names_stay_text(daemon, san
     assert ({labels["__name__"] for labels, _ in prometheus.query('{job="scripted"}')}
             >= {name for name, _, _ in daemon.metrics().series})
     for query in re.findall(r"```promql\n(.*?)```", (SOURCE / "docs/metrics.md").read_text(), re.S):
-        prometheus.wait_for(f"({query}) > 0")
+        if "vecmond_job_" in query:  # No job runs here, so it can only be seen to be valid.
+            assert prometheus.query(query) == []
+        else:
+            prometheus.wait_for(f"({query}) > 0")
 
 
 def test_without_process_labels_only_guarded_routes_name_a_command_or_file(sandbox):

@@ -89,6 +89,7 @@ def test_a_nan_workload_appears_live_and_names_stay_text(browser, sandbox):
 def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, large):
     browser.open(large.url)
     browser.wait_text("#figures", "TFLOP/s")
+    browser.wait_text("#heat-measures", "FLOP")  # Its rates need a second reading.
     browser.click("[data-choice=flops]")
     assert "counted" in browser.text("#heat-caption")
     cells = browser.texts(".cell")
@@ -99,11 +100,13 @@ def test_every_cpu_of_a_large_host_has_a_cell_and_counts_are_marked(browser, lar
     browser.press(Keys.ARROW_DOWN, Keys.ARROW_RIGHT)
     assert browser.text("#heat-detail").startswith("CPU 33 socket 0, core 33")
 
-    browser.wait_text("#charts figure", "FLOP/s")
+    browser.wait_text("#arithmetic-charts figure", "FLOP/s")
     for mark in ".flag.critical", ".flag.start", ".band-256", ".band-counted":
         wait_for(lambda: browser.texts(f".chart {mark}"), mark)
-    assert [caption.split()[-1] for caption in browser.texts("figcaption")] == [
-        "estimated", "estimated", "counted", "counted"]
+    origins = dict(caption.rsplit(None, 1) for caption in browser.texts("figcaption"))
+    assert origins.items() >= {"FLOP/s": "counted", "CPUs busy, by vector width": "estimated",
+                               "CPUs busy, by instruction class": "estimated",
+                               "Counter coverage": "counted"}.items()
     browser.find("#charts figure").send_keys(Keys.PAGE_UP)
     assert "vecmond started" in browser.text("#history-marks")
 
