@@ -199,8 +199,10 @@ def test_rules_evaluate_and_read_only_metrics_that_the_daemon_has(prometheus):
             prometheus.wait_for(name)
     for rule in (each for each in rules_of(RULES) if not NOT_IN_THIS_FLEET.search(each["record"])):
         prometheus.wait_for(rule["expr"] if ":5m]" in rule["expr"] else rule["record"])
+    # A group with an interval of its own may not have been evaluated yet.
     assert {rule["health"] for group in prometheus.api("rules")["groups"]
-            for rule in group["rules"]} == {"ok"}
+            for rule in group["rules"] if group["interval"] == 1 or rule["health"] != "unknown"
+            } == {"ok"}
 
     kinds = {each["kind"] for each, _ in prometheus.query("vecmond_findings_total")}
     assert set(re.findall(r'kind="(.*?)"', text)) == kinds

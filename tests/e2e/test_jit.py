@@ -33,9 +33,11 @@ def hot_functions(daemon, program):
         "functions", [])]
 
 
-def leaves(daemon, program, seconds):
+def leaves(daemon, program, seconds, after=0):
+    """None are given if the profile began before that time."""
     _, _, body = daemon.get(f"/debug/pprof/profile?seconds={seconds}&pid={program.inner_pid}")
-    return [each.functions[0] for each in Profile(body).samples]
+    profile = Profile(body)
+    return [each.functions[0] for each in profile.samples if profile.start > after]
 
 
 @pytest.mark.slow
@@ -118,10 +120,12 @@ def test_code_that_is_replaced_does_not_keep_its_name(sandbox):
 
     program.stdin.write(b"\n")
     program.stdout.readline()
+    replaced = time.time()
     wait_for(lambda: "f1" in hot_functions(daemon, program), "the second function")
     assert "f0" not in hot_functions(daemon, program)
-    wait_for(lambda: "f1" in leaves(daemon, program, 1), "the second function in a profile")
-    assert "f0" not in leaves(daemon, program, 1)
+    later = wait_for(lambda: "f1" in (names := leaves(daemon, program, 1, replaced)) and names,
+                     "the second function in a profile")
+    assert "f0" not in later
 
 
 def cpu_seconds(pid):
