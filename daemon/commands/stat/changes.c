@@ -27,6 +27,12 @@ const struct program_summary *run_find_program(const struct run_summary *run,
 	return NULL;
 }
 
+/* Of independent errors. hypot() would need a newer C library than RHEL 9 has. */
+static double combine_margins(double first, double second)
+{
+	return sqrt(first * first + second * second);
+}
+
 static bool was_checked(const struct saved_run *saved, const struct baselines *learnt,
 			const struct program_summary *program)
 {
@@ -78,9 +84,10 @@ static double noise_of_times(const struct comparison *comparison, double before,
 {
 	const struct run_summary *first = comparison->before, *second = comparison->after;
 
-	return hypot(RUN_TO_RUN_NOISE * fmax(before, after),
-		     hypot(sampling_margin(first, before, first->whole.seen_seconds),
-			   sampling_margin(second, after, second->whole.seen_seconds)));
+	return combine_margins(
+		RUN_TO_RUN_NOISE * fmax(before, after),
+		combine_margins(sampling_margin(first, before, first->whole.seen_seconds),
+				sampling_margin(second, after, second->whole.seen_seconds)));
 }
 
 /* The times of a whole run are exact, and a program's part of them comes from samples. */
@@ -113,12 +120,12 @@ static void add_flops(struct changes *changes, const struct figures *before,
 			       .after = figures_flops_per_cpu_second(after) };
 
 	add(changes, total,
-	    hypot(RUN_TO_RUN_NOISE * fmax(total.before, total.after),
-		  hypot(before->flops_margin, after->flops_margin)));
+	    combine_margins(RUN_TO_RUN_NOISE * fmax(total.before, total.after),
+			    combine_margins(before->flops_margin, after->flops_margin)));
 	add(changes, rate,
-	    hypot(RUN_TO_RUN_NOISE * fmax(rate.before, rate.after),
-		  hypot(before->flops_margin / before->flop_seconds,
-			after->flops_margin / after->flop_seconds)));
+	    combine_margins(RUN_TO_RUN_NOISE * fmax(rate.before, rate.after),
+			    combine_margins(before->flops_margin / before->flop_seconds,
+					    after->flops_margin / after->flop_seconds)));
 }
 
 static double width_margin(const struct run_summary *run, const struct figures *figures,
@@ -139,8 +146,8 @@ static void add_widths(struct changes *changes, const struct comparison *compari
 
 		if (fmax(change.before, change.after) >= LEAST_WIDTH_SHARE)
 			add(changes, change,
-			    hypot(width_margin(comparison->before, before, width),
-				  width_margin(comparison->after, after, width)));
+			    combine_margins(width_margin(comparison->before, before, width),
+					    width_margin(comparison->after, after, width)));
 	}
 }
 
