@@ -1,4 +1,5 @@
-EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring tests/recordings
+EXTRA_DIST += pytest.ini tests/e2e tests/guests tests/monitoring \
+	tests/recordings/README.md tests/recordings/labels tests/recordings/amd-26-2
 
 test-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)

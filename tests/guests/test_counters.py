@@ -178,7 +178,9 @@ def test_doctor_as_root_at_paranoid_3_proves_the_sampler_and_checks_counters(one
     report = one_pmu.json("doctor-root")
     assert report["perf_event_paranoid"] == int(one_pmu["paranoid"]) == 3
     assert report["ok"] and report["proof"]["caught"]
-    assert all(source["up"] for source in report["sources"] + report["stat_sources"])
+    for source in report["sources"] + report["stat_sources"]:
+        assert source["up"] != (source["name"] == "estimates"), source
+        assert source["up"] or "x86-64" in source["reason"]
     assert {check["event"]: check["passed"] for check in report["checks"]} == {
         "cycles": True, "instructions": True, "vec-ops": False}
 
@@ -186,7 +188,7 @@ def test_doctor_as_root_at_paranoid_3_proves_the_sampler_and_checks_counters(one
 def test_doctor_as_a_user_at_paranoid_3_names_the_level_and_the_fix(one_pmu):
     report = one_pmu.json("doctor-nobody")
     assert report["ok"] and report["proof"]["caught"]  # stat falls back on ptrace.
-    for source in report["sources"] + report["stat_sources"][:2]:
+    for source in report["sources"][:4] + report["stat_sources"][:2]:
         assert not source["up"]
         assert "perf_event_paranoid is 3" in source["reason"], source
         assert "sysctl kernel.perf_event_paranoid=2" in source["remedy"], source

@@ -24,7 +24,9 @@ arm64 = lab.guest(machines.ARM64, SCRIPT, programs=PROGRAMS)
 def check(guest):
     for name in ("calls", "exec"):
         report = guest.json(f"{name}.json")
-        assert report["backend"] == "ptrace" and report["class_share"]["kernel"] > 0
+        assert report["backend"] == "ptrace" and sum(report["class_share"].values()) > 0
+    # The second run has too few samples for one to be sure to fall in the kernel.
+    assert guest.json("calls.json")["class_share"]["kernel"] > 0
     assert {line.split()[-1] for line in guest["calls"].splitlines()} == {"right"}, guest["calls"]
     assert set(guest["exec"].split()) == {"999"} and guest["exec.log"] == ""
     # QEMU emulates no floating-point trap.
