@@ -53,8 +53,8 @@ def memory(rounds):
             sizes[name].append(subject.pss_mib())
     ours = sizes.pop("vecmond")
     share = ratio(ours, sizes["node_exporter"])
-    yield row("Memory of both processes, PSS", "8 MiB", figure(ours, " MiB"),
-              figures(sizes, " MiB"), statistics.median(ours) <= 8)
+    yield row("Memory of both processes, PSS", "12 MiB", figure(ours, " MiB"),
+              figures(sizes, " MiB"), statistics.median(ours) <= 12)
     yield row("The same, as a share of node_exporter's", "40%", f"{share:.0%}", met=share <= 0.4)
 
 

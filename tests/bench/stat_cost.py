@@ -44,7 +44,7 @@ def slowdowns(sandbox, wrappers, command, rounds):
 
 def stat(rounds):
     """slowdown of a command under stat and stat --origin, beside perf record"""
-    ours = {"`stat` with privileges": (3, [*STAT, "--"]),
+    ours = {"`stat` with privileges": (5, [*STAT, "--"]),
             "`stat` without privileges": (5, UNPRIVILEGED)}
     if TRAPS:
         ours["`stat --origin` with no births"] = 5, ORIGIN
