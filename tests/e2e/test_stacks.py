@@ -183,7 +183,8 @@ def test_stalled_mount_delays_only_its_own_names(sandbox):
     assert explained(daemon)["pid"] == other.inner_pid
     assert "stalled mount" not in daemon.log
 
-    [finding] = wait_for(lambda: daemon.findings(pid=script.inner_pid), "the script's finding")
+    [finding] = wait_for(lambda: daemon.findings(pid=script.inner_pid, kind="nan"),
+                         "the script's finding")
     assert finding["script"] is None and "stalled mount" in daemon.log
     stall.unlink()
     wait_for(lambda: daemon.findings(pid=script.inner_pid, script="train", state="active"),

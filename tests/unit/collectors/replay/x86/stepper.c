@@ -2,6 +2,7 @@
 
 #include "tests/unit/unit.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <ucontext.h>
@@ -45,6 +46,16 @@ static void take_sample(const mcontext_t *context, struct stepped *stepped, size
 	stepped->instructions[i] = stepping.instructions;
 }
 
+/* A sample waits until the program is back in its own code. The C library's string functions branch
+ * on masks and wide registers, of which a signal's context has only a part. */
+static bool is_in_library(uint64_t address)
+{
+	Dl_info there, here;
+
+	return dladdr((void *)address, &there) && dladdr(is_in_library, &here) &&
+	       there.dli_fbase != here.dli_fbase;
+}
+
 static void on_step(int number, siginfo_t *info, void *user_context)
 {
 	mcontext_t *context = &((ucontext_t *)user_context)->uc_mcontext;
@@ -58,7 +69,7 @@ static void on_step(int number, siginfo_t *info, void *user_context)
 	stepping.instructions++;
 	if (stepping.mark && address != (uintptr_t)stepping.mark)
 		return;
-	if (++stepping.counted == stepping.when[stepping.taken])
+	if (++stepping.counted >= stepping.when[stepping.taken] && !is_in_library(address))
 		take_sample(context, stepping.stepped, stepping.taken++);
 	if (stepping.taken == REPLAY_SAMPLES)
 		context->gregs[REG_EFL] &= ~TRAP_FLAG;
