@@ -1,6 +1,6 @@
 """No warning for any healthy program; the right kind and object for every sick one.
 
-The figures in the manual come from: ./build.sh test-slow -k at_the_defaults
+To run all of them live, at the default settings: ./build.sh test-slow -k at_the_defaults
 Every change is judged on recordings of all of these programs, at the defaults and against the time
 that each fault may take to find: see tests/recordings/. The quick runs here show that live samples
 get to the same verdicts."""

@@ -16,7 +16,7 @@ from stack_programs import PROGRAMS, threads
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 CAPTURES = 1000
-# The manual's worst row has 0.4% wrong. At that rate, more than this is one run in a thousand.
+# The worst program has had 0.4% wrong. At that rate, more than this is one run in a thousand.
 WRONG_MAX = 11
 TURNS = PROGRAMS / "turns.py"
 Capture = namedtuple("Capture", "ns complete guessed line file")
