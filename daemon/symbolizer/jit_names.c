@@ -10,7 +10,8 @@
 #define NAME_BYTES 1024
 #define ESCAPE_BYTES 3 /* As in _3c. */
 
-/* julia_advance!_128 is advance!. The other prefixes are for other calling conventions. */
+/* julia_advance!_128 is advance!, and so is julia_advance!_128.1, a copy for another kind of CPU.
+ * The other prefixes are for other calling conventions. */
 static bool name_julia(const char *symbol, char *target, size_t size)
 {
 	static const char *const prefixes[] = { "julia_", "japi1_", "japi3_", "jfptr_", "jlcapi_" };
@@ -20,7 +21,7 @@ static bool name_julia(const char *symbol, char *target, size_t size)
 		const char *number = name ? strrchr(name, '_') : NULL;
 
 		if (number && number > name && number[1] &&
-		    !number[1 + strspn(number + 1, DIGITS)]) {
+		    !number[1 + strspn(number + 1, DIGITS ".")]) {
 			text_format(target, size, "%.*s", (int)(number - name), name);
 			return true;
 		}

@@ -70,6 +70,7 @@ START_TEST(jit_symbols_are_in_the_words_of_their_language)
 {
 	static const char *const names[][2] = {
 		{ "julia_advance!_128", "advance!" },
+		{ "julia_exec_options_64468.2", "exec_options" },
 		{ "jfptr_xoshiro_bulk_simd_135", "xoshiro_bulk_simd" },
 		{ "_ZN8__main__4stepB2v1B6c8tJTIE5ArrayIdLi1E1C7mutable7alignedE", "step" },
 		{ "_ZN7cpython7physics11my_add_3d_3eB3v12B2c8E", NULL },
