@@ -14,7 +14,8 @@ void table_sample(const struct work *work, uint64_t offset)
 	struct capture capture = { .time_ns = times.last_ns + SAMPLE_NS,
 				   .weight_ns = SAMPLE_NS,
 				   .in_kernel = !work->file,
-				   .location = { mapping, load_address + offset } };
+				   .location = { .mapping = mapping,
+						 .address = load_address + offset } };
 	struct observation seen = { .class = work->file ? CLASS_NON_VECTOR : CLASS_KERNEL };
 
 	if (work->traits & CODE_ARITHMETIC)
