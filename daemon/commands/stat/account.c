@@ -170,7 +170,8 @@ static bool any_is_counted(const struct task_count counts[], size_t count, const
 /* One estimate of "flops" takes the place of all its precisions and widths. */
 static void list_events(const struct task_count counts[], size_t count, struct account *account)
 {
-	for (const struct task_count *each = counts; each < counts + count; each++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct task_count *each = &counts[i];
 		const struct estimable *estimable = find_estimable(each->event.name);
 
 		if (!estimable || !(account->operations.estimated_seconds > 0) ||
