@@ -5,7 +5,10 @@
 
 enum { TEXT = 1, DATA, SYMBOLS, NAMES, SECTION_COUNT };
 
-struct toy_descriptor __jit_debug_descriptor = { .version = 1 };
+/* The descriptor is known by its size too. AddressSanitizer pads no variable in such a section. */
+#define UNPADDED __attribute__((section("toy_jit")))
+
+struct toy_descriptor __jit_debug_descriptor UNPADDED = { .version = 1 };
 
 #define PART(field)                                                                                \
 	.sh_offset = offsetof(struct toy_image, field),                                            \
