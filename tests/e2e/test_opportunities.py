@@ -51,6 +51,7 @@ def test_each_kind_of_slow_loop_is_named(sandbox, loops, loop, reason, flag):
 
 @pytest.mark.parametrize("loop, bound, words", [
     ("pairs", "branches", "indexed stores"), ("smooth", "dependency", "the one before"),
+    ("prefix", "dependency", "the one before"),
     pytest.param("triad", "memory", "waits for memory", marks=pytest.mark.slow)])
 def test_a_loop_that_flags_cannot_help_is_promised_nothing(sandbox, loops, loop, bound, words):
     found = opportunities(sandbox, loops, loop, "1.5s")[0]

@@ -156,6 +156,8 @@ static void describe_streams(const struct loop *loop, struct replay_loop *facts)
 }
 
 /* When each value is ready, if all that holds a pass up is the values that it needs. */
+enum { PASSES_TO_SETTLE = 16, PASSES_TIMED = 4 };
+
 struct chain {
 	bool ignores_sums;
 	uint32_t ready[VECTOR_REGISTERS];
@@ -259,7 +261,6 @@ static uint32_t time_pass(struct chain *chain, const struct loop *loop)
  * overtake the rest of the pass. */
 static unsigned chain_cycles(const struct loop *loop, bool ignores_sums)
 {
-	enum { PASSES_TO_SETTLE = 16, PASSES_TIMED = 4 };
 	struct chain chain = { .ignores_sums = ignores_sums };
 	uint32_t settled = 0;
 	uint32_t last = 0;
@@ -269,6 +270,23 @@ static unsigned chain_cycles(const struct loop *loop, bool ignores_sums)
 	for (int pass = 0; pass < PASSES_TIMED; pass++)
 		last = time_pass(&chain, loop);
 	return MIN((last - settled) / PASSES_TIMED, UINT16_MAX);
+}
+
+/* Whether each pass stores the chain's value at a new place, as a running sum does. Its terms
+ * cannot then be added in another order. */
+static bool stores_chain(const struct loop *loop)
+{
+	struct chain chain = { 0 };
+
+	for (int pass = 0; pass < PASSES_TO_SETTLE; pass++)
+		time_pass(&chain, loop);
+
+	struct chain settled = chain;
+	time_pass(&chain, loop);
+	for (unsigned i = 0; i < settled.store_count; i++)
+		if (address_step(chain.stores[i]) != 0 && chain.stored[i] > settled.stored[i])
+			return true;
+	return false;
 }
 
 void describe_hot_loop(struct code *code, struct replay_loop *ret)
@@ -288,5 +306,6 @@ void describe_hot_loop(struct code *code, struct replay_loop *ret)
 	describe_branches(&loop, ret);
 	describe_streams(&loop, ret);
 	ret->chain_cycles = chain_cycles(&loop, false);
-	ret->chain_is_sum = ret->chain_cycles && chain_cycles(&loop, true) == 0;
+	ret->chain_is_sum =
+		ret->chain_cycles && chain_cycles(&loop, true) == 0 && !stores_chain(&loop);
 }
