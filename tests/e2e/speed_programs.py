@@ -90,7 +90,7 @@ MAIN = """
     type *x = malloc((n + 2) * sizeof(type)), *y = calloc(n, sizeof(type)); \\
     for (long i = 0; i < n + 2; i++) x[i] = 1 + i %% 100 / (type)50; \\
     char *unit; double amount = strtod(word[1], &unit), end = clock() + amount * CLOCKS_PER_SEC; \\
-    long calls = 0, batch = 1 + 1000000 / n; \\
+    long calls = 0, batch = 1 + 10000000 / n; /* Reading the clock ends a replay. */ \\
     while (*unit ? calls %% batch || clock() < end : calls < amount) name(x, y, n), calls++; \\
     printf("%%ld\\n", calls); }
 int main(int count, char **word) { for (word++; count > 2; count -= 2, word += 2) { %s } }
