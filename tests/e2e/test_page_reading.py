@@ -1,6 +1,7 @@
 """The page keeps still under its reader, and keeps what they have chosen."""
 
 import signal
+import time
 
 import pytest
 from selenium.webdriver import ActionChains
@@ -94,5 +95,6 @@ def test_an_open_row_has_not_exited_because_the_daemon_restarted(browser, sandbo
     browser.click(f"[data-row='pid {job.inner_pid}']")
     job.send_signal(signal.SIGSTOP)
     daemon.stop()
+    time.sleep(1)  # The page tells two daemons apart by when they started, in whole seconds.
     sandbox.daemon(*FAST, listen=daemon.address)
     assert "exited" not in browser.wait_text(OPEN_ROW, "not sampled since vecmond restarted")
