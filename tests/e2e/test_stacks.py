@@ -179,7 +179,7 @@ def test_stalled_mount_delays_only_its_own_names(sandbox):
 
     # Its stack comes while the script's lookup has not even been given up on.
     other = sandbox.start(*NOBODY, PYTHON, "-c",
-                          "x = float('nan')\nwhile True: x = x * x * x * x + x / x")
+                          "x = 0 * float('inf')\nwhile True: x = x * x * x * x + x / x")
     assert explained(daemon)["pid"] == other.inner_pid
     assert "stalled mount" not in daemon.log
 
