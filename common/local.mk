@@ -1,6 +1,7 @@
 libvecmond_a_SOURCES += \
 	common/activity.c \
 	common/cgroups.c \
+	common/command_load.c \
 	common/cpu_list.c \
 	common/file.c \
 	common/mix.c \

@@ -4,15 +4,11 @@
 const char *replay_outcome_name(enum replay_outcome outcome)
 {
 	static const char *const names[REPLAY_OUTCOME_COUNT] = {
-		[REPLAY_COUNTED] = "counted",
-		[REPLAY_UNSUPPORTED] = "unsupported",
-		[REPLAY_UNREADABLE] = "unreadable",
-		[REPLAY_SYSTEM_CALL] = "system-call",
-		[REPLAY_UNKNOWN_BRANCH] = "unknown-branch",
-		[REPLAY_NO_MATCH] = "no-match",
-		[REPLAY_AMBIGUOUS] = "ambiguous",
-		[REPLAY_DISAGREED] = "disagreed",
-		[REPLAY_TOO_COSTLY] = "too-costly",
+		[REPLAY_COUNTED] = "counted",	    [REPLAY_UNSUPPORTED] = "unsupported",
+		[REPLAY_UNREADABLE] = "unreadable", [REPLAY_SYSTEM_CALL] = "system-call",
+		[REPLAY_LEFT_CALL] = "left-call",   [REPLAY_UNKNOWN_BRANCH] = "unknown-branch",
+		[REPLAY_NO_MATCH] = "no-match",	    [REPLAY_AMBIGUOUS] = "ambiguous",
+		[REPLAY_DISAGREED] = "disagreed",   [REPLAY_TOO_COSTLY] = "too-costly",
 	};
 
 	return names[outcome];

@@ -17,6 +17,7 @@ libvecmond_a_SOURCES += \
 	collectors/replay/x86/loop.c collectors/replay/x86/loop.h \
 	collectors/replay/x86/machine.c collectors/replay/x86/machine.h \
 	collectors/replay/x86/op.h \
+	collectors/replay/x86/outside.c collectors/replay/x86/outside.h \
 	collectors/replay/x86/rare_integer.c \
 	collectors/replay/x86/replay.c \
 	collectors/replay/x86/shuffles.c \

@@ -8,14 +8,16 @@
 #define RESERVE_MAX_NS (4 * GRANT_NS)
 #define RESERVE_PACE 0.25 /* It fills at this share of the pace of all earnings. */
 #define BALANCE_MAX_NS 20e6
+#define SAMPLE_AGE_MAX_NS NS_PER_S
 
 void allowance_rules_set(struct allowance_rules *rules, double budget, bool for_command)
 {
 	if (rules->share == 0)
 		rules->reserve_ns = RESERVE_MAX_NS;
 	rules->share = budget * (for_command ? COMMAND_SHARE_OF_BUDGET : DAEMON_SHARE_OF_BUDGET);
+	rules->cpus_max = for_command ? 1 : 4;
 	rules->grant_pace = for_command ? 1 : 8;
-	rules->pause_ns = for_command ? 20 * NS_PER_MS : 900 * NS_PER_MS;
+	rules->pause_ns = for_command ? 12 * NS_PER_MS : 900 * NS_PER_MS;
 }
 
 void allowance_fill_reserve(struct allowance_rules *rules, uint64_t sampled_ns)
@@ -25,9 +27,22 @@ void allowance_fill_reserve(struct allowance_rules *rules, uint64_t sampled_ns)
 		    RESERVE_MAX_NS);
 }
 
-void allowance_earn(struct allowance *allowance, struct allowance_rules *rules, uint64_t sampled_ns)
+/* The part of a sample's time that earns. */
+static uint64_t earning_time_ns(struct allowance *allowance, const struct allowance_rules *rules,
+				uint64_t sampled_ns, uint64_t now_ns)
 {
-	double earned_ns = rules->share * (double)sampled_ns;
+	uint64_t from_ns = MAX(allowance->earned_until_ns, now_ns - MIN(now_ns, SAMPLE_AGE_MAX_NS));
+	uint64_t wall_ns = MIN(sampled_ns / rules->cpus_max, now_ns - MIN(now_ns, from_ns));
+
+	allowance->earned_until_ns = from_ns + wall_ns;
+	return wall_ns * rules->cpus_max;
+}
+
+void allowance_earn(struct allowance *allowance, struct allowance_rules *rules, uint64_t sampled_ns,
+		    uint64_t now_ns)
+{
+	double earned_ns =
+		rules->share * (double)earning_time_ns(allowance, rules, sampled_ns, now_ns);
 
 	/* Whoever has drawn more than is left waits, so there is always some for a newcomer. */
 	if (allowance->balance_ns <= 0 &&

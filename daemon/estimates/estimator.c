@@ -3,8 +3,10 @@
 #include "daemon/estimates/host_totals.h"
 #include "daemon/estimates/replays.h"
 #include "daemon/estimates/teams.h"
+#include "daemon/estimates/try_choice.h"
 #include "daemon/os/log.h"
 
+#include <vecmond/command_load.h>
 #include <vecmond/settings.h>
 #include <vecmond/text.h>
 
@@ -18,10 +20,8 @@
 
 #define WISH_COST_NS (50 * NS_PER_US) /* On average, of those that come to nothing. */
 
-/* Where more tries would teach little, only one in so many gap samples is replayed. */
-#define RETRY_KNOWN 3
-#define RETRY_HOPELESS 10
-#define ERROR_GOOD_ENOUGH 0.01 /* A function's standard error, times its share of the time. */
+/* A replay on a spare CPU is paid for at this discount, since the command hardly feels it. */
+#define SPARE_CPU_DISCOUNT 5
 
 #define RENEW_NS (900 * NS_PER_MS)
 #define SETTLE_NS (30 * NS_PER_S)
@@ -35,6 +35,8 @@ struct estimator {
 	struct replays *replays;
 	struct source_status status;
 	bool was_refused; /* The last try could not read its process's memory. */
+	struct command_load load;
+	unsigned seed;
 	struct allowance_rules rules;
 	struct teams teams;
 	struct host_totals host;
@@ -74,12 +76,17 @@ static void learn(void *context, const struct gap_samples *samples,
 	estimator->was_refused = report->error == -EPERM;
 	if (!estimate)
 		return;
-	pay(estimate, samples->cpu, report->cost_ns);
+
+	bool had_spare_cpu = estimator->for_command && !estimator->load.fills_cpus;
+	uint64_t price_ns = report->cost_ns / (had_spare_cpu ? SPARE_CPU_DISCOUNT : 1);
+
+	pay(estimate, samples->cpu, price_ns);
 	if (report->error < 0)
 		return;
 
 	struct try try = try_of(samples, &report->result, estimate->reckoning.process);
 
+	try.cost_ns = (float)price_ns;
 	try_log_add(&estimate->team->log, &try);
 	log_try(samples, report);
 }
@@ -203,6 +210,10 @@ void estimator_take(struct estimator *estimator, struct estimate **place,
 		return;
 
 	note_visit(estimate, capture);
+	if (estimator->for_command) {
+		estimator->load.sampled_ns += capture->weight_ns;
+		command_load_review(&estimator->load, capture->time_ns);
+	}
 	teams_join(&estimator->teams, estimate, team);
 	allowance_fill_reserve(&estimator->rules, capture->weight_ns);
 	if (!estimator->status.up || !is_worth_trying(estimate))
@@ -210,42 +221,12 @@ void estimator_take(struct estimator *estimator, struct estimate **place,
 
 	struct allowance *allowance = &estimate->team->allowance;
 
-	allowance_earn(allowance, &estimator->rules, capture->weight_ns);
+	allowance_earn(allowance, &estimator->rules, capture->weight_ns, capture->time_ns);
 	if (capture->isa == ISA_X86_64 &&
 	    allowance_begin_try(allowance, &estimator->rules, capture->time_ns)) {
 		sampler_want_gap(estimator->sampler, &capture->task);
 		pay(estimate, capture->cpu, WISH_COST_NS);
 	}
-}
-
-/* Gap samples fall where the time goes, which is nearly where tries cut the error most. What they
- * do not know is where the error is small already, or where tries only fail. */
-static unsigned samples_for_a_try(const struct estimate *estimate, uint64_t address)
-{
-	const struct function_times *times = &estimate->profile->times;
-	const struct timed_function *function = function_times_function_at(times, address);
-	if (!function)
-		return 1;
-
-	struct rate rate =
-		reckoning_rate_of(&estimate->reckoning, &estimate->team->log, times, function);
-	if (rate_is_decided(&rate) && 4 * rate.counted < rate.tries)
-		return RETRY_HOPELESS;
-	if (!rate_is_trusted(&rate) || rate.counted < TRIES_IN_A_RATE / 2)
-		return 1;
-
-	double share = function->time.recent_ns / MAX(times->total.recent_ns, 1);
-	double error = share * sqrt(rate_variance(&rate, OPERATION_FLOPS));
-
-	return error <= ERROR_GOOD_ENOUGH * rate_mean(&rate, OPERATION_FLOPS) ? RETRY_KNOWN : 1;
-}
-
-static bool wants_loop_at(const struct estimate *estimate, uint64_t address)
-{
-	const struct timed_function *function =
-		function_times_function_at(&estimate->profile->times, address);
-
-	return !function || loop_notes_want_more(&function->loops);
 }
 
 void estimator_take_gap(struct estimator *estimator, const struct gap_samples *samples)
@@ -254,18 +235,12 @@ void estimator_take_gap(struct estimator *estimator, const struct gap_samples *s
 	if (!estimate || !estimator->status.up)
 		return;
 
-	struct team *team = estimate->team;
-	unsigned one_in = samples_for_a_try(estimate, samples->location.address);
+	struct try_choice choice = try_choose(&estimate->reckoning, &estimate->team->log,
+					      &estimate->profile->times, &samples->location);
 
 	pay(estimate, samples->cpu, samples->cost_ns);
-	if (one_in > 1 && ++team->skipped < one_in)
-		return;
-	if (one_in > 1)
-		team->skipped = 0;
-	replays_add(estimator->replays, samples,
-		    (struct replay_order){
-			    .steps_max = REPLAY_STEPS_DEFAULT,
-			    .describe_loop = wants_loop_at(estimate, samples->location.address) });
+	if (rand_r(&estimator->seed) <= choice.chance * RAND_MAX)
+		replays_add(estimator->replays, samples, choice.order);
 }
 
 void estimator_collect(struct estimator *estimator, uint64_t wait_ns)

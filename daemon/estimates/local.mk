@@ -19,7 +19,9 @@ libvecmond_a_SOURCES += \
 	daemon/estimates/teams.c \
 	daemon/estimates/teams.h \
 	daemon/estimates/tries.c \
-	daemon/estimates/tries.h
+	daemon/estimates/tries.h \
+	daemon/estimates/try_choice.c \
+	daemon/estimates/try_choice.h
 
 if X86_64
 libvecmond_a_SOURCES += daemon/estimates/peak_x86.c

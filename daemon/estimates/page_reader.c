@@ -3,6 +3,7 @@
 #include <vecmond/proc.h>
 #include <vecmond/text.h>
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 #define PAGE_FILE_OR_SHARED (UINT64_C(1) << 61)
 #define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
+
+#define AUXILIARY_ENTRIES_MAX 64
 
 static int open_file(pid_t tid, const char *name)
 {
@@ -96,6 +99,18 @@ bool page_reader_read(void *context, uint64_t address, uint8_t *page)
 	if (entry & (PAGE_FILE_OR_SHARED | PAGE_EXCLUSIVE))
 		return read_directly(reader, address, page);
 	return read_without_copying(reader, address, page);
+}
+
+uint64_t page_reader_find_vdso(const struct page_reader *reader)
+{
+	CLEANUP(closep) int fd = open_file(reader->tid, "auxv");
+	Elf64_auxv_t entries[AUXILIARY_ENTRIES_MAX];
+	ssize_t size = fd < 0 ? 0 : read(fd, entries, sizeof(entries));
+
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*entries); i++)
+		if (entries[i].a_type == AT_SYSINFO_EHDR)
+			return entries[i].a_un.a_val;
+	return 0;
 }
 
 void page_reader_close(struct page_reader *reader)

@@ -25,4 +25,7 @@ struct page_reader page_reader_open(pid_t tid);
 /* The read_page() of struct replay_memory. */
 bool page_reader_read(void *reader, uint64_t address, uint8_t *page);
 
+/* Where the process has its vDSO, or 0 if that cannot be told. */
+uint64_t page_reader_find_vdso(const struct page_reader *reader);
+
 void page_reader_close(struct page_reader *reader);

@@ -17,9 +17,16 @@
  * often for gap samples. It gets no pool's rate. */
 #define POOLED_UNTRIED_SHARE_MAX 0.1
 
+/* With this many tries, code is judged by itself, and is no longer part of a pool. */
+#define TRIES_TO_STAND_ALONE 6
+
+/* Code with less floating-point time than this does next to no FLOPs of its own. */
+#define NO_ARITHMETIC_SHARE 0.2
+
 /* A short function with wide vectors can do half of the FLOPs in a twentieth of the time. Until
  * tries have counted it, this share of what its lanes could do is a standard error of the total. */
 #define UNCOUNTED_PEAK_ERROR 0.15
+#define UNCONFIRMED_ERROR 0.5 /* The same, of what one or two counts suggest. */
 
 struct span {
 	double seconds;
@@ -45,7 +52,10 @@ struct walk {
 	bool file_done[TIMED_FILES_MAX];
 	struct reckoned open;
 	struct reckoned recent;
-	double uncounted_lane_seconds; /* Open time of such functions, times their lanes. */
+	/* Of functions with too few counts for a rate: the open time of those with none, times
+	 * their lanes, and the FLOPs that the few counts of the others suggest. */
+	double uncounted_lane_seconds;
+	double unconfirmed_flops;
 };
 
 static struct code_place place_in(const struct reckoning *reckoning,
@@ -62,7 +72,7 @@ static void offer_try(struct stratum *stratum, const struct reckoning *reckoning
 {
 	bool fresh = age < log->added - reckoning->settled_tries;
 
-	if (!fresh && stratum->rate.tries >= TRIES_IN_A_RATE)
+	if (!fresh && stratum->rate.counted + stratum->rate.failed_within_call >= TRIES_IN_A_RATE)
 		return;
 	stratum->fresh_tries += fresh;
 	rate_add(&stratum->rate, try_log_at(log, age));
@@ -111,6 +121,22 @@ static void add_time(struct stratum *stratum, const struct code_time *time)
 	stratum->recent.float_seconds += recent * float_share;
 }
 
+/* A try that falls in a routine for copying often takes in some of the kernel beside it. The
+ * kernel's own tries take in as much copying, and so show too low a rate. The two cancel only if
+ * these FLOPs count, even where most tries have failed. */
+static void add_flops_of_neighbours(struct reckoned *sum, const struct rate *rate, double seconds)
+{
+	double seconds_a_try = seconds / MAX(rate->tries, 1);
+
+	for (unsigned figure = 0; figure < RATE_FIGURES; figure++) {
+		if (figure == OPERATION_INSTRUCTIONS || figure == OPERATION_BYTES)
+			continue;
+		sum->counts[figure] += seconds_a_try * rate->of_counted.values[figure];
+		sum->variances[figure] +=
+			seconds_a_try * seconds_a_try * rate->of_counted.squares[figure];
+	}
+}
+
 /* A function is taken to be the same throughout. A pool is not, so only the share of it whose tries
  * gave a count is covered. */
 static void add_stratum(struct reckoned *sum, const struct stratum *stratum, struct span span,
@@ -119,12 +145,15 @@ static void add_stratum(struct reckoned *sum, const struct stratum *stratum, str
 	const struct rate *rate = &stratum->rate;
 
 	sum->float_seconds += span.float_seconds;
-	if (!rate_is_trusted(rate))
+	if (!rate_is_trusted(rate)) {
+		if (span.float_seconds < NO_ARITHMETIC_SHARE * span.seconds)
+			add_flops_of_neighbours(sum, rate, span.seconds);
 		return;
+	}
 
-	double counted = (double)rate->counted / rate->tries;
-	double covered = stratum->is_pool ? counted : 1, seconds = covered * span.seconds;
-	double doubt = FAILED_PART_ERROR * (1 - counted);
+	double covered = stratum->is_pool ? (double)rate->counted / rate->tries : 1;
+	double seconds = covered * span.seconds;
+	double doubt = FAILED_PART_ERROR * rate_failed_share(rate);
 
 	sum->covered_seconds += covered * span.float_seconds;
 	sum->replayed_seconds += seconds;
@@ -138,11 +167,23 @@ static void add_stratum(struct reckoned *sum, const struct stratum *stratum, str
 	}
 }
 
+static bool stands_alone(const struct rate *rate)
+{
+	return rate_is_trusted(rate) || rate->tries >= TRIES_TO_STAND_ALONE;
+}
+
+/* Until the log is full, the functions of a pool have a good chance of rates of their own. */
+static bool settles(const struct walk *walk, const struct stratum *stratum)
+{
+	return walk->settle && (!stratum->is_pool || walk->log->kept == TRIES_KEPT) &&
+	       (rate_is_trusted(&stratum->rate) || rate_is_hopeless(&stratum->rate));
+}
+
 /* Returns whether its time has been settled. Old tries serve again and again, and their error does
  * not average out, so they weigh more in what is settled. */
 static bool reckon_stratum(struct walk *walk, const struct stratum *stratum, bool can_settle)
 {
-	bool settle = walk->settle && can_settle && rate_is_decided(&stratum->rate);
+	bool settle = can_settle && settles(walk, stratum);
 
 	if (settle)
 		add_stratum(&walk->reckoning->settled, stratum, stratum->open,
@@ -158,7 +199,7 @@ static bool can_be_pooled(const struct function_times *times, const struct timed
 {
 	struct activity_time activity = waiting_activity_of(times, function);
 
-	if (rate_is_decided(rate) || activity_time_largest(&activity) == ACTIVITY_WAITING)
+	if (stands_alone(rate) || activity_time_largest(&activity) == ACTIVITY_WAITING)
 		return false;
 	return rate->tries > 0 ||
 	       function_times_importance(times, function->time.ns, function->time.recent_ns) <
@@ -187,7 +228,18 @@ static double variance_of_uncounted(const struct walk *walk, double peak_flops)
 {
 	double lane_peak = fmax(peak_flops, 0) / (vector_unit_here().bits / 64.0);
 
-	return pow(UNCOUNTED_PEAK_ERROR * lane_peak * walk->uncounted_lane_seconds, 2);
+	return pow(UNCOUNTED_PEAK_ERROR * lane_peak * walk->uncounted_lane_seconds +
+			   UNCONFIRMED_ERROR * walk->unconfirmed_flops,
+		   2);
+}
+
+static void note_uncounted(struct walk *walk, const struct code_time *time, const struct rate *rate)
+{
+	if (rate->counted == 0)
+		walk->uncounted_lane_seconds += open_lane_seconds(time);
+	else if (rate->counted < TRIES_FOR_A_RATE)
+		walk->unconfirmed_flops += ns_to_seconds(time->ns - time->settled_ns) *
+					   rate_mean(rate, OPERATION_FLOPS);
 }
 
 static void reckon_function(struct walk *walk, size_t index)
@@ -198,10 +250,10 @@ static void reckon_function(struct walk *walk, size_t index)
 		function_stratum(walk->reckoning, walk->log, walk->times, function, inside);
 
 	/* One try tells a loop's shape, unless most fail: then it may be of other code. */
-	function->loops = 2 * stratum.rate.counted >= stratum.rate.tries ? stratum.rate.loops
-									 : (struct loop_notes){ 0 };
-	if (stratum.rate.counted < TRIES_FOR_A_RATE)
-		walk->uncounted_lane_seconds += open_lane_seconds(&function->time);
+	function->loops = rate_is_trusted(&stratum.rate) || rate_failed_share(&stratum.rate) <= 0.5
+				  ? stratum.rate.loops
+				  : (struct loop_notes){ 0 };
+	note_uncounted(walk, &function->time, &stratum.rate);
 	if (can_be_pooled(walk->times, function, &stratum.rate))
 		return;
 	show_rate(function, &stratum.rate);
@@ -237,7 +289,7 @@ static struct stratum pool_stratum(struct walk *walk, int pool)
 		if (inside[age])
 			offer_try(&stratum, walk->reckoning, walk->log, age);
 	}
-	for (size_t age = 0; age < walk->log->kept && rate_is_decided(&stratum.rate); age++)
+	for (size_t age = 0; age < walk->log->kept && stands_alone(&stratum.rate); age++)
 		walk->try_used[age] |= inside[age];
 	return stratum;
 }
@@ -245,7 +297,7 @@ static struct stratum pool_stratum(struct walk *walk, int pool)
 static void add_pooled_row(struct walk *walk, struct stratum *stratum, struct code_time *time)
 {
 	add_time(stratum, time);
-	if (walk->settle && rate_is_decided(&stratum->rate))
+	if (settles(walk, stratum))
 		time->settled_ns = time->ns;
 }
 
@@ -255,7 +307,7 @@ static void reckon_pool(struct walk *walk, int pool)
 	struct function_times *times = walk->times;
 	struct stratum rows = pool_stratum(walk, pool), spots = rows;
 
-	if (pool != ALL_FILES && !rate_is_decided(&rows.rate))
+	if (pool != ALL_FILES && !stands_alone(&rows.rate))
 		return;
 	for (size_t i = 0; i < times->function_count; i++)
 		if (!walk->function_done[i] && is_in_pool(walk, pool, times->functions[i].file))

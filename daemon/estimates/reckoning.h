@@ -13,10 +13,6 @@
 #include "daemon/estimates/tries.h"
 #include "daemon/profiles/function_times.h"
 
-/* A rate is the mean of the tries since time was last settled, but of at least this many of the
- * latest. */
-#define TRIES_IN_A_RATE 12
-
 /* The counts for some time. Starts as all zeros. */
 struct reckoned {
 	double counts[RATE_FIGURES];

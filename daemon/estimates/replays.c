@@ -32,6 +32,8 @@ static int replay_samples(struct replayer *replayer, struct replay_work *job)
 	const struct replay_request request = { .samples = samples,
 						.memory = { page_reader_read, &reader },
 						.steps_max = job->order.steps_max,
+						.vdso = page_reader_find_vdso(&reader),
+						.stay_in_call = job->order.stay_in_call,
 						.describe_loop = job->order.describe_loop };
 
 	for (size_t i = 0; i < REPLAY_SAMPLES; i++) {

@@ -8,6 +8,7 @@ struct replays;
 
 struct replay_order {
 	uint64_t steps_max;
+	bool stay_in_call;
 	bool describe_loop;
 };
 

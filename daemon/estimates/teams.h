@@ -36,7 +36,6 @@ struct team {
 	uint64_t number;
 	struct try_log log;
 	struct allowance allowance;
-	unsigned skipped; /* Gap samples that were not worth a try, since the last that was. */
 	uint64_t left_ns; /* When its last member left. */
 	LIST_HEAD(, estimate) members;
 	LIST_ENTRY(team) link;

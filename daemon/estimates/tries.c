@@ -3,7 +3,24 @@
 #include <vecmond/array.h>
 #include <vecmond/hash.h>
 
-#define TRIES_FOR_A_REFUSAL 6
+#include <string.h>
+
+/* Where calls are much shorter than a gap, replay takes a later call for the same one. About one
+ * such try in four passes by chance, with far too low a count. So failures beyond the end of a
+ * call are excused only on this many counts, with at most a third as many failures within a call.
+ */
+#define COUNTS_FOR_AN_EXCUSE 4
+
+/* Code with short phases, such as a triangular solve, fails in about half of its tries, because the
+ * two gaps really differ. Many counts show that they are no chance. */
+#define FAILED_SHARE_MAX 0.5
+#define MANY_COUNTS 6
+#define FAILED_SHARE_MAX_OF_MANY 0.65
+
+#define HOPELESS_FAILURES_WITHIN_CALL 6
+#define HOPELESS_TRIES 24 /* With no more than one count within a call. */
+
+#define SAME_CODE_BYTES 2048 /* Places that are this close are probably in one function. */
 
 struct code_place code_place_of(const struct code_location *location, uint64_t process)
 {
@@ -32,32 +49,67 @@ static void add_lanes(const struct replay_counts *counts, double figures[static 
 		}
 }
 
+static void set_rates(struct try *try, const struct replay_counts *counts, uint64_t ran_ns)
+{
+	double figures[RATE_FIGURES] = { [OPERATION_INSTRUCTIONS] = (double)counts->instructions,
+					 [OPERATION_BYTES] = (double)counts->bytes };
+
+	add_lanes(counts, figures);
+	for (unsigned figure = 0; figure < RATE_FIGURES; figure++)
+		try->per_second[figure] = (float)(figures[figure] / ns_to_seconds(ran_ns));
+}
+
 struct try try_of(const struct gap_samples *samples, const struct replay_result *result,
 		  uint64_t process)
 {
 	struct try try = { .place = code_place_of(&samples->location, process),
 			   .process = process,
-			   .counted = result->outcome == REPLAY_COUNTED };
-	double figures[RATE_FIGURES] = { [OPERATION_INSTRUCTIONS] =
-						 (double)result->total.instructions,
-					 [OPERATION_BYTES] = (double)result->total.bytes };
-	uint64_t ran_ns = 0;
+			   .counted = result->outcome == REPLAY_COUNTED,
+			   .within_call = result->within_call,
+			   .has_first_half = result->has_first_half };
+	uint64_t first_ns = samples->samples[1].state.ran_ns;
+	uint64_t ran_ns = first_ns + samples->samples[2].state.ran_ns;
 
-	if (!try.counted)
-		return try;
-	for (size_t i = 1; i < REPLAY_SAMPLES; i++)
-		ran_ns += samples->samples[i].state.ran_ns;
-	try.loops = loop_notes_of(result, samples->location.address, ran_ns);
-	add_lanes(&result->total, figures);
-	for (unsigned figure = 0; figure < RATE_FIGURES; figure++)
-		try.per_second[figure] = (float)(figures[figure] / ns_to_seconds(ran_ns));
+	if (try.has_first_half)
+		set_rates(&try, &result->gaps[0], first_ns);
+	if (try.counted) {
+		set_rates(&try, &result->total, ran_ns);
+		try.loops = loop_notes_of(result, samples->location.address, ran_ns);
+	}
 	return try;
+}
+
+static bool are_alike(const struct try *a, const struct try *b)
+{
+	return a->place.file == b->place.file && a->counted == b->counted &&
+	       a->place.offset - b->place.offset + SAME_CODE_BYTES < 2 * SAME_CODE_BYTES;
+}
+
+static size_t least_needed(const struct try_log *log)
+{
+	for (size_t old = 0; old < log->kept / 2; old++) {
+		unsigned newer = 0;
+
+		for (size_t i = old + 1; i < log->kept; i++)
+			newer += are_alike(&log->tries[old], &log->tries[i]);
+		if (newer >= TRIES_IN_A_RATE)
+			return old;
+	}
+	return 0;
 }
 
 void try_log_add(struct try_log *log, const struct try *try)
 {
-	if (log->kept == TRIES_KEPT || ARRAY_APPEND(log->tries, log->kept))
-		log->tries[log->added++ % TRIES_KEPT] = *try;
+	if (log->kept == TRIES_KEPT) {
+		size_t old = least_needed(log);
+
+		memmove(&log->tries[old], &log->tries[old + 1],
+			(TRIES_KEPT - 1 - old) * sizeof(*try));
+	} else if (!ARRAY_APPEND(log->tries, log->kept)) {
+		return;
+	}
+	log->tries[log->kept - 1] = *try;
+	log->added++;
 }
 
 void try_log_done(struct try_log *log)
@@ -70,33 +122,88 @@ void rate_add(struct rate *rate, const struct try *try)
 	rate->tries++;
 	loop_notes_add(&rate->loops, &try->loops);
 	rate->counted += try->counted;
+	rate->counted_within_call += try->within_call && try->counted;
+	rate->failed_within_call += try->within_call && !try->counted;
+	rate->cost_ns += try->cost_ns;
+	rate->halves += try->has_first_half;
+
+	struct rate_sums *sums = try->counted ? &rate->of_counted : &rate->of_halves;
+
 	for (unsigned figure = 0; figure < RATE_FIGURES; figure++) {
 		double value = try->per_second[figure];
 
-		rate->sums[figure] += value;
-		rate->squares[figure] += value * value;
+		sums->values[figure] += value;
+		sums->squares[figure] += value * value;
 	}
+}
+
+static bool has_excuse(const struct rate *rate)
+{
+	return rate->counted_within_call >= COUNTS_FOR_AN_EXCUSE &&
+	       rate->counted_within_call >= 3 * rate->failed_within_call &&
+	       2 * rate->counted_within_call > rate->counted;
+}
+
+double rate_failed_share(const struct rate *rate)
+{
+	unsigned failed = has_excuse(rate) ? rate->failed_within_call : rate->tries - rate->counted;
+
+	return (double)failed / MAX(failed + rate->counted, 1);
 }
 
 bool rate_is_trusted(const struct rate *rate)
 {
-	return rate->counted >= TRIES_FOR_A_RATE && 2 * rate->counted > rate->tries;
+	bool has_many = rate->counted >= MANY_COUNTS;
+
+	return rate->counted >= TRIES_FOR_A_RATE &&
+	       rate_failed_share(rate) < (has_many ? FAILED_SHARE_MAX_OF_MANY : FAILED_SHARE_MAX);
 }
 
-bool rate_is_decided(const struct rate *rate)
+bool rate_fails_beyond_calls(const struct rate *rate)
 {
-	return rate_is_trusted(rate) || rate->tries >= TRIES_FOR_A_REFUSAL;
+	unsigned failed_beyond = rate->tries - rate->counted - rate->failed_within_call;
+
+	return rate->counted > 0 && rate->counted == rate->counted_within_call &&
+	       failed_beyond >= 2;
+}
+
+bool rate_is_hopeless(const struct rate *rate)
+{
+	return !rate_is_trusted(rate) &&
+	       (rate->failed_within_call >= HOPELESS_FAILURES_WITHIN_CALL ||
+		(rate->tries >= HOPELESS_TRIES && rate->counted_within_call <= 1));
+}
+
+/* The values that make up a rate. */
+struct values {
+	double count;
+	double sum;
+	double squares;
+};
+
+static struct values values_of(const struct rate *rate, unsigned figure)
+{
+	double halves_weight = has_excuse(rate) ? 1 : 0;
+
+	return (struct values){
+		rate->counted + halves_weight * rate->halves,
+		rate->of_counted.values[figure] + halves_weight * rate->of_halves.values[figure],
+		rate->of_counted.squares[figure] + halves_weight * rate->of_halves.squares[figure],
+	};
 }
 
 double rate_mean(const struct rate *rate, unsigned figure)
 {
-	return rate->sums[figure] / rate->counted;
+	struct values values = values_of(rate, figure);
+
+	return values.sum / values.count;
 }
 
 double rate_variance(const struct rate *rate, unsigned figure)
 {
-	double n = rate->counted, mean = rate_mean(rate, figure);
-	double spread = MAX(rate->squares[figure] - n * mean * mean, 0) / (n - 1);
+	struct values values = values_of(rate, figure);
+	double n = values.count, mean = values.sum / n;
+	double spread = MAX(values.squares - n * mean * mean, 0) / (n - 1);
 	/* A few tries can agree by chance. This is close to (Student's t / 2)², at 95%. */
 	double caution = 1 + 2.6 / (n - 2.3);
 

@@ -9,8 +9,12 @@
 #include <vecmond/gap_samples.h>
 #include <vecmond/operations.h>
 
-#define TRIES_KEPT 96
+#define TRIES_KEPT 128
 #define TRIES_FOR_A_RATE 3 /* With fewer, nothing can be said of the error. */
+
+/* A rate is the mean of the tries since time was last settled, but of at least this many of the
+ * latest. */
+#define TRIES_IN_A_RATE 12
 
 /* Rates have one figure more than enum operation: the FLOPs as the core's peak sees them, where two
  * of single precision make one. */
@@ -30,7 +34,10 @@ try {
 	struct code_place place;
 	uint64_t process;
 	bool counted;
-	float per_second[RATE_FIGURES];
+	bool within_call; /* These two are as in struct replay_result. */
+	bool has_first_half;
+	float cost_ns;
+	float per_second[RATE_FIGURES]; /* If it was counted, or has its first half. */
 	struct loop_notes loops;
 };
 
@@ -39,38 +46,60 @@ struct try try_of(const struct gap_samples *samples, const struct replay_result 
 
 /* The tries that some processes share. Starts as all zeros. */
 struct try_log {
-	struct try *tries;
+	struct try *tries; /* Oldest first. */
 	size_t kept;
-	uint64_t added; /* Try number n is at n % TRIES_KEPT. */
+	uint64_t added;
 };
 
+/* A full log forgets a try from its older half: if possible, one of code that has enough newer
+ * tries. So a function with a twentieth of the time can still gather a rate. */
 void try_log_add(struct try_log *log, const struct try *try);
 
 /* Age 0 is the latest, and ages are below log->kept. */
 static inline const struct try *try_log_at(const struct try_log *log, size_t age)
 {
-	return &log->tries[(log->added - 1 - age) % TRIES_KEPT];
+	return &log->tries[log->kept - 1 - age];
 }
 
 void try_log_done(struct try_log *log);
+
+struct rate_sums {
+	double values[RATE_FIGURES];
+	double squares[RATE_FIGURES];
+};
 
 /* Sums over some tries. Starts as all zeros. */
 struct rate {
 	unsigned tries;
 	unsigned counted;
-	double sums[RATE_FIGURES];
-	double squares[RATE_FIGURES];
+	unsigned counted_within_call;
+	unsigned failed_within_call;
+	double cost_ns;
+	unsigned halves;
+	struct rate_sums of_counted;
+	struct rate_sums of_halves;
 	struct loop_notes loops;
 };
 
 void rate_add(struct rate *rate, const struct try *try);
 
-/* Whether enough of its tries, and most of them, gave a count. The few that succeed in code where
- * most fail are not typical of it, and are the likeliest to be wrong. */
+/* Whether enough of its tries, and about half or more of them, gave a count. The few that succeed
+ * in code where most fail are not typical of it, and are the likeliest to be wrong.
+ *
+ * One kind of failure is excused. Say that Python calls a loop which takes 300 µs. Half of the
+ * tries then run into the end of the call, and are lost in the interpreter. The other half have
+ * seen the loop as it always is. Whole tries fit best into slow calls, so the rate then also takes
+ * in the first halves of the others. */
 bool rate_is_trusted(const struct rate *rate);
 
-/* Whether it is trusted, or has had so many tries that it is known not to be. */
-bool rate_is_decided(const struct rate *rate);
+/* Whether so many tries have failed that more of them are unlikely to help. */
+bool rate_is_hopeless(const struct rate *rate);
+
+/* Whether tries that go beyond the end of a call are only a waste, as under an interpreter. */
+bool rate_fails_beyond_calls(const struct rate *rate);
+
+/* The share of the tries that failed and are not excused. */
+double rate_failed_share(const struct rate *rate);
 
 /* These two need a trusted rate. The second is the variance of the first. */
 double rate_mean(const struct rate *rate, unsigned figure);

@@ -1,6 +1,6 @@
 /* Counts what a thread did between samples of its registers, with no PMU.
  *
- * A try is three samples of one thread, about 45 and 70 µs apart. Replay interprets
+ * A try is three samples of one thread, some 40 to 150 µs apart. Replay interprets
  * the program from the first sample until its registers are those of the second, and from the
  * second to the third. What it passes on the way is what ran in that time. The two gaps must agree.
  * They should differ in length: equal gaps give the same wrong count for code that repeats itself
@@ -19,7 +19,6 @@
 #define REPLAY_PAGE_BYTES 4096
 #define REPLAY_RED_ZONE_BYTES 128 /* Below the stack pointer, where leaf functions keep values. */
 #define REPLAY_STACK_BYTES 4096	  /* Enough stack for a sample, with the red zone. */
-#define REPLAY_PARTS_MAX 8
 #define REPLAY_CLASSES (CLASS_FP_DIV + 1) /* Add, multiply, FMA and divide. */
 
 /* A step is one interpreted instruction, and takes about 5 ns. Decoding an instruction and reading
@@ -55,6 +54,8 @@ struct replay_request {
 	const struct replay_sample *samples; /* REPLAY_SAMPLES of them, oldest first. */
 	struct replay_memory memory;
 	uint64_t steps_max; /* The try is given up after this much work. */
+	uint64_t vdso;	    /* Where the kernel's functions for the time are mapped, or 0. */
+	bool stay_in_call;  /* Give up at once where the thread leaves the function. */
 	bool describe_loop; /* Also fill in the result's loop, for up to 0.2 ms more. */
 	bool never_jump;    /* Interpret every pass of every loop: for checking the jumps. */
 };
@@ -72,20 +73,14 @@ enum replay_outcome {
 	REPLAY_COUNTED,
 	REPLAY_UNSUPPORTED,    /* There is no interpreter for this architecture. */
 	REPLAY_UNREADABLE,     /* Its code could not be read or decoded. */
-	REPLAY_SYSTEM_CALL,    /* It entered the kernel. */
+	REPLAY_SYSTEM_CALL,    /* It entered the kernel for more than a moment. */
+	REPLAY_LEFT_CALL,      /* It left the function, and the request was to stay. */
 	REPLAY_UNKNOWN_BRANCH, /* Its way depended on a value that could not be worked out. */
 	REPLAY_NO_MATCH,       /* It never came to the registers of the next sample. */
 	REPLAY_AMBIGUOUS,      /* It came to them more than once, or nothing had changed. */
 	REPLAY_DISAGREED,      /* The two gaps gave different rates. */
 	REPLAY_TOO_COSTLY,     /* It reached steps_max, or filled a table. */
 	REPLAY_OUTCOME_COUNT
-};
-
-/* What ran in one function, without the functions that it called. Replay knows functions only by
- * calls and returns, so two parts may turn out to have the same symbol. */
-struct replay_part {
-	uint64_t address; /* Of its busiest code. */
-	struct replay_counts counts;
 };
 
 /* The innermost loop in which most instructions ran. Its counts are for both gaps. */
@@ -118,14 +113,19 @@ struct replay_result {
 	/* It stood in a loop that does no arithmetic and only polls memory or the clock, or pauses.
 	 * Such a loop has no count of passes, so this is set whatever the outcome. */
 	bool waits;
+	/* As far as replay got, the thread stayed in one call of one function. Also set whatever
+	 * the outcome: a try that fails beyond the end of a call says nothing against the function.
+	 */
+	bool within_call;
 	uint64_t stopped_at; /* For a failure, the instruction at which replay gave up. */
+
+	/* The first gap was counted within a call, and the try failed beyond the end of that call.
+	 * gaps[0] then holds a count that nothing has confirmed. */
+	bool has_first_half;
 
 	/* The rest needs REPLAY_COUNTED. */
 	struct replay_counts gaps[REPLAY_SAMPLES - 1];
 	struct replay_counts total; /* Of both gaps. */
-	/* Parts of the total, most instructions first. The smallest may be left out. */
-	struct replay_part parts[REPLAY_PARTS_MAX];
-	uint32_t part_count;
 	struct replay_loop loop;
 };
 

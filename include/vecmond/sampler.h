@@ -11,10 +11,14 @@
 #include <sys/types.h>
 
 struct gap_samples;
+
+/* How often a second ptrace stops a command at most, outside bursts. */
+#define COMMAND_STOP_RATE_HZ 37
+
 /* How many times less often ptrace samples a command that keeps every CPU busy. With a CPU to
  * spare, a stop costs the command a fraction of a millisecond. With none, the tracer must push a
  * thread off its CPU, and threads in lockstep lose up to 2 ms before all run again. That is 7% at
- * the 37 Hz of `stat`, and under 2% at a quarter of it. */
+ * the full rate, and under 2% at a quarter of it. */
 #define FULL_CPUS_STRETCH 4
 
 struct host;

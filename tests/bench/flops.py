@@ -115,18 +115,25 @@ PROGRAMS = {
     "biquad": kernel("biquad"), "fft": kernel("fft", NATIVE), "phases": kernel("phases", NATIVE),
     "dgemm": library("dgemm"), "dgemm-2-threads": library("dgemm", OPENBLAS_NUM_THREADS="2"),
     "sgemm": library("sgemm", **WIDEST_BLAS), "lu": library("lu"), "cg": library("cg"),
-    "arrays": library("arrays"), "numba": library("numba"),
+    "arrays": library("arrays"), "medium-arrays": library("medium-arrays"),
+    "numba": library("numba"),
     "small-dgemm": library("small-dgemm"), "small-arrays": library("small-arrays"),
     "lammps": ByValgrind(lammps, 20),
-}
-# These were first run after all tuning.
-HELD_OUT = {
     "mandelbrot": kernel("mandelbrot", NATIVE), "deposit": kernel("deposit", NATIVE),
     "cholesky-2-threads": library("cholesky", OPENBLAS_NUM_THREADS="2"),
     "dtrsm": library("dtrsm", **WIDEST_BLAS), "dgemv": library("dgemv"),
     "sosfilt": library("sosfilt"), "cdist": library("cdist"),
     "pytorch": library("torch", conda.pytorch),
     "gromacs": ByValgrind(gromacs, 40), "numpy-fft": ByValgrind(numpy_fft, 100),
+}
+# These were first run after all tuning.
+HELD_OUT = {
+    "heat": kernel("heat", NATIVE), "fir": kernel("fir"), "thomas": kernel("thomas"),
+    "rejection": kernel("rejection"), "horner": kernel("horner", NATIVE),
+    "dsyrk": library("dsyrk", **WIDEST_BLAS), "zgemm": library("zgemm"), "qr": library("qr"),
+    "lfilter": library("lfilter"), "convolve": library("convolve"), "einsum": library("einsum"),
+    "spmm": library("spmm"), "numba-kmeans": library("kmeans"),
+    "pytorch-conv2d": library("conv2d", conda.pytorch),
 }
 PROGRAMS |= HELD_OUT
 SHORT_CALLS = {"small-dgemm", "small-arrays"}  # Under 200 µs, so they need not be covered.

@@ -40,15 +40,11 @@ static bool read_page(void *context, uint64_t address, uint8_t *page)
 
 static void check(const struct replay_result *result)
 {
-	uint64_t in_parts = 0;
-
 	assert(result->outcome < REPLAY_OUTCOME_COUNT &&
 	       result->steps < STEPS_MAX + STEPS_OVER_MAX);
 	if (result->outcome != REPLAY_COUNTED)
 		return;
-	for (size_t i = 0; i < result->part_count; i++)
-		in_parts += result->parts[i].counts.instructions;
-	assert(in_parts > 0 && in_parts <= result->total.instructions);
+	assert(result->total.instructions > 0);
 	assert(result->loop.counts.instructions <= result->total.instructions);
 	assert(replay_flops(&result->total) <= 64 * result->total.instructions);
 }

@@ -162,6 +162,90 @@ KERNEL deposit(void)
 	return 2.0 * LENGTH;
 }
 
+/* A seven-point stencil in single precision. */
+KERNEL heat(void)
+{
+	enum { SIDE = 128, PLANE = SIDE * SIDE };
+	static float now[SIDE * PLANE], next[SIDE * PLANE];
+
+	for (int z = 1; z < SIDE - 1; z++)
+		for (int y = 1; y < SIDE - 1; y++)
+			for (int x = 1, i = z * PLANE + y * SIDE + 1; x < SIDE - 1; x++, i++)
+				next[i] = 0.4F * now[i] +
+					  0.1F * (now[i - 1] + now[i + 1] + now[i - SIDE] +
+						  now[i + SIDE] + now[i - PLANE] + now[i + PLANE]);
+	now[PLANE + SIDE + 1] = 1;
+	sink = next[columns[0] % PLANE];
+	return 8.0 * (SIDE - 2) * (SIDE - 2) * (SIDE - 2);
+}
+
+/* An audio filter whose outputs are sums over the latest inputs. */
+KERNEL fir(void)
+{
+	enum { SAMPLES = 48000, TAPS = 100 };
+
+	for (int i = 0; i < SAMPLES; i++) {
+		double sum = c[i];
+
+		for (int tap = 0; tap < TAPS; tap++)
+			sum += b[tap] * a[i + tap];
+		c[i] = sum;
+	}
+	return 2.0 * SAMPLES * TAPS;
+}
+
+/* Solves a tridiagonal system: down with two divisions, and back up. */
+KERNEL thomas(void)
+{
+	enum { ROWS = 100000 };
+	double *upper = c, *x = c + ROWS;
+
+	for (int i = 1; i < ROWS; i++) {
+		double pivot = 4 - a[i] * upper[i - 1];
+
+		upper[i] = b[i] / pivot;
+		x[i] = (1 - a[i] * x[i - 1]) / pivot;
+	}
+	for (int i = ROWS - 2; i >= 0; i--)
+		x[i] -= upper[i] * x[i + 1];
+	return 8.0 * (ROWS - 1);
+}
+
+/* Draws points until one lies in the circle, and works on that one. */
+KERNEL rejection(void)
+{
+	enum { DRAWS = 200000 };
+	static uint64_t state = 1;
+	long accepted = 0;
+
+	for (int i = 0; i < DRAWS; i++) {
+		state = state * 6364136223846793005U + 1442695040888963407U;
+
+		double x = (int32_t)(state >> 32) * 0x1p-31, y = (int32_t)(state >> 8) * 0x1p-31;
+		double square = x * x + y * y;
+
+		if (square < 1) {
+			sink = x * sqrt(square + 1);
+			accepted++;
+		}
+	}
+	return 5.0 * DRAWS + 3.0 * (double)accepted;
+}
+
+KERNEL horner(void)
+{
+	enum { POINTS = 1 << 18, DEGREE = 12 };
+
+	for (int i = 0; i < POINTS; i++) {
+		double value = b[0];
+
+		for (int power = 1; power <= DEGREE; power++)
+			value = value * a[i] + b[power];
+		c[i] = value;
+	}
+	return 2.0 * DEGREE * POINTS;
+}
+
 static double cpu_seconds(void)
 {
 	return (double)clock() / CLOCKS_PER_SEC;
@@ -172,12 +256,22 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		double (*run)(void);
-	} kernels[] = { { "triad", triad },	  { "stencil", stencil },
-			{ "nbody", nbody },	  { "cutoff", cutoff },
-			{ "sparse", sparse },	  { "biquad", biquad },
-			{ "fft", fft },		  { "phases", phases },
-			{ "checksum", checksum }, { "mandelbrot", mandelbrot },
-			{ "deposit", deposit } };
+	} kernels[] = { { "triad", triad },
+			{ "stencil", stencil },
+			{ "nbody", nbody },
+			{ "cutoff", cutoff },
+			{ "sparse", sparse },
+			{ "biquad", biquad },
+			{ "fft", fft },
+			{ "phases", phases },
+			{ "checksum", checksum },
+			{ "mandelbrot", mandelbrot },
+			{ "deposit", deposit },
+			{ "heat", heat },
+			{ "fir", fir },
+			{ "thomas", thomas },
+			{ "rejection", rejection },
+			{ "horner", horner } };
 	uint32_t random = 1;
 
 	for (int i = 0; i < LENGTH; i++) {

@@ -15,7 +15,7 @@
 #define KERNEL_MINOR_BITS 20
 
 /* Gap samples take an interrupt each, a share of the measuring, and one more switch of tasks. */
-#define GAP_INTERRUPTS 4
+#define GAP_INTERRUPTS 5
 #define GAP_SWITCH_NS (100 * NS_PER_US)
 
 _Static_assert(GAP_POINTS == REPLAY_SAMPLES && GAP_STACK_BYTES == REPLAY_STACK_BYTES,
@@ -181,10 +181,13 @@ static void read_gap_point(const struct gap_point *point, struct gap_sample *sam
 static void take_gap(const struct bpf_state *state, const struct gap_record *record)
 {
 	const struct ticker *ticker = state->tickers[record->record.head.cpu];
-	uint64_t interrupt_ns = ticker ? ticker_interrupt_ns(ticker) : 0;
+	if (!ticker)
+		return;
+
+	struct gap_plan plan = ticker_gap_plan(ticker);
 	struct gap_samples gap = { .cpu = record->record.head.cpu,
 				   .time_ns = record->points[0].time_ns,
-				   .cost_ns = GAP_INTERRUPTS * interrupt_ns + GAP_SWITCH_NS };
+				   .cost_ns = GAP_INTERRUPTS * plan.interrupt_ns + GAP_SWITCH_NS };
 	struct gap_sample *last = &gap.samples[GAP_POINTS - 1];
 
 	for (size_t i = 0; i < GAP_POINTS; i++) {
@@ -195,8 +198,7 @@ static void take_gap(const struct bpf_state *state, const struct gap_record *rec
 		sample->thread_pointer = record->thread_pointer;
 		if (i == 0)
 			continue;
-		sample->ran_ns = gap_running_time(point->time_ns - point[-1].time_ns,
-						  gap_length_ns(i - 1, interrupt_ns), interrupt_ns);
+		sample->ran_ns = gap_running_time(&plan, i - 1, point->time_ns - point[-1].time_ns);
 		if (sample->ran_ns == 0)
 			return;
 	}

@@ -364,7 +364,7 @@ int vecmond_grab(void *context)
 		return GAP_TIMER_OFF;
 
 	/* A capture does no harm to gap samples that have yet to begin. */
-	bool gap_is_ahead = gap->state == GAP_RUNNING && gap->taken == 0;
+	bool gap_is_ahead = gap->state == GAP_RUNNING && !gap->warmed_up;
 
 	if (gap->state == GAP_COMPLETE)
 		send_gap(gap);

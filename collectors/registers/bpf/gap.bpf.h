@@ -2,7 +2,7 @@
  *
  * Each CPU has fast timers for this, which are off most of the time. If `grab` has just captured a
  * thread of which gap samples are wished, it has them turned on. `gap` then runs at each of their
- * ticks. After the third it wakes the CPU's thread, so that `grab` runs once more: it adds the
+ * ticks. After the last it wakes the CPU's thread, so that `grab` runs once more: it adds the
  * vector registers, sends the samples, and has the timers turned off. */
 #pragma once
 
@@ -17,6 +17,7 @@ enum gap_state { GAP_IDLE, GAP_RUNNING, GAP_COMPLETE, GAP_BROKEN };
 struct gap_slot {
 	struct gap_record out;
 	enum gap_state state;
+	bool warmed_up;
 	__u32 taken;
 	__u64 switches; /* The task's, as of the first sample. */
 	__u64 faults;
@@ -55,6 +56,7 @@ static __always_inline bool gap_begin(struct gap_slot *gap, const struct record_
 	gap->out.record.head = *head;
 	gap->out.record.head.type = RECORD_GAP;
 	gap->state = GAP_RUNNING;
+	gap->warmed_up = false;
 	gap->taken = 0;
 	return true;
 }
@@ -109,6 +111,17 @@ static __always_inline enum gap_state take_point(struct gap_slot *gap, __u64 mod
 	return gap->taken == GAP_POINTS ? GAP_COMPLETE : GAP_RUNNING;
 }
 
+/* The first interrupt after a quiet spell finds the caches cold, and takes up to twice as long as
+ * one that follows closely. So the first tick does the work of a sample, and keeps nothing. */
+static __always_inline enum gap_state warm_up(struct gap_slot *gap)
+{
+	if (bpf_get_current_task() != gap->out.record.head.task)
+		return GAP_BROKEN;
+	copy_point(gap, &gap->out.points[0]);
+	gap->warmed_up = true;
+	return GAP_RUNNING;
+}
+
 /* Returns 1 to wake this CPU's thread. While that thread measures the interrupt on itself, this
  * does the same work as for a sample, and keeps nothing. */
 static __always_inline int gap_tick(struct gap_slot *gap, __u64 mode, bool rehearsing)
@@ -118,7 +131,7 @@ static __always_inline int gap_tick(struct gap_slot *gap, __u64 mode, bool rehea
 		return 0;
 	}
 	if (gap->state == GAP_RUNNING)
-		gap->state = take_point(gap, mode);
+		gap->state = gap->warmed_up ? take_point(gap, mode) : warm_up(gap);
 	return gap->state != GAP_RUNNING;
 }
 

@@ -1,6 +1,6 @@
-/* Makes one CPU run the program `gap` three times, at unequal distances.
+/* Makes one CPU run the program `gap` four times, at unequal distances.
  *
- * A timer has only one period, so there are three. They start together, and only the first tick of
+ * A timer has only one period, so there are four. They start together, and only the first tick of
  * each is used.
  *
  * That comes a random few milliseconds after the capture that started them. On a crowded CPU, a
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "collectors/registers/bpf/programs.h"
+#include "collectors/registers/task/interrupt_cost.h"
 
 struct gap_timer;
 
@@ -21,8 +22,8 @@ int gap_timer_new(const struct programs *programs, unsigned cpu, int ring_fd,
  * which takes half a millisecond. */
 void gap_timer_switch(struct gap_timer *timer, bool on);
 
-/* What an interrupt takes on this CPU, or 0 if that is not known yet. For any thread. */
-uint64_t gap_timer_interrupt_ns(const struct gap_timer *timer);
+/* Of the gaps that were started last. For any thread. */
+struct gap_plan gap_timer_plan(const struct gap_timer *timer);
 
 void gap_timer_free(struct gap_timer *timer); /* Accepts NULL. */
 DEFINE_CLEANUP(struct gap_timer *, gap_timer_free)

@@ -243,9 +243,9 @@ bool ticker_check(struct ticker *ticker, struct tick_losses *ret)
 	return !ticker->displaced && timer_alive(ticker);
 }
 
-uint64_t ticker_interrupt_ns(const struct ticker *ticker)
+struct gap_plan ticker_gap_plan(const struct ticker *ticker)
 {
-	return gap_timer_interrupt_ns(ticker->gap_timer);
+	return gap_timer_plan(ticker->gap_timer);
 }
 
 bool ticker_responsive(const struct ticker *ticker)

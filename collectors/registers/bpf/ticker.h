@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/registers/bpf/programs.h"
+#include "collectors/registers/task/interrupt_cost.h"
 
 struct ticker;
 
@@ -18,8 +19,8 @@ int ticker_set_period(struct ticker *ticker, uint64_t period_ns);
 /* As the back end's check_cpu(). */
 bool ticker_check(struct ticker *ticker, struct tick_losses *ret);
 
-/* What an interrupt of the gap timer takes on this CPU, or 0 if that is not known yet. */
-uint64_t ticker_interrupt_ns(const struct ticker *ticker);
+/* Of the gap samples that this CPU began last. */
+struct gap_plan ticker_gap_plan(const struct ticker *ticker);
 
 bool ticker_responsive(const struct ticker *ticker);
 

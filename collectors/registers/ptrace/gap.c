@@ -7,9 +7,8 @@
 #include <string.h>
 #include <sys/timerfd.h>
 
-/* Longer than a timer's gaps, since what a stop costs varies by 10 µs in a virtual machine. They
- * differ for the reason that gap_length_ns() gives. */
-static const uint64_t waits_ns[REPLAY_SAMPLES - 1] = { 90 * NS_PER_US, 150 * NS_PER_US };
+/* Longer than a timer's, since what a stop costs varies by 10 µs in a virtual machine. */
+#define FIRST_GAP_NS (80 * NS_PER_US)
 
 /* A thread that had to wait for its CPU finds the caches cold, and can run at a quarter of its
  * usual rate. So it first runs for a while, and from then on a try is given up if the thread spends
@@ -20,7 +19,7 @@ static const uint64_t waits_ns[REPLAY_SAMPLES - 1] = { 90 * NS_PER_US, 150 * NS_
 /* A gap outside these shares of the wait is too inexact, or too costly to replay. */
 #define RAN_SHARE_MIN 0.5
 #define RAN_SHARE_MAX 2.0
-#define GAP_RATIO_MIN 1.25
+#define GAP_RATIO_MIN 1.15
 
 #define POLL_NS (20 * NS_PER_US)
 #define TIMER_DELAY_NS (30 * NS_PER_US)
@@ -144,6 +143,7 @@ static bool take_samples(struct gap_taker *taker, const struct native *native,
 	bool knows_interrupt = taker->interrupts.count >= ARRAY_LEN(taker->interrupts.latest_ns);
 	uint64_t interrupt_ns =
 		interrupt_costs_add(&taker->interrupts, knows_interrupt ? 0 : measure_interrupt());
+	struct gap_plan plan = gap_plan_make(FIRST_GAP_NS, interrupt_ns, &taker->seed);
 
 	attempt->stopped_ns = clock_ns(CLOCK_MONOTONIC);
 	if (run_for(attempt, WARM_UP_NS) == 0 ||
@@ -156,9 +156,9 @@ static bool take_samples(struct gap_taker *taker, const struct native *native,
 		return false;
 	samples->time_ns = attempt->stopped_ns;
 	for (size_t i = 1; i < REPLAY_SAMPLES; i++) {
-		uint64_t charged_ns = run_for(attempt, waits_ns[i - 1]);
+		uint64_t charged_ns = run_for(attempt, plan.running_ns[i - 1]);
 
-		if (!is_usable(charged_ns, overhead_ns, waits_ns[i - 1]) ||
+		if (!is_usable(charged_ns, overhead_ns, plan.running_ns[i - 1]) ||
 		    !read_sample(native, &samples->task, &samples->samples[i]))
 			return false;
 		samples->samples[i].state.ran_ns = charged_ns - overhead_ns;

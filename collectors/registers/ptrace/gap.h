@@ -19,6 +19,7 @@ struct gap_taker {
 	struct gap_samples samples;
 	bool complete; /* Whether the last try has filled in the samples. */
 	struct interrupt_costs interrupts;
+	unsigned seed;
 };
 
 /* For a thread in STOP_READY, of which capture is a capture in user mode. It takes about 2 ms, in

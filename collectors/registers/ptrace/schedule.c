@@ -2,14 +2,9 @@
 
 #include <vecmond/sampler.h>
 
-#include <sched.h>
-
 #define PERIOD_MAX_NS (100 * NS_PER_MS)	     /* So that a burst begins soon. */
 #define BURST_PERIOD_MAX_NS (10 * NS_PER_MS) /* A shorter period is that of a burst. */
 #define LEAST_PROGRESS_NS (50 * NS_PER_US)
-
-#define SPARE_CPUS_MIN 0.5
-#define LOAD_WINDOW_NS (500 * NS_PER_MS)
 
 void schedule_set_period(struct schedule *schedule, unsigned cpu, uint64_t period_ns)
 {
@@ -45,25 +40,8 @@ uint64_t schedule_weigh_capture(struct schedule *schedule, struct watched *threa
 	if (weight_ns < LEAST_PROGRESS_NS)
 		return 0;
 	thread->sampled_ns = used_ns;
-	schedule->load_ns += weight_ns;
+	schedule->load.sampled_ns += weight_ns;
 	return weight_ns;
-}
-
-/* The command has inherited the CPUs of `stat`, such as the one core that mpirun gives a rank. */
-static void review_load(struct schedule *schedule, uint64_t now_ns)
-{
-	uint64_t window_ns = now_ns - schedule->load_since_ns;
-	cpu_set_t allowed;
-
-	if (window_ns < LOAD_WINDOW_NS)
-		return;
-
-	double busy_cpus = (double)schedule->load_ns / (double)window_ns;
-
-	schedule->fills_cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
-			       CPU_COUNT(&allowed) - busy_cpus < SPARE_CPUS_MIN;
-	schedule->load_since_ns = now_ns;
-	schedule->load_ns = 0;
 }
 
 /* Whether the thread runs on a CPU that is due. If so, that CPU's next period begins. */
@@ -92,7 +70,9 @@ static uint64_t pause_ns(const struct schedule *schedule)
 
 	if (schedule_is_in_burst(schedule))
 		return schedule->one_at_a_time ? period_ns / schedule->cpu_count : period_ns;
-	return schedule->fills_cpus ? FULL_CPUS_STRETCH * period_ns : period_ns;
+	if (schedule->for_command)
+		period_ns = MAX(period_ns, NS_PER_S / COMMAND_STOP_RATE_HZ);
+	return schedule->load.fills_cpus ? FULL_CPUS_STRETCH * period_ns : period_ns;
 }
 
 uint64_t schedule_run_round(struct schedule *schedule, const struct round_threads *threads,
@@ -114,6 +94,6 @@ uint64_t schedule_run_round(struct schedule *schedule, const struct round_thread
 		threads->stop(threads->context, number, &status);
 	}
 	if (schedule->for_command)
-		review_load(schedule, now_ns);
+		command_load_review(&schedule->load, now_ns);
 	return pause_ns(schedule);
 }

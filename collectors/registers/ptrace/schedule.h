@@ -5,7 +5,7 @@
  * and threads that share a CPU take turns. Two rules spare a command whose threads wait for each
  * other, so that a stop of one holds up all:
  *
- * - Outside a burst, a round stops only one thread.
+ * - Outside a burst, a round stops only one thread, and there are at most 37 rounds a second.
  * - While the command keeps every CPU busy, those rounds are four times as far apart.
  *
  * Neither tilts the results, since each capture carries the CPU time that it stands for. */
@@ -13,6 +13,7 @@
 
 #include "collectors/registers/ptrace/thread_list.h"
 
+#include <vecmond/command_load.h>
 #include <vecmond/cpu_list.h>
 #include <vecmond/proc.h>
 
@@ -28,10 +29,7 @@ struct schedule {
 	uint64_t due_ns[CPUS_MAX];
 	size_t turn; /* The thread that the next round looks at first. */
 
-	/* For telling whether the command keeps every CPU busy. */
-	bool fills_cpus;
-	uint64_t load_since_ns;
-	uint64_t load_ns;
+	struct command_load load;
 };
 
 /* The threads that a round chooses from, numbered from 0. */

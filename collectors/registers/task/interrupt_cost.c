@@ -4,13 +4,13 @@
 #define JUMPS 4		/* The first finds cold caches, and the median of the others counts. */
 #define PERIODS_MAX 8
 
-/* Running times. Replay costs in proportion to them. */
-#define FIRST_GAP_MIN_NS (40 * NS_PER_US)
-#define FIRST_GAP_MAX_NS (120 * NS_PER_US)
-#define FIRST_GAP_INTERRUPTS 4
-#define GAP_RATIO 1.618 /* The golden ratio is the farthest from any simple fraction. */
+/* The first gap as a multiple of its typical length, and the second as a multiple of the first. */
+#define FIRST_GAP_MIN 0.75
+#define FIRST_GAP_MAX 1.25
+#define SECOND_GAP_MIN 1.3
+#define SECOND_GAP_MAX 1.8
 
-#define LATENESS_MAX 0.15 /* As a share of the period. */
+#define LATENESS_MAX 0.2 /* As a share of the planned time. */
 
 static uint64_t median_of_three(const uint64_t values[static 3])
 {
@@ -50,20 +50,26 @@ uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns
 							  : median_of_three(costs->latest_ns);
 }
 
-uint64_t gap_length_ns(unsigned gap, uint64_t interrupt_ns)
+static double random_between(double low, double high, unsigned *seed)
 {
-	uint64_t first_ns =
-		MIN(MAX(FIRST_GAP_MIN_NS, FIRST_GAP_INTERRUPTS * interrupt_ns), FIRST_GAP_MAX_NS);
-
-	return interrupt_ns + (gap == 0 ? first_ns : (uint64_t)(GAP_RATIO * (double)first_ns));
+	return low + (high - low) * rand_r(seed) / RAND_MAX;
 }
 
-uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns)
+struct gap_plan gap_plan_make(uint64_t typical_ns, uint64_t interrupt_ns, unsigned *seed)
 {
-	double lateness = (double)elapsed_ns / (double)period_ns - 1;
+	double first_ns = (double)typical_ns * random_between(FIRST_GAP_MIN, FIRST_GAP_MAX, seed);
+	double second_ns = first_ns * random_between(SECOND_GAP_MIN, SECOND_GAP_MAX, seed);
 
-	if (lateness > LATENESS_MAX || lateness < -LATENESS_MAX || interrupt_ns == 0 ||
-	    interrupt_ns > period_ns / 2)
+	return (struct gap_plan){ interrupt_ns, { (uint64_t)first_ns, (uint64_t)second_ns } };
+}
+
+uint64_t gap_running_time(const struct gap_plan *plan, unsigned gap, uint64_t elapsed_ns)
+{
+	double lateness =
+		(double)elapsed_ns / (double)(plan->running_ns[gap] + plan->interrupt_ns) - 1;
+
+	if (lateness > LATENESS_MAX || lateness < -LATENESS_MAX || plan->interrupt_ns == 0 ||
+	    plan->interrupt_ns > plan->running_ns[gap])
 		return 0;
-	return elapsed_ns - interrupt_ns;
+	return elapsed_ns - plan->interrupt_ns;
 }

@@ -20,12 +20,17 @@ struct interrupt_costs {
 /* Takes a measurement, unless it is 0. Returns the length to reckon with, or 0 if there is none. */
 uint64_t interrupt_costs_add(struct interrupt_costs *costs, uint64_t measured_ns);
 
-/* How long to make the first gap (0) or the second (1), with the interrupt in it. They differ,
- * because a short call that repeats would otherwise look the same in both, and they would agree on
- * a wrong count. Where interrupts are slow they are longer, so that an error in that figure matters
- * less. */
-uint64_t gap_length_ns(unsigned gap, uint64_t interrupt_ns);
+/* The gaps of one try. */
+struct gap_plan {
+	uint64_t interrupt_ns; /* 0 if it is not known yet. */
+	uint64_t running_ns[2];
+};
+
+/* The gaps differ from each other and from one try to the next. A short call that repeats could
+ * otherwise look the same in both, and they would agree on a wrong count every time. The first is
+ * about typical_ns long. */
+struct gap_plan gap_plan_make(uint64_t typical_ns, uint64_t interrupt_ns, unsigned *seed);
 
 /* How long a thread ran between two samples that came elapsed_ns apart. Returns 0 if the gap is of
- * no use: the timer was late, so something else had the CPU, or the interrupt took most of it. */
-uint64_t gap_running_time(uint64_t elapsed_ns, uint64_t period_ns, uint64_t interrupt_ns);
+ * no use: the timer was late, so something else had the CPU, or interrupts are too slow. */
+uint64_t gap_running_time(const struct gap_plan *plan, unsigned gap, uint64_t elapsed_ns);

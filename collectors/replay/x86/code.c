@@ -5,7 +5,6 @@ void code_open(struct code *code, const struct replay_request *request)
 	code->samples = request->samples;
 	code->following = FOLLOW_NONE;
 	code->visits_memory = request->describe_loop;
-	code->function_count = 0;
 	code->op_count = 0;
 	code->block_count = 0;
 	memset(code->slots, 0, sizeof(code->slots));
@@ -107,8 +106,7 @@ static void split_off_loop(struct code *code, struct block *block)
 	block->flow = (struct flow){ .ending = ENDS_NEXT };
 }
 
-struct block *code_block(struct code *code, struct memory *memory, uint64_t address,
-			 unsigned function)
+struct block *code_block(struct code *code, struct memory *memory, uint64_t address)
 {
 	uint16_t number = *slot_of(code, address);
 
@@ -120,8 +118,7 @@ struct block *code_block(struct code *code, struct memory *memory, uint64_t addr
 	struct block block = { .address = address,
 			       .next_address = address,
 			       .ops = &code->ops[code->op_count],
-			       .end = &code->ops[code->op_count],
-			       .function = function ?: ++code->function_count };
+			       .end = &code->ops[code->op_count] };
 
 	decode_block(code, memory, &block);
 	split_off_loop(code, &block);

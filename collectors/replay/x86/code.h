@@ -43,14 +43,12 @@ struct block {
 	uint64_t vectors_needed;  /* At its start, in order to steer. */
 	uint64_t runs_kept[GAPS]; /* At the best match. */
 	uint64_t times_taken_kept[GAPS];
-	uint16_t function; /* Equal for blocks that were reached without a call or return. */
 };
 
 struct code {
 	const struct replay_sample *samples; /* A block begins at each one's address. */
 	enum following following;
 	bool visits_memory; /* Every op that loads or stores has its address worked out. */
-	uint16_t function_count;
 	uint32_t op_count;
 	uint32_t block_count;
 	uint16_t slots[CODE_SLOTS]; /* A hash table of block numbers, from 1. */
@@ -62,10 +60,8 @@ struct code {
 /* Forgets all blocks. */
 void code_open(struct code *code, const struct replay_request *request);
 
-/* Finds or decodes a block. A new one belongs to the function given, or to a new one for 0.
- * Returns NULL if the tables are full. */
-struct block *code_block(struct code *code, struct memory *memory, uint64_t address,
-			 unsigned function);
+/* Finds or decodes a block. Returns NULL if the tables are full. */
+struct block *code_block(struct code *code, struct memory *memory, uint64_t address);
 
 /* Chooses the actions of a new block's ops. */
 void steering_choose_new(const struct code *code, struct block *block);

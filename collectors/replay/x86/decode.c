@@ -243,7 +243,9 @@ static struct flow flow_of(const struct decoded *decoded, uint64_t next, struct 
 			       : flow;
 	case ZYDIS_CATEGORY_SYSCALL:
 	case ZYDIS_CATEGORY_INTERRUPT:
-		return (struct flow){ .ending = ENDS_SYSTEM_CALL };
+		if (instruction->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+			flow.ending = ENDS_SYSTEM_CALL;
+		return flow;
 	case ZYDIS_CATEGORY_AMX_TILE: /* Its work depends on the shapes of the tiles. */
 		return flow;
 	default:

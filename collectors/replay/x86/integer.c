@@ -1,5 +1,5 @@
 /* The interpreter's inner loop, with the integer instructions that make up most of what it runs. */
-#include "collectors/replay/x86/machine.h"
+#include "collectors/replay/x86/outside.h"
 
 static inline void find_operand(struct machine *machine, struct op *op)
 {
@@ -214,6 +214,8 @@ static void run_other(struct machine *machine, struct op *op)
 		run_vector(machine, op);
 	else if (op->action == OP_PAUSE)
 		machine->pauses++;
+	else if (op->action == OP_READ_COUNTER)
+		run_without_values(machine, op, outside_read_counter(machine));
 	else if (op->action != OP_NOTHING)
 		run_without_values(machine, op,
 				   op->action == OP_SKIPPED ? DOUBT_SKIPPED : DOUBT_UNKNOWN);

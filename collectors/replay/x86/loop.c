@@ -131,7 +131,7 @@ static enum course result_course(const struct pass *pass, const struct op *op, e
 
 	if (op->kind == OP_ADDRESS)
 		inputs = address_course(pass, op);
-	else if (op->kind == OP_UNKNOWN || op->kind == OP_POP)
+	else if (op->kind == OP_UNKNOWN || op->kind == OP_READ_COUNTER || op->kind == OP_POP)
 		inputs = COURSE_IRREGULAR;
 	return keeps_linear(pass, op, loaded) ? inputs : scrambled(inputs);
 }
@@ -242,5 +242,6 @@ void loop_analyse(struct loop *loop)
 
 	loop->is_regular &= !(masked && pass.masks_vary);
 	for (unsigned i = 0; i < loop->block_count; i++)
-		loop->is_regular &= loop->branch_courses[i] != COURSE_IRREGULAR;
+		loop->is_regular &= loop->branch_courses[i] != COURSE_IRREGULAR &&
+				    loop->blocks[i]->flow.ending != ENDS_SYSTEM_CALL;
 }

@@ -47,7 +47,7 @@ void machine_rewind(struct machine *machine, const struct replay_sample *sample,
 	machine_put(machine, PLACE_PROBABLY_ZERO, 8, (struct value){ 0, DOUBT_PROBABLE });
 	machine_put(machine, PLACE_GS, 8, (struct value){ 0, DOUBT_UNKNOWN });
 	flags_set(&machine->flags, flags_from_rflags(sample->flags), 0);
-	machine->pauses = 0;
+	machine->pauses = machine->outside_passed = 0;
 	take_vectors(machine, sample->registers ?: later, sample->registers ? 0 : DOUBT_PROBABLE);
 	memory_rewind(&machine->memory, sample, machine->integers[PLACE_RSP]);
 }

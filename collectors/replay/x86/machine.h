@@ -26,6 +26,7 @@ struct machine {
 	struct flags flags;
 	uint8_t address_doubt; /* Of the running op's last_address. */
 	uint32_t pauses;
+	uint32_t outside_passed;  /* See outside.h. */
 	uint32_t skipped_vectors; /* These are DOUBT_SKIPPED, whatever their doubts say. */
 	uint8_t masks_of_data;	  /* These come from comparing vectors. */
 	struct value masks[MASK_REGISTERS];

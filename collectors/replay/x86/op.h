@@ -37,6 +37,7 @@ enum op_kind {
 	OP_UNKNOWN, /* Whatever it writes has no value. */
 	OP_SKIPPED, /* Only as an action: a vector instruction whose result is not worked out. */
 	OP_PAUSE,
+	OP_READ_COUNTER,
 
 	/* Integers, in integer.c. */
 	OP_MOVE,

@@ -8,7 +8,9 @@
  * that misses the cache at every load, so a match that implies it came too early. */
 #define RATE_MAX 32.0
 #define RATE_MIN 0.02
-#define DISAGREEMENT_MAX 1.5 /* Between the rates of the two gaps, as a factor. */
+/* Between the rates of the two gaps, as a factor. A loop that waits for memory which others use too
+ * changes its pace by half from one gap to the next. */
+#define DISAGREEMENT_MAX 2.0
 #define GAP_NS_MAX (10 * NS_PER_MS)
 #define STEPS_AHEAD 20000
 #define WAITING_LOOP_BYTES 128
@@ -46,17 +48,30 @@ static bool stands_still(const struct replay_sample *a, const struct replay_samp
 	       (a->stack_size == 0 || memcmp(a->stack, b->stack, a->stack_size) == 0);
 }
 
-static enum replay_outcome count_gaps(struct walk *walk, const struct replay_sample *samples,
-				      struct replay_counts counts[GAPS])
+static bool is_in_one_frame(const struct replay_sample *samples, unsigned gap)
 {
+	return sample_general(&samples[gap], PLACE_RSP) ==
+	       sample_general(&samples[gap + 1], PLACE_RSP);
+}
+
+static enum replay_outcome count_gaps(struct walk *walk, const struct replay_sample *samples,
+				      struct replay_result *result)
+{
+	struct replay_counts *counts = result->gaps;
 	double rate_min = RATE_MIN;
 	double rate_max = RATE_MAX;
 
 	for (unsigned gap = 0; gap < GAPS; gap++) {
 		double ns = (double)MIN(samples[gap + 1].ran_ns, GAP_NS_MAX);
+
+		result->within_call &= is_in_one_frame(samples, gap);
+		if (!result->within_call && walk->stays_in_call)
+			return REPLAY_LEFT_CALL;
+
 		enum replay_outcome outcome =
 			walk_gap(walk, samples, gap, (uint64_t)(rate_max * ns));
 
+		result->within_call &= !walk->has_returned;
 		if (outcome != REPLAY_COUNTED)
 			return outcome == REPLAY_NO_MATCH && gap > 0 ? REPLAY_DISAGREED : outcome;
 		tally_gap(&walk->code, gap, &counts[gap]);
@@ -65,6 +80,7 @@ static enum replay_outcome count_gaps(struct walk *walk, const struct replay_sam
 
 		if (rate < rate_min || rate > rate_max)
 			return gap > 0 ? REPLAY_DISAGREED : REPLAY_AMBIGUOUS;
+		result->has_first_half |= result->within_call;
 		rate_min = rate / DISAGREEMENT_MAX;
 		rate_max = rate * DISAGREEMENT_MAX;
 	}
@@ -96,12 +112,13 @@ void replay(struct replayer *replayer, const struct replay_request *request,
 	}
 
 	walk_open(walk, request);
-	ret->outcome = count_gaps(walk, samples, ret->gaps);
+	ret->within_call = true;
+	ret->outcome = count_gaps(walk, samples, ret);
 	ret->waits = walk->waits;
+	ret->has_first_half &= ret->outcome != REPLAY_COUNTED && !ret->within_call;
 	if (ret->outcome == REPLAY_COUNTED) {
 		for (unsigned gap = 0; gap < GAPS; gap++)
 			replay_counts_add(&ret->total, &ret->gaps[gap], 1);
-		tally_parts(&walk->code, ret);
 		if (request->describe_loop)
 			describe_loop(walk, samples, &ret->loop);
 	} else if (walk->block) {

@@ -8,9 +8,6 @@ void tally_block(struct replay_counts *sum, const struct block *block, unsigned 
 
 void tally_gap(const struct code *code, unsigned gap, struct replay_counts *ret);
 
-/* Fills in the result's parts. */
-void tally_parts(const struct code *code, struct replay_result *result);
-
 /* In hot_loop.c. It leaves the sizes of the loop's data alone. */
 void describe_hot_loop(struct code *code, struct replay_loop *ret);
 

@@ -1,5 +1,7 @@
 #include "collectors/replay/x86/walk.h"
 
+#include "collectors/replay/x86/outside.h"
+
 /* What other work costs, in steps. */
 #define STEPS_TO_DECODE 60
 #define STEPS_TO_READ_PAGE 500
@@ -11,10 +13,13 @@
 /* After a near match the walk goes on this far, and a quarter further, in case of a better one. */
 #define STEPS_AFTER_NEAR 20000
 #define NEAR_SPREAD 1.1 /* Near matches that are further apart than this are ambiguous. */
+/* A return address beyond the sample's stack is read late, and may by then be another call's. The
+ * walk is then astray, and could go on for long before that shows. */
+#define STEPS_AFTER_DOUBTFUL_RETURN 600000
+#define VDSO_BYTES 8192 /* Its entry points are within this distance of its start. */
 #define STEERING_ROUNDS_MAX 4
 #define PAUSES_OF_WAITING 4
-#define FAR_JUMP_BYTES (64 << 10) /* A jump that goes further leaves its function. */
-#define RUNS_PER_FOOTPRINT 4	  /* Pages are noted in only some runs of a block. */
+#define RUNS_PER_FOOTPRINT 4 /* Pages are noted in only some runs of a block. */
 
 /* The best near match so far. */
 struct near_match {
@@ -29,7 +34,9 @@ void walk_open(struct walk *walk, const struct replay_request *request)
 	walk->steps = 0;
 	walk->steps_max = request->steps_max;
 	walk->may_jump = !request->never_jump;
-	walk->waits = false;
+	walk->stays_in_call = request->stay_in_call;
+	walk->vdso = request->vdso;
+	walk->waits = walk->has_returned = false;
 	walk->block = NULL;
 	if (request->describe_loop)
 		walk->footprint = (struct footprint){ 0 };
@@ -43,9 +50,9 @@ uint64_t walk_steps(const struct walk *walk)
 	       (uint64_t)walk->machine.memory.pages_read * STEPS_TO_READ_PAGE;
 }
 
-static struct block *block_at(struct walk *walk, uint64_t address, unsigned function)
+static struct block *block_at(struct walk *walk, uint64_t address)
 {
-	return code_block(&walk->code, &walk->machine.memory, address, function);
+	return code_block(&walk->code, &walk->machine.memory, address);
 }
 
 static void start(struct walk *walk, const struct replay_sample *sample)
@@ -64,7 +71,7 @@ static void start(struct walk *walk, const struct replay_sample *sample)
 	walk->instructions = 0;
 	walk->vectors_written = 0;
 	walk->depth = 0;
-	walk->block = block_at(walk, sample->address, 0);
+	walk->block = block_at(walk, sample->address);
 }
 
 static void keep_counts(struct walk *walk, unsigned gap)
@@ -80,34 +87,46 @@ static void keep_counts(struct walk *walk, unsigned gap)
 	walk->steps += code->op_count / 4;
 }
 
-/* The function of a block's target, or 0 for one of its own. */
-static unsigned function_after(const struct walk *walk, const struct block *block, uint64_t target)
+static inline struct block *go_on(struct walk *walk, struct block *block)
 {
-	if (block->flow.ending == ENDS_RETURN)
-		return walk->depth ? walk->callers[(walk->depth - 1) % WALK_CALLS] : 0;
-	if (block->flow.ending == ENDS_CALL ||
-	    target - block->address + FAR_JUMP_BYTES > 2 * FAR_JUMP_BYTES)
-		return 0;
-	return block->function;
+	if (!block->next)
+		block->next = block_at(walk, block->next_address);
+	return block->next;
+}
+
+/* Returns whether the walk may go on after this return. */
+static bool note_return(struct walk *walk)
+{
+	if (--walk->depth >= 0)
+		return true;
+	walk->has_returned = true;
+	if (walk->machine.doubts[PLACE_TARGET][1])
+		walk->steps_max =
+			MIN(walk->steps_max, walk_steps(walk) + STEPS_AFTER_DOUBTFUL_RETURN);
+	return !walk->stays_in_call;
 }
 
 static inline struct block *take(struct walk *walk, struct block *block)
 {
 	uint64_t target = block->flow.target;
 
+	if (block->flow.ending == ENDS_RETURN && !note_return(walk))
+		return NULL;
 	if (block->flow.computed) {
 		walk->doubt = walk->machine.doubts[PLACE_TARGET][1] & DOUBT_NO_VALUE;
 		if (walk->doubt)
 			return NULL;
 		target = walk->machine.integers[PLACE_TARGET];
 	}
+	if (block->flow.ending == ENDS_CALL) {
+		if (walk->vdso && target - walk->vdso < VDSO_BYTES &&
+		    outside_pass_clock_call(&walk->machine))
+			return go_on(walk, block);
+		walk->depth++;
+	}
 	if (!block->taken || block->taken->address != target)
-		block->taken = block_at(walk, target, function_after(walk, block, target));
+		block->taken = block_at(walk, target);
 	block->times_taken++;
-	if (block->flow.ending == ENDS_CALL)
-		walk->callers[walk->depth++ % WALK_CALLS] = block->function;
-	else if (block->flow.ending == ENDS_RETURN && walk->depth)
-		walk->depth--;
 	return block->taken;
 }
 
@@ -122,16 +141,19 @@ static inline struct block *successor(struct walk *walk, struct block *block)
 			return NULL;
 		if (holds.bits)
 			return take(walk, block);
+	} else if (block->flow.ending == ENDS_SYSTEM_CALL) {
+		if (!outside_pass_system_call(&walk->machine))
+			return NULL;
 	} else if (block->flow.ending != ENDS_NEXT) {
-		return block->flow.ending < ENDS_SYSTEM_CALL ? take(walk, block) : NULL;
+		return block->flow.ending == ENDS_UNREADABLE ? NULL : take(walk, block);
 	}
-	if (!block->next)
-		block->next = block_at(walk, block->next_address, block->function);
-	return block->next;
+	return go_on(walk, block);
 }
 
 static enum replay_outcome why_stopped(const struct walk *walk)
 {
+	if (walk->stays_in_call && walk->has_returned)
+		return REPLAY_LEFT_CALL;
 	if (walk->block->flow.ending == ENDS_SYSTEM_CALL)
 		return REPLAY_SYSTEM_CALL;
 	if (walk->block->flow.ending == ENDS_UNREADABLE)
@@ -284,7 +306,7 @@ enum replay_outcome walk_gap(struct walk *walk, const struct replay_sample *samp
 	do {
 		best = (struct near_match){ 0 };
 		start(walk, &samples[gap]);
-		walk->goal_block = block_at(walk, samples[gap + 1].address, 0);
+		walk->goal_block = block_at(walk, samples[gap + 1].address);
 		if (!walk->block || !walk->goal_block)
 			return REPLAY_TOO_COSTLY;
 		outcome = search(walk, gap, &best);
@@ -305,6 +327,7 @@ void walk_ahead(struct walk *walk, const struct replay_sample *sample, uint64_t 
 	uint64_t steps_max = walk_steps(walk) + steps;
 
 	start(walk, sample);
+	walk->stays_in_call = false;
 	walk->goal_block = NULL;
 	walk->instructions_max = UINT32_MAX;
 	while (walk->block && run_blocks(walk) && walk_steps(walk) < steps_max &&

@@ -6,7 +6,6 @@
 #include "collectors/replay/x86/loop.h"
 
 #define WALK_LOOPS 12
-#define WALK_CALLS 64
 
 /* Two passes of a loop are watched before the rest is jumped over. */
 struct watch {
@@ -23,8 +22,11 @@ struct walk {
 	/* For the whole try. */
 	uint64_t steps; /* Without those for decoding and reading: see walk_steps(). */
 	uint64_t steps_max;
+	uint64_t vdso;
 	bool may_jump;
+	bool stays_in_call;
 	bool waits;
+	bool has_returned; /* From the function in which a walk began. */
 	unsigned loops_made;
 
 	/* For this walk. */
@@ -34,8 +36,7 @@ struct walk {
 	uint64_t instructions_max;
 	uint32_t vectors_written;
 	uint8_t doubt; /* Of the branch that stopped it. */
-	unsigned depth;
-	uint16_t callers[WALK_CALLS]; /* Their functions. */
+	int depth;     /* Calls, less returns. */
 
 	struct goal goal;
 	struct watch watch;

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #define STAT_EVENTS_MAX 64
-#define STAT_RATE_HZ 37 /* Samples a second outside bursts, by default. */
+#define STAT_RATE_HZ 97 /* Samples a second outside bursts, by default. */
 
 struct stat_request {
 	struct command_line line;

@@ -185,7 +185,8 @@ int run_summary_read(const cJSON *report, struct run_summary *ret)
 {
 	struct run_summary summary = {
 		.elapsed_seconds = number_of(report, "elapsed_seconds"),
-		.sample_seconds = 1.0 / STAT_RATE_HZ,
+		.sample_seconds =
+			1.0 / COMMAND_STOP_RATE_HZ, /* No back end is slower by default. */
 		.programs = calloc(SUMMARY_PROGRAMS_MAX, sizeof(*summary.programs)),
 	};
 	bool stops_threads = backend_stops_threads(text_of(report, "backend"));

@@ -13,7 +13,7 @@ static double run(struct allowance *allowance, struct allowance_rules *rules, un
 
 	for (uint64_t end_ns = now_ns + seconds * NS_PER_S; now_ns < end_ns; now_ns += SAMPLE_NS) {
 		allowance_fill_reserve(rules, SAMPLE_NS);
-		allowance_earn(allowance, rules, SAMPLE_NS);
+		allowance_earn(allowance, rules, SAMPLE_NS, now_ns);
 		if (!allowance_begin_try(allowance, rules, now_ns))
 			continue;
 		allowance_pay(allowance, TRY_NS);
@@ -56,6 +56,26 @@ START_TEST(a_crowd_of_newcomers_is_bounded_and_leaves_others_their_share)
 }
 END_TEST
 
+START_TEST(a_command_earns_no_more_with_many_ranks_than_with_one)
+{
+	struct allowance_rules rules = { 0 };
+	struct allowance allowance = { 0 };
+	double cost_ns = 0;
+
+	allowance_rules_set(&rules, 0.02, true);
+	for (uint64_t now_ns = 0; now_ns < 100 * NS_PER_S; now_ns += 10 * NS_PER_MS) {
+		for (unsigned rank = 0; rank < 64; rank++)
+			allowance_earn(&allowance, &rules, 10 * NS_PER_MS, now_ns);
+		if (allowance_begin_try(&allowance, &rules, now_ns)) {
+			allowance_pay(&allowance, TRY_NS);
+			cost_ns += TRY_NS;
+		}
+	}
+	ck_assert_double_eq_tol(cost_ns / 100e9, 0.015, 0.001);
+}
+END_TEST
+
 UNIT_SUITE("allowance", ten_minutes_of_tries_take_a_twentieth_of_a_percent,
 	   a_newcomer_has_a_rate_within_seconds,
-	   a_crowd_of_newcomers_is_bounded_and_leaves_others_their_share)
+	   a_crowd_of_newcomers_is_bounded_and_leaves_others_their_share,
+	   a_command_earns_no_more_with_many_ranks_than_with_one)

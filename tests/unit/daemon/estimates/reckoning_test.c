@@ -1,4 +1,5 @@
 #include "daemon/estimates/reckoning.h"
+#include "daemon/estimates/try_choice.h"
 #include "tests/unit/daemon/profiles/table_rig.h"
 
 #include <math.h>
@@ -20,25 +21,46 @@ static struct timed_function *function_called(const char *name)
 	return NULL;
 }
 
-static void try_as(uint64_t process, const char *name, double flops_per_second, unsigned count)
+/* Of `try`, it sets only the place, the process and the rate. */
+static void add_tries(struct try try, uint64_t process, const char *name, double flops_per_second,
+		      unsigned count)
 {
 	const struct timed_function *function = function_called(name);
 	struct code_location location =
 		function_times_locate(&times, function->file, function->start + 8);
-	struct try try = { .place = code_place_of(&location, process),
-			   .process = process,
-			   .counted = flops_per_second >= 0 };
 
-	if (try.counted)
-		try.per_second[OPERATION_FLOPS] = try.per_second[RATE_PEAK_FLOPS] =
-			(float)flops_per_second;
+	try.place = code_place_of(&location, process);
+	try.process = process;
+	try.per_second[OPERATION_FLOPS] = try.per_second[RATE_PEAK_FLOPS] =
+		(float)fmax(flops_per_second, 0);
 	while (count-- > 0)
 		try_log_add(&tries, &try);
+}
+
+static void try_as(uint64_t process, const char *name, double flops_per_second, unsigned count)
+{
+	add_tries((struct try){ .counted = flops_per_second >= 0 }, process, name, flops_per_second,
+		  count);
+}
+
+static void try_within_call(const char *name, double flops_per_second, unsigned count)
+{
+	add_tries((struct try){ .counted = flops_per_second >= 0, .within_call = true }, SELF, name,
+		  flops_per_second, count);
 }
 
 static struct operations life(bool settle)
 {
 	return reckon(&reckoning, &tries, &times, PEAK, settle).life;
+}
+
+static double chance_in(const char *name)
+{
+	const struct timed_function *function = function_called(name);
+	struct code_location location =
+		function_times_locate(&times, function->file, function->start + 8);
+
+	return try_choose(&reckoning, &tries, &times, &location).chance;
 }
 
 static void clear(void)
@@ -75,6 +97,58 @@ START_TEST(code_that_mostly_fails_or_is_never_tried_is_not_covered)
 	ck_assert_double_eq_tol(operations_count(&total, OPERATION_FLOPS), 30e9, 1e5);
 	ck_assert_double_eq_tol(operations_coverage(&total, OPERATION_FLOPS), 0.6, 1e-9);
 	ck_assert_double_eq(function_called("bad")->flops_per_cpu_second, 0);
+	clear();
+}
+END_TEST
+
+START_TEST(tries_that_run_past_the_end_of_a_call_are_excused_and_give_their_first_halves)
+{
+	TABLE_FILL({ "numpy", "add", FMA256, 40 });
+	try_within_call("add", 1e9, 4);
+	try_as(SELF, "add", FAILS, 20);
+	add_tries((struct try){ .has_first_half = true }, SELF, "add", 2e9, 4);
+	ck_assert_double_eq_tol(life(false).counts[OPERATION_FLOPS], 15e9, 1e5);
+
+	/* These show that the calls are too short, and that the four agreed by chance. */
+	try_within_call("add", FAILS, 2);
+	ck_assert_double_eq(life(false).covered_seconds, 0);
+	clear();
+}
+END_TEST
+
+START_TEST(flops_that_are_met_beside_code_with_no_arithmetic_count)
+{
+	TABLE_FILL({ "blas", "kernel", FMA256, 36 }, { "blas", "copy", 0, 4 });
+	try_as(SELF, "kernel", 10e9, 20);
+	try_as(SELF, "copy", 4e9, 2);
+	try_as(SELF, "copy", FAILS, 6);
+	ck_assert_double_eq_tol(life(false).counts[OPERATION_FLOPS], 91e9, 1e5);
+	clear();
+}
+END_TEST
+
+START_TEST(a_rare_function_keeps_its_tries_among_the_many_of_another)
+{
+	TABLE_FILL({ "app", "common", FMA256, 95 }, { "lib", "rare", SSE2, 5 });
+	for (unsigned round = 0; round < TRIES_FOR_A_RATE; round++) {
+		try_as(SELF, "rare", 1e9, 1);
+		try_as(SELF, "common", 9e9, TRIES_KEPT);
+	}
+	life(false);
+	ck_assert_double_eq_tol(function_called("rare")->flops_per_cpu_second, 1e9, 1e3);
+	clear();
+}
+END_TEST
+
+START_TEST(costly_and_hopeless_functions_leave_tries_to_the_others)
+{
+	TABLE_FILL({ "app", "costly", SSE2, 40 }, { "app", "hopeless", SSE2, 40 },
+		   { "app", "new", SSE2, 20 });
+	add_tries((struct try){ .counted = true, .cost_ns = 5e6F }, SELF, "costly", 1e9, 3);
+	try_within_call("hopeless", FAILS, 6);
+	ck_assert_double_eq_tol(chance_in("costly"), 0.1, 1e-6);
+	ck_assert_double_eq_tol(chance_in("hopeless"), 0.1, 1e-6);
+	ck_assert_double_eq(chance_in("new"), 1);
 	clear();
 }
 END_TEST
@@ -149,6 +223,10 @@ END_TEST
 
 UNIT_SUITE("reckoning", each_function_gets_its_own_rate_also_from_another_rank,
 	   code_that_mostly_fails_or_is_never_tried_is_not_covered,
+	   tries_that_run_past_the_end_of_a_call_are_excused_and_give_their_first_halves,
+	   flops_that_are_met_beside_code_with_no_arithmetic_count,
+	   a_rare_function_keeps_its_tries_among_the_many_of_another,
+	   costly_and_hopeless_functions_leave_tries_to_the_others,
 	   small_functions_are_pooled_by_the_tries_of_their_own_process,
 	   a_short_wide_function_with_no_rate_widens_the_error,
 	   a_new_rate_leaves_settled_work_as_it_was, the_stated_error_holds_nine_times_in_ten)

@@ -47,7 +47,7 @@ static unsigned run_for(uint64_t time_ns, double load)
 	for (uint64_t end_ns = now_ns + time_ns; now_ns < end_ns;) {
 		uint64_t pause_ns = schedule_run_round(&schedule, &threads, now_ns);
 
-		schedule.load_ns += (uint64_t)(load * (double)pause_ns);
+		schedule.load.sampled_ns += (uint64_t)(load * (double)pause_ns);
 		now_ns += pause_ns;
 	}
 	return stops[0] + stops[1] + stops[2];

@@ -2,7 +2,11 @@
 #include "tests/unit/collectors/replay/x86/stepper.h"
 #include "tests/unit/unit.h"
 
+#include <dlfcn.h>
+#include <linux/futex.h>
 #include <math.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
 
 #define LENGTH 4096
 #define CODE(name, body)                                                                           \
@@ -82,8 +86,7 @@ START_TEST(lanes_are_counted_by_class_and_precision)
 		2 * PASSES;
 	right.lanes[CLASS_FP_DIV][ELEMENT_F32] = PASSES;
 	ck_assert_mem_eq(&result.total, &right, sizeof(right));
-	ck_assert_uint_eq(result.part_count, 1);
-	ck_assert_mem_eq(&result.parts[0].counts, &right, sizeof(right));
+	ck_assert(result.within_call);
 	ck_assert_uint_eq(result.loop.address, (uintptr_t)triad_sse_mark);
 	ck_assert_uint_eq(result.loop.passes, PASSES);
 	ck_assert_uint_eq(result.loop.chain_cycles, 0);
@@ -240,12 +243,75 @@ START_TEST(what_cannot_be_known_is_never_guessed)
 	request.steps_max = 1000;
 	ck_assert_int_eq(replay_with(request).outcome, REPLAY_TOO_COSTLY);
 
-	stepped.samples[2].ran_ns *= 2;
+	stepped.samples[2].ran_ns *= 3;
 	expect_outcome(REPLAY_DISAGREED);
 	/* As if a caller's loop had come round in between. */
 	stepped.stacks[1][1000] ^= 1;
 	stepped.samples[1].ran_ns = 100;
 	expect_outcome(REPLAY_NO_MATCH);
+}
+END_TEST
+
+/* The caller branches on what replay cannot know, as an interpreter does on memory that has since
+ * changed. */
+CODE(ending_calls, "mov $3, %edx\n 1: mov $100, %ecx\n call ending_calls_mark\n"
+		   "mov %ss, %eax\n test %eax, %eax\n jz 2f\n dec %edx\n jnz 1b\n ret\n"
+		   "ending_calls_mark: dec %ecx\n jnz ending_calls_mark\n 2: ");
+
+START_TEST(a_failure_beyond_the_end_of_a_call_is_told_from_one_within)
+{
+	step_through(ending_calls, ending_calls_mark, (uint64_t[]){ 3, 43, 113 }, &stepped);
+	struct replay_result result = replay_with(stepped_request(&stepped));
+
+	ck_assert_int_eq(result.outcome, REPLAY_UNKNOWN_BRANCH);
+	ck_assert(!result.within_call && result.has_first_half);
+	ck_assert_uint_eq(result.gaps[0].instructions, 2 * 40);
+
+	struct replay_request request = stepped_request(&stepped);
+
+	request.stay_in_call = true;
+	ck_assert_int_eq(replay_with(request).outcome, REPLAY_LEFT_CALL);
+
+	sample_passes(clock_branch, clock_branch_mark);
+	ck_assert(replay_with(stepped_request(&stepped)).within_call);
+}
+END_TEST
+
+/* Between its loops it reads the time in two ways, and wakes the threads that wait for a word. */
+KERNEL timed_loops(void)
+{
+	static int word;
+	int (*volatile read_clock)(clockid_t, struct timespec *) =
+		dlsym(dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD), "__vdso_clock_gettime");
+
+	for (int round = 0; round < 20; round++) {
+		struct timespec now;
+		long woken = SYS_futex;
+
+		for (int i = 0; i < PASSES; i++)
+			__asm__ volatile("timed_loops_mark: addsd %%xmm0, %%xmm0" ::: "xmm0");
+		__asm__ volatile("syscall\n nop"
+				 : "+a"(woken)
+				 : "D"(&word), "S"(FUTEX_WAKE_PRIVATE), "d"(1)
+				 : "rcx", "r11");
+		if (woken < 0 || read_clock(CLOCK_MONOTONIC, &now) < 0 || now.tv_nsec < 0 ||
+		    __builtin_ia32_rdtsc() == 1)
+			return;
+	}
+}
+
+START_TEST(a_look_at_the_time_does_not_end_a_try)
+{
+	extern const char timed_loops_mark[];
+
+	step_through(timed_loops, timed_loops_mark, (uint64_t[]){ 300, 800, 1700 }, &stepped);
+	struct replay_request request = stepped_request(&stepped);
+
+	request.vdso = getauxval(AT_SYSINFO_EHDR);
+	struct replay_result result = replay_with(request);
+
+	ck_assert_str_eq(replay_outcome_name(result.outcome), "counted");
+	ck_assert_uint_eq(replay_flops(&result.total), 1400);
 }
 END_TEST
 
@@ -331,7 +397,7 @@ START_TEST(compiled_code_is_counted_exactly_wherever_the_samples_fall)
 
 			step_through(kernels[i], NULL, (uint64_t[]){ first, second, second + 1999 },
 				     &stepped);
-			ck_assert_uint_gt(replay_both_ways().parts[0].counts.instructions, 0);
+			ck_assert_uint_gt(replay_both_ways().total.instructions, 0);
 		}
 	}
 }
@@ -341,4 +407,6 @@ UNIT_SUITE("replay-loops", lanes_are_counted_by_class_and_precision, a_chain_is_
 	   lanes_that_a_mask_switches_off_do_not_count, a_long_loop_costs_no_more_than_a_short_one,
 	   a_branch_on_floats_is_followed, samples_without_vectors_borrow_those_of_the_last,
 	   what_cannot_be_known_is_never_guessed, waiting_is_told_from_work,
+	   a_look_at_the_time_does_not_end_a_try,
+	   a_failure_beyond_the_end_of_a_call_is_told_from_one_within,
 	   compiled_code_is_counted_exactly_wherever_the_samples_fall)
