@@ -4,6 +4,7 @@ needs root and a quiet machine: ./build.sh bench [--quick] [ROW]..."""
 import argparse
 
 import advice
+import answers
 import detection
 import fleet
 import flops
@@ -19,7 +20,7 @@ import stat_cost
 ROWS = {measure.__name__: measure for measure in [
     interference.busy, interference.sick, interference.gaps, footprint.idle,
     interference.switches, footprint.scrape, footprint.fresh, footprint.memory, footprint.scale,
-    jobs.jobs,
+    answers.answers, jobs.jobs,
     stat_cost.stat, stat_cost.origin, advice.advice, profiling.profiles,
     detection.detect, stacks.explain, flops.flops]}
 

@@ -40,6 +40,7 @@ class Subject:
     """A running exporter, with the children that it has."""
 
     daemon = None  # The harness's, if it is vecmond.
+    env = None  # What describes its scripted host, if it has one.
 
     def __init__(self, process, address):
         self.process, self.address = process, address
@@ -56,9 +57,9 @@ class Subject:
         return closing(http.client.HTTPConnection(self.address, timeout=60))
 
     @staticmethod
-    def scrape(connection, headers=None):
+    def scrape(connection, headers=None, route="/metrics"):
         """Returns the bytes as they were sent."""
-        connection.request("GET", "/metrics", headers=headers or {})
+        connection.request("GET", route, headers=headers or {})
         reply = connection.getresponse()
         assert reply.status == 200, reply.status
         return reply.read()
@@ -109,8 +110,10 @@ def vecmond(sandbox, *settings, **options):
 def scripted_vecmond(sandbox, *settings, model="skylakex", cpus, processes):
     host = ScriptedHost(sandbox.folder / "host", model, cpus=cpus, threads=2,
                         sockets=2 if cpus % 4 == 0 else 1, spread=0.0137)
-    return vecmond(sandbox, *settings, program=SCRIPTED,
-                   env={**host.env, "VECMOND_TEST_PROCESSES": str(processes)})
+    subject = vecmond(sandbox, *settings, program=SCRIPTED,
+                      env={**host.env, "VECMOND_TEST_PROCESSES": str(processes)})
+    subject.env = host.env
+    return subject
 
 
 def node_exporter(sandbox):
