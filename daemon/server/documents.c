@@ -2,6 +2,7 @@
 
 #include "daemon/formats/metrics/metrics.h"
 #include "daemon/server/profile_document.h"
+#include "daemon/wire/snapshot_wire.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -30,8 +31,7 @@ static int render_json(const struct document *document, const struct document_in
 	/* A final newline, for people who use curl, takes the place of the NUL. */
 	*ret_size = strlen(text) + 1;
 	text[*ret_size - 1] = '\n';
-	/* A tree is many times the size of its text, in small blocks that free() does
-	 * not return. */
+	/* The tree was made of small blocks, which free() does not return to the kernel. */
 	if (*ret_size > LARGE_JSON_BYTES)
 		malloc_trim(0);
 	*ret = text;
@@ -59,21 +59,24 @@ static int render_health(const struct document *document, const struct document_
 	"/metrics", type "; charset=utf-8", .is_scraped = true, .must_be_fresh = true,             \
 		.render = render_metrics
 #define HEALTH(path)                                                                               \
-	path, "text/plain; charset=utf-8", .must_be_fresh = true, .render = render_health
+	path, "text/plain; charset=utf-8", .must_be_fresh = true, .omits = BULK_ALL,               \
+		.render = render_health
 
 const struct document documents[] = {
 	{ METRICS("application/openmetrics-text; version=1.0.0"), .openmetrics = true },
 	{ METRICS("text/plain; version=0.0.4") },
-	{ API("status"), .json = json_status },
-	{ API("cpus"), .json = json_cpus },
-	{ API("workloads"), .json = json_workloads },
+	{ API("status"), .json = json_status, .omits = BULK_CPUS | BULK_JOBS },
+	{ API("cpus"), .json = json_cpus, .omits = BULK_PROCESSES | BULK_JOBS },
+	{ API("workloads"), .json = json_workloads, .omits = BULK_ALL },
 	{ API("history"), .from_history = true },
 	{ API("processes"), .argument = "pid", .json_matching = json_processes_with_pid,
-	  .shows = SHOWS_ONLY_DETAIL },
-	{ API("findings"), .json = json_findings, .shows = SHOWS_ONLY_DETAIL },
-	{ API("jobs"), .argument = "job", .json_matching = json_jobs, .shows = SHOWS_DETAIL },
+	  .shows = SHOWS_ONLY_DETAIL, .omits = BULK_CPUS | BULK_JOBS },
+	{ API("findings"), .json = json_findings, .shows = SHOWS_ONLY_DETAIL, .omits = BULK_ALL },
+	{ API("jobs"), .argument = "job", .json_matching = json_jobs, .shows = SHOWS_DETAIL,
+	  .omits = BULK_CPUS | BULK_PROCESSES },
 	{ "/debug/pprof/profile", "application/octet-stream", .from_profile = true,
-	  .argument = "pid", .shows = SHOWS_ONLY_DETAIL, .render = render_profile },
+	  .argument = "pid", .shows = SHOWS_ONLY_DETAIL, .omits = BULK_ALL,
+	  .render = render_profile },
 	{ HEALTH("/-/healthy") },
 	{ HEALTH("/-/ready") },
 };

@@ -35,6 +35,7 @@ struct document {
 	bool from_profile;
 	const char *argument; /* The name of the one that it takes in its query, if any. */
 	enum document_content shows;
+	unsigned omits; /* The enum snapshot_bulk that it has no use for, and is given empty. */
 	/* JSON says how old it is. In a scrape, frozen counters would pass for an idle host. */
 	bool must_be_fresh;
 	/* Makes a new buffer. Returns -ENOMEM. */

@@ -15,4 +15,5 @@ libvecmond_a_SOURCES += \
 
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/server/headers_test.c \
+	tests/unit/daemon/server/replies_test.c \
 	tests/unit/daemon/server/scrapers_test.c

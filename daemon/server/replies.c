@@ -227,6 +227,21 @@ static int render(struct replies *replies, const struct reply_request *request,
 	return r < 0 ? r : make_body(replies, document, false, data, size, &bodies->plain);
 }
 
+/* On a crowded host the collector can lose its CPU for seconds in the middle of a write. That is no
+ * sign that it is stuck, so it gets the same grace as between two writes. */
+static int read_patiently(const struct cache *cache, const struct document *document,
+			  struct buffer_copy **ret)
+{
+	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + STALE_GRACE_NS;
+	int r;
+
+	do
+		r = shared_buffer_read_without(cache->buffer, snapshot_parts_with(document->omits),
+					       ret);
+	while (r == -EBUSY && clock_ns(CLOCK_MONOTONIC) < end_ns);
+	return r;
+}
+
 /* The copy of the buffer is not kept, since on a large host it is bigger than its documents. */
 static int renew(struct replies *replies, const struct reply_request *request)
 {
@@ -239,13 +254,14 @@ static int renew(struct replies *replies, const struct reply_request *request)
 	if (generation != 0 && generation == cache->unreadable)
 		return -EBUSY;
 
-	int r = shared_buffer_read(cache->buffer, &copy);
+	int r = read_patiently(cache, request->document, &copy);
 	if (r == -EBUSY)
 		cache->unreadable = generation;
 	if (r < 0)
 		return r;
-	if (TAKE(cache->generation, copy->generation) != copy->generation)
+	if (cache->generation != copy->generation)
 		forget(cache);
+	cache->generation = copy->generation;
 	return render(replies, request, copy);
 }
 
@@ -274,11 +290,14 @@ static int zero_new_series(struct replies *replies, const struct reply_request *
 int replies_get(struct replies *replies, const struct reply_request *request,
 		struct MHD_Response **ret)
 {
+	/* Taken first, so that a delay of the server's own is not held against the collector. */
+	uint64_t asked_ns = clock_ns(CLOCK_MONOTONIC);
+
 	forget_bodies(&replies->single);
 	int r = renew(replies, request);
 	if (r < 0)
 		return r;
-	if (request->document->must_be_fresh && clock_ns(CLOCK_MONOTONIC) > replies->stale_ns)
+	if (request->document->must_be_fresh && asked_ns > replies->stale_ns)
 		return -ESTALE;
 
 	struct bodies *bodies = bodies_of(replies, request);

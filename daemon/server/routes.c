@@ -57,8 +57,10 @@ static enum MHD_Result send_unavailable(struct MHD_Connection *http, int error)
 
 	if (error == -ENODATA)
 		why = "There is no snapshot yet.\n";
-	else if (error == -ESTALE || error == -EBUSY)
+	else if (error == -ESTALE)
 		why = "The last snapshot is stale: the collector has stopped or is stuck.\n";
+	else if (error == -EBUSY)
+		why = "The collector has stopped in the middle of writing a snapshot.\n";
 	else if (error == -ENOMEM)
 		why = "The server is out of memory.\n";
 	return send_text(http, MHD_HTTP_SERVICE_UNAVAILABLE, why);

@@ -91,10 +91,10 @@ unsigned long shared_buffer_generation(const struct shared_buffer *buffer)
 	return *buffer->generation;
 }
 
-static int copy_parts(int fd, struct buffer_copy **ret)
+static int copy_parts(int fd, unsigned omitted, struct buffer_copy **ret)
 {
 	struct header header;
-	size_t total = 0;
+	size_t total = 0, wanted = 0;
 
 	if (pread(fd, &header, sizeof(header), 0) != sizeof(header))
 		return -EBADMSG;
@@ -102,27 +102,33 @@ static int copy_parts(int fd, struct buffer_copy **ret)
 		if (header.sizes[i] > DATA_SIZE_MAX - total)
 			return -EBADMSG;
 		total += padded(header.sizes[i]);
+		wanted += omitted & 1u << i ? 0 : padded(header.sizes[i]);
 	}
 	/* The data must be there before memory is set aside for it. */
 	if (pread(fd, &(char){ 0 }, 1, (off_t)(sizeof(header) + total - 1)) != 1)
 		return -EBADMSG;
 
-	CLEANUP(freep) struct buffer_copy *copy = malloc(sizeof(*copy) + total);
+	CLEANUP(freep) struct buffer_copy *copy = malloc(sizeof(*copy) + wanted);
 	if (!copy)
 		return -ENOMEM;
-	if (pread(fd, copy->data, total, sizeof(header)) != (ssize_t)total)
-		return -EBADMSG;
 
 	char *next = (char *)copy->data;
+	size_t offset = sizeof(header);
 	for (size_t i = 0; i < BUFFER_PARTS_MAX; i++) {
-		copy->parts[i] = (struct iovec){ next, header.sizes[i] };
-		next += padded(header.sizes[i]);
+		size_t size = omitted & 1u << i ? 0 : header.sizes[i];
+
+		if (size > 0 && pread(fd, next, size, (off_t)offset) != (ssize_t)size)
+			return -EBADMSG;
+		copy->parts[i] = (struct iovec){ next, size };
+		next += padded(size);
+		offset += padded(header.sizes[i]);
 	}
 	*ret = MOVE(copy);
 	return 0;
 }
 
-int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **ret)
+int shared_buffer_read_without(const struct shared_buffer *buffer, unsigned omitted,
+			       struct buffer_copy **ret)
 {
 	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
 		CLEANUP(freep) struct buffer_copy *copy = NULL;
@@ -135,7 +141,7 @@ int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **
 			continue;
 		}
 
-		int r = copy_parts(buffer->fd, &copy);
+		int r = copy_parts(buffer->fd, omitted, &copy);
 		if (shared_buffer_generation(buffer) != generation)
 			continue;
 		if (r < 0)

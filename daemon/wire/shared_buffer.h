@@ -52,9 +52,16 @@ struct buffer_copy {
 /* 0 before the first write. */
 unsigned long shared_buffer_generation(const struct shared_buffer *buffer);
 
-/* Release the copy with free(). Returns -ENODATA before the first write, -EBADMSG, or -EBUSY if
- * the writer has been in the middle of one for about a second. */
-int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **ret);
+/* The parts that have a bit in omitted are not copied, and look empty. Release the copy with
+ * free(). Returns -ENODATA before the first write, -EBADMSG, or -EBUSY if the writer has been in
+ * the middle of one for about a second. */
+int shared_buffer_read_without(const struct shared_buffer *buffer, unsigned omitted,
+			       struct buffer_copy **ret);
+
+static inline int shared_buffer_read(const struct shared_buffer *buffer, struct buffer_copy **ret)
+{
+	return shared_buffer_read_without(buffer, 0, ret);
+}
 
 /* Returns a part as an array of whole records, or NULL if its size does not fit that. */
 void *buffer_copy_records(const struct buffer_copy *copy, size_t part, size_t record_size,

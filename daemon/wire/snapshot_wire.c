@@ -12,28 +12,29 @@
 /* The strings come first, where they can stay while the rest is written anew. */
 enum { PART_STRINGS, PART_STATUS, PART_FIRST_ARRAY };
 
-#define ARRAY(pointer, count, fields)                                                              \
+#define ARRAY(pointer, count, fields, bulk)                                                        \
 	{ offsetof(struct snapshot, pointer), offsetof(struct snapshot, count),                    \
-	  sizeof(*((struct snapshot *)0)->pointer), fields }
+	  sizeof(*((struct snapshot *)0)->pointer), fields, bulk }
 
 static const struct array {
 	size_t pointer; /* Offsets in the snapshot. */
 	size_t count;
 	size_t record_size;
 	const struct field *fields;
+	unsigned bulk; /* 0 if every reader gets it. */
 } arrays[] = {
-	ARRAY(counters.events, counters.event_count, event_fields),
-	ARRAY(counters.counts, counters.count_count, count_fields),
-	ARRAY(counters.groups, counters.group_count, group_fields),
-	ARRAY(counters.pmus, counters.pmu_count, pmu_fields),
-	ARRAY(cpus, cpu_count, cpu_fields),
-	ARRAY(workloads, workload_count, workload_fields),
-	ARRAY(plain_workloads, plain_workload_count, workload_fields),
-	ARRAY(processes, process_count, process_fields),
-	ARRAY(hot_sites, hot_site_count, hot_site_fields),
-	ARRAY(findings, finding_count, finding_fields),
-	ARRAY(jobs, job_count, job_fields),
-	ARRAY(administrators, administrator_count, NULL),
+	ARRAY(counters.events, counters.event_count, event_fields, 0),
+	ARRAY(counters.counts, counters.count_count, count_fields, BULK_CPUS),
+	ARRAY(counters.groups, counters.group_count, group_fields, BULK_CPUS),
+	ARRAY(counters.pmus, counters.pmu_count, pmu_fields, 0),
+	ARRAY(cpus, cpu_count, cpu_fields, BULK_CPUS),
+	ARRAY(workloads, workload_count, workload_fields, 0),
+	ARRAY(plain_workloads, plain_workload_count, workload_fields, 0),
+	ARRAY(processes, process_count, process_fields, BULK_PROCESSES),
+	ARRAY(hot_sites, hot_site_count, hot_site_fields, BULK_PROCESSES),
+	ARRAY(findings, finding_count, finding_fields, 0),
+	ARRAY(jobs, job_count, job_fields, BULK_JOBS),
+	ARRAY(administrators, administrator_count, NULL, 0),
 };
 
 int snapshot_post(struct shared_buffer *buffer, const struct snapshot *snapshot)
@@ -51,6 +52,16 @@ int snapshot_post(struct shared_buffer *buffer, const struct snapshot *snapshot)
 		part->iov_len = *(const size_t *)(base + arrays[i].count) * arrays[i].record_size;
 	}
 	return shared_buffer_update(buffer, parts, ARRAY_LEN(parts), snapshot->strings.generation);
+}
+
+unsigned snapshot_parts_with(unsigned bulk)
+{
+	unsigned parts = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
+		if (arrays[i].bulk & bulk)
+			parts |= 1u << (PART_FIRST_ARRAY + i);
+	return parts;
 }
 
 static bool decode_strings(struct buffer_copy *copy, struct string_table *strings)

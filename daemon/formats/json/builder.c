@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define NUMBER_SIZE 32
+#define RECORD_DEPTH 2 /* Below the root and a list. */
 #define EXACT_INTEGER_MAX 0x1p53
 
 struct json_builder json_start(void)
@@ -57,9 +58,24 @@ void json_open_array(struct json_builder *json, const char *key)
 	open_container(json, key, cJSON_CreateArray());
 }
 
+static void pack(struct json_builder *json, cJSON *record)
+{
+	char *text = cJSON_PrintUnformatted(record);
+
+	if (!text) {
+		json->failed = true;
+		return;
+	}
+	cJSON_Delete(MOVE(record->child));
+	record->type = cJSON_Raw | (record->type & cJSON_StringIsConst);
+	record->valuestring = text;
+}
+
 void json_close(struct json_builder *json)
 {
 	assert(json->depth > 0);
+	if (json->packs_records && json->depth == RECORD_DEPTH && !json->failed)
+		pack(json, json->open[json->depth]);
 	json->depth--;
 }
 

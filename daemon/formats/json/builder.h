@@ -15,6 +15,10 @@ struct json_builder {
 	cJSON *open[JSON_DEPTH_MAX]; /* The root, then the containers that are being filled. */
 	unsigned depth;
 	bool failed;
+	/* Turns each record of the root's lists into text as soon as it is closed. A tree takes
+	 * many times the memory of its text, so this is for long lists that will only be printed.
+	 */
+	bool packs_records;
 	const struct string_table *strings; /* Of the records that are put. */
 };
 

@@ -67,6 +67,7 @@ cJSON *json_cpus(const struct snapshot *snapshot)
 	struct cursor cursor = { .report = report };
 	struct json_builder json = json_start();
 
+	json.packs_records = true;
 	json_put_clock(&json, &snapshot->status);
 
 	json_open_array(&json, "cpus");

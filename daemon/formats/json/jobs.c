@@ -51,6 +51,7 @@ cJSON *json_jobs(const struct snapshot *snapshot, const char *id)
 {
 	struct json_builder json = json_start();
 
+	json.packs_records = true;
 	json_open_array(&json, "jobs");
 	for (size_t i = 0; i < snapshot->job_count; i++) {
 		if (id && strcmp(id, string_get(&snapshot->strings, snapshot->jobs[i].job)) != 0)

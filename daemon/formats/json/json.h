@@ -14,7 +14,8 @@ struct string_table;
 
 DEFINE_CLEANUP(cJSON *, cJSON_Delete)
 
-/* Bodies of the routes under /api/v1. Each shows all that its snapshot has. */
+/* Bodies of the routes under /api/v1. Each shows all that its snapshot has. The trees of
+ * json_cpus(), json_processes_with_pid() and json_jobs() can only be printed. */
 cJSON *json_status(const struct snapshot *snapshot);
 cJSON *json_cpus(const struct snapshot *snapshot);
 cJSON *json_workloads(const struct snapshot *snapshot);

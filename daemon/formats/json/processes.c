@@ -53,13 +53,14 @@ static void put_process(struct json_builder *json, const struct snapshot *snapsh
 	json_close(json);
 }
 
-cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid)
+static cJSON *list_processes(const struct snapshot *snapshot, const char *pid, bool packed)
 {
 	struct json_builder json = json_start();
 	char text[DECIMAL_SIZE];
 	size_t shown = 0;
 
 	json.strings = &snapshot->strings;
+	json.packs_records = packed;
 	json_open_array(&json, "processes");
 	for (size_t i = 0; i < snapshot->process_count; i++) {
 		const struct process_record *process = &snapshot->processes[i];
@@ -72,7 +73,12 @@ cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid)
 	return json_finish(&json);
 }
 
+cJSON *json_processes_with_pid(const struct snapshot *snapshot, const char *pid)
+{
+	return list_processes(snapshot, pid, true);
+}
+
 cJSON *json_processes(const struct snapshot *snapshot)
 {
-	return json_processes_with_pid(snapshot, NULL);
+	return list_processes(snapshot, NULL, false);
 }
