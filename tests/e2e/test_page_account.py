@@ -88,6 +88,61 @@ def test_a_card_pictures_the_account_then_the_functions_then_the_next_step(brows
         assert browser.errors() == []
 
 
+def test_a_full_share_keeps_clear_of_its_name_and_a_flag_stays_on_one_line(browser, quiet_host):
+    advice = {"reason": "scalar", **RELAX, "time_share": 1, "gain_at_most": 8, "gain_likely": 4,
+              "advice": "Build with -O3 -march=x86-64-v4 -mprefer-vector-width=512"}
+    hot = {**RELAX, "time_share": 1, "activity": "vector"}
+    with with_jobs(quiet_host, job(81, functions=[hot], opportunities=[advice])) as url:
+        browser.open(f"{url}#job=81", width=360)
+        share, name = (browser.find(f".hottest li > {part}") for part in (".estimate", "div"))
+        assert "100%" in share.text
+        end_of_text = browser.evaluate("(range => (range.selectNodeContents(arguments[0]), "
+                                       "range.getBoundingClientRect().right))(new Range())", share)
+        assert end_of_text < name.rect["x"]
+        heights = browser.evaluate("[...document.querySelectorAll('.step .whole')]"
+                                   ".map(flag => flag.offsetHeight)")
+        assert len(heights) == 3 and len(set(heights)) == 1
+
+
+def test_a_note_of_missing_values_is_not_in_a_jobs_title(browser, quiet_host):
+    note = {"kind": "nan", "severity": "info", "command": "R"}
+    with with_jobs(quiet_host, job(81, findings=[note])) as url:
+        browser.open(f"{url}#job=81")
+        assert "NaN" not in browser.text(".target summary") and "NaN" in browser.text(".target")
+
+
+def test_worth_fixing_goes_past_five_and_links_to_each_job(browser, quiet_host):
+    def alter(route, reply):
+        if route == "jobs":
+            reply["jobs"] = [job(number) for number in range(1, 8)]
+        elif route == "processes":
+            advice = {"reason": "scalar", **RELAX, "time_share": 1, "gain_likely": 2,
+                      "gain_at_most": 4}
+            reply["processes"] = [{**process, "pid": number, "job": str(number), "cpus": 8 - number,
+                                   "opportunities": [advice]}
+                                  for process in reply["processes"][:1] for number in range(1, 8)]
+
+    with forwarder(quiet_host, alter=alter) as url:
+        browser.open(url)
+        browser.click("#opportunities [data-more]")
+        assert [re.search(r"in job (\d)", text)[1] for text in browser.texts("#opportunities li")
+                ] == list("1234567")
+        browser.click("#opportunities li:last-child a")
+        assert "Job 7 of ml" in browser.wait_text(".job.target", "Given")
+        assert browser.in_view(".job.target")
+
+
+def test_a_full_table_is_told_with_a_setting_only_if_it_has_one(browser, quiet_host):
+    def alter(route, reply):
+        if route == "status":
+            reply["overflows"].update(processes=3, profile=5)
+
+    with forwarder(quiet_host, alter=alter) as url:
+        browser.open(url)
+        assert "raise processes in" in browser.wait_text("#source-list li", "3 times")
+        assert "raise" not in browser.wait_text("#source-list li", "5 times")
+
+
 def test_counted_flops_do_not_look_like_an_estimate(browser, quiet_host):
     operations = {"source": "counted", "flops": 7200e9, "peak_share": 0.5, "coverage": 1}
     with with_jobs(quiet_host, job(81, operations=operations)) as url:

@@ -63,6 +63,8 @@ def test_a_card_tells_how_its_finding_ended(browser, sandbox):
     assert "lasting had NaNs" in browser.wait_text(".finding", "no longer observed")
     card = browser.wait_text(".finding.ended", "brief had NaNs")
     assert "is computing" not in browser.text("#findings") and "process ended" in card
+    browser.click(".finding.unobserved > summary")
+    assert "Is it intended?" in browser.text(".finding.unobserved")
     assert "Not checking for faults" in browser.text("#verdict")
     assert "Fix: set" in browser.wait_text("#source-list li", "FLOPs")
 

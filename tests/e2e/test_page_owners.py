@@ -90,8 +90,10 @@ def test_the_right_password_is_taken_while_a_poll_is_in_flight(browser, sandbox)
         ? real(...request)
         : new Promise(go => window.held.push(() => go(real(...request)))))(fetch)""")
     browser.evaluate("window.held = null")
+    browser.wait_text(NAMES, "job-0")
     browser.evaluate("document.getElementById('log-out').click()")
     browser.wait_text("#access", "wants a user and a password")
+    assert "job-0" not in browser.driver.page_source
 
     browser.evaluate("window.held = []")
     wait_for(lambda: browser.evaluate("window.held.length"), "a poll without a password")
@@ -170,7 +172,8 @@ def test_jobs_are_found_by_user_id_and_link_and_a_finding_names_its_line(browser
     browser.open(daemon.url)
     card = browser.wait_text(".finding.critical", "step in train.py:6")
     assert re.search(r"(?s)nobody’s train.py \(python3\) in job 81 in step \(train.py:6\) "
-                     r"is computing NaNs.*Since.*Your code\s+step in train.py:6.*Fix", card)
+                     r"is computing NaNs.*Since.* or earlier.*Your code\s+step in train.py:6.*Fix",
+                     card)
     assert "<module>" not in card
     browser.click(".stack > summary")
     assert browser.texts(".stack .own") == ["step in train.py:6", "<module> in train.py:10"]
@@ -233,6 +236,9 @@ def test_worth_fixing_names_the_slow_loop_and_the_flame_graph_its_width(browser,
     browser.click(box)
     assert chosen() == "relax" and "Scalar" in browser.text("#flame-detail")
     assert browser.find(box).get_dom_attribute("width") == "100%"
+    # The tint ends above the strip of widths, whose colours so stay those of the legend.
+    tint, strip = (browser.find(f"{box} {part}").rect for part in (".tint", ".band"))
+    assert tint["y"] + tint["height"] <= strip["y"] + 2
     browser.press(Keys.ARROW_UP)
     assert chosen() == "main"
     browser.press(Keys.ARROW_DOWN)
@@ -253,3 +259,29 @@ def test_two_jobs_with_one_function_name_are_apart_in_the_flame_graph(browser, n
         assert f"assemble in {name}:2" in browser.text("#flame-detail")
         assert browser.find("#flame-detail a").get_dom_attribute("href") == f"#job={job}"
         browser.press(Keys.ESCAPE)
+
+
+def profile_of_one_frame(name):
+    """In pprof's format: a second of the workload `train`, in a function of this name."""
+    def field(number, value):
+        if isinstance(value, int):
+            return bytes([number << 3, value])
+        return bytes([number << 3 | 2, len(value)]) + value
+
+    second = field(2, bytes([0x80, 0x94, 0xeb, 0xdc, 0x03]))
+    sample = field(2, field(1, 1) + second + field(3, field(1, 2) + field(2, 3)))
+    location = field(4, field(1, 1) + field(4, field(1, 1)))
+    function = field(5, field(1, 1) + field(2, 1))
+    return sample + location + function + b"".join(
+        field(6, text.encode()) for text in ("", name, "workload", "train"))
+
+
+def test_the_flame_graph_says_why_python_frames_are_missing(browser, shared):
+    gap = "[Python frames not copied]"
+    with forwarder(shared, profile=profile_of_one_frame(gap)) as url:
+        browser.open(url)
+        browser.click("#flame summary")
+        box = f".call[data-call$='{gap}']"
+        wait_for(lambda: browser.texts(box), "the graph")
+        browser.click(box)
+        assert "before vecmond had found the interpreter" in browser.wait_text("#flame-detail", gap)

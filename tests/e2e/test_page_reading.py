@@ -32,6 +32,7 @@ def test_rows_stay_where_they_are_on_the_screen(browser, alike):
         browser.poll()
         assert top_of(browser, OPEN_ROW) == pytest.approx(top, abs=1)
     assert browser.texts(NAMES) == names
+    assert "also runs scalar" in browser.text("#tasks .heading")
 
 
 def test_a_row_that_is_clearly_busier_moves_up(browser, alike):

@@ -55,15 +55,17 @@ def scripted(sandbox, *settings, model="no-pmu", cpus=1, processes=0, sick=0, us
 
 
 @contextlib.contextmanager
-def forwarder(daemon, uid=0, headers=None, alter=None):
+def forwarder(daemon, uid=0, headers=None, alter=None, profile=None):
     """Puts the daemon under a path, asking it as this user. Yields the URL.
-    alter(route, reply) may change a reply of the API."""
+    alter(route, reply) may change a reply of the API, and profile stands in for the daemon's."""
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             if not self.path.startswith("/node7/"):
                 return self.send_error(404)
             ctypes.CDLL(None).setfsuid(uid)  # For this thread. It makes the owner of a socket.
             status, given, body = fetch(daemon.url + self.path.removeprefix("/node7"), headers)
+            if profile and "/debug/pprof/" in self.path:
+                body = profile
             if alter and status == 200 and "/api/v1/" in self.path:
                 reply = json.loads(body)
                 alter(self.path.partition("/api/v1/")[2], reply)

@@ -107,7 +107,7 @@ function functionItem(hot, index) {
 
 	return html("li", {}, quiet(`${index + 1}.`), estimate(percent(hot.time_share)),
 		html("div", {}, ...placeAndCaller(hot),
-			quiet(` ${ACTIVITIES[hot.activity][0].toLowerCase()}`),
+			quiet(` · ${ACTIVITIES[hot.activity][0].toLowerCase()}`),
 			Boolean(rate) && quiet(", ", estimate(flops(Number(rate))), " on a core")));
 }
 

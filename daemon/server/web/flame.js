@@ -30,6 +30,18 @@ const STRIP_PIXELS = 5;
 const NARROWEST = 0.003;
 
 /**
+ * The names that stand where frames are missing, and why they are.
+ * @type {Record<string, string>}
+ */
+const GAPS = {
+	"[Python frames not copied]": "These samples came before vecmond had found the interpreter, or had no stack.",
+	"[Python frames not readable]": "This build of Python is not supported, or the code was freed too soon.",
+	"[thread runs no Python]": "This is a library's own thread, and it is not known which thread it works for.",
+	"[stack not read]": "The process ended first, too many samples were waiting, or names are turned off.",
+	"[too many stacks]": "This user's stacks have filled their share of the profile's memory.",
+};
+
+/**
  * @param {string} key
  * @param {{name: string, file: string, job?: string}} level
  * @returns {Call}
@@ -164,7 +176,8 @@ function describe(call, root) {
 		call.file && html("span", { title: call.file },
 			name(`${baseName(call.file)}${line ? `:${line}` : ""}`)),
 		" ", estimate(percent(call.seconds / root.seconds)), quiet(" of the sampled time "),
-		call.job && html("a", { href: linkTo("job", call.job) }, "Job ", name(call.job)));
+		call.job && html("a", { href: linkTo("job", call.job) }, "Job ", name(call.job)),
+		call.name.startsWith("[") && GAPS[call.name] && html("div", {}, GAPS[call.name]));
 }
 
 /** @param {import("./feed.js").Draw} draw */

@@ -26,24 +26,32 @@ const LISTED = 6;
  */
 function findingLine(finding, { findings }) {
 	const { id, kind, severity, outcome, caller, advice } = finding;
-
 	const recovered = outcome === "recovered";
 
 	return html("div", {}, badge(recovered ? "recovered" : severity), " ", name(program(finding) || "It"),
 		` ${outcome ? "had" : "has"} ${fault(kind)}`, caller && ", at ", caller && place(caller), ". ",
 		recovered && "That stopped while it ran on. Check the results from that time. ",
 		id && findings.some(each => each.id === id) && html("a", { href: linkTo("finding", id) }, "Details"),
-		advice && !recovered && html("p", {}, ...withCode(advice)));
+		advice && !recovered && severity !== "info" &&
+			html("p", {}, html("b", {}, "Fix: "), ...withCode(advice)));
+}
+
+/**
+ * Without the notes, such as that of missing values, which are no faults.
+ * @param {Job} job
+ */
+function faultsOf({ findings }) {
+	return findings.filter(finding => finding.severity !== "info");
 }
 
 /**
  * Its faults cost time, and give no reason to doubt its results.
  * @param {Job} job
  */
-function isOnlySlow({ verdict, findings }) {
-	const faults = findings.filter(finding => finding.severity !== "info");
+function isOnlySlow(job) {
+	const faults = faultsOf(job);
 
-	return verdict === "sick" && faults.length > 0 && faults.every(finding => onlyCostsTime(finding.kind));
+	return job.verdict === "sick" && faults.length > 0 && faults.every(finding => onlyCostsTime(finding.kind));
 }
 
 /** @param {Job} job */
@@ -61,7 +69,7 @@ function rateOf(job, { flops: count, peak_share: share }) {
 	const rate = Number(count) / Math.max(job.elapsed_seconds, 1);
 
 	if (share === null || !knowsIdleTime(job))
-		return [rate, share, "the CPU time that it used"];
+		return [rate, share, "the cores while it used them"];
 
 	const cores = Number(job.cores), physical = job.physical_cores || cores;
 	const given = (job.cpu_seconds + Number(job.activity_seconds.idle)) * physical / cores;
@@ -114,7 +122,7 @@ function details(job, model) {
 function card(job, model) {
 	const now = epoch(model.status.time), { operations } = job;
 	const state = isOnlySlow(job) ? "warning" : job.verdict;
-	const kinds = [...new Set(job.findings.map(({ kind, outcome }) =>
+	const kinds = [...new Set(faultsOf(job).map(({ kind, outcome }) =>
 		`${kindLabel(kind)}${outcome === "recovered" ? " (recovered)" : ""}`))].join(", ");
 
 	return html("details", {
@@ -128,7 +136,7 @@ function card(job, model) {
 		accountBar(job),
 		quiet(job.ended
 			? `ended ${duration(now - epoch(job.ended))} ago`
-			: `running for ${duration(now - epoch(job.started))}`)),
+			: `running for ${duration(job.elapsed_seconds)}`)),
 	details(job, model));
 }
 

@@ -46,8 +46,8 @@ function gainWords({ gain_likely: likely, gain_at_most: most }) {
 	if ((likely || most) < NOTABLE_GAIN)
 		return "";
 	return likely
-		? `Likely ${times(likely)} as fast in all, and at most ${times(most)}.`
-		: `At most ${times(most)} as fast in all.`;
+		? `Likely ${times(likely)} as fast overall, and at most ${times(most)}.`
+		: `At most ${times(most)} as fast overall.`;
 }
 
 /**
@@ -66,6 +66,8 @@ function opportunityWords(opportunity) {
 	const { reason, caller, time_share: share, bound, advice } = opportunity;
 	const itself = caller && caller.function === opportunity.function && caller;
 	const called = !itself && caller;
+	/* Where there is no gain, the advice says why not, or starts with what was seen. */
+	const gain = gainWords(opportunity), lead = gain && html("b", {}, "Try: ");
 
 	return [
 		...(reason === "idle-cores"
@@ -73,8 +75,7 @@ function opportunityWords(opportunity) {
 			: ["spends ", estimate(percent(share)), ` of its time ${REASONS[reason] || `in ${reason}`}`]),
 		...(opportunity.function || opportunity.object ? [": ", place(itself || opportunity)] : []),
 		called && ", called from ", called && place(called), ". ", bound && BOUNDS[bound],
-		html("p", {}, ...(advice ? [html("b", {}, "Try: "), ...withCode(sentence(advice))] : []),
-			" ", quiet(gainWords(opportunity))),
+		html("p", {}, ...(advice ? [lead, ...withCode(sentence(advice))] : []), " ", quiet(gain)),
 	];
 }
 
@@ -83,7 +84,7 @@ function opportunityWords(opportunity) {
  * @param {Opportunity} opportunity
  */
 export function ownOpportunity(opportunity) {
-	return html("div", {}, "It ", ...opportunityWords(opportunity));
+	return html("div", { class: "step" }, "It ", ...opportunityWords(opportunity));
 }
 
 /**

@@ -12,7 +12,7 @@ import { originTag, quiet } from "./widgets.js";
 
 const WIDTH = 400;
 const HEIGHT = 210;
-const MARGIN = { left: 44, right: 14, top: 10, bottom: 34 };
+const MARGIN = { left: 44, right: 14, top: 10, bottom: 37 };
 const BANDWIDTHS = [1e9, 1e10, 1e11];
 
 /**
@@ -45,7 +45,7 @@ function grid(x, y) {
 		...ticks(y).map(value =>
 			svg("text", { class: "level", x: left - 6, y: y.at(value) + 4 }, scaled(value))),
 		...ticks(x).map(value =>
-			svg("text", { class: "time", x: x.at(value), y: bottom + 14 }, String(value))),
+			svg("text", { class: "time", x: x.at(value), y: bottom + 17 }, String(value))),
 		svg("text", { class: "time", x: (left + right) / 2, y: HEIGHT - 3 }, "FLOPs for each byte"));
 }
 
@@ -74,7 +74,7 @@ function slope(bandwidth, x, y, peak) {
 function roof(label, peak, y, shift) {
 	return svg("g", { class: "roof" },
 		svg("path", { d: `M${MARGIN.left},${y.at(peak)}H${WIDTH - MARGIN.right}` }),
-		svg("text", { x: MARGIN.left + 4, y: y.at(peak) + shift }, `${label} peak, ${flops(peak)}`));
+		svg("text", { x: MARGIN.left + 4, y: y.at(peak) + shift }, `Peak in ${label} precision, ${flops(peak)}`));
 }
 
 /**
@@ -109,7 +109,8 @@ export function roofline(functions, { f64, f32 }) {
 		html("figcaption", {}, "FLOP/s on one core ", originTag(false)),
 		svg("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img" },
 			grid(x, y), ...BANDWIDTHS.map(bandwidth => slope(bandwidth, x, y, f32)),
-			roof("Single", f32, y, -3), roof("Double", f64, y, 11),
+			roof("single", f32, y, -3), roof("double", f64, y, 11),
 			...points.reverse().map(point => dot(point, x, y))),
-		quiet("A dotted line joins the places that load and store so many bytes a second."));
+		quiet("Each dot is the function with that number. Higher is faster. The dotted lines show how many " +
+			"bytes it loads and stores in a second."));
 }

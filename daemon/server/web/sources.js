@@ -13,6 +13,15 @@ const PURPOSES = {
 };
 
 /**
+ * The tables that no setting enlarges. Each of the others has a key of its name in [limits].
+ * @type {Record<string, string>}
+ */
+const FIXED_LIMITS = {
+	jobs: "Some ended jobs were forgotten early",
+	profile: "Some samples of a profile have no stack",
+};
+
+/**
  * @param {Element} state
  * @param {string} title
  * @param {string} purpose
@@ -35,8 +44,8 @@ function sourceEntry(source) {
 function limitEntries({ overflows }) {
 	return Object.entries(overflows).map(([limit, count]) => count > 0 &&
 		entry(badge("warning", "limit"), limit, "A table of fixed size", ...reasonAndRemedy({
-			reason: `It has overflowed ${plural(count, "time")}`,
-			remedy: `raise ${limit} in the [limits] section of vecmond.conf`,
+			reason: [`It has overflowed ${plural(count, "time")}`, FIXED_LIMITS[limit]].filter(Boolean).join(". "),
+			remedy: limit in FIXED_LIMITS ? null : `raise ${limit} in the [limits] section of vecmond.conf`,
 		})));
 }
 

@@ -94,11 +94,21 @@ export function facts(rows) {
 }
 
 /**
+ * A browser would break the line after the dash of a flag such as -O3.
+ * @param {string} text
+ */
+function withWholeFlags(text) {
+	return text.split(/(\B--?[a-zA-Z]\S*)/).map((part, index) =>
+		index % 2 ? html("span", { class: "whole" }, part) : part);
+}
+
+/**
  * The daemon puts commands between backticks.
  * @param {string} text
  */
 export function withCode(text) {
-	return text.split(/`([^`]+)`/).map((part, index) => index % 2 ? html("code", {}, part) : part);
+	return text.split(/`([^`]+)`/).flatMap((part, index) =>
+		index % 2 ? [html("code", {}, ...withWholeFlags(part))] : withWholeFlags(part));
 }
 
 /** @param {import("./api.js").Problem} problem */
