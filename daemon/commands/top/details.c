@@ -155,8 +155,8 @@ static void describe_opportunity(FILE *out, const struct string_table *strings,
 				     .object = opportunity->object };
 	char text[GAIN_TEXT_SIZE];
 
-	fprintf(out, "\t\nSpeed\t%.0f%% of its time is %s\n", 100 * opportunity->time_share,
-		reason_names[opportunity->reason]);
+	fprintf(out, "\t\nSpeed\t%s, %.0f%% of its time\n", reason_names[opportunity->reason],
+		100 * opportunity->time_share);
 	describe_frame(out, strings, "  In", &place, BASE_NAMES);
 	describe_frame(out, strings, "  From", &opportunity->caller, FULL_PATHS);
 	word_bound(opportunity, text);
@@ -299,9 +299,10 @@ void top_describe_sources(FILE *out, const struct top_model *model)
 {
 	for (enum source i = 0; i < SOURCE_COUNT; i++) {
 		const struct source_status *source = &model->status.sources[i];
+		bool shows_backend = source->up && source->backend[0];
 
-		fprintf(out, "%s\t%s %s\n", source->up ? "up" : "DOWN", source_names[i],
-			source->backend);
+		fprintf(out, "%s\t%s%s%s\n", source->up ? "up" : "DOWN", source_names[i],
+			shows_backend ? ", through " : "", shows_backend ? source->backend : "");
 		describe(out, "", source->problem.reason);
 		describe(out, "  Fix", source->problem.remedy);
 	}

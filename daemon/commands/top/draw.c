@@ -151,7 +151,9 @@ static void draw_bar(const struct top_screen *screen, const struct top_cpu cpus[
 			put(ink(screen, bands[band].colour), "%c", bands[band].symbol);
 	}
 	put(A_NORMAL, "%*s]", length - drawn, "");
-	if (screen->model->status.sources[SOURCE_INSTRUCTIONS].up)
+	/* Of work that was mostly not observed, that share is not known. */
+	if (screen->model->status.sources[SOURCE_INSTRUCTIONS].up &&
+	    shares[BAND_UNOBSERVED] <= busy / 2)
 		put(A_NORMAL, "%3.0f%%", 100 * vector);
 }
 

@@ -64,7 +64,7 @@ void top_sort_rows(struct top_model *model, struct top_order order)
 	qsort_r(model->rows, model->row_count, sizeof(*model->rows), compare_rows, &order);
 }
 
-/* A workload is never judged, so "too few samples" would be untrue of it. */
+/* Only a process has a verdict. */
 const char *top_row_verdict(const struct top_row *row)
 {
 	if (row->exited)
@@ -73,7 +73,7 @@ const char *top_row_verdict(const struct top_row *row)
 		return row->verdict == VERDICT_SICK ? "SICK" : "no fault";
 	if (row->silenced)
 		return "muted";
-	return row->owner.pid ? "too few" : "-";
+	return row->owner.pid ? "unjudged" : "-";
 }
 
 static void name_row(const struct top_model *model, const struct top_row *row, struct names *ret)
