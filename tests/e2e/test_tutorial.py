@@ -32,7 +32,7 @@ class Terminal:
 
 
 def test_every_step_of_the_tutorial_works(tmp_path):
-    commands = tutorial.commands(tutorial.TUTORIAL)
+    commands = tutorial.commands(tutorial.TUTORIAL, skipped=tutorial.FOR_THE_PACKAGE)
     assert all(any(part in command for command in commands) for part in tutorial.EXPECTED)
     for name, folder in ("build", BUILD), ("docs", SOURCE / "docs"), ("packaging",
                                                                       SOURCE / "packaging"):

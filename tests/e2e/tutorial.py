@@ -21,15 +21,24 @@ EXPECTED = {
 }
 # A reader runs these again if the daemon or Prometheus has not got that far.
 REPEATED = "vecmond top", "promtool query"
+# The titles of the sections that only some readers follow.
+FOR_A_CHECKOUT = "From a checkout", "Start the daemon"
+FOR_THE_PACKAGE = ("With the package",)
 
 
-def commands(page):
+def commands(page, skipped=()):
     """The lines that start with a prompt, in blocks that show a terminal."""
-    blocks = re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S)
+    sections = re.split(r"^#+ ", page.read_text(), flags=re.M)
+    text = "".join(each for each in sections if each.partition("\n")[0] not in skipped)
+    blocks = re.findall(r"^```console\n(.*?)^```", text, re.M | re.S)
     return [line[2:] for block in blocks for line in block.splitlines() if line.startswith("$ ")]
+
+
+def expected(command):
+    return [pattern for part, patterns in EXPECTED.items() if part in command
+            for pattern in patterns]
 
 
 def missing(command, output):
     """The patterns that this command's output should have, and lacks."""
-    return [pattern for part, patterns in EXPECTED.items() if part in command
-            for pattern in patterns if not re.search(pattern, output)]
+    return [pattern for pattern in expected(command) if not re.search(pattern, output)]
