@@ -34,9 +34,9 @@ const NARROWEST = 0.003;
  * @type {Record<string, string>}
  */
 const GAPS = {
-	"[Python frames not copied]": "These samples came before vecmond had found the interpreter, or had no stack.",
+	"[Python frames not copied]": "Sampled before vecmond had found the interpreter, or with no stack.",
 	"[Python frames not readable]": "This build of Python is not supported, or the code was freed too soon.",
-	"[thread runs no Python]": "This is a library's own thread, and it is not known which thread it works for.",
+	"[thread runs no Python]": "A library's own thread. It is not known which thread it works for.",
 	"[stack not read]": "The process ended first, too many samples were waiting, or names are turned off.",
 	"[too many stacks]": "This user's stacks have filled their share of the profile's memory.",
 };

@@ -51,7 +51,8 @@ function faultsOf({ findings }) {
 function isOnlySlow(job) {
 	const faults = faultsOf(job);
 
-	return job.verdict === "sick" && faults.length > 0 && faults.every(finding => onlyCostsTime(finding.kind));
+	return job.verdict === "sick" && faults.length > 0 &&
+		faults.every(finding => onlyCostsTime(finding.kind));
 }
 
 /** @param {Job} job */

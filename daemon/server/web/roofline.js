@@ -74,7 +74,8 @@ function slope(bandwidth, x, y, peak) {
 function roof(label, peak, y, shift) {
 	return svg("g", { class: "roof" },
 		svg("path", { d: `M${MARGIN.left},${y.at(peak)}H${WIDTH - MARGIN.right}` }),
-		svg("text", { x: MARGIN.left + 4, y: y.at(peak) + shift }, `Peak in ${label} precision, ${flops(peak)}`));
+		svg("text", { x: MARGIN.left + 4, y: y.at(peak) + shift },
+			`Peak in ${label} precision, ${flops(peak)}`));
 }
 
 /**

@@ -44,7 +44,8 @@ function sourceEntry(source) {
 function limitEntries({ overflows }) {
 	return Object.entries(overflows).map(([limit, count]) => count > 0 &&
 		entry(badge("warning", "limit"), limit, "A table of fixed size", ...reasonAndRemedy({
-			reason: [`It has overflowed ${plural(count, "time")}`, FIXED_LIMITS[limit]].filter(Boolean).join(". "),
+			reason: [`It has overflowed ${plural(count, "time")}`, FIXED_LIMITS[limit]]
+				.filter(Boolean).join(". "),
 			remedy: limit in FIXED_LIMITS ? null : `raise ${limit} in the [limits] section of vecmond.conf`,
 		})));
 }
