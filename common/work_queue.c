@@ -6,7 +6,6 @@
 #include <vecmond/thread.h>
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/eventfd.h>
 
 #define WORKERS_MAX 16
@@ -27,12 +26,12 @@ struct work_queue {
 	size_t out; /* Pieces that were added and are not finished. Only the caller uses it. */
 
 	pthread_mutex_t lock; /* For all that follows, and the queue's part of each piece. */
-	pthread_cond_t wake;
+	pthread_cond_t has_work;
+	pthread_cond_t has_returned;
 	unsigned references;
 	bool closed;
 	struct work_list waiting;
 	struct work_list returned;
-	bool has_news; /* Something has been returned that the caller is yet to be woken for. */
 	struct worker workers[WORKERS_MAX];
 };
 
@@ -46,11 +45,12 @@ int work_queue_new(const struct work_options *options, struct work_queue **ret)
 	if (!queue)
 		return -ENOMEM;
 
-	queue->options = *options;
-	queue->event = MOVE_FD(event);
-	queue->references = 1;
-	pthread_mutex_init(&queue->lock, NULL);
-	pthread_cond_init(&queue->wake, NULL);
+	*queue = (struct work_queue){ .options = *options,
+				      .event = MOVE_FD(event),
+				      .lock = PTHREAD_MUTEX_INITIALIZER,
+				      .has_work = PTHREAD_COND_INITIALIZER,
+				      .has_returned = PTHREAD_COND_INITIALIZER,
+				      .references = 1 };
 	TAILQ_INIT(&queue->waiting);
 	TAILQ_INIT(&queue->returned);
 	*ret = queue;
@@ -69,14 +69,6 @@ static void drop_reference(struct work *work)
 		free(work);
 }
 
-static void drop_all(struct work_list *list)
-{
-	for (struct work *work = TAILQ_FIRST(list), *next; work; work = next) {
-		next = TAILQ_NEXT(work, link);
-		drop_reference(work);
-	}
-}
-
 static void unlock_and_leave(struct work_queue *queue)
 {
 	bool last = --queue->references == 0;
@@ -84,28 +76,27 @@ static void unlock_and_leave(struct work_queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 	if (!last)
 		return;
-	drop_all(&queue->waiting);
-	drop_all(&queue->returned);
-	pthread_cond_destroy(&queue->wake);
+	TAILQ_CONCAT(&queue->returned, &queue->waiting, link);
+	for (struct work *work = TAILQ_FIRST(&queue->returned), *next; work; work = next) {
+		next = TAILQ_NEXT(work, link);
+		drop_reference(work);
+	}
 	close(queue->event);
 	free(queue);
 }
 
+/* Work that is overdue has been given back already when its worker is through with it. */
 static void give_back(struct work_queue *queue, struct work *work, bool done)
 {
-	if (work->returned)
+	if (work->state == WORK_WAITING)
+		TAILQ_REMOVE(&queue->waiting, work, link);
+	else if (work->state != WORK_RUNNING)
 		return;
-	work->returned = true;
-	work->done = done;
+	work->state = done ? WORK_DONE : WORK_UNDONE;
 	TAILQ_INSERT_TAIL(&queue->returned, work, link);
-	queue->has_news |= !work->can_wait;
-}
-
-static void wake_caller(struct work_queue *queue)
-{
-	if (queue->has_news)
+	pthread_cond_signal(&queue->has_returned);
+	if (!work->can_wait)
 		eventfd_write(queue->event, 1);
-	queue->has_news = false;
 }
 
 /* Whether the work has to wait for one of the workers that have been busy for this long. */
@@ -157,7 +148,7 @@ static struct work *wait_for_work(struct worker *worker, uint64_t wait_ns)
 					    : NULL;
 		if (work || now_ns >= end_ns)
 			return work;
-		pthread_cond_clockwait(&queue->wake, &queue->lock, CLOCK_MONOTONIC, &end);
+		pthread_cond_clockwait(&queue->has_work, &queue->lock, CLOCK_MONOTONIC, &end);
 	}
 	return NULL;
 }
@@ -181,6 +172,7 @@ static void carry_out(struct worker *worker, struct work *work, void *tools)
 	struct work_queue *queue = worker->queue;
 
 	TAILQ_REMOVE(&queue->waiting, work, link);
+	work->state = WORK_RUNNING;
 	work->references++;
 	worker->work = work;
 	worker->began_ns = clock_ns(CLOCK_MONOTONIC);
@@ -190,7 +182,6 @@ static void carry_out(struct worker *worker, struct work *work, void *tools)
 	worker->work = NULL;
 	give_back(queue, work, true);
 	drop_reference(work);
-	wake_caller(queue);
 }
 
 static void *run_worker(void *argument)
@@ -203,7 +194,7 @@ static void *run_worker(void *argument)
 	for (struct work *work; tools && (work = next_work(worker, tools));)
 		carry_out(worker, work, tools);
 	worker->queue = NULL;
-	pthread_cond_broadcast(&queue->wake); /* A stand-in may be on duty now. */
+	pthread_cond_broadcast(&queue->has_work); /* A stand-in may be on duty now. */
 	pthread_mutex_unlock(&queue->lock);
 
 	if (tools && queue->options.put_away)
@@ -233,12 +224,6 @@ static bool start_worker(struct work_queue *queue)
 	return true;
 }
 
-static void give_up_waiting(struct work_queue *queue, struct work *work)
-{
-	TAILQ_REMOVE(&queue->waiting, work, link);
-	give_back(queue, work, false);
-}
-
 /* What waits behind a worker that is past its deadline has no better chance. */
 static void give_up_overdue(struct work_queue *queue, uint64_t now_ns)
 {
@@ -251,43 +236,37 @@ static void give_up_overdue(struct work_queue *queue, uint64_t now_ns)
 		next = TAILQ_NEXT(work, link);
 		if (now_ns - work->added_ns >= 2 * deadline_ns ||
 		    is_held_up(queue, work, deadline_ns, now_ns))
-			give_up_waiting(queue, work);
+			give_back(queue, work, false);
 	}
 }
 
-/* Returns whether there is work for a worker to be woken for. */
-static bool staff(struct work_queue *queue)
+/* Starts a worker for the next piece if need be, or failing that gives the piece back. Returns
+ * whether there is a piece to wake the workers for. */
+static bool find_worker(struct work_queue *queue)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct work *work = next_in_line(queue, now_ns);
 
 	if (work && !worker_on_duty(queue, now_ns) && !start_worker(queue))
-		give_up_waiting(queue, work);
+		give_back(queue, work, false);
 	return work;
-}
-
-/* Takes the lock. */
-static void enqueue(struct work_queue *queue, struct work *work, bool first)
-{
-	work->added_ns = clock_ns(CLOCK_MONOTONIC);
-	work->references = 1;
-	work->returned = false;
-	queue->out++;
-
-	pthread_mutex_lock(&queue->lock);
-	if (first)
-		TAILQ_INSERT_HEAD(&queue->waiting, work, link);
-	else
-		TAILQ_INSERT_TAIL(&queue->waiting, work, link);
-	staff(queue);
-	wake_caller(queue);
-	pthread_mutex_unlock(&queue->lock);
-	pthread_cond_broadcast(&queue->wake);
 }
 
 void work_queue_add(struct work_queue *queue, struct work *work)
 {
-	enqueue(queue, work, false);
+	work->added_ns = clock_ns(CLOCK_MONOTONIC);
+	work->references = 1;
+	work->state = WORK_WAITING;
+	queue->out++;
+
+	pthread_mutex_lock(&queue->lock);
+	if (work->goes_first)
+		TAILQ_INSERT_HEAD(&queue->waiting, work, link);
+	else
+		TAILQ_INSERT_TAIL(&queue->waiting, work, link);
+	find_worker(queue);
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_broadcast(&queue->has_work);
 }
 
 int work_queue_fd(const struct work_queue *queue)
@@ -298,22 +277,23 @@ int work_queue_fd(const struct work_queue *queue)
 /* Sees to it that all work is being done or comes back, for a caller that is about to look. */
 static void supervise(struct work_queue *queue)
 {
-	eventfd_t count;
-
 	if (queue->options.deadline_ns)
 		give_up_overdue(queue, clock_ns(CLOCK_MONOTONIC));
-	if (staff(queue))
-		pthread_cond_broadcast(&queue->wake);
-	eventfd_read(queue->event, &count);
-	queue->has_news = false;
+	if (find_worker(queue))
+		pthread_cond_broadcast(&queue->has_work);
 }
 
+/* The descriptor is readable until the last piece that has come back is finished. */
 static void finish(struct work_queue *queue, struct work *work)
 {
+	eventfd_t count;
+
 	TAILQ_REMOVE(&queue->returned, work, link);
+	if (TAILQ_EMPTY(&queue->returned))
+		eventfd_read(queue->event, &count);
 	queue->out--;
 	pthread_mutex_unlock(&queue->lock);
-	work->finish(work, work->done);
+	work->finish(work, work->state == WORK_DONE);
 	pthread_mutex_lock(&queue->lock);
 	drop_reference(work);
 }
@@ -329,42 +309,42 @@ size_t work_queue_collect(struct work_queue *queue)
 	/* Bounded, since finish() may add work that comes back at once. */
 	for (size_t left = queue->out; left > 0 && (work = TAILQ_FIRST(&queue->returned)); left--)
 		finish(queue, work);
-	if (queue->out == 0)
-		supervise(queue); /* Clears a wake-up for work that has just been finished. */
 	pthread_mutex_unlock(&queue->lock);
 	return queue->out;
 }
 
-/* Needs no lock. */
-static void await_news(const struct work_queue *queue, uint64_t wait_ns)
+/* Waits until some piece comes back, or until it is time to look at the workers again. */
+static void await_return(struct work_queue *queue, uint64_t end_ns)
 {
-	const struct timespec wait = timespec_of(MIN(wait_ns, CHECK_PAUSE_NS));
+	const struct timespec end =
+		timespec_of(MIN(end_ns, clock_ns(CLOCK_MONOTONIC) + CHECK_PAUSE_NS));
 
-	ppoll(&(struct pollfd){ .fd = queue->event, .events = POLLIN }, 1, &wait, NULL);
+	pthread_cond_clockwait(&queue->has_returned, &queue->lock, CLOCK_MONOTONIC, &end);
 }
 
 bool work_queue_wait(struct work_queue *queue, uint64_t wait_ns)
 {
 	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + wait_ns;
 
-	while (work_queue_collect(queue) > 0 && time_until(end_ns) > 0)
-		await_news(queue, time_until(end_ns));
+	while (work_queue_collect(queue) > 0 && time_until(end_ns) > 0) {
+		pthread_mutex_lock(&queue->lock);
+		if (TAILQ_EMPTY(&queue->returned))
+			await_return(queue, end_ns);
+		pthread_mutex_unlock(&queue->lock);
+	}
 	return queue->out == 0;
 }
 
 void work_queue_do_now(struct work_queue *queue, struct work *work)
 {
-	enqueue(queue, work, true);
+	work->goes_first = true;
+	work_queue_add(queue, work);
 	pthread_mutex_lock(&queue->lock);
-	for (supervise(queue); !work->returned; supervise(queue)) {
-		pthread_mutex_unlock(&queue->lock);
-		await_news(queue, CHECK_PAUSE_NS);
-		pthread_mutex_lock(&queue->lock);
+	while (work->state < WORK_DONE) {
+		await_return(queue, UINT64_MAX);
+		supervise(queue);
 	}
 	finish(queue, work);
-	/* Other work may have come back meanwhile, and its wake-up has been used. */
-	queue->has_news = !TAILQ_EMPTY(&queue->returned);
-	wake_caller(queue);
 	pthread_mutex_unlock(&queue->lock);
 }
 
@@ -374,6 +354,6 @@ void work_queue_free(struct work_queue *queue)
 		return;
 	pthread_mutex_lock(&queue->lock);
 	queue->closed = true;
-	pthread_cond_broadcast(&queue->wake);
+	pthread_cond_broadcast(&queue->has_work);
 	unlock_and_leave(queue);
 }

@@ -10,12 +10,12 @@
 #include <string.h>
 
 #define FRESH_NS (300 * NS_PER_S)
-#define BATCH_MAX 32
+#define QUESTIONS_MAX (2 * USERS_MAX) /* What may pile up behind a server that does not answer. */
 
 struct user {
 	uint32_t uid;
 	uint64_t wanted_ns;
-	uint64_t asked_ns; /* 0 while the question has yet to be sent. */
+	uint64_t asked_ns; /* 0 until it has been asked for. */
 	char name[USER_NAME_SIZE];
 };
 
@@ -24,8 +24,7 @@ struct users {
 
 	struct user *known;
 	size_t count;
-	bool has_questions;
-	bool is_naming;
+	unsigned questions; /* Of names, with the queue. */
 
 	struct administrators administrators;
 	uint64_t listed_ns;
@@ -35,11 +34,11 @@ struct users {
 /* Names and groups are asked apart, so that a user whom nobody knows holds up no administrator. */
 enum { SUBJECT_NAMES, SUBJECT_GROUPS };
 
-struct batch {
+struct name_question {
 	struct work work;
 	struct users *asker;
-	size_t count;
-	struct user users[BATCH_MAX];
+	uint32_t uid;
+	char name[USER_NAME_SIZE];
 };
 
 struct listing {
@@ -78,66 +77,51 @@ static struct user *add(struct users *users, uint32_t uid)
 	return user;
 }
 
-static void name_batch(struct work *work, void *tools)
+static void look_up_name(struct work *work, void *tools)
 {
-	struct batch *batch = (struct batch *)work;
+	struct name_question *question = (struct name_question *)work;
 
 	(void)tools;
-	for (size_t i = 0; i < batch->count; i++)
-		account_name(batch->users[i].uid, batch->users[i].name);
+	account_name(question->uid, question->name);
 }
 
-static void ask_names(struct users *users);
-
-static void take_names(struct work *work, bool done)
+static void take_name(struct work *work, bool done)
 {
-	const struct batch *batch = (struct batch *)work;
-	struct users *users = batch->asker;
+	const struct name_question *question = (struct name_question *)work;
+	struct user *user = find(question->asker, question->uid);
 
-	users->is_naming = false;
-	if (!done)
-		return;
-	for (size_t i = 0; i < batch->count; i++) {
-		struct user *user = find(users, batch->users[i].uid);
-		if (!user)
-			continue;
-		memcpy(user->name, batch->users[i].name, sizeof(user->name));
-		user->asked_ns = clock_ns(CLOCK_MONOTONIC);
-	}
-	ask_names(users);
+	question->asker->questions--;
+	if (user && !done)
+		user->asked_ns = 0;
+	else if (user && question->name[0])
+		memcpy(user->name, question->name, sizeof(user->name));
 }
 
-static void ask_names(struct users *users)
+/* With too many questions open, this one waits until the name is wanted again. */
+static void ask_name(struct users *users, struct user *user)
 {
-	CLEANUP(freep)
-	struct batch *batch =
-		users->has_questions && !users->is_naming ? calloc(1, sizeof(*batch)) : NULL;
-	if (!batch)
-		return;
+	struct name_question *question =
+		users->questions < QUESTIONS_MAX ? malloc(sizeof(*question)) : NULL;
 
-	batch->work = (struct work){ name_batch, take_names, .subject = SUBJECT_NAMES };
-	batch->asker = users;
-	for (size_t i = 0; i < users->count && batch->count < BATCH_MAX; i++)
-		if (users->known[i].asked_ns == 0)
-			batch->users[batch->count++] = users->known[i];
-	users->has_questions = users->is_naming = batch->count > 0;
-	if (users->is_naming)
-		work_queue_add(users->queue, &MOVE(batch)->work);
+	if (!question)
+		return;
+	*question = (struct name_question){
+		{ look_up_name, take_name, .subject = SUBJECT_NAMES }, users, user->uid, ""
+	};
+	user->asked_ns = clock_ns(CLOCK_MONOTONIC);
+	users->questions++;
+	work_queue_add(users->queue, &question->work);
 }
 
 void users_name(struct users *users, uint32_t uid, char name[static USER_NAME_SIZE])
 {
 	struct user *user = find(users, uid) ?: add(users, uid);
 
-	if (user) {
-		user->wanted_ns = clock_ns(CLOCK_MONOTONIC);
-		if (is_stale(user->asked_ns)) {
-			user->asked_ns = 0;
-			users->has_questions = true;
-		}
-	}
 	work_queue_collect(users->queue);
-	ask_names(users);
+	if (user)
+		user->wanted_ns = clock_ns(CLOCK_MONOTONIC);
+	if (user && is_stale(user->asked_ns))
+		ask_name(users, user);
 	if (user && user->name[0])
 		memcpy(name, user->name, USER_NAME_SIZE);
 	else

@@ -29,9 +29,9 @@ struct work {
 
 	TAILQ_ENTRY(work) link; /* The rest is the queue's. */
 	uint64_t added_ns;
-	unsigned references;
-	bool returned;
-	bool done;
+	unsigned references; /* The caller's, and the worker's while it runs. */
+	bool goes_first;
+	enum { WORK_WAITING, WORK_RUNNING, WORK_DONE, WORK_UNDONE } state;
 };
 
 /* All but the name may be left out. */
