@@ -17,15 +17,15 @@
 
 extern const char known_runtimes_text[];
 
-struct table {
+struct runtime_table {
 	struct runtime *runtimes;
 	size_t count;
 	uint64_t site_hash; /* Of the site's file, or 0 without one. */
 	/* The table that this one replaced. It is never freed, as a worker may be reading it. */
-	struct table *earlier;
+	struct runtime_table *earlier;
 };
 
-static struct table *_Atomic in_use;
+static struct runtime_table *_Atomic in_use;
 
 enum key_type { KEY_LIST, KEY_TEXT, KEY_FLAG };
 
@@ -47,15 +47,18 @@ static const struct key {
 };
 
 struct reading {
-	struct table *table;
+	struct runtime_table *table;
 	struct runtime *section;
 	struct problem *problem;
 };
 
-static void table_free(struct table *table)
+void runtime_table_free(struct runtime_table *table)
 {
-	for (struct runtime *each = table->runtimes; each < table->runtimes + table->count;
-	     each++) {
+	if (!table)
+		return;
+	for (size_t i = 0; i < table->count; i++) {
+		struct runtime *each = &table->runtimes[i];
+
 		for (const struct key *key = keys; key < keys + ARRAY_LEN(keys); key++)
 			if (key->type == KEY_LIST)
 				string_list_clear(
@@ -68,11 +71,11 @@ static void table_free(struct table *table)
 	free(table);
 }
 
-DEFINE_CLEANUP(struct table *, table_free)
+DEFINE_CLEANUP(struct runtime_table *, runtime_table_free)
 
 static int enter_section(struct reading *reading, const char *name)
 {
-	struct table *table = reading->table;
+	struct runtime_table *table = reading->table;
 
 	for (size_t i = 0; i < table->count; i++)
 		if (strcasecmp(table->runtimes[i].name, name) == 0) {
@@ -134,7 +137,7 @@ static int take_entry(void *context, const struct ini_entry *entry)
 	return problem_set(reading->problem, -EINVAL, "there is no key \"%.60s\"", entry->key);
 }
 
-static int add_text(struct table *table, const char *path, char *text, size_t size,
+static int add_text(struct runtime_table *table, const char *path, char *text, size_t size,
 		    struct problem *problem)
 {
 	struct reading reading = { .table = table, .problem = problem };
@@ -147,16 +150,15 @@ static int add_text(struct table *table, const char *path, char *text, size_t si
 }
 
 /* site_text may be NULL. */
-static int use_table(const char *path, char *site_text, size_t size, struct problem *problem)
+static int make_table(const char *path, char *site_text, size_t size, struct problem *problem,
+		      struct runtime_table **ret)
 {
-	CLEANUP(table_freep) struct table *table = calloc(1, sizeof(*table));
+	CLEANUP(runtime_table_freep) struct runtime_table *table = calloc(1, sizeof(*table));
 	CLEANUP(freep) char *known = strdup(known_runtimes_text);
 	if (!table || !known)
 		return -ENOMEM;
 
 	table->site_hash = site_text ? hash_bytes(HASH_START, site_text, size) : 0;
-	if (in_use && in_use->site_hash == table->site_hash)
-		return 0;
 
 	int r = add_text(table, "known.runtimes", known, strlen(known), problem);
 	if (r >= 0 && site_text)
@@ -165,14 +167,16 @@ static int use_table(const char *path, char *site_text, size_t size, struct prob
 		return r;
 	if (!ARRAY_APPEND(table->runtimes, table->count))
 		return -ENOMEM;
-	table->earlier = in_use;
-	in_use = MOVE(table);
+	*ret = MOVE(table);
 	return 0;
 }
 
 static void use_built_in(void)
 {
-	use_table(NULL, NULL, 0, &(struct problem){ 0 });
+	struct runtime_table *table = NULL;
+
+	make_table(NULL, NULL, 0, &(struct problem){ 0 }, &table);
+	in_use = table;
 }
 
 const struct runtime *runtimes(void)
@@ -184,18 +188,26 @@ const struct runtime *runtimes(void)
 	return in_use ? in_use->runtimes : &none;
 }
 
-int runtimes_load(const char *path, struct problem *problem)
+int runtime_table_read(const char *path, struct problem *problem, struct runtime_table **ret)
 {
 	CLEANUP(freep) char *text = NULL;
 	size_t size = 0;
 
-	runtimes();
 	int r = file_read(path, FILE_KIB_MAX << 10, &text, &size);
 	if (r == -EFBIG)
 		return problem_set(problem, r, "%s: larger than %d KiB", path, FILE_KIB_MAX);
 	if (r < 0 && r != -ENOENT)
 		return problem_set(problem, r, "%s: %s", path, strerror(-r));
-	return use_table(path, text, size, problem);
+	return make_table(path, text, size, problem, ret);
+}
+
+void runtimes_use(struct runtime_table *table)
+{
+	runtimes();
+	if (in_use && in_use->site_hash == table->site_hash)
+		return runtime_table_free(table);
+	table->earlier = in_use;
+	in_use = table;
 }
 
 bool patterns_match(const struct string_list *patterns, const char *text)

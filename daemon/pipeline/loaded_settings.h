@@ -1,7 +1,9 @@
-/* The settings, and all else that can be wrong with them: event tables, extra events and rewrite
- * rules. They are checked together before any is used, so a reload is taken whole or not at all. */
+/* The settings, and all else that can be wrong with them: event tables, extra events, rewrite rules
+ * and runtimes. They are checked together before any is used, so a reload is taken whole or not at
+ * all. */
 #pragma once
 
+#include <vecmond/runtimes.h>
 #include <vecmond/settings.h>
 
 struct host;
@@ -10,6 +12,7 @@ struct loaded_settings {
 	struct settings *settings;
 	struct event_plan *plan;
 	struct workload_names *names;
+	struct runtime_table *runtimes;
 };
 
 /* -ENOMEM is a failure of ours. Any other error is one in the configuration. */

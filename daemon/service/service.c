@@ -153,6 +153,7 @@ static void adopt(struct service *service, struct loaded_settings *loaded)
 
 	service->settings = MOVE(loaded->settings);
 	log_set_level(service->settings->log_level);
+	runtimes_use(MOVE(loaded->runtimes));
 	monitor_configure(service->monitor, service->settings, MOVE(loaded->names));
 	job_watch_configure(service->job_watch, service->settings);
 	counters_adopt(service->counters, MOVE(loaded->plan));

@@ -42,9 +42,15 @@ const struct runtime *runtimes(void);
 
 #define RUNTIME_FOREACH(each) for (const struct runtime *each = runtimes(); (each)->name; (each)++)
 
-/* Reads the site's file, which need not exist, and puts it to use unless it has an error. Only one
- * thread may call it. */
-int runtimes_load(const char *path, struct problem *problem);
+struct runtime_table;
+
+/* Reads the built-in runtimes and then the site's file, which need not exist. */
+int runtime_table_read(const char *path, struct problem *problem, struct runtime_table **ret);
+
+void runtime_table_free(struct runtime_table *table); /* Accepts NULL. */
+
+/* Takes the table over, and makes it the one that runtimes() gives. Only one thread may call it. */
+void runtimes_use(struct runtime_table *table);
 
 bool patterns_match(const struct string_list *patterns, const char *text);
 

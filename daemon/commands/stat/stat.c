@@ -116,10 +116,12 @@ static int prepare(struct stat_run *run, struct problem *problem)
 	if (r < 0)
 		return problem_set(problem, r, "%s", strerror(-r));
 	r = loaded_settings_read(&request->line.origin, run->host, problem, &run->loaded);
-	if (r >= 0)
-		r = task_counters_new(run->host, run->platform->perf,
-				      &run->loaded.settings->counters, request->events,
-				      request->event_count, problem, &run->counters);
+	if (r < 0)
+		return r;
+
+	runtimes_use(MOVE(run->loaded.runtimes));
+	r = task_counters_new(run->host, run->platform->perf, &run->loaded.settings->counters,
+			      request->events, request->event_count, problem, &run->counters);
 	if (r >= 0 && request->baseline)
 		r = load_baseline(run, problem);
 	if (r >= 0 && request->origin)

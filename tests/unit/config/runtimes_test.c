@@ -6,10 +6,31 @@
 
 static struct problem problem;
 
+static int load_file(const char *path)
+{
+	struct runtime_table *table;
+
+	int r = runtime_table_read(path, &problem, &table);
+	if (r == 0)
+		runtimes_use(table);
+	return r;
+}
+
 static int load(const char *text)
 {
-	return runtimes_load(unit_write("runtimes.conf", text), &problem);
+	return load_file(unit_write("runtimes.conf", text));
 }
+
+START_TEST(file_that_was_read_for_a_refused_reload_has_no_effect)
+{
+	const char *path = unit_write("runtimes.conf", "[site]\ninstalled = /refused/*\n");
+	struct runtime_table *table;
+
+	ck_assert_int_eq(runtime_table_read(path, &problem, &table), 0);
+	ck_assert(!path_is_installed("/refused/libm.so"));
+	runtime_table_free(table);
+}
+END_TEST
 
 START_TEST(packages_are_installed_and_programs_are_not)
 {
@@ -52,7 +73,7 @@ START_TEST(site_adds_to_a_runtime_and_adds_its_own)
 	ck_assert_str_eq(interpreter_of("libidl.so.9")->name, "idl");
 	ck_assert_str_eq(interpreter_of("libpython3.12.so.1.0")->frames, "cpython");
 
-	ck_assert_int_eq(runtimes_load("/nonexistent/runtimes.conf", &problem), 0);
+	ck_assert_int_eq(load_file("/nonexistent/runtimes.conf"), 0);
 	ck_assert(!path_is_installed("/apps/vasp") && !interpreter_of("libidl.so.9"));
 }
 END_TEST
@@ -69,6 +90,6 @@ START_TEST(file_with_an_error_names_its_line_and_changes_nothing)
 }
 END_TEST
 
-UNIT_SUITE("runtimes", packages_are_installed_and_programs_are_not,
-	   site_adds_to_a_runtime_and_adds_its_own,
+UNIT_SUITE("runtimes", file_that_was_read_for_a_refused_reload_has_no_effect,
+	   packages_are_installed_and_programs_are_not, site_adds_to_a_runtime_and_adds_its_own,
 	   file_with_an_error_names_its_line_and_changes_nothing)
