@@ -1,5 +1,7 @@
 #include "collectors/registers/suspects.h"
 
+#include <vecmond/shares.h>
+
 #define END(suspects) ((suspects)->each + (suspects)->count)
 
 static uint64_t aim_of(const struct task_identity *task, enum reach reach)
@@ -32,29 +34,28 @@ static struct suspect *find(struct suspects *suspects, uint64_t aim)
 	return NULL;
 }
 
-static size_t count_of_user(const struct suspects *suspects, uint32_t uid)
+static bool has_user(const struct suspects *suspects, uint32_t uid)
 {
-	size_t count = 0;
-
 	for (const struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++)
-		count += suspect->uid == uid;
-	return count;
+		if (suspect->uid == uid)
+			return true;
+	return false;
 }
 
 /* The stalest of the user who would have most, with the newcomer counted. */
 static struct suspect *choose_victim(struct suspects *suspects, uint32_t new_uid)
 {
 	struct suspect *victim = suspects->each;
-	size_t most = 0;
+	struct shares shares = { 0 };
 
-	for (struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++) {
-		size_t count = count_of_user(suspects, suspect->uid) + (suspect->uid == new_uid);
-
-		if (count > most || (count == most && suspect->asked_ns < victim->asked_ns)) {
+	shares_take(&shares, holder_of(new_uid, ""));
+	for (struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++)
+		shares_take(&shares, holder_of(suspect->uid, ""));
+	for (struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++)
+		if (shares_prefer_to_drop(&shares, holder_of(suspect->uid, ""),
+					  holder_of(victim->uid, ""),
+					  suspect->asked_ns < victim->asked_ns))
 			victim = suspect;
-			most = count;
-		}
-	}
 	return victim;
 }
 
@@ -119,8 +120,7 @@ void suspects_update(struct suspects *suspects, bool was_aiming, uint64_t cost_n
 			suspects_remove(suspects, suspect->aim);
 	}
 	suspects->updated_ns = MAX(suspects->updated_ns, now_ns);
-	if (cost_ns >= suspects->turn_ends_cost_ns ||
-	    count_of_user(suspects, suspects->turn_uid) == 0)
+	if (cost_ns >= suspects->turn_ends_cost_ns || !has_user(suspects, suspects->turn_uid))
 		pass_turn(suspects, cost_ns);
 }
 
@@ -138,8 +138,12 @@ size_t suspects_take_unseen(struct suspects *suspects, struct suspect ret[AIMS_M
 {
 	size_t count = 0;
 
-	for (struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++)
-		if (suspect->uid == suspects->turn_uid && !TAKE(suspect->seen, false))
+	for (struct suspect *suspect = suspects->each; suspect < END(suspects); suspect++) {
+		if (suspect->uid != suspects->turn_uid)
+			continue;
+		if (!suspect->seen)
 			ret[count++] = *suspect;
+		suspect->seen = false;
+	}
 	return count;
 }

@@ -67,13 +67,11 @@ static struct baseline *make_room(struct baselines *baselines)
 	     each++)
 		shares_take(&shares, holder_of(each->key.uid, ""));
 	for (struct baseline *each = baselines->items; each < baselines->items + BASELINES_MAX;
-	     each++) {
-		int lead = shares_lead(&shares, holder_of(each->key.uid, ""),
-				       holder_of(spare->key.uid, ""));
-
-		if (lead > 0 || (lead == 0 && each->confirmed_s < spare->confirmed_s))
+	     each++)
+		if (shares_prefer_to_drop(&shares, holder_of(each->key.uid, ""),
+					  holder_of(spare->key.uid, ""),
+					  each->confirmed_s < spare->confirmed_s))
 			spare = each;
-	}
 	return spare;
 }
 

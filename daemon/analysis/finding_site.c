@@ -19,41 +19,45 @@ static void locate_mode(const struct process *process, struct finding *finding)
 		finding->site.object = process->owner.executable;
 }
 
+/* For a rule that blames no instruction, such as fallback. */
+static struct raw_site hottest_site(const struct process *process, struct string_table *strings)
+{
+	struct raw_site site = { .tid = process->identity.tid };
+
+	memcpy(site.thread, process->identity.thread, sizeof(site.thread));
+	hot_code_recent_site(&process->profile.times, strings, &site);
+	return site;
+}
+
 uint64_t finding_site_choose(struct finding *finding, struct process *process,
 			     const struct raw_site *raw, struct lookup_schedule *schedule,
 			     struct string_table *strings)
 {
-	struct raw_site hottest = { .tid = process->identity.tid };
-	const struct raw_site *raw_sites[1 + SUSPECTS_MAX + 1] = { raw ?: &hottest };
-	unsigned suspects = 0;
+	enum cause cause = kinds[finding->kind].cause;
+	struct raw_site sites[1 + SUSPECTS_MAX] = { raw ? *raw : hottest_site(process, strings) };
 
-	if (!raw) {
-		memcpy(hottest.thread, process->identity.thread, sizeof(hottest.thread));
-		hot_code_recent_site(&process->profile.times, strings, &hottest);
+	finding->tid = sites[0].tid;
+	TEXT_COPY(finding->thread, sites[0].thread);
+	finding->site = raw_site_to_site(&sites[0], strings);
+	if (cause == CAUSE_MODE_SETTER) {
+		locate_mode(process, finding);
+		return 0;
 	}
-	finding->tid = raw_sites[0]->tid;
-	TEXT_COPY(finding->thread, raw_sites[0]->thread);
-	finding->site = raw_site_to_site(raw_sites[0], strings);
-
-	while (kinds[finding->kind].place == PLACE_AFTER_WIDE_CODE && process->wide_code &&
-	       (raw_sites[1 + suspects] =
-			wide_code_of_thread(process->wide_code, finding->tid, suspects))) {
-		finding->suspects[suspects] = raw_site_to_site(raw_sites[1 + suspects], strings);
-		suspects++;
-	}
-	finding->suspect_count = suspects;
-
-	if (kinds[finding->kind].place != PLACE_MODE)
-		return look_up_finding(schedule, process, raw_sites, 1 + suspects);
-	locate_mode(process, finding);
-	return 0;
+	finding->suspect_count =
+		cause == CAUSE_WIDE_CODE && process->wide_code
+			? wide_code_of_thread(process->wide_code, finding->tid, sites + 1)
+			: 0;
+	for (unsigned i = 0; i < finding->suspect_count; i++)
+		finding->suspects[i] = raw_site_to_site(&sites[1 + i], strings);
+	return look_up_finding(schedule, process, sites, 1 + finding->suspect_count);
 }
 
+/* JIT code may have been replaced since the hit, and then only its stack tells what was there. */
 void finding_site_learn(struct finding *finding, const struct answer *answer,
 			struct string_table *strings)
 {
 	for (unsigned i = 0; i < MIN(answer->site_count, 1 + finding->suspect_count); i++)
-		if (!answer->sites[i].replaceable) /* Its stack will tell what was there. */
+		if (!answer->sites[i].replaceable)
 			site_take_names(i == 0 ? &finding->site : &finding->suspects[i - 1],
 					&answer->sites[i], strings);
 }

@@ -69,7 +69,8 @@ static void resolve(struct finding_table *table, struct finding_entry *entry, en
 	finding_table_commit(table, entry);
 }
 
-/* The margins keep a displaced finding from displacing its successor in turn. */
+/* Whether an open finding must make room for a new one. Its holder must lead by more than one, or
+ * the two findings would keep displacing each other. */
 static bool gives_way(const struct finding_table *table, const struct finding_entry *entry,
 		      enum severity severity, struct holder holder)
 {

@@ -82,7 +82,7 @@ static void commit(const struct finding_updates *updates, struct finding_entry *
 	finding_table_commit(updates->table, entry);
 }
 
-/* From the process that showed it first, so that it is the same across restarts of vecmond. */
+/* The id comes from the first process to show the fault, so a restart of vecmond gives the same. */
 static uint64_t finding_id(const struct finding_updates *updates, const struct task_identity *task,
 			   enum finding_kind kind)
 {
@@ -169,7 +169,7 @@ static void write_finding(const struct finding_updates *updates, struct program_
 	take_example(finding, own->example, diagnosis->raw);
 	own->is_state = !kinds[kind].family && !diagnosis->has_hits;
 
-	/* Otherwise the site stays, since a change of its label would restart the alert. */
+	/* The site is a label of the alert, which a change would restart. So it seldom moves. */
 	if (is_new || finding->severity > before) {
 		own->entry->ticket = finding_site_choose(finding, own->example, diagnosis->raw,
 							 updates->lookups, strings);

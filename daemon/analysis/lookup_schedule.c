@@ -113,7 +113,7 @@ void look_up_image(struct lookup_schedule *schedule, struct process *process, ui
 {
 	uint64_t asked_ns = MAX(process->lookups.asked_image_ns, process->last_ns);
 
-	/* The longer it has slept, the less often. */
+	/* A process that sleeps may have exec'd unseen. The longer it sleeps, the rarer we ask. */
 	if (process_has_ended(process) ||
 	    now_ns < asked_ns + IMAGE_PATIENCE_NS + (asked_ns - process->last_ns) / 4)
 		return;
@@ -122,7 +122,7 @@ void look_up_image(struct lookup_schedule *schedule, struct process *process, ui
 }
 
 uint64_t look_up_finding(struct lookup_schedule *schedule, struct process *process,
-			 const struct raw_site *const raw_sites[], unsigned count)
+			 const struct raw_site sites[], unsigned count)
 {
 	struct question question = { .type = QUESTION_SITES,
 				     .ticket = ++schedule->last_ticket,
@@ -130,7 +130,7 @@ uint64_t look_up_finding(struct lookup_schedule *schedule, struct process *proce
 				     .symbols = schedule->symbols };
 
 	for (unsigned i = 0; i < count; i++)
-		question.sites[i] = raw_sites[i]->location;
+		question.sites[i] = sites[i].location;
 	return ask(schedule, process, &question) ? question.ticket : 0;
 }
 

@@ -31,7 +31,7 @@ void look_up_image(struct lookup_schedule *schedule, struct process *process, ui
 /* Asks for the names of a finding's site and then its suspects. Returns the answer's ticket,
  * or 0 if there will be none. */
 uint64_t look_up_finding(struct lookup_schedule *schedule, struct process *process,
-			 const struct raw_site *const raw_sites[], unsigned count);
+			 const struct raw_site sites[], unsigned count);
 
 /* Takes every answer, and files all but the names of a finding's sites. process is NULL if it has
  * been forgotten since. */

@@ -88,8 +88,8 @@ struct process *process_table_spare(const struct process_table *table)
 		if (process->life >= LIFE_CONCLUDED)
 			return process;
 
-		int lead = spare ? shares_lead(&table->shares, process->holder, spare->holder) : 1;
-		if (lead > 0 || (lead == 0 && process->samples < spare->samples))
+		if (!spare || shares_prefer_to_drop(&table->shares, process->holder, spare->holder,
+						    process->samples < spare->samples))
 			spare = process;
 		seen += table->shares.of_user[process->holder.user] == most;
 	}

@@ -25,7 +25,8 @@ void process_table_recount(struct process_table *table, struct process *process)
 /* Call for each of its samples. */
 void process_table_touch(struct process_table *table, struct process *process);
 
-/* All loads cover one span. Over its own short life, a newcomer's one sample would look large. */
+/* Every load is spread over the same span of time. Spread over its own short life, the one sample
+ * of a new process would look like a busy CPU. */
 void process_table_fade_loads(struct process_table *table, uint64_t elapsed_ns);
 
 /* The process that would be missed least, of the holder that has most. NULL if each is the example

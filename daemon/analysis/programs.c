@@ -102,8 +102,7 @@ void program_leave(struct process *process)
 	for (enum finding_kind kind = 0; kind < KIND_COUNT; kind++) {
 		struct finding_part *part = &process->parts[kind];
 
-		/* A worker that has ended still counts for the pool. One that has moved does not.
-		 */
+		/* The pool goes on counting a worker that has ended, but not one that moves. */
 		if (part->is_contributor && !process_has_ended(process))
 			program->contributors[kind]--;
 		part->has_pool_hits = part->is_contributor = part->is_counted = false;

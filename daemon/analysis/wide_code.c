@@ -26,11 +26,13 @@ void wide_code_add(struct wide_code *code, const struct capture *capture, int at
 	code->sites[0] = site;
 }
 
-const struct raw_site *wide_code_of_thread(const struct wide_code *code, uint32_t tid,
-					   unsigned index)
+unsigned wide_code_of_thread(const struct wide_code *code, uint32_t tid,
+			     struct raw_site ret[static SUSPECTS_MAX])
 {
+	unsigned count = 0;
+
 	for (size_t i = 0; i < SUSPECTS_MAX; i++)
-		if (code->sites[i].tid == tid && index-- == 0)
-			return &code->sites[i];
-	return NULL;
+		if (code->sites[i].tid == tid)
+			ret[count++] = code->sites[i];
+	return count;
 }

@@ -12,6 +12,6 @@ struct wide_code {
 /* For a sample whose instruction, at `at`, writes wide registers. */
 void wide_code_add(struct wide_code *code, const struct capture *capture, int at);
 
-/* This thread's, the latest first. NULL past the end. */
-const struct raw_site *wide_code_of_thread(const struct wide_code *code, uint32_t tid,
-					   unsigned index);
+/* Gives this thread's sites, the latest first, and returns their number. */
+unsigned wide_code_of_thread(const struct wide_code *code, uint32_t tid,
+			     struct raw_site ret[static SUSPECTS_MAX]);

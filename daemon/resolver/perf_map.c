@@ -70,8 +70,9 @@ void perf_map_name(int fd, struct jit_name names[], size_t count)
 
 		while ((newline = memchr(line, '\n', (size_t)(chunk + n - line)))) {
 			*newline = '\0';
-			if (!TAKE(in_line, false))
+			if (!in_line)
 				take_line(line, names, count);
+			in_line = false;
 			line = newline + 1;
 		}
 		/* A line that is too long, or still being written, is passed over. */

@@ -1,7 +1,8 @@
 /* Finds where most of a fault's hits are: first the thread and file, then the instruction.
  *
  * A worker thread has 80 hits at several instructions of libopenblas, and the main thread has 20 in
- * numpy. The blame goes to the worker, and to its most frequent instruction in libopenblas. */
+ * numpy. The blame goes to the worker, and to its most frequent instruction in libopenblas.
+ * This counts hits, where the table of time counts all samples: a fault need not be in hot code. */
 #pragma once
 
 #include "daemon/rules/raw_site.h"

@@ -32,6 +32,8 @@ struct vector_use {
 	bool is_same_work;
 };
 
+/* The time in one library, of whatever version. A stored baseline names its library in this way, so
+ * these sums are not read from the table of time, which tells files apart by their whole names. */
 struct object_time {
 	char stem[OBJECT_STEM_SIZE];
 	uint64_t ns;

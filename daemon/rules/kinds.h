@@ -7,12 +7,16 @@
 struct process_rules;
 struct thresholds;
 
-/* What a finding's site is. */
-enum place { PLACE_INSTRUCTION, PLACE_AFTER_WIDE_CODE, PLACE_MODE };
+/* Where to look for the cause of a finding. */
+enum cause {
+	CAUSE_AT_SITE,
+	CAUSE_WIDE_CODE,   /* In code that ran before the site, and wrote wide registers. */
+	CAUSE_MODE_SETTER, /* In whatever set the mode. No instruction is to blame. */
+};
 
 struct kind {
 	void (*word)(struct finding *);
-	enum place place;
+	enum cause cause;
 
 	/* For a kind that single samples show. Without lanes, a hit is one lane. */
 	const struct rule_family *family;
@@ -34,8 +38,8 @@ struct kind {
 	void (*diagnose)(struct process_rules *, const struct thresholds *, struct diagnosis *);
 	bool compares_runs;
 
-	/* A kind that goes by this one's name, and names the cause. If both hold, one fault would
-	 * be told twice, so only that one is. */
+	/* A more exact kind that outputs show under this one's name: a slow library is one cause of
+	 * a fallback. If both hold, only the exact one is told. */
 	const struct kind *exact;
 };
 

@@ -17,3 +17,15 @@ static inline bool majority_vote(uint64_t *lead, bool is_for_candidate)
 		--*lead;
 	return is_vacant;
 }
+
+/* The file that most of some hits are in, as location_file() numbers it. Starts as all zeros. */
+struct file_vote {
+	uint64_t file;
+	uint64_t lead;
+};
+
+static inline void file_vote_add(struct file_vote *vote, uint64_t file)
+{
+	if (majority_vote(&vote->lead, vote->file == file))
+		vote->file = file;
+}

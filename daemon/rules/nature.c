@@ -6,12 +6,13 @@
  * count only where one sort is this many times as common as the other (scipy-stuck-solver). */
 #define BITS_MAJORITY 3
 
-/* Computed bits mean nothing with missing values beside them (numpy-logistic-of-missing). */
+/* Beside missing values, NaNs with computed bits may be negated missing ones
+ * (numpy-logistic-of-missing). */
 #define MISSING_BESIDE_MAX (1.0 / 32)
 
-/* A guarded division is blended away, and never seen in memory (clang-guarded-division). The blend
- * is not always in sight, and a comparison beside a value that lives on is none (node-no-bail-out).
- */
+/* The result of a guarded division is dropped by a blend (clang-guarded-division). Only some
+ * samples are close enough to show the blend. A comparison can look like one, so the value must
+ * also be seldom seen in memory (node-no-bail-out). */
 #define CHOSEN_MIN (1.0 / 8)
 #define OUTLIVED_MAX (1.0 / 16)
 
@@ -94,7 +95,7 @@ enum nature nan_nature(const struct tally *tally)
 		return NATURE_UNKNOWN;
 	if (are_blended_away(tally))
 		return NATURE_DISCARDED;
-	/* No guard goes with a NaN through a matrix product, however new the NaN is. */
+	/* A matrix product mixes a NaN into other results, so even a new one is not discarded. */
 	if (values_feed_matrix_products(tally))
 		return NATURE_COMPUTED;
 	if (are_made_anew(tally) || are_in_unused_lanes(tally) || come_from_infinities(tally))

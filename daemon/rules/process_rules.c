@@ -8,7 +8,7 @@
 #define RECENT_NS (60 * NS_PER_S)
 #define OBSERVED_NS (600 * NS_PER_S)
 
-/* With this many samples for each thread that was seen, one in twenty is still unseen. */
+/* A verdict takes this many samples for each thread seen. By then 19 threads in 20 have had one. */
 #define SAMPLES_PER_THREAD 3
 
 /* Below this share of eligible samples, a burst that skips the others costs far less (gawk-nan). */
@@ -115,7 +115,7 @@ void process_rules_conclude(struct process_rules *rules, const struct thresholds
 	symptoms_conclude(&rules->symptoms, thresholds, unbroken);
 }
 
-/* What the vaguer kind knew of an earlier run stays in the evidence. */
+/* The exact diagnosis replaces the other, but keeps what that knew of an earlier run. */
 static void prefer_exact(const struct kind *exact, struct process_rules *rules,
 			 const struct thresholds *thresholds, struct diagnosis *diagnosis)
 {

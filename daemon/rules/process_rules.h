@@ -39,7 +39,8 @@ void process_rules_add(struct process_rules *rules, const struct thresholds *thr
 enum interest process_rules_interest(const struct process_rules *rules, const struct symptoms *pool,
 				     const struct thresholds *thresholds, uint32_t tid);
 
-/* Whether the suspicion is of values, and most samples have no arithmetic to show them. */
+/* Whether NaN or Inf is being tested for, and most samples have no arithmetic that could show it.
+ */
 bool process_rules_seldom_compute(const struct process_rules *rules);
 
 /* Whether a short burst would complete the samples for a verdict or, in a process that does much

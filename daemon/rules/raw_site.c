@@ -1,6 +1,7 @@
 #include "daemon/rules/raw_site.h"
 
 #include <vecmond/inspect.h>
+#include <vecmond/named_stack.h>
 
 #include <string.h>
 
@@ -18,7 +19,8 @@ struct site raw_site_to_site(const struct raw_site *raw, struct string_table *st
 {
 	const struct code_location *location = &raw->location;
 	bool in_file = location->mapping == MAPPING_FILE;
-	const char *nameless = location->mapping == MAPPING_ANONYMOUS ? "[anon]" : "[unknown]";
+	const char *nameless =
+		location->mapping == MAPPING_ANONYMOUS ? OBJECT_ANONYMOUS : OBJECT_UNKNOWN;
 
 	return (struct site){ .offset = in_file ? location->offset : 0,
 			      .object = string_intern(strings, in_file ? location->name : nameless),

@@ -33,10 +33,11 @@ bool library_use_add(struct library_use *use, const struct capture *capture,
 	return true;
 }
 
-/* Whether it is two standard errors above the threshold. */
+/* Whether the share is clearly above the threshold, and not just by chance. */
 static bool is_proven(struct sampled_share seen, double threshold)
 {
-	return seen.share - 2 * sqrt(MAX(seen.share * (1 - seen.share), 0) / seen.samples) >=
+	return seen.share -
+		       PROVEN_ERRORS * sqrt(MAX(seen.share * (1 - seen.share), 0) / seen.samples) >=
 	       threshold;
 }
 

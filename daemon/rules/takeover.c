@@ -1,8 +1,6 @@
 /* Beside each bound is a program of tests/e2e/corpus.py that needs it. */
 #include "daemon/rules/takeover.h"
 
-#include "daemon/rules/majority.h"
-
 #include <vecmond/hash.h>
 #include <vecmond/settings.h>
 
@@ -38,7 +36,7 @@
 #define COMEBACK_RECOVERIES 5
 #define HABITUAL_COMEBACKS 3
 
-/* A program does have data if this many samples between its runs were free of them
+/* A program has been seen to compute with numbers if this many samples between its runs had no hit
  * (numpy-clouds-later), or if its missing values lie beside numbers in this many samples for each
  * hit (octave-gaps). */
 #define CLEAN_BETWEEN_RUNS 10
@@ -87,10 +85,10 @@ static bool shows_recovery(struct takeover *takeover, const struct symptom *symp
 		*site = fingerprint;
 	if (!symptom->clean || *site != fingerprint)
 		return false;
-	/* A general routine serves clean inputs as well as spoiled weights. That says nothing of a
-	 * kernel in another file, which does most of the arithmetic (pytorch-hole-in-input). */
-	return location_file(location) == takeover->file ||
-	       ratio(takeover->lead, takeover->run.eligible) <= MAIN_FILE_MIN;
+	/* A small routine may handle clean inputs as well as spoiled weights. Its numbers are no
+	 * recovery if another file does most of the arithmetic (pytorch-hole-in-input). */
+	return location_file(location) == takeover->main.file ||
+	       ratio(takeover->main.lead, takeover->run.eligible) <= MAIN_FILE_MIN;
 }
 
 static uint64_t length_ns(const struct takeover *takeover)
@@ -101,7 +99,7 @@ static uint64_t length_ns(const struct takeover *takeover)
 void takeover_restart(struct takeover *takeover)
 {
 	takeover->run = (struct tally){ 0 };
-	takeover->began_ns = takeover->last_hit_ns = takeover->lead = 0;
+	takeover->began_ns = takeover->last_hit_ns = takeover->main.lead = 0;
 	takeover->proven = false;
 }
 
@@ -186,30 +184,65 @@ static bool may_be_missing_data(const struct takeover *takeover, enum nature nat
 	       (had_numbers && !feeds_back(run));
 }
 
+static bool has_many_hits(const struct tally *run, const struct thresholds *thresholds)
+{
+	return (double)run->hits >= MANY_HITS * thresholds->min_eligible;
+}
+
+static bool has_many_samples(const struct tally *run, const struct thresholds *thresholds)
+{
+	return (double)run->samples >= MANY_SAMPLES * thresholds->min_samples;
+}
+
+/* The usual case: a solver has blown up, and its NaNs have the bits that arithmetic gives. */
+static bool failed_run_is_long(const struct takeover *takeover, const struct thresholds *thresholds)
+{
+	const struct tally *run = &takeover->run;
+	uint64_t needed_ns = takeover_keeps_coming_back(takeover) ? STRETCH_NS : FAILED_NS;
+
+	return length_ns(takeover) >= needed_ns &&
+	       (has_many_hits(run, thresholds) ||
+		(has_many_samples(run, thresholds) && run->hits >= FEW_HITS));
+}
+
+/* An interpreter's loop is seldom caught computing, but for 20 s it has never had a number. */
+static bool sparse_run_is_long(const struct takeover *takeover)
+{
+	const struct tally *run = &takeover->run;
+
+	return length_ns(takeover) >= SPARSE_NS && run->hits >= SPARSE_HITS &&
+	       !takeover->has_recovered &&
+	       (run->hits == run->eligible ||
+		ratio(run->generated, run->hits) >= SPARSE_GENERATED_MIN);
+}
+
+/* One missing value in the input has spoiled a model's weights. The bits say "missing data", so
+ * the run must be far longer, and must fill the arithmetic or be seen to feed back into it. */
+static bool doubtful_run_is_long(const struct takeover *takeover,
+				 const struct thresholds *thresholds, bool was_clean)
+{
+	const struct tally *run = &takeover->run;
+	uint64_t ns = length_ns(takeover);
+	uint64_t needed_ns = was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS;
+	bool has_samples = has_many_samples(run, thresholds) ||
+			   (ns >= SPARSE_NS && run->samples >= thresholds->min_samples);
+
+	return ns >= needed_ns && has_many_hits(run, thresholds) && has_samples &&
+	       (feeds_back(run) || ratio(run->hits, run->eligible) >= DOUBTFUL_FILL_MIN);
+}
+
 static bool is_long_enough(const struct takeover *takeover, enum nature nature,
 			   const struct thresholds *thresholds, bool was_clean)
 {
-	const struct tally *run = &takeover->run;
 	struct longest_run ended = run_to_outdo(takeover, nature);
-	bool many_samples = (double)run->samples >= MANY_SAMPLES * thresholds->min_samples;
-	bool many_hits = (double)run->hits >= MANY_HITS * thresholds->min_eligible;
-	uint64_t ns = length_ns(takeover);
 
-	if (run->hits < OUTDO_HITS * ended.hits || ns < OUTDO_LENGTH * ended.ns)
+	if (takeover->run.hits < OUTDO_HITS * ended.hits ||
+	    length_ns(takeover) < OUTDO_LENGTH * ended.ns)
 		return false;
 	if (nature_looks_failed(nature))
-		return (many_hits || (many_samples && run->hits >= FEW_HITS)) &&
-		       ns >= (takeover_keeps_coming_back(takeover) ? STRETCH_NS : FAILED_NS);
-	if (ns >= SPARSE_NS && run->hits >= SPARSE_HITS && !takeover->has_recovered &&
-	    (run->hits == run->eligible ||
-	     ratio(run->generated, run->hits) >= SPARSE_GENERATED_MIN))
-		return true;
-	if (!feeds_back(run) && ratio(run->hits, run->eligible) < DOUBTFUL_FILL_MIN)
-		return false;
-	if (ns < (was_clean || takeover->has_recovered ? STRETCH_NS : DOUBTFUL_NS))
-		return false;
-	return many_hits &&
-	       (many_samples || (ns >= SPARSE_NS && run->samples >= thresholds->min_samples));
+		return failed_run_is_long(takeover, thresholds);
+	return sparse_run_is_long(takeover) ||
+	       doubtful_run_is_long(takeover, thresholds, was_clean);
 }
 
 static void add_hit(struct takeover *takeover, const struct symptom *symptom)
@@ -220,8 +253,7 @@ static void add_hit(struct takeover *takeover, const struct symptom *symptom)
 		takeover->began_ns = symptom->time_ns;
 	takeover->last_hit_ns = MAX(takeover->last_hit_ns, symptom->time_ns);
 	takeover->recoveries_in_a_row = 0;
-	if (majority_vote(&takeover->lead, takeover->file == file))
-		takeover->file = file;
+	file_vote_add(&takeover->main, file);
 }
 
 void takeover_add(struct takeover *takeover, const struct kind *kind,
@@ -256,7 +288,7 @@ void takeover_add(struct takeover *takeover, const struct kind *kind,
 	if (takeover->proven &&
 	    (double)run->eligible >= HALVING_ELIGIBLE * thresholds->min_samples) {
 		tally_halve(run);
-		takeover->lead /= 2;
+		takeover->main.lead /= 2;
 	}
 }
 

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "daemon/rules/kinds.h"
+#include "daemon/rules/majority.h"
 
 /* The longest of the runs that ended unproven. */
 struct longest_run {
@@ -33,8 +34,7 @@ struct takeover {
 	struct tally run; /* From its first hit on. */
 	uint64_t began_ns;
 	uint64_t last_hit_ns;
-	uint64_t file; /* The one with most of its hits, as majority.h finds it. */
-	uint64_t lead;
+	struct file_vote main;
 	bool is_explained; /* Its values look harmless, or could be missing data. */
 	bool proven;
 

@@ -5,9 +5,6 @@
 /* A tally is nothing but counts, so it can be walked as an array of them. */
 #define COUNTS (sizeof(struct tally) / sizeof(uint64_t))
 
-/* A share is proven this many standard errors above its threshold. */
-#define PROVEN_ERRORS 2
-
 void tally_add(struct tally *restrict sum, const struct tally *restrict term)
 {
 	for (size_t i = 0; i < COUNTS; i++)

@@ -22,8 +22,7 @@ struct tally {
 	uint64_t carried;
 	uint64_t chosen;
 	uint64_t mixed;
-	uint64_t
-		outlived; /* Loaded, stored or carried: the value outlives the pass that made it. */
+	uint64_t outlived; /* Loaded, stored or carried, and so kept beyond one pass of a loop. */
 
 	/* The hits that ... */
 	uint64_t whole;		    /* had no ordinary number in any lane, */
@@ -45,6 +44,7 @@ struct tally {
 
 /* How a share is compared with its threshold. With a threshold of 10% and 400 samples, 5% is
  * halfway, 10% has reached it, and 13% proves it: that is two standard errors above. */
+#define PROVEN_ERRORS 2
 enum bar { BAR_HALFWAY, BAR_REACHED, BAR_PROVEN };
 
 static inline double ratio(uint64_t part, uint64_t whole)

@@ -1,7 +1,5 @@
 #include "daemon/rules/value_count.h"
 
-#include "daemon/rules/majority.h"
-
 static void count_hit(struct value_counter *counter, const struct symptom *symptom,
 		      struct tally *tally)
 {
@@ -9,7 +7,8 @@ static void count_hit(struct value_counter *counter, const struct symptom *sympt
 	const struct observation *seen = symptom->sample->seen;
 	unsigned traits = symptom->hits.traits;
 	uint64_t file = location_file(&capture->location);
-	/* A product's factor may be overwritten. If the product is a missing value, so was that. */
+	/* A multiplication can overwrite its factor, so that only the result is seen. A result with
+	 * the bits of a missing value can only have come from such a factor. */
 	bool is_product = (seen->class == CLASS_FP_MUL || seen->class == CLASS_FP_FMA) &&
 			  (!(traits & TRAIT_FED) || traits & TRAIT_MARKED);
 
@@ -29,9 +28,8 @@ static void count_hit(struct value_counter *counter, const struct symptom *sympt
 	tally->whole = !(traits & TRAIT_PARTIAL);
 	tally->whole_again = tally->whole && counter->last_was_whole;
 	tally->in_matrix_product = seen->in_matrix_product;
-	if (majority_vote(&counter->lead, file == counter->file))
-		counter->file = file;
-	tally->in_other_file = file != counter->file;
+	file_vote_add(&counter->main, file);
+	tally->in_other_file = file != counter->main.file;
 }
 
 static void count_block(struct value_counter *counter, const struct data_block *block,

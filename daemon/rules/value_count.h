@@ -4,6 +4,7 @@
  * from a block of memory and a later one reads numbers there, the NaN has not stayed. */
 #pragma once
 
+#include "daemon/rules/majority.h"
 #include "daemon/rules/rule_family.h"
 
 #define REMEMBERED_BLOCKS 256
@@ -12,8 +13,7 @@
 struct value_counter {
 	/* The ids of blocks that have held such a value. A new one may take an old one's place. */
 	uint16_t blocks[BLOCK_SIZE_COUNT][REMEMBERED_BLOCKS];
-	uint64_t file; /* The one with most hits, as majority.h finds it. */
-	uint64_t lead;
+	struct file_vote main;
 	bool last_was_whole; /* The last eligible sample was a hit in all of its lanes. */
 };
 

@@ -20,10 +20,10 @@
  * checkerboard, so it neither fills whole vectors nor stays in one cell (fortran-checkerboard). */
 #define MIXED_MIN (1.0 / 2)
 
-/* Memory is seen only in a sample that falls before its load, and some loops get hardly any such.
- * A state that is updated in place or by a stencil, and has them in this share of its samples, is
- * never rid of them (`third` in tests/workloads/verdicts.c). A search is, at each new start
- * (numba-ensemble). */
+/* A sample shows memory only if it falls just before a load, and some loops get hardly any such.
+ * There, values count as staying if they are in this share of the samples of a state that is
+ * updated in place or by a stencil (`third` in tests/workloads/verdicts.c). A search that starts
+ * afresh now and then stays below it (numba-ensemble). */
 #define ALWAYS_THERE_MIN (15.0 / 16)
 
 /* A failure fills whole vectors. Missing values are scattered among numbers (numpy-negated-gaps).
@@ -95,7 +95,8 @@ static bool are_mixed(const struct tally *total)
 	return ratio(total->mixed, total->hits) >= MIXED_MIN;
 }
 
-/* Whether they stay in their memory. Unless it must be known, too few reads also count as yes. */
+/* Whether the values stay in the memory where they were found. With too few reads to tell, the
+ * answer is no if it must be known, as for a finding, and yes otherwise, as for a burst. */
 static bool may_stay(const struct tally *total, bool must_be_known)
 {
 	bool are_carried = values_are_carried(total);
@@ -120,8 +121,8 @@ static bool are_passed_on(const struct tally *total)
 	       ratio(total->whole_again, total->hits) <= WHOLE_AGAIN_MAX;
 }
 
-/* A share counts only if all of the episode says that the values last. A few rounds would say so by
- * chance, sooner or later, and the whole only grows surer with time. */
+/* A share of such values is graded only if they are seen to last. That is asked of the whole
+ * episode and not of the latest rounds, which would sooner or later pass the test by chance. */
 static bool share_counts(const struct episode *episode, const struct value_tests *tests,
 			 bool must_be_known)
 {
@@ -209,7 +210,7 @@ static void review(struct episode *episode, const struct thresholds *thresholds,
 	enum level support = MAX(sustained(episode->kind, &state->all, thresholds),
 				 sustained(episode->kind, &state->thread, thresholds));
 
-	/* That they began in mid-run stays true for as long as they are there. */
+	/* An onset is an event of the past, so its warning holds until the episode closes. */
 	if (episode->rule == RULE_ONSET)
 		support = episode->level;
 	ruling = graver(ruling, rule_by_presence(episode, thresholds));
@@ -346,7 +347,7 @@ static bool is_harmless(const struct episode *episode, const struct thresholds *
 		return true;
 	if (nature_looks_failed(nature) && tally_fills_lanes(recent, DOUBTFUL_LANES, BAR_PROVEN))
 		return false;
-	/* Nor while it hardly computes a number (numpy-clouds-later, numpy-stuck-metropolis). */
+	/* Harmless values must leave some numbers (numpy-clouds-later, numpy-stuck-metropolis). */
 	if (takeover_is_unusual(&episode->state.value.all.takeover, thresholds))
 		return false;
 	return nature == NATURE_MISSING ||

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+#define SLOWDOWN_WORTH_A_FIGURE 1.05 /* Less would be shown as 1.0 times slower. */
+#define WORTHLESS_LANES 0.75
+
 static bool by_rule(const struct finding *finding, enum rule rule)
 {
 	return evidence_rule(&finding->evidence) == rule;
@@ -41,7 +44,7 @@ static void word_slowdown(struct finding *finding, const char *activity)
 	const struct evidence *evidence = &finding->evidence;
 	char cost[64] = "";
 
-	if (evidence->slowdown >= 1.05)
+	if (evidence->slowdown >= SLOWDOWN_WORTH_A_FIGURE)
 		TEXT_FORMAT(cost, ", which makes it about %.1f times slower", evidence->slowdown);
 	else if (evidence->slowdown > 0)
 		TEXT_COPY(cost, ", which costs little on this CPU");
@@ -53,7 +56,8 @@ static const char *nan_advice(const struct finding *finding)
 {
 	bool computed = by_nature(finding, NATURE_COMPUTED);
 
-	if (by_rule(finding, RULE_SATURATED) && computed && finding->evidence.lane_share > 0.75)
+	if (by_rule(finding, RULE_SATURATED) && computed &&
+	    finding->evidence.lane_share > WORTHLESS_LANES)
 		return "Its results are probably worthless. Check the inputs and the step size or "
 		       "learning rate, and restart from a checkpoint well before the finding: "
 		       "a fault is seen only some seconds after it begins.";

@@ -80,9 +80,9 @@ static void make_room(struct stacks *stacks)
 
 	for (size_t i = 1; i < stacks->watch_count; i++) {
 		const struct watch *each = stacks->watches[i], *worst = stacks->watches[loser];
-		int lead = shares_lead(&stacks->shares, each->holder, worst->holder);
 
-		if (lead > 0 || (lead == 0 && each->asked_ns < worst->asked_ns))
+		if (shares_prefer_to_drop(&stacks->shares, each->holder, worst->holder,
+					  each->asked_ns < worst->asked_ns))
 			loser = i;
 	}
 	drop(stacks, loser);
@@ -149,18 +149,18 @@ static void enlist(struct stacks *stacks, struct watch *watch, struct sampler_li
 			(struct stack_watch){ watch->task.pid, watch->layout };
 }
 
-/* The sampler has few places for faults. Users take turns, and so do one user's processes. */
-static struct watch *next_in_turn(const struct stacks *stacks, const struct shares *places)
+/* The sampler has few slots for faults. Users take turns, and so do one user's processes. */
+static struct watch *next_in_turn(const struct stacks *stacks, const struct shares *slots)
 {
 	struct watch *best = NULL;
 
 	for (size_t i = 0; i < stacks->watch_count; i++) {
 		struct watch *each = stacks->watches[i];
 
-		if (each->has_place || !watch_wants_place(each, stacks->now_ns))
+		if (each->has_slot || !watch_wants_slot(each, stacks->now_ns))
 			continue;
 
-		int lead = best ? shares_lead(places, each->holder, best->holder) : -1;
+		int lead = best ? shares_lead(slots, each->holder, best->holder) : -1;
 		if (lead < 0 || (lead == 0 && each->spent_ns / TURN_NS < best->spent_ns / TURN_NS))
 			best = each;
 	}
@@ -183,12 +183,12 @@ static bool replace_list(struct sampler_list *old, struct sampler_list new)
 static void choose_for_faults(struct stacks *stacks)
 {
 	struct sampler_list list = { 0 };
-	struct shares places = { 0 };
+	struct shares slots = { 0 };
 	struct watch *watch;
 
-	for (size_t n = 0; n < STACK_WATCHES_MAX && (watch = next_in_turn(stacks, &places)); n++) {
-		watch->has_place = true;
-		shares_take(&places, watch->holder);
+	for (size_t n = 0; n < STACK_WATCHES_MAX && (watch = next_in_turn(stacks, &slots)); n++) {
+		watch->has_slot = true;
+		shares_take(&slots, watch->holder);
 		enlist(stacks, watch, &list);
 	}
 	if (replace_list(&stacks->for_faults, list))
@@ -216,9 +216,9 @@ void stacks_advance(struct stacks *stacks, uint64_t now_ns)
 	for (size_t i = stacks->watch_count; i-- > 0;) {
 		struct watch *watch = stacks->watches[i];
 
-		if (watch->has_place)
+		if (watch->has_slot)
 			watch_spend(watch, passed_ns, stacks->now_ns);
-		watch->has_place = false;
+		watch->has_slot = false;
 		watch_choose(watch, false, stacks->now_ns);
 		if (stacks->now_ns > MAX(watch->asked_ns + WATCH_LIFE_NS, watch->profiled_until_ns))
 			drop(stacks, i);
@@ -255,7 +255,8 @@ void stacks_take(struct stacks *stacks, const struct capture *capture, unsigned 
 	struct watch *watch = capture->stack ? find(stacks, &capture->task) : NULL;
 	unsigned open = watch ? watch_open_kinds(watch, capture->time_ns) : 0;
 
-	/* Any sample can be of the thread that has called a pool. */
+	/* A pool's workers borrow the calling thread's stack, so then samples without hits help
+	 * too. */
 	if (!open || !(hits & open || watch->has_pool) || watch->open_stacks == OPEN_STACKS_MAX)
 		return;
 

@@ -7,7 +7,7 @@
 #define CHOICE_PAUSE_NS NS_PER_S
 #define FRESH_NS (5 * NS_PER_S) /* A new finding does not settle for an older choice. */
 
-#define PATIENCE_NS (10 * NS_PER_S) /* In a place, before a rest. */
+#define PATIENCE_NS (10 * NS_PER_S) /* In a slot, before a rest. */
 #define REST_MAX_NS (600 * NS_PER_S)
 
 void watch_renew(struct watch *watch, unsigned kinds, uint64_t now_ns)
@@ -28,7 +28,7 @@ unsigned watch_open_kinds(const struct watch *watch, uint64_t now_ns)
 	return kinds;
 }
 
-bool watch_wants_place(const struct watch *watch, uint64_t now_ns)
+bool watch_wants_slot(const struct watch *watch, uint64_t now_ns)
 {
 	return now_ns >= watch->rests_until_ns && watch_open_kinds(watch, now_ns);
 }
@@ -66,8 +66,7 @@ static void choose(struct fault_search *search, uint64_t now_ns)
 		free(search->stack);
 		search->stack = copy;
 		search->path = leader->path;
-		/* Unlike a count, this differs from any that the process had before it was
-		 * forgotten. */
+		/* A count would start again if the watch were dropped and made anew. */
 		search->version = MAX(now_ns, search->version + 1);
 	}
 	search->has_news = false;

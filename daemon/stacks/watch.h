@@ -34,8 +34,8 @@ struct watch {
 	unsigned open_stacks; /* With the resolver. */
 	bool has_pool;	      /* Some hits needed another thread's stack. */
 
-	bool has_place;	   /* Among the few processes that the sampler watches for faults. */
-	uint64_t spent_ns; /* In such a place, since its last rest. */
+	bool has_slot;	   /* Among the few processes that the sampler watches for faults. */
+	uint64_t spent_ns; /* In such a slot, since its last rest. */
 	uint64_t rest_ns;
 	uint64_t rests_until_ns;
 
@@ -48,7 +48,7 @@ void watch_renew(struct watch *watch, unsigned kinds, uint64_t now_ns);
 /* The kinds whose hits are being counted. */
 unsigned watch_open_kinds(const struct watch *watch, uint64_t now_ns);
 
-bool watch_wants_place(const struct watch *watch, uint64_t now_ns);
+bool watch_wants_slot(const struct watch *watch, uint64_t now_ns);
 
 void watch_count(struct watch *watch, unsigned kinds, const struct named_stack *stack);
 
@@ -61,7 +61,7 @@ const struct named_stack *watch_read(struct watch *watch, enum finding_kind kind
 
 bool watch_is_pending(const struct watch *watch);
 
-/* Charges time in a place. A process that does not give enough hits rests, longer each time. */
+/* Charges time in a slot. A process that does not give enough hits rests, longer each time. */
 void watch_spend(struct watch *watch, uint64_t ns, uint64_t now_ns);
 
 void watch_free(struct watch *watch);

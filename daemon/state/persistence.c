@@ -97,7 +97,8 @@ static void take_results(struct persistence *store)
 	}
 	if (store->error < 0)
 		problem_set(&directory->problem, 0, "cannot store in %s: %s", directory->path,
-			    strerror(-TAKE(store->error, 0)));
+			    strerror(-store->error));
+	store->error = 0;
 	set_problem(store, &directory->problem);
 	malloc_trim(0); /* The texts can take megabytes, which free() would keep. */
 }
@@ -136,8 +137,9 @@ static int render(struct persistence *store, size_t index)
 		if (r <= 0)
 			return r;
 		unsigned long checksum = crc32_z(0, (const Bytef *)text, strlen(text));
-		if (TAKE(saved->recent_checksum, checksum) == checksum)
+		if (saved->recent_checksum == checksum)
 			return 0;
+		saved->recent_checksum = checksum;
 		if (now_ns < saved->whole_ns + WHOLE_PAUSE_NS) {
 			file->text = MOVE(text);
 			file->text_kind = PART_RECENT;
@@ -219,7 +221,8 @@ static void save(struct persistence *store, bool all, uint64_t now_ns)
 	for (size_t i = 0; i < stored_file_count; i++) {
 		uint64_t news = stored_files[i].news ? stored_files[i].news(&store->memory) : 0;
 
-		if (TAKE(store->saved[i].news, news) != news || all) {
+		if (store->saved[i].news != news || all) {
+			store->saved[i].news = news;
 			prepare(store, i);
 			needed = true;
 		}

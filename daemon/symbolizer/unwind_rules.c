@@ -13,6 +13,15 @@ static bool add(uint64_t number, struct unwind_value *value)
 	return !__builtin_add_overflow(value->offset, (int64_t)number, &value->offset);
 }
 
+/* Returns false if it has been loaded once already, which is all that a rule can express. */
+static bool load(struct unwind_value *value)
+{
+	if (value->loaded)
+		return false;
+	value->loaded = true;
+	return true;
+}
+
 /* Compilers, signal frames and assembly that realigns its stack need no more than these. */
 static bool apply(const Dwarf_Op *op, struct unwind_value *value)
 {
@@ -29,7 +38,7 @@ static bool apply(const Dwarf_Op *op, struct unwind_value *value)
 	case DW_OP_plus_uconst:
 		return add(op->number, value);
 	case DW_OP_deref:
-		return !TAKE(value->loaded, true);
+		return load(value);
 	default:
 		return op->atom == DW_OP_stack_value;
 	}
@@ -56,7 +65,7 @@ static bool find_register(Dwarf_Frame *frame, int number, struct unwind_value *r
 		return ops || start_from((uint64_t)number, 0, ret);
 
 	uint8_t last = ops[count - 1].atom;
-	return last == DW_OP_stack_value || last == DW_OP_regx || !TAKE(ret->loaded, true);
+	return last == DW_OP_stack_value || last == DW_OP_regx || load(ret);
 }
 
 static void translate_frame(Dwarf_Frame *frame, struct unwind_rule *ret)

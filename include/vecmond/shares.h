@@ -1,8 +1,8 @@
 /* Fair shares of a table: how much of it each user holds, and each workload of a user.
  *
  * Nobody may crowd out another, and a table sees to that in one of two ways. If it can drop an
- * entry, it drops one of whoever holds more: shares_lead(). If it cannot, it stops taking entries
- * from whoever holds far more than is left: shares_may_grow(). */
+ * entry, it drops one of whoever holds more: shares_prefer_to_drop(). If it cannot, it stops taking
+ * entries from whoever holds far more than is left: shares_may_grow(). */
 #pragma once
 
 #include <vecmond/base.h>
@@ -37,6 +37,16 @@ int shares_held(const struct shares *shares, struct holder a, struct holder b);
 static inline int shares_lead(const struct shares *shares, struct holder a, struct holder b)
 {
 	return shares_held(shares, a, b) - shares_held(shares, b, a);
+}
+
+/* Whether a full table is to drop an entry of a rather than one of b. If they hold the same, that
+ * is for the table to say. */
+static inline bool shares_prefer_to_drop(const struct shares *shares, struct holder a,
+					 struct holder b, bool if_equal)
+{
+	int lead = shares_lead(shares, a, b);
+
+	return lead == 0 ? if_equal : lead > 0;
 }
 
 uint32_t shares_most_of_a_user(const struct shares *shares);

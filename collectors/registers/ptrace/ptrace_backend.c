@@ -436,7 +436,7 @@ static void close_backend(void *state)
 const struct register_backend ptrace_backend = {
 	.name = "ptrace",
 	.sees_only_captures = true,
-	.capture_cost_ns = 200 * NS_PER_US,
+	.capture_cost_ns = PTRACE_CAPTURE_COST_NS,
 	.open = open_backend,
 	.set_period = set_period,
 	.want_stacks = want_stacks,

@@ -13,6 +13,9 @@
 
 #include <vecmond/problem.h>
 
+/* What it costs a thread to be stopped for a capture, with cold caches. */
+#define PTRACE_CAPTURE_COST_NS (200 * NS_PER_US)
+
 struct stop {
 	pid_t pid;
 	pid_t tid;

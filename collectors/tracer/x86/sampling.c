@@ -217,7 +217,7 @@ int sampling_new(struct tracer *tracer, struct sampling **ret)
 		.name = "tracer",
 		.context = sampling,
 		.sees_only_captures = true,
-		.capture_cost_ns = 200 * NS_PER_US,
+		.capture_cost_ns = PTRACE_CAPTURE_COST_NS,
 		.open = open_backend,
 		.set_period = set_period,
 		.want_stacks = want_stacks,

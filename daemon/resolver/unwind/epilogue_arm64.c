@@ -78,7 +78,9 @@ enum step arm64_step(struct path *path, uint32_t instruction)
 {
 	struct machine *machine = &path->machine;
 	struct word *link = &machine->registers[ARM64_LR];
-	uint64_t here = TAKE(machine->address, machine->address + 4);
+	uint64_t here = machine->address;
+
+	machine->address += 4;
 
 	if (instruction == 0xd65f03c0 || (instruction & 0xfffffbff) == 0xd65f0bff) { /* ret */
 		machine->address = without_signature(link->value);

@@ -55,7 +55,10 @@ static struct word pop(struct path *path)
 {
 	struct word *sp = &path->machine.registers[X86_RSP];
 
-	return path_load(path, TAKE(*sp, word_plus(*sp, 8)));
+	struct word top = path_load(path, *sp);
+
+	*sp = word_plus(*sp, 8);
+	return top;
 }
 
 static void push(struct path *path, struct word word)
