@@ -10,14 +10,34 @@
 /* A string takes at least this much of the capacity, so that the slots stay at most half full. */
 #define STRING_ROOM 8
 
+/* A profile has hundreds of long names looked up for each sample, so this takes a word at a time.
+ * Unlike that of hash.h, it is never stored. */
+static uint64_t quick_hash(const char *text)
+{
+	size_t length = strlen(text), at = 0;
+	uint64_t hash = HASH_START;
+
+	for (uint64_t word; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+		hash ^= hash >> 32;
+	}
+	return hash_string(hash, text + at);
+}
+
 /* The slot that holds text, or the free one where it belongs. */
 static string_id *find_slot(const struct string_table *table, const char *text)
 {
-	size_t count = table->capacity / 4, at = hash_string(HASH_START, text) % count;
+	size_t count = table->capacity / 4, at = quick_hash(text) % count;
 
 	while (table->slots[at] && strcmp(table->bytes + table->slots[at], text) != 0)
 		at = (at + 1) % count;
 	return &table->slots[at];
+}
+
+static string_id find(const struct string_table *table, const char *text)
+{
+	return table->slots && text[0] ? *find_slot(table, text) : 0;
 }
 
 static int grow(struct string_table *table, size_t capacity)
@@ -41,8 +61,13 @@ string_id string_intern(struct string_table *table, const char *text)
 {
 	char clean[STRING_SIZE_MAX];
 
+	/* Text that is in the table already needs no cleaning. */
+	string_id id = find(table, text);
+	if (id)
+		return id;
+
 	TEXT_COPY(clean, text);
-	string_id id = table->slots && clean[0] ? *find_slot(table, clean) : 0;
+	id = find(table, clean);
 	if (id || !clean[0])
 		return id;
 
@@ -60,6 +85,11 @@ string_id string_intern(struct string_table *table, const char *text)
 const char *string_get(const struct string_table *table, string_id id)
 {
 	return id > 0 && id < table->size && !table->bytes[id - 1] ? table->bytes + id : "";
+}
+
+void string_move(string_id *id, const struct string_table *from, struct string_table *to)
+{
+	*id = string_intern(to, string_get(from, *id));
 }
 
 int string_table_succeed(const struct string_table *old, struct string_table *ret)

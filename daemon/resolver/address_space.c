@@ -118,7 +118,7 @@ bool address_space_reread(struct address_space *space)
 	space->regions = MOVE(regions);
 	space->region_count = count;
 	space->read_ns = space->used_ns;
-	space->sought_frames = space->sought_jit = false;
+	memset(space->searched, 0, sizeof(space->searched));
 	return true;
 }
 

@@ -10,6 +10,9 @@
 
 #define SPACES_MAX 256
 
+/* What is looked for in a process's files, when it is first needed. */
+enum file_search { SEARCH_INTERPRETER, SEARCH_JIT_LISTS, FILE_SEARCH_COUNT };
+
 /* One executable mapping. */
 struct region {
 	struct mapping mapping; /* Owns its path, which is empty unless it has a file. */
@@ -21,8 +24,7 @@ struct region {
 	bool classified; /* Then file.installed and the next are known. */
 	const struct runtime *interpreter;
 
-	bool searched_for_frames;
-	bool searched_for_jit;
+	bool searched[FILE_SEARCH_COUNT];
 };
 
 struct address_space {
@@ -33,9 +35,7 @@ struct address_space {
 	size_t region_count;
 	size_t open_count;
 
-	/* Each of these is looked for when first needed, and again once the map has been read. */
-	bool sought_frames;
-	bool sought_jit;
+	bool searched[FILE_SEARCH_COUNT]; /* All of its regions have been. */
 	struct interpreter interpreter;
 	struct jit_index jit;
 	const struct runtime *compilers[JIT_LISTS_MAX]; /* For each of its lists, or NULL. */

@@ -12,13 +12,18 @@ static int compare(const void *left, const void *right)
 		       ?: (a->first > b->last) - (a->last < b->first);
 }
 
-const void *code_cache_find(const struct code_cache *cache, const struct code_id *code,
-			    uint64_t offset)
+/* A search of the tree misses the CPU's caches at every step, and most frames come again. */
+const void *code_cache_find(struct code_cache *cache, const struct code_id *code, uint64_t offset)
 {
 	const struct stretch key = { *code, offset, offset };
-	const void *const *node = tfind(&key, &cache->tree, compare);
+	const void **latest = &cache->latest[offset % ARRAY_LEN(cache->latest)];
 
-	return node ? *node : NULL;
+	if (!*latest || compare(&key, *latest) != 0) {
+		const void *const *node = tfind(&key, &cache->tree, compare);
+
+		*latest = node ? *node : NULL;
+	}
+	return *latest;
 }
 
 void code_cache_add(struct code_cache *cache, struct stretch *stretch, uint64_t offset)
@@ -43,6 +48,6 @@ void code_cache_add(struct code_cache *cache, struct stretch *stretch, uint64_t 
 
 void code_cache_clear(struct code_cache *cache)
 {
-	tdestroy(MOVE(cache->tree), free);
-	cache->count = 0;
+	tdestroy(cache->tree, free);
+	*cache = (struct code_cache){ 0 };
 }

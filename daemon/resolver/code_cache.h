@@ -19,11 +19,11 @@ struct stretch {
 struct code_cache {
 	void *tree;
 	size_t count;
+	const void *latest[2039]; /* By offset: the stretch that was last found for it, or NULL. */
 };
 
 /* The stretch that holds an offset, or NULL. */
-const void *code_cache_find(const struct code_cache *cache, const struct code_id *code,
-			    uint64_t offset);
+const void *code_cache_find(struct code_cache *cache, const struct code_id *code, uint64_t offset);
 
 /* Takes over a stretch that was learnt by asking about an offset. Its bounds are not trusted: it
  * is cut down to what is not known yet around that offset. */

@@ -63,14 +63,12 @@ static bool is_in_library(const struct region *region, const struct named_frame 
 static enum frame_role role_of(const struct interpreter *interpreter, const struct region *region,
 			       const struct named_frame *frame)
 {
-	const char *reader = region && region->interpreter ? region->interpreter->frames : NULL;
-
 	if (!interpreter->reader)
 		return FRAME_PLAIN;
 	if (interpreter->reader->is_loop(frame->function))
 		return FRAME_LOOP;
-	return reader && strcmp(reader, interpreter->reader->name) == 0 ? FRAME_OF_INTERPRETER
-									: FRAME_PLAIN;
+	return region && is_read_by(region->interpreter, interpreter->reader) ? FRAME_OF_INTERPRETER
+									      : FRAME_PLAIN;
 }
 
 unsigned naming_frames(struct naming *naming, unsigned index, struct region *region,

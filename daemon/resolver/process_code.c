@@ -48,35 +48,44 @@ static void try_reader(struct process_code *code, struct region *region,
 		       text_base_name(region->mapping.path));
 }
 
-static bool is_read_by(const struct runtime *runtime, const struct frame_reader *reader)
-{
-	return runtime && runtime->frames && strcmp(runtime->frames, reader->name) == 0;
-}
-
-/* A program of any name can have an interpreter linked into it. */
-void process_code_find_interpreter(struct process_code *code)
+/* Hands each file of the map to a search that has not seen it yet. A search is made again for a
+ * file that the symbolizer has failed on. */
+static void search_files(struct process_code *code, enum file_search which,
+			 void (*search)(struct process_code *, struct region *, bool is_executable))
 {
 	struct address_space *space = code->space;
 	char executable[PATH_MAX];
 
-	if (space->sought_frames || space->interpreter.version)
+	if (space->searched[which])
 		return;
 	process_read_link(space->process, "exe", executable);
-	for (struct region *region = space->regions;
-	     region < space->regions + space->region_count && !space->interpreter.version;
-	     region++) {
-		if (!region->has_file || region->searched_for_frames)
-			continue;
+	for (size_t i = 0; i < space->region_count; i++) {
+		struct region *region = &space->regions[i];
 
-		const struct runtime *runtime =
-			interpreter_of(text_base_name(region->mapping.path));
-		for (const struct frame_reader *const *reader = frame_readers; *reader; reader++)
-			if (is_read_by(runtime, *reader) ||
-			    strcmp(region->mapping.path, executable) == 0)
-				try_reader(code, region, *reader);
-		region->searched_for_frames = !code->symbolizer->failed;
+		if (!region->has_file || region->searched[which])
+			continue;
+		search(code, region, strcmp(region->mapping.path, executable) == 0);
+		region->searched[which] = !code->symbolizer->failed;
 	}
-	space->sought_frames = !code->symbolizer->failed;
+	space->searched[which] = !code->symbolizer->failed;
+}
+
+/* A program of any name can have an interpreter linked into it. */
+static void search_for_interpreter(struct process_code *code, struct region *region,
+				   bool is_executable)
+{
+	const struct runtime *runtime = interpreter_of(text_base_name(region->mapping.path));
+
+	for (const struct frame_reader *const *reader = frame_readers; *reader; reader++)
+		if (!code->space->interpreter.version &&
+		    (is_executable || is_read_by(runtime, *reader)))
+			try_reader(code, region, *reader);
+}
+
+void process_code_find_interpreter(struct process_code *code)
+{
+	if (!code->space->interpreter.version)
+		search_files(code, SEARCH_INTERPRETER, search_for_interpreter);
 }
 
 static void search_for_jit(struct process_code *code, struct region *region, bool is_executable)
@@ -100,23 +109,6 @@ static void search_for_jit(struct process_code *code, struct region *region, boo
 		jit_index_add_list(&space->jit, descriptor);
 	if (list < space->jit.list_count)
 		space->compilers[list] = compiler;
-	region->searched_for_jit = !code->symbolizer->failed;
-}
-
-/* Only once a process has been seen in code that has no file. */
-static void find_jit_lists(struct process_code *code)
-{
-	struct address_space *space = code->space;
-	char executable[PATH_MAX];
-
-	if (space->sought_jit)
-		return;
-	process_read_link(space->process, "exe", executable);
-	for (struct region *region = space->regions; region < space->regions + space->region_count;
-	     region++)
-		if (region->has_file && !region->searched_for_jit)
-			search_for_jit(code, region, strcmp(region->mapping.path, executable) == 0);
-	space->sought_jit = !code->symbolizer->failed;
 }
 
 /* No file has the device UINT64_MAX. The checksum tells code that has replaced other code. */
@@ -135,7 +127,7 @@ static bool find_image(struct process_code *code, uint64_t address, struct loade
 	struct address_space *space = code->space;
 	const struct memory_reader memory = address_space_reader(space);
 
-	find_jit_lists(code);
+	search_files(code, SEARCH_JIT_LISTS, search_for_jit);
 	if (code->jit_is_stale)
 		return false;
 
@@ -198,7 +190,7 @@ static void learn_names(struct process_code *code, struct loaded_code *loaded,
 const struct code_names *process_code_names(struct process_code *code, struct region *region,
 					    const uint64_t addresses[], size_t count)
 {
-	const struct code_cache *cache = &code->symbolizer->names;
+	struct code_cache *cache = &code->symbolizer->names;
 	struct loaded_code loaded;
 
 	if (!find_code(code, region, addresses[0], &loaded))
@@ -211,7 +203,7 @@ const struct code_names *process_code_names(struct process_code *code, struct re
 static const struct unwind_rule *rule_at(void *context, uint64_t address)
 {
 	struct process_code *code = context;
-	const struct code_cache *cache = &code->symbolizer->rules;
+	struct code_cache *cache = &code->symbolizer->rules;
 	struct region *region = address_space_find(code->space, address);
 	struct loaded_code loaded;
 

@@ -50,9 +50,8 @@ struct job {
 	struct holder holder;
 	uint32_t size;
 	uint32_t charge;
-	struct question question;
 
-	/* The worker's. */
+	/* The worker's, but for answer.question, which both sides only read. */
 	struct named_stack *(*answer_with)(struct worker *worker, struct answer *answer);
 	struct known_files *known;
 	struct answer answer;
@@ -66,9 +65,7 @@ static void run_job(struct work *work, void *tools)
 	struct worker *worker = tools;
 
 	worker->known = job->known;
-	job->answer.question = job->question;
 	job->frames = job->answer_with(worker, &job->answer);
-	job->answer.question.capture = NULL;
 }
 
 static void warn_of_delay(struct resolver *resolver, const struct task_identity *task)
@@ -94,12 +91,11 @@ static void finish_job(struct work *work, bool done)
 		return;
 	}
 
-	struct answer bare = { .question = job->question, .incomplete = true };
+	struct answer bare = { .question = job->answer.question, .incomplete = true };
 	CLEANUP(freep) struct named_stack *frames = answer_without_worker(&bare);
 
-	bare.question.capture = NULL;
 	if (job->part == PART_QUESTIONS)
-		warn_of_delay(job->resolver, &job->question.task);
+		warn_of_delay(job->resolver, &bare.question.task);
 	job->handler(job->context, &bare);
 }
 
@@ -181,12 +177,12 @@ static int make_job(struct resolver *resolver, const struct question *question,
 		.holder = holder,
 		.size = (uint32_t)size,
 		.charge = (uint32_t)charge,
-		.question = *question,
+		.answer.question = *question,
 		.answer_with = resolver->work,
 		.known = known_files_ref(resolver->known),
 	};
 	if (part != PART_QUESTIONS)
-		job->question.capture = copy_capture(question->capture, job->copy);
+		job->answer.question.capture = copy_capture(question->capture, job->copy);
 	resolver->bytes[part] += job->charge;
 	shares_take_amount(&resolver->shares[part], holder, job->charge);
 	*ret = job;
@@ -220,14 +216,17 @@ int resolver_ask_now(struct resolver *resolver, const struct question *question,
 	return r;
 }
 
-/* A pool's worker borrows the calling thread's last stack, which must be that of the same tick. */
+/* A pool's worker borrows the calling thread's last stack, which must be that of the same tick.
+ * The stacks of one process stay together, since they share most of their frames. */
 static int callers_first(const void *left, const void *right)
 {
-	const struct capture *a = (*(struct job *const *)left)->question.capture,
-			     *b = (*(struct job *const *)right)->question.capture;
+	const struct capture *a = (*(struct job *const *)left)->answer.question.capture,
+			     *b = (*(struct job *const *)right)->answer.question.capture;
 	uint64_t a_ns = a->time_ns + (a->task.tid != a->task.pid) * SAME_TICK_NS;
 	uint64_t b_ns = b->time_ns + (b->task.tid != b->task.pid) * SAME_TICK_NS;
 
+	if (a->task.pid != b->task.pid)
+		return a->task.pid < b->task.pid ? -1 : 1;
 	return (a_ns > b_ns) - (a_ns < b_ns);
 }
 
@@ -260,25 +259,15 @@ int resolver_fd(const struct resolver *resolver)
 	return work_queue_fd(resolver->queue);
 }
 
-static void close_files(void *tools)
-{
-	worker_close_files(tools);
-}
-
-static void put_away(void *tools)
-{
-	worker_done(tools);
-}
-
 int resolver_new_with(const struct resolver_options *options, struct resolver **ret)
 {
 	const struct work_options for_queue = { .thread_name = "vecmond-resolve",
 						.patience_ns = options->patience_ns,
 						.deadline_ns = options->deadline_ns,
 						.tools_size = sizeof(struct worker),
-						.pause = close_files,
+						.pause = worker_close_files,
 						.pause_ns = HOLD_SECONDS * NS_PER_S,
-						.put_away = put_away,
+						.put_away = worker_done,
 						.idle_ns = options->idle_ns };
 	CLEANUP(resolver_freep) struct resolver *resolver = calloc(1, sizeof(*resolver));
 	if (!resolver)

@@ -35,11 +35,11 @@ struct question {
 	unsigned site_count;
 	bool symbols;
 
-	/* For QUESTION_STACK. The capture is copied, and the answer's question has none. */
+	/* For QUESTION_STACK. The capture is copied. */
 	const struct capture *capture;
 	bool own_thread_only; /* A pool's worker does not get the calling thread's frames. */
 
-	/* Its answer wakes nobody, and a stack waits in a part of the queue of its own. */
+	/* It is not urgent: its answer wakes nobody, and it cannot crowd out a finding's stacks. */
 	bool for_profile;
 };
 
@@ -111,6 +111,6 @@ void resolver_advance(struct resolver *resolver);
 /* The same, until every question has its answer, or for this long at most. */
 void resolver_wait(struct resolver *resolver, uint64_t wait_ns);
 
-void resolver_free(
-	struct resolver *resolver); /* Accepts NULL. Calls no handler, and never waits. */
+/* Accepts NULL. Calls no handler, and never waits. */
+void resolver_free(struct resolver *resolver);
 DEFINE_CLEANUP(struct resolver *, resolver_free)

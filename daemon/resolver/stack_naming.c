@@ -50,6 +50,18 @@ static const char *placeholder_for(const struct interpreter *interpreter,
 							: interpreter->reader->not_readable;
 }
 
+/* A frame that was read before this sample was taken may have been freed and replaced since. */
+static void forget_older_frames(struct worker *worker, const struct address_space *space,
+				const struct capture *capture)
+{
+	if (is_same_image(&worker->known_task, &capture->task) &&
+	    capture->time_ns < worker->known_ns)
+		return;
+	worker->interpreted.known_count = 0;
+	worker->known_task = capture->task;
+	worker->known_ns = space->used_ns;
+}
+
 /* Without a stack, it names the one frame at the address. */
 static struct named_stack *name_thread(struct worker *worker, struct process_code *code,
 				       const struct capture *capture,
@@ -138,6 +150,7 @@ struct named_stack *name_stack(struct worker *worker, struct process_code *code,
 		space->jit.replaces_code = true;
 	}
 	process_code_find_interpreter(code);
+	forget_older_frames(worker, space, capture);
 
 	CLEANUP(freep) struct named_stack *own = name_thread(worker, code, capture, capture->stack);
 	if (!own || !capture->stack || question->own_thread_only)
@@ -149,6 +162,8 @@ struct named_stack *name_stack(struct worker *worker, struct process_code *code,
 		return MOVE(own);
 	}
 
-	bool is_pools = capture->task.tid != capture->task.pid && capture->stack->python.count == 0;
-	return (is_pools ? join_calling_thread(worker, code, capture, own) : NULL) ?: MOVE(own);
+	bool may_be_in_pool =
+		capture->task.tid != capture->task.pid && capture->stack->python.count == 0;
+	return (may_be_in_pool ? join_calling_thread(worker, code, capture, own) : NULL)
+		       ?: MOVE(own);
 }

@@ -10,9 +10,6 @@
 
 #define COMMAND_LINE_MAX (128 << 10)
 
-/* A symbolizer that has failed is replaced, and the new one gets a chance. */
-#define ATTEMPTS_MAX 2
-
 static bool is_file(const struct invocation *invocation, const char *path)
 {
 	char whole[2 * PATH_MAX];
@@ -135,7 +132,8 @@ struct named_stack *worker_answer(struct worker *worker, struct answer *answer)
 {
 	struct named_stack *frames = attempt(worker, answer);
 
-	for (int i = 1; i < ATTEMPTS_MAX && worker->symbolizer.failed; i++) {
+	/* The symbolizer may have crashed, or have left for want of work just as it was asked. */
+	if (worker->symbolizer.failed) {
 		free(frames);
 		frames = attempt(worker, answer);
 	}
@@ -158,14 +156,14 @@ struct named_stack *answer_without_worker(struct answer *answer)
 	return take_sites(answer, named_stack_copy(&sites));
 }
 
-void worker_close_files(struct worker *worker)
+void worker_close_files(void *worker)
 {
-	address_spaces_close_files(&worker->spaces);
+	address_spaces_close_files(&((struct worker *)worker)->spaces);
 }
 
-void worker_done(struct worker *worker)
+void worker_done(void *worker)
 {
-	symbolizer_done(&worker->symbolizer);
-	address_spaces_done(&worker->spaces);
+	symbolizer_done(&((struct worker *)worker)->symbolizer);
+	address_spaces_done(&((struct worker *)worker)->spaces);
 	malloc_trim(0);
 }

@@ -16,6 +16,8 @@ struct worker {
 	struct native_stack native;
 	struct frame_list list;
 	struct interpreted_frames interpreted;
+	struct task_identity known_task; /* Whose frames it knows, ... */
+	uint64_t known_ns;		 /* ... all of which were read after this time. */
 };
 
 /* Fills in the answer to answer->question, as far as it can be learnt. Returns the block that
@@ -25,8 +27,9 @@ struct named_stack *worker_answer(struct worker *worker, struct answer *answer);
 /* The same with only what the question itself tells, such as a site's base name and offset. */
 struct named_stack *answer_without_worker(struct answer *answer);
 
-void worker_close_files(struct worker *worker);
-void worker_done(struct worker *worker);
+/* These two take a struct worker, as the work queue's tools. */
+void worker_close_files(void *worker);
+void worker_done(void *worker);
 
 /* For worker.c. Each of the first two gives one frame for each site, as a block for free(). */
 

@@ -25,6 +25,9 @@ string_id string_intern(struct string_table *table, const char *text);
 /* Valid until the next string_intern(). An id that is not one of the table's gives "". */
 const char *string_get(const struct string_table *table, string_id id);
 
+/* Turns an id of one table into that of the same text in another. */
+void string_move(string_id *id, const struct string_table *from, struct string_table *to);
+
 /* Makes an empty table that can take all of old's strings without asking for memory. */
 int string_table_succeed(const struct string_table *old, struct string_table *ret);
 

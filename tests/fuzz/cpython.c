@@ -44,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert((python.version != 0) != (python.note[0] != 0));
 		if (!python.version)
 			continue;
+		frames.known_count = 0;
 		cpython_reader.read(&python, &reader, &stack, &frames);
 		assert(frames.count <= stack.python.count);
 	}

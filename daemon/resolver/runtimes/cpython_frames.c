@@ -151,9 +151,10 @@ bool cpython_file_is_library(const char *file)
 }
 
 static bool name_frame(const struct interpreter *python, const struct memory_reader *memory,
-		       const struct python_frame *frame, struct frame_text *text,
-		       struct named_frame *ret)
+		       struct known_frame *known)
 {
+	const struct python_frame *frame = &known->copied;
+	struct named_frame *ret = &known->named;
 	size_t lines_at = python->offsets[CPYTHON_CODE_LINES];
 	uint8_t code[CODE_BYTES] = { 0 };
 
@@ -161,22 +162,46 @@ static bool name_frame(const struct interpreter *python, const struct memory_rea
 			  MIN(lines_at + sizeof(uint64_t), sizeof(code))) ||
 	    code_field(code, python->layout.code_name) != frame->name ||
 	    (uint32_t)code_field(code, python->layout.code_first_line) != frame->first_line ||
-	    !read_string(python, memory, frame->name, text->function, sizeof(text->function)) ||
+	    !read_string(python, memory, frame->name, known->function, sizeof(known->function)) ||
 	    !read_string(python, memory, code_field(code, python->offsets[CPYTHON_CODE_FILE]),
-			 text->file, sizeof(text->file)))
+			 known->file, sizeof(known->file)))
 		return false;
 
 	*ret = BLANK_FRAME;
-	ret->function = text->function;
-	ret->file = text->file;
+	ret->function = known->function;
+	ret->file = known->file;
 	ret->line = find_line(python, memory, frame, code_field(code, lines_at));
 	ret->language = LANGUAGE_PYTHON;
-	ret->library = cpython_file_is_library(text->file);
-	/* Before 3.11 each frame has a call of the loop. 3.11 has a flag, and later ones a marker.
-	 */
+	ret->library = cpython_file_is_library(known->file);
+	/* Which frames have their own call of the interpreter's loop? All before 3.11, those with a
+	 * flag in 3.11, and in later versions those above a marker. */
 	if (python->version < 11 || (python->version == 11 && frame->owner))
 		ret->role = FRAME_ENTERED;
 	return true;
+}
+
+static bool is_same_frame(const struct python_frame *a, const struct python_frame *b)
+{
+	return a->code == b->code && a->position == b->position && a->name == b->name &&
+	       a->first_line == b->first_line && a->owner == b->owner;
+}
+
+/* Returns NULL if its code object is no longer there. */
+static const struct named_frame *recall_or_name(const struct interpreter *python,
+						const struct memory_reader *memory,
+						const struct python_frame *frame,
+						struct interpreted_frames *frames)
+{
+	struct known_frame *new = &frames->known[frames->known_count];
+
+	for (const struct known_frame *old = frames->known; old < new; old++)
+		if (is_same_frame(&old->copied, frame))
+			return &old->named;
+	new->copied = *frame;
+	if (!name_frame(python, memory, new))
+		return NULL;
+	frames->known_count++;
+	return &new->named;
 }
 
 /* From 3.13 a frame with this file's name lies below each call of a constructor. */
@@ -192,16 +217,23 @@ void cpython_read_frames(const struct interpreter *python, const struct memory_r
 	bool after_gap = false;
 
 	ret->count = 0;
+	if (ret->known_count + PYTHON_FRAMES_MAX > ARRAY_LEN(ret->known))
+		ret->known_count = 0;
 	for (size_t i = 0; i < MIN(chain->count, PYTHON_FRAMES_MAX); i++) {
 		struct named_frame *frame = &ret->frames[ret->count];
 
 		if (python->version >= 12 && chain->frames[i].owner >= FIRST_MARKER_OWNER) {
 			if (ret->count > 0)
 				frame[-1].role = FRAME_ENTERED;
-		} else if (!name_frame(python, memory, &chain->frames[i], &ret->texts[ret->count],
-				       frame)) {
-			after_gap = true;
-		} else if (!is_made_up(frame)) {
+			continue;
+		}
+
+		const struct named_frame *named =
+			recall_or_name(python, memory, &chain->frames[i], ret);
+
+		after_gap |= !named;
+		if (named && !is_made_up(named)) {
+			*frame = *named;
 			frame->guessed = after_gap;
 			ret->count++;
 		}

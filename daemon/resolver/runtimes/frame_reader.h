@@ -8,6 +8,9 @@
 
 #include <vecmond/capture.h>
 #include <vecmond/named_stack.h>
+#include <vecmond/runtimes.h>
+
+#include <string.h>
 
 #define READER_SYMBOLS_MAX 2
 #define READER_OFFSETS_MAX 4
@@ -27,10 +30,17 @@ struct interpreted_frames {
 	bool copied; /* The sampler knew the layout when it took the stack. */
 	bool complete;
 	struct named_frame frames[INTERPRETED_FRAMES_MAX]; /* Innermost first. */
-	struct frame_text {
+
+	/* The frames that have been read from the process's memory, which hold the strings of those
+	 * above. Stacks share most of their frames, so these are kept for the next. The caller sets
+	 * known_count to 0 unless they were all read from this process, after this sample. */
+	unsigned known_count;
+	struct known_frame {
+		struct python_frame copied;
+		struct named_frame named;
 		char function[128];
 		char file[256];
-	} texts[INTERPRETED_FRAMES_MAX]; /* What they point at. */
+	} known[2 * INTERPRETED_FRAMES_MAX];
 };
 
 struct frame_reader {
@@ -55,6 +65,12 @@ struct frame_reader {
 	const char *not_readable;
 	const char *no_frames;
 };
+
+/* runtime may be NULL. */
+static inline bool is_read_by(const struct runtime *runtime, const struct frame_reader *reader)
+{
+	return runtime && runtime->frames && strcmp(runtime->frames, reader->name) == 0;
+}
 
 /* Ended by NULL. */
 extern const struct frame_reader *const frame_readers[];

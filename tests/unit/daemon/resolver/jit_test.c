@@ -268,7 +268,7 @@ START_TEST(process_in_ordinary_code_is_not_searched_for_a_list)
 					   .site_count = 1, .symbols = true };
 
 	ck_assert(ask(question)->sites[0].has_offset);
-	ck_assert(!worker.spaces.spaces[0]->sought_jit);
+	ck_assert(!worker.spaces.spaces[0]->searched[SEARCH_JIT_LISTS]);
 	site_at(slot(0));
 	ck_assert_uint_eq(worker.spaces.spaces[0]->jit.list_count, 1);
 }
