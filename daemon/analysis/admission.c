@@ -12,6 +12,9 @@
 
 /* A process that keeps changing its name or cgroup is followed no more often than this. */
 #define IDENTIFY_PAUSE_NS NS_PER_S
+/* A pod's name or a job's number usually comes within milliseconds. For this long a process waits
+ * for it, so that no series or alert appears under a provisional name. */
+#define WORKLOAD_PATIENCE_NS (3 * NS_PER_S)
 
 static void choose_thresholds(const struct analysis *analysis, struct process *process)
 {
@@ -77,9 +80,14 @@ static void name_workload(struct analysis *analysis, struct process *process)
 	asker->find_workload(asker->context, &process->identity, &workload);
 	process->awaits_workload = workload.provisional;
 
-	/* A reload forgets the names of pods. Until one is read again, the old one holds. */
 	string_id cgroup = string_intern(&analysis->strings, workload.cgroup);
-	if (workload.provisional && cgroup == owner->workload_id)
+	uint64_t since_ns =
+		process_has_workload(process) ? process->identified_ns : process->first_ns;
+	bool is_patient = !analysis->ending &&
+			  analysis->updates.now.monotonic_ns < since_ns + WORKLOAD_PATIENCE_NS;
+
+	/* A reload forgets the names of pods. Until one is read again, the old one holds. */
+	if (workload.provisional && (is_patient || cgroup == owner->workload_id))
 		return;
 	TEXT_COPY(owner->workload, workload.name);
 	owner->workload_id = cgroup;
@@ -97,7 +105,7 @@ static void move_baseline(struct analysis *analysis, struct process *process)
 	const struct baseline_match earlier = process->rules.match;
 	struct program_key *key = &process->key;
 
-	if (!process->has_key || analysis->options.mode == MODE_COMMAND ||
+	if (!process->has_key || analysis->options.saved_run ||
 	    (key->uid == process->owner.uid && strcmp(key->workload, process->owner.workload) == 0))
 		return;
 	key->uid = process->owner.uid;
@@ -113,10 +121,10 @@ static void name_owner(struct analysis *analysis, struct process *process)
 {
 	process->owner.uid = process->identity.uid;
 	TEXT_COPY(process->owner.command, process->identity.command);
-	if (!process_has_ended(process) || !process->owner.workload[0])
+	if (!process_has_ended(process) || !process_has_workload(process))
 		name_workload(analysis, process);
 	name_user(analysis, process);
-	process->label = (struct label_hint){ 0 };
+	label_sets_rename(&analysis->labels, &process->owner, &process->label, process->last_ns);
 	process_table_recount(&analysis->processes, process);
 	move_baseline(analysis, process);
 }
@@ -182,7 +190,8 @@ void admission_retry(struct analysis *analysis, struct process *process)
 	bool user_is_a_number =
 		isdigit((unsigned char)*string_get(&analysis->strings, process->owner.user));
 
-	if (process->awaits_workload && !process_has_ended(process)) {
+	if (process->awaits_workload &&
+	    (!process_has_ended(process) || !process_has_workload(process))) {
 		name_owner(analysis, process);
 		choose_program(analysis, process);
 	} else if (user_is_a_number) {

@@ -168,13 +168,13 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		finding_learn(&analysis->updates, answer);
 }
 
-void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *place,
+void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *origin,
 			  const struct named_stack *stack)
 {
-	struct process *process = process_table_find(&analysis->processes, &place->task);
+	struct process *process = process_table_find(&analysis->processes, &origin->task);
 
 	if (process)
-		process_profile_take_stack(&process->profile, &place->location, stack,
+		process_profile_take_stack(&process->profile, &origin->location, stack,
 					   &analysis->strings);
 }
 
@@ -200,8 +200,7 @@ static void judge_speed(struct analysis *analysis, struct process *process)
 
 static void notice_end(const struct analysis *analysis, struct process *process, uint64_t now_ns)
 {
-	/* A finding should end soon after its process, and a scheduler's epilog waits for its job.
-	 */
+	/* Findings should end soon after their process, and an epilog waits for its job. */
 	bool is_awaited = process_rules_has_symptoms(&process->rules) ||
 			  process_is_an_example(process) || process->job.job;
 
@@ -212,7 +211,7 @@ static void notice_end(const struct analysis *analysis, struct process *process,
 /* The last diagnosis of a process that has ended may rest on an answer that is still to come. */
 static bool awaits_answers(const struct analysis *analysis, const struct process *process)
 {
-	return process->lookups.open > 0 ||
+	return process->lookups.open > 0 || !process_has_workload(process) ||
 	       (analysis->options.stacks &&
 		stacks_pending(analysis->options.stacks, &process->identity));
 }
@@ -289,8 +288,7 @@ static bool is_forgettable(const struct analysis *analysis, const struct process
 		return process->life >= LIFE_CONCLUDED && process->rules.use.samples == 0;
 	if (process->life < LIFE_CONCLUDED)
 		return now_ns > process->last_ns + IDLE_NS;
-	/* A brief one stays only if it had hits: its program, and so the pool, lasts while it does.
-	 */
+	/* A brief one that had hits stays, so that its program keeps them for the next worker. */
 	if (process->samples < ESTABLISHED_SAMPLES && !has_pool_hits(process))
 		return true;
 	return now_ns > process->last_ns + ENDED_NS || ++*ended_kept > ENDED_MAX;
@@ -401,8 +399,10 @@ void analysis_end_all(struct analysis *analysis)
 	struct process *process;
 
 	analysis->ending = true;
-	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age)
+	TAILQ_FOREACH(process, &analysis->processes.by_age, by_age) {
+		admission_retry(analysis, process);
 		process_advance(process, LIFE_ENDED);
+	}
 }
 
 unsigned analysis_open_questions(const struct analysis *analysis)

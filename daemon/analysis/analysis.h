@@ -18,6 +18,7 @@ struct profiler;
 struct settings;
 struct stacks;
 
+/* Which samples a burst is to take. */
 struct pursuit {
 	enum reach reach;
 	bool arithmetic_only;
@@ -60,14 +61,14 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 void analysis_learn(struct analysis *analysis, const struct answer *answer);
 
 /* Is to get the stacks that the profiler gives its handler. */
-void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *place,
+void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *origin,
 			  const struct named_stack *stack);
 
 /* Runs the rules on what has been taken and learnt, and notices processes that have ended. */
 void analysis_judge(struct analysis *analysis, struct moment now);
 
-/* Takes every process to have ended. The last word on each has been said once analysis_judge()
- * leaves no question open. */
+/* Takes every process to have ended. Their findings are final once analysis_judge() leaves no
+ * question open. */
 void analysis_end_all(struct analysis *analysis);
 unsigned analysis_open_questions(const struct analysis *analysis);
 

@@ -75,7 +75,13 @@ static void find_slot(const struct label_table *table, const char *workload, con
 		slot->index = index_of(table, slot->hash);
 }
 
-/* NULL without memory. */
+static struct workload_record *early_record(struct label_hint *hint)
+{
+	hint->early = hint->early ?: calloc(1, sizeof(*hint->early));
+	return hint->early;
+}
+
+/* The record that takes a process's figures at this depth, or NULL if there is none. */
 static struct workload_record *use(struct label_sets *sets, enum label_depth depth,
 				   const struct label_user *user, bool *overflow)
 {
@@ -84,6 +90,8 @@ static struct workload_record *use(struct label_sets *sets, enum label_depth dep
 	const char *workload = user->owner->workload;
 	const char *command = depth == BY_COMMAND ? user->owner->command : "";
 
+	if (!workload[0])
+		return depth == BY_WORKLOAD ? early_record(user->hint) : NULL;
 	find_slot(table, workload, command, slot);
 	size_t index = slot->index;
 	if (index == table->count && !has_room(table, user->owner, user->established)) {
@@ -141,6 +149,28 @@ void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
 			continue;
 		record->flops.counted += flops.counted;
 		record->flops.estimated += flops.estimated;
+	}
+}
+
+void label_sets_rename(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+		       uint64_t sampled_ns)
+{
+	const struct label_user user = { owner, hint, false, sampled_ns };
+	CLEANUP(freep)
+	struct workload_record *early = owner->workload[0] ? MOVE(hint->early) : NULL;
+	bool overflow;
+
+	memset(hint->slots, 0, sizeof(hint->slots));
+	for (enum label_depth depth = 0; early && depth < LABEL_DEPTH_COUNT; depth++) {
+		struct workload_record *record = use(sets, depth, &user, &overflow);
+
+		if (!record)
+			continue;
+		mix_add(&record->mix, &early->mix);
+		record->flops.counted += early->flops.counted;
+		record->flops.estimated += early->flops.estimated;
+		for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+			record->improvable_ns[reason] += early->improvable_ns[reason];
 	}
 }
 

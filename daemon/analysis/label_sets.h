@@ -1,6 +1,6 @@
 /* Sampled time by workload, and by workload and command, for metric labels. The number of each is
- * capped, and the rest is summed under "other". The first is no sum of the second, which would fall
- * whenever a command lapsed. */
+ * capped, and the rest is summed under "other". A workload has a counter of its own, since the sum
+ * of its commands' counters would fall whenever an idle command was dropped. */
 #pragma once
 
 #include <vecmond/shares.h>
@@ -27,13 +27,14 @@ struct label_sets {
 	struct label_table tables[LABEL_DEPTH_COUNT];
 };
 
-/* Remembers where a process's labels were, and is checked at each use. Zero it when a name changes.
- */
+/* Remembers where a process's labels were, and is checked at each use. Starts as all zeros. */
 struct label_hint {
 	struct label_slot {
 		uint64_t hash;
 		size_t index;
 	} slots[LABEL_DEPTH_COUNT];
+	/* For free(). Holds the figures of a process whose workload has no name yet. */
+	struct workload_record *early;
 };
 
 /* Drops the sets that a new limit no longer allows. */
@@ -53,6 +54,10 @@ void label_sets_improve(struct label_sets *sets, const struct owner *owner, stru
 /* The same for FLOPs. */
 void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
 			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns);
+
+/* Call when a process's workload or command has changed, or has been named at last. */
+void label_sets_rename(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+		       uint64_t sampled_ns);
 
 /* Frees the slots of sets that have not run for a while. Their series go stale. */
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns);

@@ -86,7 +86,8 @@ bool process_matches(const struct process_match *match, const struct string_tabl
 
 bool process_is_known(const struct process *process)
 {
-	return process->lookups.knows_program || process->life >= LIFE_CONCLUDED;
+	return (process->lookups.knows_program && process_has_workload(process)) ||
+	       process->life >= LIFE_CONCLUDED;
 }
 
 bool process_diagnose(struct process *process, enum finding_kind kind, uint64_t now_ns,
@@ -128,7 +129,7 @@ void process_move_strings(struct process *process, const struct string_table *fr
 
 	record_move_strings(owner_fields, &process->owner, from, to);
 	process_profile_move_strings(&process->profile, from, to);
-	lookups->build_id = string_intern(to, string_get(from, lookups->build_id));
+	string_move(&lookups->build_id, from, to);
 	for (unsigned i = 0; i < lookups->fast_math_count; i++)
 		record_move_strings(site_fields, &lookups->fast_math[i], from, to);
 }
@@ -138,6 +139,7 @@ void process_free(struct process *process)
 	symptoms_done(&process->rules.symptoms);
 	estimate_free(process->estimate);
 	process_profile_done(&process->profile);
+	free(process->label.early);
 	free(process->wide_code);
 	free(process);
 }

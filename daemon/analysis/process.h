@@ -116,6 +116,12 @@ static inline bool process_has_ended(const struct process *process)
 	return process->life >= LIFE_ENDED;
 }
 
+/* A new process may have to wait a moment for the name of its workload. No output shows it yet. */
+static inline bool process_has_workload(const struct process *process)
+{
+	return process->owner.workload[0];
+}
+
 /* Does nothing if it has come that far already. */
 void process_advance(struct process *process, enum life life);
 
@@ -126,10 +132,11 @@ void process_check_end(struct process *process, bool (*has_ended)(uint32_t pid),
 bool process_matches(const struct process_match *match, const struct string_table *strings,
 		     const struct owner *owner);
 
-/* Whether its program has been looked up, or no longer can be. Silences and names wait for that. */
+/* Whether its workload and program have been looked up, or no longer can be. Its findings wait for
+ * that, since silences go by those names. */
 bool process_is_known(const struct process *process);
 
-/* Returns false if it has nothing to say: not yet, or no more. */
+/* Returns false if it cannot be judged yet, or has no further part in findings. */
 bool process_diagnose(struct process *process, enum finding_kind kind, uint64_t now_ns,
 		      struct diagnosis *ret);
 

@@ -86,8 +86,11 @@ int snapshot_records_fill(struct snapshot_records *records, const struct process
 		return -ENOMEM;
 
 	TAILQ_FOREACH(process, &processes->by_age, by_age)
-		ranked[i++] = (struct ranked){ process, cpus_of(process, process->load.vector_ns),
-					       mix_of_vector_unit(&process->mix) };
+		if (process_has_workload(process))
+			ranked[i++] =
+				(struct ranked){ process, cpus_of(process, process->load.vector_ns),
+						 mix_of_vector_unit(&process->mix) };
+	count = i;
 	qsort(ranked, count, sizeof(*ranked), more_vector_time_first);
 
 	snapshot->status.findings_dropped = 0;

@@ -119,10 +119,10 @@ static void profile_stacks(void *context, bool everyone, const struct stack_watc
 	sampler_profile(((struct monitor *)context)->sampler, everyone, listed, count);
 }
 
-static void learn_caller(void *context, const struct sampled_place *place,
+static void learn_caller(void *context, const struct sampled_place *origin,
 			 const struct named_stack *stack)
 {
-	analysis_learn_stack(((struct monitor *)context)->analysis, place, stack);
+	analysis_learn_stack(((struct monitor *)context)->analysis, origin, stack);
 }
 
 static void judge(struct monitor *monitor)
@@ -264,6 +264,7 @@ void monitor_finish(struct monitor *monitor)
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + FINISH_PATIENCE_NS;
 
 	users_wait(monitor->users, NS_PER_S);
+	workload_names_wait(monitor->names, NS_PER_S);
 	resolver_wait(monitor->resolver, FINISH_PATIENCE_NS);
 	stacks_finish(monitor->stacks);
 	estimator_collect(monitor->estimator, NS_PER_S);

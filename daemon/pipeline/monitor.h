@@ -33,7 +33,7 @@ void monitor_take_counts(struct monitor *monitor, struct counter_report report, 
 /* Once per interval: brings everything up to date. In between it runs by itself, as needed. */
 void monitor_advance(struct monitor *monitor, uint64_t now_ns);
 
-/* Gives the last word on every process, as if it had ended. Waits for their names. */
+/* Judges every process as if it had ended. Waits for their names. */
 void monitor_finish(struct monitor *monitor);
 
 /* Fills in all of the snapshot that comes from samples. It stays valid until the loop

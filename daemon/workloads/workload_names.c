@@ -17,10 +17,7 @@
 #define CACHE_SIZE 256
 #define POD_FOLDERS_MAX 4096
 #define GROUPS_MAX 10
-#define INQUIRIES_MAX 8
-
-/* Enough for files that answer, so that a process seldom has to change its name. */
-#define PATIENCE_NS (5 * NS_PER_MS)
+#define INQUIRIES_MAX 16 /* With the work queue at a time. */
 
 struct rewrite {
 	regex_t pattern;
@@ -37,11 +34,10 @@ struct workload_names {
 	size_t rewrite_count;
 	char *pod_log_directory;
 	struct work_queue *queue;
-	struct open_inquiry *open[INQUIRIES_MAX]; /* NULL in a free slot. */
 	size_t learnt; /* Once the cache is full, each new entry replaces the oldest. */
 	struct known_cgroup {
 		struct cgroup_key key;
-		struct workload *workload;
+		struct workload workload; /* Provisional while its inquiry is with the queue. */
 	} cache[CACHE_SIZE];
 };
 
@@ -58,7 +54,6 @@ struct inquiry {
 struct open_inquiry {
 	struct work work;
 	struct workload_names *names;
-	size_t slot;
 	struct cgroup_key key;
 	struct inquiry inquiry;
 };
@@ -110,8 +105,6 @@ void workload_names_free(struct workload_names *names)
 		free(names->rewrites[i].name);
 	}
 	work_queue_free(names->queue);
-	for (size_t i = 0; i < CACHE_SIZE; i++)
-		free(names->cache[i].workload);
 	free(names->rewrites);
 	free(names->pod_log_directory);
 	free(names);
@@ -246,21 +239,15 @@ void workload_names_parse(const struct workload_names *names, const struct task_
 	*ret = inquiry.workload;
 }
 
-static bool is_same(struct cgroup_key a, struct cgroup_key b)
-{
-	return a.cgroup_id == b.cgroup_id && a.paths_hash == b.paths_hash;
-}
-
-/* The newest entry for a key. Without a hash, that for its cgroup id. */
-static struct workload *recall(const struct workload_names *names, struct cgroup_key key)
+/* The newest entry for a key, or NULL. A key without a hash matches by its cgroup id alone. */
+static struct known_cgroup *recall(struct workload_names *names, struct cgroup_key key)
 {
 	for (size_t age = 1; age <= MIN(names->learnt, CACHE_SIZE); age++) {
-		const struct known_cgroup *known =
-			&names->cache[(names->learnt - age) % CACHE_SIZE];
+		struct known_cgroup *known = &names->cache[(names->learnt - age) % CACHE_SIZE];
 
-		if (key.paths_hash ? is_same(known->key, key)
-				   : known->key.cgroup_id == key.cgroup_id)
-			return known->workload;
+		if (known->key.cgroup_id == key.cgroup_id &&
+		    (!key.paths_hash || known->key.paths_hash == key.paths_hash))
+			return known;
 	}
 	return NULL;
 }
@@ -268,14 +255,10 @@ static struct workload *recall(const struct workload_names *names, struct cgroup
 static void learn(struct workload_names *names, struct cgroup_key key,
 		  const struct workload *workload)
 {
-	struct known_cgroup *known = &names->cache[names->learnt % CACHE_SIZE];
+	struct known_cgroup *known =
+		recall(names, key) ?: &names->cache[names->learnt++ % CACHE_SIZE];
 
-	known->workload = known->workload ?: malloc(sizeof(*workload));
-	if (!known->workload)
-		return;
-	known->key = key;
-	*known->workload = *workload;
-	names->learnt++;
+	*known = (struct known_cgroup){ key, *workload };
 }
 
 static void run_inquiry(struct work *work, void *tools)
@@ -284,62 +267,51 @@ static void run_inquiry(struct work *work, void *tools)
 	finish_inquiry(&((struct open_inquiry *)work)->inquiry);
 }
 
+/* If no thread could take the inquiry, the cgroup is forgotten, so that the next call asks again.
+ */
 static void take_answer(struct work *work, bool done)
 {
 	const struct open_inquiry *open = (struct open_inquiry *)work;
+	struct known_cgroup *known = recall(open->names, open->key);
 
-	open->names->open[open->slot] = NULL;
 	if (done)
 		learn(open->names, open->key, &open->inquiry.workload);
+	else if (known)
+		known->key = (struct cgroup_key){ 0 };
 }
 
-/* While one inquiry is slow, the next is not waited for at all. */
-static void send_off(struct workload_names *names, struct cgroup_key key,
+/* Returns false if there is no room for it now. */
+static bool send_off(struct workload_names *names, struct cgroup_key key,
 		     const struct inquiry *inquiry)
 {
-	size_t slot = INQUIRIES_MAX;
-	uint64_t patience_ns = PATIENCE_NS;
+	struct open_inquiry *open =
+		work_queue_collect(names->queue) < INQUIRIES_MAX ? malloc(sizeof(*open)) : NULL;
+	/* Whose the cgroup is has yet to be found out, so each counts as another user's. */
+	const struct work work = { run_inquiry, take_answer, .subject = key.paths_hash,
+				   .user = (uint32_t)key.paths_hash };
 
-	for (size_t i = 0; i < INQUIRIES_MAX; i++) {
-		if (!names->open[i])
-			slot = i;
-		else if (is_same(names->open[i]->key, key))
-			return;
-		else
-			patience_ns = 0;
-	}
-
-	struct open_inquiry *open = slot < INQUIRIES_MAX ? malloc(sizeof(*open)) : NULL;
 	if (!open)
-		return;
-	/* Whose the cgroup is has yet to be found out, so each inquiry counts as another user's. */
-	const struct work work = { run_inquiry, take_answer, .subject = slot,
-				   .user = (uint32_t)slot };
-	*open = (struct open_inquiry){ work, names, slot, key, *inquiry };
-	names->open[slot] = open;
+		return false;
+	*open = (struct open_inquiry){ work, names, key, *inquiry };
 	work_queue_add(names->queue, &open->work);
-	work_queue_wait(names->queue, patience_ns);
+	return true;
 }
 
 static void find_by_cgroups(struct workload_names *names, uint64_t cgroup_id,
 			    const struct task_cgroups *cgroups, struct workload *ret)
 {
 	struct cgroup_key key = { cgroup_id, task_cgroups_hash(cgroups) };
+	struct known_cgroup *known = recall(names, key);
 	struct inquiry inquiry;
 
-	if (!recall(names, key)) {
+	if (!known)
 		begin_inquiry(names, cgroups, &inquiry);
-		if (inquiry.workload.provisional)
-			send_off(names, key, &inquiry);
-		else
-			learn(names, key, &inquiry.workload);
-	}
-
+	*ret = known ? known->workload : inquiry.workload;
 	/* A requeued job has a new cgroup under the old name, which with v1 is also the old key. */
-	struct workload *workload = recall(names, key) ?: &inquiry.workload;
-	if (workload->job.folder[0])
-		job_cgroup_identify(workload->job.folder, &workload->job.cgroup);
-	*ret = *workload;
+	if (ret->job.folder[0])
+		job_cgroup_identify(ret->job.folder, &ret->job.cgroup);
+	if (known || !ret->provisional || send_off(names, key, &inquiry))
+		learn(names, key, ret);
 }
 
 /* A task that is ending reads as being in the root of every v1 hierarchy. By then it has let go
@@ -360,15 +332,20 @@ static bool read_cgroups(uint32_t tid, struct task_cgroups *cgroups)
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
 			 struct workload *ret)
 {
-	static const struct workload unknown = { .name = "unknown" };
 	CLEANUP(task_cgroups_clear) struct task_cgroups cgroups = { 0 };
 
 	work_queue_collect(names->queue);
 	/* A process's first thread can end before the others. */
 	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups))
-		find_by_cgroups(names, task->cgroup_id, &cgroups, ret);
-	else if (task->cgroup_id != 0)
-		*ret = *(recall(names, (struct cgroup_key){ task->cgroup_id, 0 }) ?: &unknown);
-	else
-		*ret = unknown;
+		return find_by_cgroups(names, task->cgroup_id, &cgroups, ret);
+
+	const struct known_cgroup *known =
+		task->cgroup_id ? recall(names, (struct cgroup_key){ task->cgroup_id, 0 }) : NULL;
+
+	*ret = known ? known->workload : (struct workload){ .name = "unknown" };
+}
+
+void workload_names_wait(struct workload_names *names, uint64_t patience_ns)
+{
+	work_queue_wait(names->queue, patience_ns);
 }

@@ -1,7 +1,7 @@
 /* Names the workload and the job that a process belongs to, from its cgroups (v1 or v2).
  *
  * A pod's name and the number of some Slurm jobs are in files that can be slow. A thread reads
- * those, and the caller gives it a few milliseconds at most. */
+ * those. Until it has, the workload is provisional, and the caller is to ask again. */
 #pragma once
 
 #include "daemon/workloads/cgroup_name.h"
@@ -16,7 +16,7 @@ struct workload {
 	char name[WORKLOAD_NAME_SIZE];
 	char cgroup[256];
 	struct job_identity job;
-	bool provisional; /* A file is slow to answer. Ask again later for the name and the job. */
+	bool provisional; /* The name is only the cgroup's own, and there is no job yet. */
 };
 
 /* Copies what it needs of the settings. Returns -EINVAL for a bad rewrite rule. */
@@ -26,7 +26,10 @@ int workload_names_new(const struct workload_settings *settings, struct workload
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
 			 struct workload *ret);
 
-/* The same from its cgroups. Uses no cache, and can wait for good. */
+/* For a command that is about to report: waits at most that long for the provisional ones. */
+void workload_names_wait(struct workload_names *names, uint64_t patience_ns);
+
+/* Names a workload from a task's cgroups. Uses no cache, and can wait for good. */
 void workload_names_parse(const struct workload_names *names, const struct task_cgroups *cgroups,
 			  struct workload *ret);
 

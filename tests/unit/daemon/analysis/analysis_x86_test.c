@@ -360,6 +360,46 @@ START_TEST(pod_keeps_its_name_over_a_reload_until_it_has_been_read_again)
 }
 END_TEST
 
+static struct workload *enter_new_pod(struct analysis_rig *rig)
+{
+	move_to(rig, 0, "kubernetes");
+	rig->workloads[0].provisional = true;
+	return &rig->workloads[0];
+}
+
+START_TEST(new_pod_is_never_shown_under_a_provisional_name_and_loses_no_time)
+{
+	RIG(as_daemon, "");
+	struct workload *pod = enter_new_pod(rig);
+
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_ONES, 1);
+	ck_assert_uint_eq(snapshot->process_count + snapshot->workload_count, 0);
+
+	rig_ended[0] = true;
+	TEXT_COPY(pod->name, "prod/web");
+	pod->provisional = false;
+	analysis_rig_wait(rig, 1);
+	ck_assert(snapshot->workload_count == 1 && snapshot->plain_workload_count == 1);
+	ck_assert_str_eq(snapshot->workloads[0].workload, "prod/web");
+	ck_assert_uint_eq(mix_total(&snapshot->workloads[0].mix), roundup(NS_PER_S, PERIOD_NS));
+	ck_assert_uint_eq(mix_total(&snapshot->plain_workloads[0].mix),
+			  roundup(NS_PER_S, PERIOD_NS));
+}
+END_TEST
+
+START_TEST(pod_whose_name_never_comes_gets_its_finding_under_the_provisional_one)
+{
+	RIG(as_daemon, "");
+
+	enter_new_pod(rig);
+	const struct snapshot *snapshot = analysis_rig_run(rig, 0, MULTIPLIES_NANS, 20);
+	ck_assert_uint_eq(snapshot->finding_count, 1);
+	ck_assert_str_eq(snapshot->findings[0].owner.workload, "kubernetes");
+	ck_assert_uint_eq(mix_total(&snapshot->workloads[0].mix),
+			  roundup(20 * NS_PER_S, PERIOD_NS));
+}
+END_TEST
+
 START_TEST(script_whose_name_was_late_is_asked_for_again_and_its_silence_applies)
 {
 	RIG(as_daemon, "[silence known]\nscript = train.py");
@@ -397,6 +437,8 @@ END_TEST
 UNIT_SUITE("analysis", second_script_of_one_interpreter_is_not_counted_in_the_firsts_finding,
 	   baseline_is_stored_under_the_workload_that_a_process_has_moved_to,
 	   finding_moves_with_its_example_and_the_rank_that_stays_gets_its_own,
+	   new_pod_is_never_shown_under_a_provisional_name_and_loses_no_time,
+	   pod_whose_name_never_comes_gets_its_finding_under_the_provisional_one,
 	   pod_keeps_its_name_over_a_reload_until_it_has_been_read_again,
 	   script_whose_name_was_late_is_asked_for_again_and_its_silence_applies,
 	   wall_clock_that_is_a_year_ahead_for_a_moment_loses_nothing,
