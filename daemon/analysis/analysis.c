@@ -168,7 +168,7 @@ void analysis_learn(struct analysis *analysis, const struct answer *answer)
 		finding_learn(&analysis->updates, answer);
 }
 
-void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *origin,
+void analysis_learn_stack(struct analysis *analysis, const struct sample_origin *origin,
 			  const struct named_stack *stack)
 {
 	struct process *process = process_table_find(&analysis->processes, &origin->task);

@@ -13,7 +13,7 @@ struct analysis;
 struct answer;
 struct estimator;
 struct named_stack;
-struct sampled_place;
+struct sample_origin;
 struct profiler;
 struct settings;
 struct stacks;
@@ -61,7 +61,7 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 void analysis_learn(struct analysis *analysis, const struct answer *answer);
 
 /* Is to get the stacks that the profiler gives its handler. */
-void analysis_learn_stack(struct analysis *analysis, const struct sampled_place *origin,
+void analysis_learn_stack(struct analysis *analysis, const struct sample_origin *origin,
 			  const struct named_stack *stack);
 
 /* Runs the rules on what has been taken and learnt, and notices processes that have ended. */

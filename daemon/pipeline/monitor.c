@@ -119,7 +119,7 @@ static void profile_stacks(void *context, bool everyone, const struct stack_watc
 	sampler_profile(((struct monitor *)context)->sampler, everyone, listed, count);
 }
 
-static void learn_caller(void *context, const struct sampled_place *origin,
+static void learn_caller(void *context, const struct sample_origin *origin,
 			 const struct named_stack *stack)
 {
 	analysis_learn_stack(((struct monitor *)context)->analysis, origin, stack);

@@ -154,6 +154,6 @@ void callers_move_strings(struct caller_search *search, const struct string_tabl
 	struct waiting_call *call = &search->waiting;
 
 	record_move_strings(frame_fields, &call->caller.frame, from, to);
-	call->function = string_intern(to, string_get(from, call->function));
-	call->object = string_intern(to, string_get(from, call->object));
+	string_move(&call->function, from, to);
+	string_move(&call->object, from, to);
 }

@@ -17,10 +17,10 @@ struct waiting_call {
 
 /* Starts as all zeros. */
 struct caller_search {
-	bool in_doubt;	 /* Some caller that was sought in this round is. */
+	bool in_doubt;	 /* The vote on some caller that is sought is not clear yet. */
 	unsigned stacks; /* Named since the search began. */
 	uint64_t until;	 /* The number of samples at which it ends. */
-	uint64_t sought; /* A bit for each piece of code that there has been one for. */
+	uint64_t sought; /* A bit for each piece of code that has had a search, by a hash. */
 	struct waiting_call waiting;
 	struct waiting waiting_then; /* Its figures when the last search for that call began. */
 };

@@ -1,8 +1,10 @@
 #include "daemon/profiles/function_names.h"
 
+#include "daemon/profiles/table_rows.h"
 #include "daemon/resolver/resolver.h"
 
 #include <vecmond/hash.h>
+#include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
 /* A question costs a symbolizer, so brief processes are spared it. */
@@ -189,7 +191,8 @@ static bool take_names(struct function_times *times, struct timed_function *func
 	if (!file)
 		return false;
 	file->path = string_intern(strings, names->object);
-	file->generated = strcmp(names->object, ANONYMOUS_CODE) == 0;
+	file->installed = path_is_installed(names->object);
+	file->generated = strcmp(names->object, OBJECT_ANONYMOUS) == 0;
 
 	site_take_names(&function->site, names, strings);
 	take_bounds(function, names);
@@ -238,7 +241,8 @@ static void learn_site(struct function_times *times, const struct code_location 
 	function_times_add_function(times, function);
 }
 
-/* Returns whether the site is still to be learnt from. */
+/* Forgets a function of JIT code if the answer shows other code in its place. Returns false then.
+ */
 static bool check_jit_name(struct function_times *times, uint64_t address,
 			   const struct named_frame *names, bool is_whole,
 			   struct string_table *strings)

@@ -11,7 +11,7 @@ struct named_frame;
 /* When one process's next question is due. Starts as all zeros. */
 struct naming_pace {
 	uint64_t due_samples;
-	uint64_t checked_samples; /* With these, there was nothing worth asking. */
+	uint64_t checked_samples; /* At this count, nothing was worth a question. */
 	unsigned questions;
 	unsigned questions_since_end;
 };

@@ -31,8 +31,6 @@
 /* Where the bounds of a function are not known, code this long stands in for it. */
 #define STRETCH_BYTES 1024
 
-#define ANONYMOUS_CODE "[anon]"
-
 /* The line of the user's code that most stacks have come from. */
 struct caller_vote {
 	struct frame frame;
@@ -45,6 +43,7 @@ struct timed_file {
 	bool of_interpreter;
 	bool generated; /* Made at run time, perhaps in a memfd. */
 	string_id path; /* 0 until the resolver has answered. */
+	bool installed; /* That path is where package managers put their files. */
 	struct code_time rest;
 	struct caller_vote caller;
 };
@@ -87,7 +86,7 @@ struct timed_function {
 	double flops_per_byte;
 	struct loop_notes loops; /* From replay too. */
 
-	/* One instruction of its hottest loop stands for it: arithmetic, if it has any. */
+	/* The instruction that stands for it: see function_site.h. */
 	struct site site;
 	uint64_t site_address;
 	enum instruction_class class;
@@ -114,6 +113,18 @@ struct function_times {
 	struct spot *spots;
 	size_t spot_count;
 };
+
+static inline bool function_holds(const struct timed_function *function, uint64_t address)
+{
+	return address >= function->start && address < function->end;
+}
+
+static inline uint64_t address_distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+bool file_is_called(const struct timed_file *file, const char *name);
 
 /* The name under which a location's file is kept. Empty if the capture does not tell. */
 const char *location_name(const struct code_location *location);
@@ -160,22 +171,6 @@ struct caller_vote *function_times_caller(const struct function_times *times,
 
 /* How many samples of equal weight the recent time is worth, for the error of a share of it. */
 double function_times_recent_samples(const struct function_times *times);
-
-/* How much an instruction says about its loop: arithmetic most, and one that is not vector least.
- */
-int site_rank(enum instruction_class class);
-
-/* For function_names.c. */
-
-/* Finds or adds a file. NULL without memory. */
-struct timed_file *function_times_add_file(struct function_times *times, const char *name);
-
-/* The code between these addresses may have been replaced, so no name holds for the time that it
- * has had. That time stays with its file. */
-void function_times_forget_code(struct function_times *times, uint64_t start, uint64_t end);
-
-/* Adds a function that has no time yet. It takes over the spots and rows within its bounds. */
-void function_times_add_function(struct function_times *times, struct timed_function function);
 
 void function_times_move_strings(struct function_times *times, const struct string_table *from,
 				 struct string_table *to);

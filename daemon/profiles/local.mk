@@ -2,6 +2,7 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/callers.c daemon/profiles/callers.h \
 	daemon/profiles/code_time.c daemon/profiles/code_time.h \
 	daemon/profiles/function_names.c daemon/profiles/function_names.h \
+	daemon/profiles/function_site.c daemon/profiles/function_site.h \
 	daemon/profiles/function_times.c daemon/profiles/function_times.h \
 	daemon/profiles/gains.c daemon/profiles/gains.h \
 	daemon/profiles/hot_code.c daemon/profiles/hot_code.h \
@@ -12,6 +13,8 @@ libvecmond_a_SOURCES += \
 	daemon/profiles/profiler.c daemon/profiles/profiler.h \
 	daemon/profiles/slow_libraries.c daemon/profiles/slow_libraries.h \
 	daemon/profiles/step_words.c \
+	daemon/profiles/table_rows.c daemon/profiles/table_rows.h \
+	daemon/profiles/table_samples.c \
 	daemon/profiles/vector_unit.c daemon/profiles/vector_unit.h \
 	daemon/profiles/waiting.c daemon/profiles/waiting.h \
 	daemon/profiles/waiting_advice.c daemon/profiles/waiting_advice.h \

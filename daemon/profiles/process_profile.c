@@ -5,7 +5,6 @@
 #include "daemon/profiles/opportunities.h"
 
 #include <vecmond/record.h>
-#include <vecmond/runtimes.h>
 
 /* A library's function has its caller sought if it has this share of the time, even if it gets no
  * advice. That takes stacks, which are not worth it for a brief process. */
@@ -115,8 +114,7 @@ static void advise_on_waiting(struct process_profile *profile, struct string_tab
 	callers_seek_waiting(&profile->callers, times, &waiting);
 }
 
-static void seek_callers_of_libraries(struct process_profile *profile,
-				      const struct string_table *strings)
+static void seek_callers_of_libraries(struct process_profile *profile)
 {
 	const struct function_times *times = &profile->times;
 
@@ -126,8 +124,7 @@ static void seek_callers_of_libraries(struct process_profile *profile,
 		const struct timed_file *file = &times->files[function->file];
 
 		if ((double)function->time.ns >= CALLER_SHARE_MIN * (double)times->total.ns &&
-		    !file_is_interpreted(file) &&
-		    path_is_installed(string_get(strings, file->path)))
+		    !file_is_interpreted(file) && file->installed)
 			callers_seek(&profile->callers, times, file, function,
 				     function_times_caller(times, function));
 	}
@@ -148,7 +145,7 @@ bool process_profile_renew(struct process_profile *profile, struct string_table 
 	callers_begin_round(&profile->callers);
 	advise_on_code(profile, strings, improvable_ns);
 	advise_on_waiting(profile, strings, improvable_ns);
-	seek_callers_of_libraries(profile, strings);
+	seek_callers_of_libraries(profile);
 	count_new_time(profile, improvable_ns, ret_ns);
 	return true;
 }

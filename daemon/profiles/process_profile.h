@@ -18,7 +18,7 @@ struct process_profile {
 	struct caller_search callers;
 	struct peers peers;
 
-	bool changed; /* The table has, since the following were read from it. */
+	bool changed; /* Since the following were read from the table. */
 	struct activity_time activity;
 	struct hot_functions functions;
 	struct opportunities opportunities;
@@ -26,7 +26,7 @@ struct process_profile {
 	double recent_waiting_share;
 	struct operations operations; /* The estimator keeps this up to date. */
 
-	uint64_t counted_ns[REASON_COUNT]; /* The improvable time that has been told of. */
+	uint64_t counted_ns[REASON_COUNT]; /* Improvable time that is in the metrics. */
 };
 
 /* Takes every sample, also those in the kernel. */

@@ -3,7 +3,8 @@
 #include "daemon/profiles/window.h"
 #include "daemon/stacks/stacks.h"
 
-#include <vecmond/array.h>
+#include <string.h>
+#include <sys/queue.h>
 
 /* How much longer than its window a scraper may take to come back. */
 #define LINGER_NS (30 * NS_PER_S)
@@ -14,14 +15,15 @@
 /* Longer than the gaps between a busy process's samples. */
 #define WATCH_NS (5 * NS_PER_S)
 
-/* A sample whose stack is being named. Its ticket is its index. */
+/* A sample whose stack is being named. */
 struct pending {
-	struct sampled_place place;
+	struct profiler *profiler;
+	struct sample_origin origin;
 	struct profile_row row;
 	char workload[WORKLOAD_SIZE];
 	bool for_window;
 	bool for_caller;
-	size_t next_free; /* An index plus one. */
+	LIST_ENTRY(pending) link;
 };
 
 struct profiler {
@@ -39,10 +41,7 @@ struct profiler {
 	uint64_t keep_ns;	/* The longest window that was asked for, ... */
 	uint64_t keep_until_ns; /* ... until a shorter one may take its place. */
 
-	struct pending *pending;
-	size_t pending_count;
-	size_t first_free;
-	size_t in_use;
+	LIST_HEAD(, pending) pending;
 };
 
 struct profiler *profiler_new(struct stacks *stacks, struct resolver *resolver,
@@ -87,11 +86,12 @@ void profiler_keep_all(struct profiler *profiler, uint64_t now_ns)
 		stacks_watch_all(profiler->stacks, UINT64_MAX);
 }
 
-/* Only once. A sample with no named stack still has its time, and the name of its file. */
+/* Adds a sample the first time that it is called for it. A sample with no named stack still has its
+ * time, and the name of its file. */
 static void add_to_window(struct profiler *profiler, struct pending *sample,
 			  const struct named_stack *stack)
 {
-	const struct code_location *location = &sample->place.location;
+	const struct code_location *location = &sample->origin.location;
 	struct named_stack leaf = { .count = sample->row.class != CLASS_KERNEL };
 
 	leaf.frames[0] = BLANK_FRAME;
@@ -106,35 +106,31 @@ static void add_to_window(struct profiler *profiler, struct pending *sample,
 
 static void take_stack(void *context, const struct answer *answer)
 {
-	struct profiler *profiler = context;
-	struct pending *sample = &profiler->pending[answer->question.ticket];
+	CLEANUP(freep) struct pending *sample = context;
+	struct profiler *profiler = sample->profiler;
 
+	LIST_REMOVE(sample, link);
 	add_to_window(profiler, sample, answer->stack);
 	if (answer->stack && sample->for_caller)
-		profiler->handler(profiler->context, &sample->place, answer->stack);
-	sample->next_free = profiler->first_free;
-	profiler->first_free = answer->question.ticket + 1;
-	profiler->in_use--;
+		profiler->handler(profiler->context, &sample->origin, answer->stack);
 }
 
 static bool name_later(struct profiler *profiler, const struct capture *capture,
 		       const struct pending *sample)
 {
+	const struct question question = { QUESTION_STACK, .task = capture->task,
+					   .capture = capture, .for_profile = true };
+
 	if (!profiler->stacks || !stacks_are_enabled(profiler->stacks))
 		return false;
-	if (!profiler->first_free && ARRAY_APPEND(profiler->pending, profiler->pending_count))
-		profiler->first_free = profiler->pending_count;
 
-	const struct question question = { QUESTION_STACK, profiler->first_free - 1, capture->task,
-					   .capture = capture, .for_profile = true };
-	if (!profiler->first_free ||
-	    resolver_ask(profiler->resolver, &question, take_stack, profiler) < 0)
+	struct pending *copy = malloc(sizeof(*copy));
+	if (!copy || resolver_ask(profiler->resolver, &question, take_stack, copy) < 0) {
+		free(copy);
 		return false;
-
-	struct pending *slot = &profiler->pending[profiler->first_free - 1];
-	profiler->first_free = slot->next_free;
-	profiler->in_use++;
-	*slot = *sample;
+	}
+	*copy = *sample;
+	LIST_INSERT_HEAD(&profiler->pending, copy, link);
 	return true;
 }
 
@@ -146,7 +142,8 @@ void profiler_take(struct profiler *profiler, const struct process_profile *prof
 		return;
 
 	struct pending sample = {
-		.place = { capture->task, capture->location },
+		.profiler = profiler,
+		.origin = { capture->task, capture->location },
 		.row = { .tick = profiler->keeps_all ? 0 : capture->time_ns / PROFILE_TICK_NS,
 			 .pid = profiler->keeps_all ? 0 : owner->pid,
 			 .uid = owner->uid,
@@ -171,17 +168,13 @@ void profiler_tidy(struct profiler *profiler, uint64_t now_ns)
 {
 	uint64_t needed_ns = profiler->keep_ns + SETTLING_NS + PROFILE_TICK_NS;
 
-	if (profiler->in_use == 0) {
-		free(MOVE(profiler->pending));
-		profiler->pending_count = profiler->first_free = 0;
-	}
 	if (!profiler->since_ns || profiler->keeps_all)
 		return;
 	if (now_ns > profiler->until_ns) {
 		window_clear(&profiler->window);
 		profiler->since_ns = profiler->keep_ns = 0;
 	} else if (now_ns > profiler->since_ns + needed_ns + MAX(needed_ns / 2, 10 * NS_PER_S)) {
-		/* That copies all that stays, so it is done in large steps. */
+		/* Forgetting copies all that stays, so it is done in large steps. */
 		profiler->since_ns = now_ns - needed_ns;
 		window_forget(&profiler->window, profiler->since_ns / PROFILE_TICK_NS);
 	}
@@ -191,15 +184,16 @@ void profiler_lend(struct profiler *profiler, struct profile *ret)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	uint64_t start_ns = profiler->since_ns, end_ns = now_ns;
+	struct pending *sample;
 
 	if (!profiler->keeps_all) {
 		end_ns = (now_ns - SETTLING_NS) / PROFILE_TICK_NS * PROFILE_TICK_NS;
 		start_ns = roundup(start_ns ?: now_ns, PROFILE_TICK_NS);
 	}
 	/* Names that are late must not make the total short. */
-	for (size_t i = 0; i < profiler->pending_count; i++)
-		if (profiler->pending[i].row.tick < end_ns / PROFILE_TICK_NS)
-			add_to_window(profiler, &profiler->pending[i], NULL);
+	LIST_FOREACH(sample, &profiler->pending, link)
+		if (sample->row.tick < end_ns / PROFILE_TICK_NS)
+			add_to_window(profiler, sample, NULL);
 	window_lend(&profiler->window, ret);
 	ret->span =
 		(struct profile_span){ .start_ns = start_ns,
@@ -218,6 +212,10 @@ void profiler_free(struct profiler *profiler)
 	if (!profiler)
 		return;
 	window_clear(&profiler->window);
-	free(profiler->pending);
+	for (struct pending *sample = LIST_FIRST(&profiler->pending), *next; sample;
+	     sample = next) {
+		next = LIST_NEXT(sample, link);
+		free(sample);
+	}
 	free(profiler);
 }

@@ -11,13 +11,13 @@ struct resolver;
 struct stacks;
 
 /* Where a sample was taken whose stack may tell a caller. */
-struct sampled_place {
+struct sample_origin {
 	struct task_identity task;
 	struct code_location location;
 };
 
 /* Gets the stacks that a process's profile has wanted. */
-typedef void caller_handler(void *context, const struct sampled_place *place,
+typedef void caller_handler(void *context, const struct sample_origin *origin,
 			    const struct named_stack *stack);
 
 /* Borrows stacks and the resolver, which may both be NULL. The resolver must give no answer once
