@@ -164,6 +164,13 @@ def perf_shares(sandbox, command):
     return total, shares
 
 
+def aliases(path, symbol):
+    """A file can export one function under several names, of which each tool picks its own."""
+    text = subprocess.getoutput(f"nm -D --defined-only {path}")
+    addresses = {name: address for address, name in re.findall(r"^(\w+) \w ([^@\s]+)", text, re.M)}
+    return [name for name in addresses if addresses[name] == addresses.get(symbol)]
+
+
 def short_name(symbol):
     """As vecmond shows it, but for template arguments, which neither side is compared by."""
     text = subprocess.run(["c++filt", "-p", symbol], capture_output=True, text=True).stdout
@@ -190,10 +197,14 @@ def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, progr
     process = max(json.loads((sandbox.folder / "report.json").read_text())["processes"],
                   key=lambda each: each["sampled_seconds"])
     total, by_symbol = perf_shares(sandbox, process["command"])
+    our_symbol = {alias: each["function"] for each in process["functions"]
+                  if each["function"] and each["object"]
+                  for alias in aliases(each["object"], each["function"])}
     theirs = {}
     for symbol, share in sorted(by_symbol.items(), key=lambda item: -item[1])[:40]:
         if not symbol.startswith("0x"):
-            theirs[short_name(symbol)] = theirs.get(short_name(symbol), 0) + share
+            name = short_name(our_symbol.get(symbol, symbol))
+            theirs[name] = theirs.get(name, 0) + share
     in_user_mode = 1 - process["class_share"]["kernel"]
     ours = {last_word(each["function"]): each["time_share"] / in_user_mode
             for each in process["functions"] if each["function"] not in (None, "[kernel]")}
