@@ -138,6 +138,7 @@ bool analysis_take(struct analysis *analysis, const struct capture *capture, str
 	process_table_touch(&analysis->processes, process);
 	process_charge(process, capture, &seen, &analysis->strings);
 	charge_labels(analysis, process, capture, &seen);
+	jobs_take_sample(&process->job, capture->time_ns, capture->weight_ns);
 	if (analysis->options.estimator)
 		estimator_take(analysis->options.estimator, &process->estimate, &process->profile,
 			       team_of(analysis, process), capture);

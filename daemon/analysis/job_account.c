@@ -10,17 +10,10 @@
 /* Over a shorter span, the kernel's tick makes a job look busier than it was. */
 #define LOAD_SPAN_MIN_NS (50 * NS_PER_MS)
 
-void job_account_take_samples(struct job *job, uint64_t cpu_ns, int64_t from_ns, int64_t until_ns)
+void job_account_take_sample(struct job *job, uint64_t time_ns, uint64_t cpu_ns)
 {
-	int64_t read_ns = job->meter.counted_until_ns;
-	double unread = 1;
-
-	/* The last reading has already counted what was used before it. */
-	if (job->record.cpu_is_exact && read_ns > from_ns)
-		unread = read_ns >= until_ns
-				 ? 0
-				 : (double)(until_ns - read_ns) / (double)(until_ns - from_ns);
-	job->meter.sampled_since_ns += (uint64_t)((double)cpu_ns * unread);
+	if (time_ns > job->meter.exact_until_ns)
+		job->meter.sampled_since_ns += cpu_ns;
 }
 
 void job_account_take_cores(struct job *job, struct job_cores cores)
@@ -78,6 +71,7 @@ void job_account_take_reading(struct job *job, const uint64_t *cpu_ns, uint64_t 
 	uint64_t total_ns = job->meter.earlier_cpu_ns + *cpu_ns;
 	uint64_t used_ns = total_ns - MIN(total_ns, record->cpu_ns);
 	record->cpu_is_exact = true;
+	job->meter.exact_until_ns = now_ns;
 	note_load(job, used_ns);
 	count(job, used_ns);
 }

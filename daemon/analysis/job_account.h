@@ -7,8 +7,9 @@
 
 #include "daemon/analysis/job_run.h"
 
-/* Notes CPU time that was sampled at some point between two times. */
-void job_account_take_samples(struct job *job, uint64_t cpu_ns, int64_t from_ns, int64_t until_ns);
+/* Notes a sample that was taken at time_ns, and stands for cpu_ns. Samples arrive late, so a
+ * reading of the cgroup may have counted its time already. It then adds nothing. */
+void job_account_take_sample(struct job *job, uint64_t time_ns, uint64_t cpu_ns);
 
 /* Sets the CPUs that the job has from now on. The first ones count from its start. */
 void job_account_take_cores(struct job *job, struct job_cores cores);

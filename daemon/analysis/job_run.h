@@ -27,6 +27,7 @@ struct job_sums {
 struct job_meter {
 	int64_t counted_until_ns;
 	uint64_t sampled_since_ns; /* The CPU time that samples have shown since then. */
+	uint64_t exact_until_ns;   /* When its cgroup last told its CPU time, or 0. */
 	uint64_t earlier_cpu_ns;   /* Used before its present cgroup was made. */
 	uint64_t given_ns;	   /* Its cores times its run time. */
 	bool was_read;		   /* Since vecmond started. */

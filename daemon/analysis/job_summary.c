@@ -27,20 +27,17 @@ static void take_sick_time(struct job_member *member, int64_t now_ns)
 	member->unjudged_from_ns = until_ns;
 }
 
-uint64_t job_take_time(struct job_member *member, const struct process_record *process,
-		       int64_t now_ns)
+void job_take_time(struct job_member *member, const struct process_record *process, int64_t now_ns)
 {
 	struct job_record *job = &member->job->record;
-	uint64_t new_ns = 0;
 
 	for (enum width width = 0; width < WIDTH_COUNT; width++) {
 		uint64_t ns = mix_of_width(&process->mix, width) - member->width_ns[width];
 
 		member->width_ns[width] += ns;
 		job->width_ns[width] += ns;
-		new_ns += ns;
+		member->unjudged_ns += ns;
 	}
-	member->unjudged_ns += new_ns;
 	if (process->verdict == VERDICT_SICK)
 		take_sick_time(member, now_ns);
 	if (process->verdict == VERDICT_HEALTHY) {
@@ -49,7 +46,6 @@ uint64_t job_take_time(struct job_member *member, const struct process_record *p
 	}
 	if (member->unjudged_ns == 0)
 		member->unjudged_from_ns = now_ns;
-	return new_ns;
 }
 
 void job_speed_add(struct job_speed *sum, const struct job *job,

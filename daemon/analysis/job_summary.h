@@ -6,9 +6,8 @@
 
 #include <vecmond/snapshot.h>
 
-/* Adds the sampled time that is new since the last call to the member's job, and returns it. */
-uint64_t job_take_time(struct job_member *member, const struct process_record *process,
-		       int64_t now_ns);
+/* Adds the sampled time that is new since the last call to the member's job. */
+void job_take_time(struct job_member *member, const struct process_record *process, int64_t now_ns);
 
 /* Adds a process to a sum. Only the job's owner gives names, which are shown to nobody else. */
 void job_speed_add(struct job_speed *sum, const struct job *job,

@@ -128,13 +128,16 @@ void jobs_enter(struct jobs *jobs, struct job_member *member, const struct job_i
 		member->job->members++;
 }
 
+void jobs_take_sample(const struct job_member *member, uint64_t time_ns, uint64_t cpu_ns)
+{
+	if (member->job)
+		job_account_take_sample(member->job, time_ns, cpu_ns);
+}
+
 static void take_time(const struct jobs *jobs, struct job_member *member,
 		      const struct process_record *process)
 {
-	uint64_t new_ns = job_take_time(member, process, jobs_now(jobs));
-
-	job_account_take_samples(member->job, new_ns, (int64_t)jobs->previous_round_ns,
-				 jobs_now(jobs));
+	job_take_time(member, process, jobs_now(jobs));
 	member->job->has_news = true;
 }
 

@@ -27,6 +27,9 @@ static inline bool jobs_has_moved(const struct job_member *member, const struct 
 	return member->job && member->job->record.job != owner->job;
 }
 
+/* Tells of a sample of a process, which stands for cpu_ns. Does nothing if it is in no job. */
+void jobs_take_sample(const struct job_member *member, uint64_t time_ns, uint64_t cpu_ns);
+
 /* Takes the last word of a process that has ended, has moved or is no longer followed. Does nothing
  * if it is in no job. */
 void jobs_leave(struct jobs *jobs, struct job_member *member, const struct process_record *process);

@@ -116,6 +116,17 @@ static bool has_its_cgroup(const char *folder, struct job *job)
 	return job->cgroup.inode == inode;
 }
 
+static void read_cores(const struct job_watch *watch, struct job *job)
+{
+	const char *folder = folder_of(watch, job);
+	char cpuset[JOB_CPUSET_SIZE];
+
+	job_account_take_cores(job, job_cgroup_read_cores(folder, watch->host));
+	job->cpuset = job_cgroup_read_cpuset(folder, cpuset)
+			      ? string_intern(watch->jobs->strings, cpuset)
+			      : 0;
+}
+
 static void read_job(const struct job_watch *watch, struct job *job, size_t job_count,
 		     uint64_t now_ns)
 {
@@ -127,20 +138,17 @@ static void read_job(const struct job_watch *watch, struct job *job, size_t job_
 
 	/* In this order, so that the time is not that of a later cgroup with the same name. */
 	bool has_cpu = job_cgroup_read_cpu(folder, &cpu_ns) == 0;
+	/* The interval began a while ago, and what the job has used since is in that figure too. */
+	uint64_t read_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!has_its_cgroup(folder, job)) {
 		unwatch_parent(watch, job);
-		return job_account_lose_cgroup(job, now_ns);
+		return job_account_lose_cgroup(job, read_ns);
 	}
 	if (now_ns >= job->schedule.cores_due_ns) {
-		char cpuset[JOB_CPUSET_SIZE];
-
-		job_account_take_cores(job, job_cgroup_read_cores(folder, watch->host));
-		job->cpuset = job_cgroup_read_cpuset(folder, cpuset)
-				      ? string_intern(watch->jobs->strings, cpuset)
-				      : 0;
+		read_cores(watch, job);
 		job->schedule.cores_due_ns = now_ns + MIN(age_ns, CORES_PAUSE_MAX_NS);
 	}
-	job_account_take_reading(job, has_cpu ? &cpu_ns : NULL, now_ns);
+	job_account_take_reading(job, has_cpu ? &cpu_ns : NULL, read_ns);
 	job->schedule.cpu_due_ns = now_ns + MAX(MIN(age_ns / AGE_PER_PAUSE, PAUSE_MAX_NS),
 						job_count * NS_PER_S / READINGS_PER_S_MAX);
 }

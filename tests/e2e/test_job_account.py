@@ -29,10 +29,6 @@ def test_cpu_time_is_the_cgroups_and_the_parts_add_up(node):
         process.kill()
         process.wait()
         used = node.cpu_seconds(JOB)
-        # What comes after the cgroup's last reading is estimated from samples, so let one follow.
-        wait_for(lambda: (daemon.process_of(process.inner_pid) or {"exited": True})["exited"])
-        elapsed = job_of(daemon, 81)["elapsed_seconds"]
-        wait_for(lambda: job_of(daemon, 81)["elapsed_seconds"] > elapsed, "another reading")
         end(node, JOB, process)
         job = ended_job(daemon)
 

@@ -103,6 +103,25 @@ START_TEST(time_after_the_last_reading_comes_from_samples)
 }
 END_TEST
 
+START_TEST(late_samples_of_time_that_a_reading_has_counted_add_nothing)
+{
+	JOB_RIG(rig);
+	struct rig_task task = start(rig, 1, 1);
+
+	job_rig_run(rig, &task, 1, 10);
+	uint64_t read_ns = rig->now.monotonic_ns;
+
+	/* They arrive a round later, and the second one only after the cgroup has gone. */
+	job_rig_pass(rig, 1);
+	jobs_take_sample(&task.member, read_ns - NS_PER_MS, NS_PER_S);
+	job_account_lose_cgroup(task.job, rig->now.monotonic_ns);
+	job_rig_pass(rig, 1);
+	jobs_take_sample(&task.member, read_ns + NS_PER_MS, 250 * NS_PER_MS);
+	job_rig_end(rig, &task);
+	ck_assert_uint_eq(job_rig_find(rig, "81")->cpu_ns, 10250 * NS_PER_MS);
+}
+END_TEST
+
 START_TEST(no_part_falls_when_earlier_time_turns_out_to_be_waiting)
 {
 	JOB_RIG(rig);
@@ -156,5 +175,6 @@ UNIT_SUITE("job_account", parts_add_up_to_what_the_job_was_given, job_that_sleep
 	   no_idle_cores_for_a_job_that_uses_its_cores_or_has_none_of_its_own,
 	   cgroup_gives_the_total_and_time_that_samples_cannot_explain_is_unobserved,
 	   time_after_the_last_reading_comes_from_samples,
+	   late_samples_of_time_that_a_reading_has_counted_add_nothing,
 	   no_part_falls_when_earlier_time_turns_out_to_be_waiting,
 	   operations_and_functions_are_those_of_all_its_processes)

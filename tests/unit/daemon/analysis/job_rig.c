@@ -82,6 +82,7 @@ void job_rig_run(struct job_rig *rig, struct rig_task *task, double cpus, unsign
 		if (!task->is_unread)
 			job_account_take_reading(task->job, &task->cgroup_cpu_ns,
 						 rig->now.monotonic_ns);
+		jobs_take_sample(&task->member, rig->now.monotonic_ns - NS_PER_S / 2, ns);
 		give_round(rig, task);
 	}
 }
