@@ -80,7 +80,7 @@ static bool in_same_function(const struct named_frame *a, const struct named_fra
 }
 
 static void continue_with(struct named_stack *worker, unsigned kept,
-			  const struct named_stack *calling, unsigned first)
+			  const struct named_stack *calling, unsigned first, int caller)
 {
 	worker->count = kept;
 	worker->complete = calling->complete;
@@ -91,28 +91,43 @@ static void continue_with(struct named_stack *worker, unsigned kept,
 		struct named_frame frame = calling->frames[i];
 
 		frame.guessed = true;
-		named_stack_append(worker, &frame, (int)i == calling->caller);
+		named_stack_append(worker, &frame, (int)i == caller);
 	}
 }
 
-/* The calling thread does a share in the same functions, or else waits in the same library. */
+/* The innermost of the user's frames that is outside this one, or NO_CALLER. */
+static int caller_beyond(const struct named_stack *stack, unsigned frame)
+{
+	if ((int)frame < stack->caller)
+		return stack->caller;
+	for (unsigned i = frame + 1; i < stack->count; i++)
+		if (!stack->frames[i].library)
+			return (int)i;
+	return NO_CALLER;
+}
+
+/* The calling thread does a share in the same functions, or else waits in the same library. Or that
+ * library has called the user's code on it, as OpenMP does for a parallel region. */
 bool named_stack_join(struct named_stack *worker, const struct named_stack *calling, bool is_known)
 {
 	for (unsigned i = 0; i < worker->count; i++)
 		for (int j = 0; j < calling->caller; j++)
 			if (in_same_function(&worker->frames[i], &calling->frames[j])) {
-				continue_with(worker, i + 1, calling, (unsigned)j + 1);
+				continue_with(worker, i + 1, calling, (unsigned)j + 1,
+					      calling->caller);
 				return true;
 			}
 	for (unsigned i = worker->count; i-- > 0;)
-		for (int j = 0; j < calling->caller; j++)
-			if (in_same_library(&worker->frames[i], &calling->frames[j])) {
-				continue_with(worker, i + 1, calling, (unsigned)j);
+		for (unsigned j = 0; j < calling->count; j++)
+			if (calling->frames[j].library &&
+			    in_same_library(&worker->frames[i], &calling->frames[j]) &&
+			    caller_beyond(calling, j) != NO_CALLER) {
+				continue_with(worker, i + 1, calling, j, caller_beyond(calling, j));
 				return true;
 			}
 	if (!is_known || calling->caller == NO_CALLER)
 		return false;
-	continue_with(worker, worker->count, calling, (unsigned)calling->caller);
+	continue_with(worker, worker->count, calling, (unsigned)calling->caller, calling->caller);
 	worker->complete = false;
 	return true;
 }

@@ -102,6 +102,20 @@ START_TEST(worker_is_not_joined_to_a_thread_that_is_elsewhere)
 }
 END_TEST
 
+START_TEST(waiting_thread_of_openmp_gets_the_line_that_began_the_parallel_region)
+{
+	add_native("wait_at_barrier", "/usr/lib/libomp.so.5", "", 0);
+	add_native("start_thread", "/lib/libc.so.6", "", 0);
+	struct named_stack worker = *woven();
+
+	add_native("solve._omp_fn.0", "/srv/solver", "/srv/solve.c", 24);
+	add_native("GOMP_parallel", "/usr/lib/libomp.so.5", "", 0);
+	add_native("solve", "/srv/solver", "/srv/solve.c", 23);
+	ck_assert(named_stack_join(&worker, woven(), false));
+	ck_assert_uint_eq(line_of_caller(&worker), 23);
+}
+END_TEST
+
 /* A C function calls back into Python, in a build whose opcodes are functions. The loop's own
  * function is there in the inner call, and has been inlined in the outer. */
 START_TEST(python_frames_take_the_places_of_tail_calls)
@@ -125,4 +139,5 @@ END_TEST
 
 UNIT_SUITE("caller", libraries_are_passed_over_wherever_they_are, caller_of_a_deep_stack_is_kept,
 	   worker_is_not_joined_to_a_thread_that_is_elsewhere,
+	   waiting_thread_of_openmp_gets_the_line_that_began_the_parallel_region,
 	   python_frames_take_the_places_of_tail_calls)
