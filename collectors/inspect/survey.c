@@ -3,6 +3,7 @@
 #include "collectors/inspect/instruction.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #define GLANCES_MAX 12
 
@@ -96,11 +97,22 @@ static unsigned with_idle_loop(const struct capture *capture, const struct obser
 	       << CODE_PAUSES;
 }
 
+static bool is_polling_call(int32_t number)
+{
+#ifdef SYS_poll /* Newer architectures lack the older forms. */
+	if (number == SYS_poll || number == SYS_select || number == SYS_epoll_wait)
+		return true;
+#endif
+	return number == SYS_ppoll || number == SYS_pselect6 || number == SYS_epoll_pwait;
+}
+
 unsigned survey(const struct capture *capture, const struct observation *observation)
 {
 	static const char arm64_yield_call[] =
 		"\x88\x0f\x80\xd2\x01\x00\x00\xd4"; /* x8 = 124; svc */
 
+	if (capture->in_kernel)
+		return (unsigned)is_polling_call(capture->system_call) << CODE_POLLS;
 	if (observation->class >= CLASS_KERNEL)
 		return 0;
 #ifdef __x86_64__

@@ -28,6 +28,12 @@ static bool is_spinning_runtime(const struct function_times *times, unsigned fil
 	return spins(&time, SPINNING_RUNTIME_SHARE);
 }
 
+static bool only_waits(const struct function_times *times, const struct library_match *code)
+{
+	return code->waits ||
+	       (libraries_find(code->member, ROLE_POLLING) && waiting_is_rank(times));
+}
+
 /* Arithmetic is work even there, as in a reduction. */
 static struct activity_time with_other_as_waiting(struct activity_time activity)
 {
@@ -43,7 +49,7 @@ static struct activity_time all_waiting(const struct code_time *time)
 struct activity_time waiting_activity_of(const struct function_times *times,
 					 const struct timed_function *function)
 {
-	if (function->libraries.waits)
+	if (only_waits(times, &function->libraries))
 		return all_waiting(&function->time);
 	if (spins(&function->time, SPINNING_FUNCTION_SHARE) ||
 	    is_spinning_runtime(times, function->file))
@@ -59,6 +65,16 @@ static void revise(struct activity_time *sum, const struct activity_time *seen,
 		sum->ns[activity] = sum->ns[activity] + known.ns[activity] - seen->ns[activity];
 }
 
+/* A server that asks which sockets are ready is at work. A rank that does so waits for a message.
+ */
+static uint64_t waiting_in_kernel(const struct function_times *times)
+{
+	const uint64_t *trait_ns = times->total.trait_ns;
+
+	return KERNEL_PER_YIELD * trait_ns[CODE_YIELDS] +
+	       (trait_ns[CODE_POLLS] > 0 && waiting_is_rank(times) ? trait_ns[CODE_POLLS] : 0);
+}
+
 struct activity_time waiting_activity(const struct function_times *times)
 {
 	struct activity_time sum = times->total.activity;
@@ -67,7 +83,7 @@ struct activity_time waiting_activity(const struct function_times *times)
 		revise(&sum, &times->functions[i].time.activity,
 		       waiting_activity_of(times, &times->functions[i]));
 	for (unsigned file = 0; file < times->file_count; file++) {
-		bool waits = times->files[file].libraries.waits;
+		bool waits = only_waits(times, &times->files[file].libraries);
 
 		if (!waits && !is_spinning_runtime(times, file))
 			continue;
@@ -77,10 +93,9 @@ struct activity_time waiting_activity(const struct function_times *times)
 		       waits ? all_waiting(&rest) : with_other_as_waiting(rest.activity));
 	}
 
-	uint64_t yielding_ns =
-		MIN(sum.ns[ACTIVITY_KERNEL], KERNEL_PER_YIELD * times->total.trait_ns[CODE_YIELDS]);
-	sum.ns[ACTIVITY_KERNEL] -= yielding_ns;
-	sum.ns[ACTIVITY_WAITING] += yielding_ns;
+	uint64_t in_kernel_ns = MIN(sum.ns[ACTIVITY_KERNEL], waiting_in_kernel(times));
+	sum.ns[ACTIVITY_KERNEL] -= in_kernel_ns;
+	sum.ns[ACTIVITY_WAITING] += in_kernel_ns;
 	return sum;
 }
 
@@ -135,7 +150,7 @@ struct waiting waiting_measure(const struct function_times *times)
 		double ns = function_times_unnamed(times, file).recent_ns;
 
 		recent_ns += ns;
-		recent_waiting_ns += times->files[file].libraries.waits ? ns : 0;
+		recent_waiting_ns += only_waits(times, &times->files[file].libraries) ? ns : 0;
 	}
 	waiting.recent_share = recent_waiting_ns / MAX(recent_ns, 1);
 	if (waiting.function && !waiting.library &&

@@ -2,7 +2,8 @@
  *
  * Most waiting shows in the code itself: the loop has a pause instruction or a row of no-ops, or it
  * has just called sched_yield(). A function that mostly does that is waiting as a whole. Code that
- * polls has no such mark, as in MPI, so config/libraries/ names it. */
+ * polls has no such mark, as in MPI, so config/libraries/ names it. Over TCP, most of
+ * that polling is in the kernel, where the system call tells it from input and output. */
 #pragma once
 
 #include "daemon/profiles/function_times.h"

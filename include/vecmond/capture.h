@@ -96,7 +96,9 @@ struct capture {
 	uint64_t time_ns;   /* CLOCK_MONOTONIC. */
 	uint64_t weight_ns; /* The CPU time that it stands for: less during a burst. */
 	uint16_t skipped; /* About how many of its ticks sampler_follow_arithmetic() has passed. */
-	bool in_kernel;	  /* If so, nothing below is set but a stack. */
+	bool in_kernel;	  /* If so, nothing below is set but the next, and a stack. */
+	/* Only if in_kernel. -1 in an interrupt or a fault, and 0 if the back end cannot tell. */
+	int32_t system_call;
 	enum isa isa;
 	struct code_location location;
 	struct code_window code;

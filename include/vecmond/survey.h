@@ -22,6 +22,7 @@ enum code_trait {
 	CODE_UNOPTIMISED, /* Variables live on the stack while registers lie unused. */
 	CODE_PAUSES,	  /* The hint of a spin loop is near, or a row of no-ops. */
 	CODE_YIELDS,	  /* It has just come back from sched_yield(). */
+	CODE_POLLS,	  /* It is in the kernel, to ask whether a descriptor is ready. */
 	CODE_TRAIT_COUNT
 };
 

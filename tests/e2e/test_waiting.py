@@ -11,6 +11,7 @@ import conda
 import md_inputs
 from corpus import X86
 from harness import PYTHON, wait_for
+from network import private_network
 from speed_programs import EVEN_AND_FAST, build, stat_report
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -71,6 +72,18 @@ def test_deadlock_is_all_waiting_at_the_line_of_the_send(sandbox, mpi):
     found = advice(report, "spin")
     assert found["function"] == "MPI_Send" and "deadlocked" in found["advice"]
     assert found["caller"]["line"] == line_with(PROGRAMS / "ranks.cc", "/* stuck */")
+
+
+@slow
+def test_deadlock_over_tcp_is_waiting_too_though_most_of_it_is_in_the_kernel(sandbox):
+    launcher = ["self,tcp" if word == "self,vader" else word for word in OPEN_MPI]
+    with private_network():
+        report = stat_report(sandbox, *launcher, "--mca", "btl_tcp_if_include", "lo", "-n", "2",
+                             build_ranks(sandbox), "deadlock", "3", env=ONE_THREAD)
+    assert share([each for each in report["processes"] if each["command"] == "ranks"],
+                 "waiting") > 0.8
+    assert advice(report, "spin")["caller"]["line"] == line_with(PROGRAMS / "ranks.cc",
+                                                                 "/* stuck */")
 
 
 @pytest.mark.parametrize("mpi", EACH_MPI)

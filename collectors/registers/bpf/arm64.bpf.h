@@ -12,6 +12,7 @@
 #define REGS_MODE 33 /* PSTATE */
 #define REGS_FLAGS REGS_MODE
 #define REGS_WORDS 34
+#define REGS_SYSTEM_CALL 35 /* syscallno, in the kernel's longer struct pt_regs. */
 
 #define near_arithmetic arm64_near_arithmetic
 

@@ -140,6 +140,7 @@ static void read_head(const struct record_head *head, struct capture *capture)
 	capture->weight_ns = head->weight_ns;
 	capture->skipped = head->skipped;
 	capture->in_kernel = head->type == RECORD_KERNEL;
+	capture->system_call = (int32_t)head->system_call;
 }
 
 static void read_location(const struct record *record, struct code_location *location)

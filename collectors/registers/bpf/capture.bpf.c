@@ -253,6 +253,8 @@ static __always_inline int tick(__u64 *regs, bool has_find_vma)
 	slot->user_regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
 	copy_wished_stacks(task, &record->head);
 	if (!mode_is_user(regs[REGS_MODE])) {
+		bpf_probe_read_kernel(&record->head.system_call, sizeof(record->head.system_call),
+				      slot->user_regs + REGS_SYSTEM_CALL);
 		emit(meter, record, RECORD_KERNEL);
 		return 0;
 	}

@@ -43,6 +43,7 @@ struct record_head {
 	__u64 exec_id;
 	__u64 cgroup_id;
 	__u64 skipped;
+	__s64 system_call; /* Of RECORD_KERNEL. Only its low half is the number. */
 	char command[16];
 	char thread[16];
 	__u32 tickets[RECORD_STACKS]; /* Each is 0, or 1 more than the index of a stack_slot. */

@@ -6,6 +6,7 @@
 #include "record.h"
 
 /* Words of struct pt_regs. */
+#define REGS_SYSTEM_CALL 15 /* orig_ax */
 #define REGS_IP 16
 #define REGS_MODE 17 /* CS */
 #define REGS_FLAGS 18

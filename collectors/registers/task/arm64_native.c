@@ -109,6 +109,7 @@ int native_read_stopped(const struct native *native, struct capture *capture,
 	if (size != sizeof(general)) /* A 32-bit task has fewer, and cannot be inspected. */
 		return size < 0 ? (int)size : -ENOEXEC;
 	capture->in_kernel = in_system_call(tid, general.pc);
+	capture->system_call = (int32_t)general.regs[8];
 	if (capture->in_kernel)
 		return 0;
 

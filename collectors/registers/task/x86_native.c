@@ -62,6 +62,7 @@ int native_read_stopped(const struct native *native, struct capture *capture,
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &general) < 0)
 		return -errno;
 	capture->in_kernel = (int64_t)general.orig_rax >= 0;
+	capture->system_call = (int32_t)general.orig_rax;
 	if (capture->in_kernel)
 		return 0;
 

@@ -36,6 +36,19 @@ START_TEST(polling_in_mpi_is_waiting_in_a_library_or_linked_in)
 }
 END_TEST
 
+START_TEST(event_loop_is_waiting_only_in_a_rank_and_its_writing_is_not)
+{
+	for (unsigned is_rank = 0; is_rank <= 1; is_rank++) {
+		TABLE_FILL({ is_rank ? "libopen-pal.so.40" : "server", "f", 0, 10 },
+			   { "libevent_core-2.1.so.7", "event_base_loop", 0, 10 },
+			   { "libc.so.6", "__poll", 0, 10 }, { NULL, "", BIT(POLLS), 70 },
+			   { "libc.so.6", "write", 0, 10 }, { NULL, "", 0, 40 });
+		ck_assert_uint_eq(samples_of(ACTIVITY_WAITING), is_rank ? 100 : 0);
+		ck_assert_uint_eq(samples_of(ACTIVITY_KERNEL), is_rank ? 40 : 110);
+	}
+}
+END_TEST
+
 START_TEST(function_that_mostly_spins_waits_as_a_whole_and_one_that_works_does_not)
 {
 	static const char spin[] = "spin", work[] = "work";
@@ -72,4 +85,5 @@ UNIT_SUITE("waiting", function_that_mostly_spins_waits_as_a_whole_and_one_that_w
 	   helpers_of_openmp_wait_only_where_it_is_seen_to_spin,
 	   advice_names_the_setting_of_the_library_that_waits,
 	   yielding_takes_its_time_in_the_kernel_along,
+	   event_loop_is_waiting_only_in_a_rank_and_its_writing_is_not,
 	   polling_in_mpi_is_waiting_in_a_library_or_linked_in)
