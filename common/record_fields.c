@@ -211,6 +211,7 @@ const struct field job_fields[] = {
 	FIELD_AS("lost_core_seconds", lost_ns, A(SECONDS), PUBLIC),
 	FIELD(main_reason, MAYBE(TEXT), PUBLIC),
 	UNNAMED(has_series, A(FLAG), PUBLIC),
+	UNNAMED(only_waits, A(FLAG), PUBLIC),
 	FIELD(operations, A(OPERATIONS), PUBLIC),
 	UNNAMED(functions, RECORD_OF(hot_functions_fields)),
 	FIELD(findings, LIST_OF(job_finding_fields, JOB_FINDINGS_MAX)),

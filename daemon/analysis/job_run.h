@@ -33,6 +33,16 @@ struct job_meter {
 	bool was_read;		   /* Since vecmond started. */
 };
 
+/* The present span of time in which a job is watched for a stall. See job_stall.h. */
+struct job_stall {
+	int64_t from_ns;
+	int64_t until_ns;	     /* 0 but in the round that ends it. */
+	uint64_t sample_ns;	     /* The most CPU time that one of its samples has stood for. */
+	struct activity_time former; /* Of the processes that have left in it. */
+	struct activity_time all;    /* These two are of the processes that have been judged. */
+	bool a_process_works;
+};
+
 /* For whoever reads the job's cgroup. The analysis does not use it. */
 struct job_schedule {
 	uint64_t cpu_due_ns;
@@ -68,6 +78,7 @@ struct job {
 	int64_t fault_until_ns;
 
 	struct job_meter meter;
+	struct job_stall stall;
 	struct job_schedule schedule;
 	struct holder holder; /* Of its place among the ended jobs. */
 	struct holder series_holder;
@@ -82,6 +93,7 @@ TAILQ_HEAD(job_list, job);
 struct job_member {
 	struct job *job; /* NULL if it is in none. */
 	uint64_t width_ns[WIDTH_COUNT];
-	uint64_t unjudged_ns;	  /* CPU time that is neither sick nor healthy yet, ... */
-	int64_t unjudged_from_ns; /* ... and when the first of it was used. */
+	uint64_t unjudged_ns;		  /* CPU time that is neither sick nor healthy yet, ... */
+	int64_t unjudged_from_ns;	  /* ... and when the first of it was used. */
+	struct activity_time before_span; /* Up to the start of its job's present span. */
 };

@@ -1,6 +1,7 @@
 #include "daemon/analysis/jobs.h"
 
 #include "daemon/analysis/job_account.h"
+#include "daemon/analysis/job_stall.h"
 #include "daemon/analysis/job_summary.h"
 #include "daemon/workloads/job_identity.h"
 
@@ -130,8 +131,10 @@ void jobs_enter(struct jobs *jobs, struct job_member *member, const struct job_i
 
 void jobs_take_sample(const struct job_member *member, uint64_t time_ns, uint64_t cpu_ns)
 {
-	if (member->job)
-		job_account_take_sample(member->job, time_ns, cpu_ns);
+	if (!member->job)
+		return;
+	job_account_take_sample(member->job, time_ns, cpu_ns);
+	job_stall_take_sample(member->job, cpu_ns);
 }
 
 static void take_time(const struct jobs *jobs, struct job_member *member,
@@ -148,6 +151,7 @@ void jobs_leave(struct jobs *jobs, struct job_member *member, const struct proce
 	if (!job)
 		return;
 	take_time(jobs, member, process);
+	job_stall_lose_process(member, &process->activity);
 	job_speed_add(&job->sums->former, job, process);
 	job_speed_add(&job->sums->all, job, process);
 	job->members--;
@@ -158,6 +162,7 @@ void jobs_hear_process(struct jobs *jobs, struct job_member *member,
 		       const struct process_record *process)
 {
 	take_time(jobs, member, process);
+	job_stall_hear_process(member, &process->activity);
 	job_speed_add(&member->job->sums->all, member->job, process);
 }
 
@@ -187,6 +192,7 @@ void jobs_begin_round(struct jobs *jobs, struct moment now)
 	TAILQ_FOREACH(job, &jobs->running, link) {
 		if (!job->has_begun)
 			begin(jobs, job);
+		job_stall_begin_round(job, jobs_now(jobs));
 		job->sums->all = job->sums->former;
 		job->has_open_finding = false;
 		job->fault_from_ns = INT64_MAX;
@@ -240,6 +246,7 @@ static void end(struct jobs *jobs, struct job *job)
 	record->ended_ns = MAX(moment_date_of(jobs->now, job->seen_ns), record->started_ns);
 	job->found_ended_ns = jobs_now(jobs);
 	job->saved_date_ns = jobs->now.wall_ns;
+	record->only_waits = false;
 	job->folder = job->cpuset = 0;
 	free(MOVE(job->sums));
 	for (size_t i = 0; i < record->finding_count; i++)
@@ -262,6 +269,7 @@ void jobs_end_round(struct jobs *jobs)
 		}
 		if (job->has_news)
 			job_sum_up(job, jobs->strings);
+		job_stall_end_round(job);
 		job->has_news = false;
 		job->record.verdict = job_verdict(&job->record);
 		if (is_over(jobs, job))

@@ -15,6 +15,7 @@ libvecmond_a_SOURCES += \
 	daemon/analysis/job_run.h daemon/analysis/moment.h \
 	daemon/analysis/job_losses.c daemon/analysis/job_losses.h \
 	daemon/analysis/job_series.c daemon/analysis/job_series.h \
+	daemon/analysis/job_stall.c daemon/analysis/job_stall.h \
 	daemon/analysis/job_summary.c daemon/analysis/job_summary.h \
 	daemon/analysis/job_table.c daemon/analysis/job_table.h \
 	daemon/analysis/jobs.c daemon/analysis/jobs.h \
@@ -32,6 +33,7 @@ libvecmond_a_SOURCES += \
 tests_unit_tests_SOURCES += \
 	tests/unit/daemon/analysis/job_account_test.c \
 	tests/unit/daemon/analysis/job_series_test.c \
+	tests/unit/daemon/analysis/job_stall_test.c \
 	tests/unit/daemon/analysis/job_rig.c tests/unit/daemon/analysis/job_rig.h \
 	tests/unit/daemon/analysis/jobs_test.c \
 	tests/unit/daemon/analysis/finding_table_test.c

@@ -53,6 +53,7 @@ struct job_record {
 	 * and idle times above are in units of that many. It is 0 in a host's own record. */
 	double core_time_scale;
 	bool has_series;
+	bool only_waits; /* Lately some of its processes have waited, and none has worked. */
 	struct operations operations;
 	struct hot_functions functions;
 	struct job_finding findings[JOB_FINDINGS_MAX]; /* The most severe first. */

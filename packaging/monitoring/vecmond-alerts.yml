@@ -141,22 +141,21 @@ groups:
   # apply to them.
   - name: vecmond-jobs-across-hosts
     rules:
-      # A host only waits if all else is under half a core and under 5% of the waiting, and vector
-      # code is under 1%. Samples of two deadlocked ranks put about 2% in the kernel. One host that
-      # does more, or that has fallen silent, keeps this quiet. Five minutes of the rate and ten of
-      # `for` make fifteen.
+      # On each host, vecmond must say that no process of the job works, and no rank may have gone
+      # to sleep. One host that does more, or that has fallen silent, keeps this quiet. Five minutes
+      # of the rate and ten of `for` make fifteen.
       - alert: VecmondJobHung
         expr: |
           count by (job, cluster, workload, job_id, user) (
-            instance_job_id:vecmond_job_not_waiting_cores:rate5m{job_id!~".*/.*"})
+            instance_job_id:vecmond_job_sleeping_cores:rate5m{job_id!~".*/.*"})
           unless on (job, cluster, job_id) (
             instance_job_id:vecmond_job_busy:max_ratio_rate5m
-            unless ignoring (user) (
-              instance_job_id:vecmond_job_not_waiting_cores:rate5m < 0.5
-              < ignoring (activity)
-              0.05 * (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5
-                      > ignoring (activity)
-                      100 * instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"})))
+            unless on (job, instance, job_id, started) (
+              instance_job_id:vecmond_job_sleeping_cores:rate5m < 0.5
+              and on (job, instance, job_id, started)
+                vecmond_job_status_timestamp_seconds{only_waits="yes"}
+              and ignoring (activity)
+                instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5))
           and on (job, cluster, job_id)
             sum by (job, cluster, job_id) (vecmond_job_seconds_total{activity=~"vector|other"}) > 60
         for: 10m

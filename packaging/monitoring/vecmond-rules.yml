@@ -205,15 +205,14 @@ groups:
           unless on (job, instance, job_id, started)
             last_over_time(vecmond_job_status_timestamp_seconds{ended!=""}[15m])
 
-      # The cores that may be getting somewhere: those that were once busy, less those that only
-      # wait. A rank that sleeps in a write is idle, and so counts. It would go unseen in a job that
-      # has no cores of its own, and so no idle time; such a job has no series here.
-      - record: instance_job_id:vecmond_job_not_waiting_cores:rate5m
+      # The cores that were once busy and are now idle, as that of a rank is while it sleeps in a
+      # write. A job that has no cores of its own has no idle time, and so no series here.
+      - record: instance_job_id:vecmond_job_sleeping_cores:rate5m
         expr: |
-          sum without (activity) (instance_job_id_activity:vecmond_job_seconds:rate5m)
-          * ignoring (user) group_left () instance_job_id:vecmond_job_busy:max_ratio_rate5m
-          - ignoring (activity) instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"}
-          and ignoring (activity) instance_job_id_activity:vecmond_job_seconds:rate5m{activity="idle"}
+          instance_job_id_activity:vecmond_job_seconds:rate5m{activity="idle"}
+          - ignoring (activity) (
+            sum without (activity) (instance_job_id_activity:vecmond_job_seconds:rate5m)
+            * ignoring (user) group_left () (1 - instance_job_id:vecmond_job_busy:max_ratio_rate5m))
 
       # FLOP/s for each core in vector code, which waiting does not lower. Hosts are comparable if
       # they have the same vector unit, and do most of their arithmetic at the same width.

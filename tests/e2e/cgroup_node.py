@@ -57,28 +57,50 @@ class Node:
         return int((self.top / cgroup / "cpu.stat").read_text().split()[1]) / 1e6
 
     @contextmanager
-    def given_cpu(self, cgroup, cpu):
-        """Gives a cgroup a cpuset of one CPU, in v2 or else at the same path in v1."""
+    def _controlled(self, cgroup, controller, v1_settings):
+        """Yields the folder in which a cgroup has a controller: its own with v2, or else one at the
+        same path in the v1 hierarchy. There each new folder gets v1_settings."""
         (self.top / cgroup).mkdir(parents=True, exist_ok=True)
-        made, parent = [], Path("/sys/fs/cgroup/cpuset")
+        if controller in (self.top / "cgroup.controllers").read_text().split():
+            for folder in reversed(Path(cgroup).parents):
+                (self.top / folder / "cgroup.subtree_control").write_text(f"+{controller}")
+            yield self.top / cgroup
+            return
+
+        made, folder = [], Path("/sys/fs/cgroup", controller)
+        if not os.access(folder / "tasks", os.W_OK):
+            pytest.skip(f"no {controller} controller to be had")
         try:
-            if "cpuset" in (self.top / "cgroup.controllers").read_text():
-                for folder in reversed(Path(cgroup).parents):
-                    (self.top / folder / "cgroup.subtree_control").write_text("+cpuset")
-                (self.top / cgroup / "cpuset.cpus").write_text(str(cpu))
-            elif os.access(parent / "cpuset.cpus", os.W_OK):
-                for part in Path(self.path, cgroup).parts[1:]:
-                    parent /= part
-                    if not parent.exists():
-                        parent.mkdir()
-                        made.append(parent)
-                        (parent / "cpuset.cpus").write_text(str(cpu))
-            else:
-                pytest.skip("no cpuset controller to be had")
-            yield
+            for part in Path(self.path, cgroup).parts[1:]:
+                folder /= part
+                if not folder.exists():
+                    folder.mkdir()
+                    made.append(folder)
+                    for name, value in v1_settings.items():
+                        (folder / name).write_text(str(value))
+            yield folder
         finally:
-            for folder in reversed(made):
-                folder.rmdir()
+            for each in reversed(made):
+                each.rmdir()
+
+    @contextmanager
+    def given_cpu(self, cgroup, cpu):
+        """Gives a cgroup a cpuset of one CPU."""
+        with self._controlled(cgroup, "cpuset", {"cpuset.cpus": cpu}) as folder:
+            (folder / "cpuset.cpus").write_text(str(cpu))
+            yield
+
+    @contextmanager
+    def given_quota(self, cgroup, cpus):
+        """Gives a cgroup a share of a CPU, and the weight to get it on a busy machine. Yields the
+        start of a command that runs under it, and must have ended when this does."""
+        with self._controlled(cgroup, "cpu", {"cpu.shares": 100000}) as folder:
+            if (folder / "cpu.max").exists():
+                (folder / "cpu.max").write_text(f"{cpus * 100000:.0f} 100000")
+                (self.top / "cpu.weight").write_text("10000")
+            else:
+                (folder / "cpu.cfs_quota_us").write_text(f"{cpus * 100000:.0f}")
+            yield *self.entering(cgroup), *JOIN, folder
 
     def in_pod(self):
         """As a runtime does: a cgroup namespace, and none of the host's cgroups mounted."""

@@ -14,7 +14,8 @@ class Run:
     """One run of a job on one host. Times are Unix seconds.
 
     busy is the cores in each activity, and the rest of `cores` is idle. From the time `change` on,
-    busy_later takes its place. From `silent` on, the host is not scraped."""
+    busy_later takes its place. From `silent` on, the host is not scraped. With `stalls`, the daemon
+    says that the job only waits from two minutes after the change."""
 
     job_id: str
     instance: str
@@ -24,6 +25,7 @@ class Run:
     busy: dict = field(default_factory=lambda: {"vector": 4})
     change: int = None
     busy_later: dict = None
+    stalls: bool = False
     silent: int = None
     flops_per_vector_second: float = 1e9
     sick: bool = False
@@ -59,6 +61,8 @@ class Run:
         labels = {"cores": self.cores, "verdict": "sick" if self.sick else "healthy",
                   "reason": self.reason, "ended": self.ended if over else "",
                   "coverage": 0.9, "error": 0.1}
+        if self.stalls and time >= self.change + 120 and not over:
+            labels.update(only_waits="yes")
         if self.sick:
             labels.update(kind="nan", severity="critical", outcome="ended" if over else "")
         return tuple((name, value) for name, value in labels.items() if value)

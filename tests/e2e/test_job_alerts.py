@@ -13,7 +13,8 @@ MINUTE = 60
 END = 50 * MINUTE
 CHANGE = 20 * MINUTE
 WORKS = {"vector": 50, "other": 4, "waiting": 10}
-WAITS = {"waiting": 63.8, "kernel": 0.2}
+# As real ranks show that are deadlocked over TCP.
+WAITS = {"waiting": 61, "other": 2, "kernel": 1}
 
 
 def input_series(series):
@@ -46,7 +47,7 @@ def alerts_at(minute, name, *expected):
 def stopping(instance, job_id="81", **changes):
     """A host on which the job works for 20 minutes, and then only waits."""
     return Run(job_id, instance, 0, **{"cores": 64, "busy": WORKS, "change": CHANGE,
-                                       "busy_later": WAITS, **changes})
+                                       "busy_later": WAITS, "stalls": True, **changes})
 
 
 def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
@@ -55,7 +56,7 @@ def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
     runs += [stopping("small", cores=2, busy={"vector": 2}, ended=45 * MINUTE,
                       busy_later={"waiting": 1.94, "kernel": 0.06}),
              stopping("c", cores=128, ended=45 * MINUTE),
-             stopping("d", busy_later=WORKS, labels={"cluster": "other"})]
+             stopping("d", busy_later=WORKS, stalls=False, labels={"cluster": "other"})]
     hung = ({"user": "ann"},
             "Job 81 of ann has only waited for 15 minutes, on every one of its hosts")
     check(tmp_path, series_of(runs, END), alert_rule_test=[
@@ -64,13 +65,9 @@ def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
 
 
 NO_HANGS = {
-    "one rank writes, in the kernel": {"busy_later": {"waiting": 63, "kernel": 1}},
-    "one rank writes, half asleep": {"busy_later": {"waiting": 63, "kernel": 0.45}},
-    "one rank sleeps in a read": {"busy_later": {"waiting": 63}},
-    "one rank coordinates": {"busy_later": {"waiting": 63, "other": 1}},
+    "one rank writes or coordinates": {"stalls": False},
+    "one rank sleeps in a read": {"busy_later": {"waiting": 60, "other": 2, "kernel": 1}},
     "a host does nothing but I/O": {"busy": {"kernel": 0.1}, "busy_later": {"kernel": 0.1}},
-    "a small host computes a little": {"cores": 2, "busy": {"vector": 2},
-                                       "busy_later": {"waiting": 1.95, "vector": 0.05}},
     "a host could not be sampled": {"busy_later": {"unobserved": 64}},
     "a host falls silent": {"silent": 10 * MINUTE},
 }
@@ -79,7 +76,8 @@ NO_HANGS = {
 def test_no_hang_while_any_rank_may_be_getting_somewhere(tmp_path):
     runs = [run for name, changes in NO_HANGS.items()
             for run in (stopping("a", name, **changes), stopping("b", name))]
-    runs += [stopping("a", "never worked", busy=WAITS), stopping("a", "prod/polls-for-requests")]
+    runs += [stopping("a", "never worked", busy={"waiting": 64}, busy_later={"waiting": 64}),
+             stopping("a", "prod/polls-for-requests")]
     unconfined = series_of([stopping("a", "has no cpuset", busy_later={"waiting": 63})], END)
     series = {name: samples for name, samples in unconfined.items() if '"idle"' not in name}
     series.update(series_of(runs, END))

@@ -125,6 +125,7 @@ void write_job_status(const struct scrape *scrape)
 			     job->physical_cores > 0);
 		exposition_label(scrape->out, "verdict", verdict_names[job->verdict]);
 		exposition_label(scrape->out, "reason", job->main_reason);
+		exposition_label(scrape->out, "only_waits", job->only_waits ? "yes" : "");
 		label_worst_finding(scrape, job);
 		label_estimate(scrape, job);
 		exposition_value(scrape->out, ns_to_seconds(scrape->snapshot->status.time_ns));

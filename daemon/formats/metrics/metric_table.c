@@ -116,8 +116,8 @@ const struct metric metric_table[] = {
 	  "How long a job's floating-point operations would take one core at its peak.",
 	  METRIC_GAUGE, .write = write_job_peak },
 	{ "vecmond_job_status_timestamp_seconds",
-	  JOB_LABELS
-	  " ended cores physical_cores verdict reason kind severity outcome coverage error",
+	  JOB_LABELS " ended cores physical_cores verdict reason only_waits kind severity outcome "
+		     "coverage error",
 	  "When the labels last described the job, so that the highest value has the latest.",
 	  METRIC_HIGHEST, .write = write_job_status },
 
