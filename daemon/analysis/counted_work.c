@@ -21,8 +21,7 @@ struct sharing {
 	double peak_flops;
 };
 
-/* A job lingers for a moment after its cgroup has gone, while the next may already have its CPUs.
- */
+/* In the interval in which a job's cgroup goes, the next job may already have its CPUs. */
 static void claim(struct cpu_owner *owner, struct job *job)
 {
 	if (owner->job && job->cgroup_is_gone)
@@ -43,6 +42,9 @@ static void claim_cpusets(const struct sharing *sharing)
 		CPU_LIST_FOREACH(cpu, &cpus)
 			if (cpu < sharing->counts->count)
 				claim(&sharing->owners[cpu], job);
+		/* Its record stays open for a few seconds more, in which others have its CPUs. */
+		if (job->cgroup_is_gone)
+			job->cpuset = 0;
 	}
 }
 
@@ -60,15 +62,23 @@ static void add_up_samples(const struct sharing *sharing, const struct process *
 	}
 }
 
+/* Whoever computes on the CPU of a job that has just ended is likely to be its next owner. */
+static bool strangers_compute(const struct cpu_owner *owner, const struct sampled_work *all)
+{
+	if (owner->job->cgroup_is_gone)
+		return owner->strangers.float_samples > 0;
+	return owner->strangers.float_samples >= STRANGERS_SAMPLES_MIN &&
+	       owner->strangers.float_seconds >= STRANGERS_SHARE_MIN * all->seconds;
+}
+
 static struct job *sole_owner(const struct sharing *sharing, unsigned cpu)
 {
 	const struct cpu_owner *owner = &sharing->owners[cpu];
-	bool strangers_compute =
-		owner->strangers.float_samples >= STRANGERS_SAMPLES_MIN &&
-		owner->strangers.float_seconds >=
-			STRANGERS_SHARE_MIN * sharing->counts->cpus[cpu].work.seconds;
 
-	return owner->is_shared || strangers_compute ? NULL : owner->job;
+	if (!owner->job || owner->is_shared ||
+	    strangers_compute(owner, &sharing->counts->cpus[cpu].work))
+		return NULL;
+	return owner->job;
 }
 
 /* From its first count on, a job keeps its own total, and is no longer the sum of its processes. */

@@ -18,7 +18,7 @@ enum operation {
 	OPERATION_MULS,
 	OPERATION_DIVS,
 	OPERATION_FMAS,
-	OPERATION_INSTRUCTIONS, /* In user mode. */
+	OPERATION_INSTRUCTIONS, /* In user mode, if estimated. A PMU counts all. */
 	OPERATION_BYTES,	/* Loaded and stored, at whichever level of memory. */
 	OPERATION_COUNT
 };
