@@ -104,13 +104,21 @@ static void word_idle_advice(const struct job_record *job, const char *folder, c
 {
 	double needed = MAX(ceil(job->busiest_cores - BUSIEST_SLACK_CORES), 1);
 	double mean = (double)job->cpu_ns / (double)job->elapsed_ns;
+	bool can_ask_for_fewer = job->physical_cores > 1;
 
+	if (job->busiest_cores < ASLEEP_CORES && !can_ask_for_fewer)
+		return text_copy(text, size, "It has hardly run. If it is stuck, end it.");
 	if (job->busiest_cores < ASLEEP_CORES)
 		return text_format(
 			text, size,
 			"It has hardly run. If it is stuck, end it; if it has only to wait, "
 			"ask for fewer cores (%s).",
 			setting_for_cores(folder));
+	if (!can_ask_for_fewer)
+		return text_format(text, size,
+				   "It used %.0f%% of the CPU time that it was given. Look for "
+				   "phases that sleep, or that wait for files or the network.",
+				   100 * (double)job->cpu_ns / (double)job_given_physical_ns(job));
 
 	text_format(text, size, "It kept %.1f of its %g cores busy on average, and %.1f at most.",
 		    mean, job->cores, job->busiest_cores);

@@ -57,6 +57,19 @@ START_TEST(job_that_sleeps_is_all_idle)
 }
 END_TEST
 
+START_TEST(job_with_one_core_is_not_told_to_ask_for_fewer)
+{
+	JOB_RIG(rig);
+	struct rig_task task = start(rig, 1, 1);
+
+	job_rig_run(rig, &task, 0, 20);
+	ck_assert_str_eq(idle_advice(rig), "It has hardly run. If it is stuck, end it.");
+	job_rig_run(rig, &task, 0.8, 20);
+	ck_assert_str_has(idle_advice(rig), "It used 40% of the CPU time");
+	ck_assert_ptr_null(strstr(idle_advice(rig), "--cpus-per-task"));
+}
+END_TEST
+
 START_TEST(no_idle_cores_for_a_job_that_uses_its_cores_or_has_none_of_its_own)
 {
 	static const struct {
@@ -172,6 +185,7 @@ START_TEST(operations_and_functions_are_those_of_all_its_processes)
 END_TEST
 
 UNIT_SUITE("job_account", parts_add_up_to_what_the_job_was_given, job_that_sleeps_is_all_idle,
+	   job_with_one_core_is_not_told_to_ask_for_fewer,
 	   no_idle_cores_for_a_job_that_uses_its_cores_or_has_none_of_its_own,
 	   cgroup_gives_the_total_and_time_that_samples_cannot_explain_is_unobserved,
 	   time_after_the_last_reading_comes_from_samples,
