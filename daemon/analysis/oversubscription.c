@@ -15,6 +15,9 @@
 #define THREADS_PER_CPU_MIN 1.25
 #define EXTRA_THREADS_MIN 0.5
 
+/* A process that wanted less of a CPU than this is a launcher or a helper, and is left out. */
+#define BUSY_CPUS_MIN 0.25
+
 /* Taking turns costs little unless threads spin, or arithmetic is kept off CPUs that are free. */
 static bool is_worth_reading(const struct program *program)
 {
@@ -38,8 +41,6 @@ struct reading {
 	unsigned available_cpus;
 };
 
-#define BUSY_PARTS 4
-
 static struct reading read_all(struct program *program, const struct asker *asker, uint64_t span_ns)
 {
 	struct reading reading = { 0 };
@@ -58,7 +59,7 @@ static struct reading read_all(struct program *program, const struct asker *aske
 		/* The sum falls when a thread ends. */
 		uint64_t ns =
 			earlier_ns ? demand.runnable_ns - MIN(earlier_ns, demand.runnable_ns) : 0;
-		if (ns < span_ns / BUSY_PARTS)
+		if ((double)ns < BUSY_CPUS_MIN * (double)span_ns)
 			continue;
 		reading.runnable_ns += ns;
 		reading.processes++;

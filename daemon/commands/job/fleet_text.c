@@ -1,11 +1,9 @@
 #include "daemon/commands/job/fleet_output.h"
 #include "daemon/commands/job/host_differences.h"
 #include "daemon/commands/job/job_text.h"
-#include "daemon/commands/output.h"
 
 #include <vecmond/text.h>
 
-#include <stdarg.h>
 #include <string.h>
 
 /* Of each list. --json has every host. */
@@ -14,25 +12,13 @@
 /* As in the shipped prometheus.yml. */
 #define USUAL_SCRAPE_JOB "vecmond"
 
-#define LINE_SIZE 2048
+#define NAMES_SIZE 1024
 #define TIME_SIZE 32
 
 struct odd_host {
 	string_id instance;
 	struct host_difference difference;
 };
-
-PRINTF(3, 4) static void line(FILE *stream, const char *lead, const char *format, ...)
-{
-	char head[16], text[LINE_SIZE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	TEXT_FORMAT(head, "%-9s", lead);
-	print_paragraph(stream, head, text);
-}
 
 static const char *word_time(double seconds, char text[static TIME_SIZE])
 {
@@ -47,9 +33,9 @@ static const char *word_time(double seconds, char text[static TIME_SIZE])
 static void print_loss(const struct job_record *record, FILE *stream)
 {
 	if (record->main_reason[0])
-		line(stream, "Lost", "%.0f%% of what it was given. The main reason is %s.",
-		     100 * (double)record->lost_ns / (double)MAX(job_given_ns(record), 1),
-		     record->main_reason);
+		job_line(stream, "Lost", "%.0f%% of what it was given. The main reason is %s.",
+			 100 * (double)record->lost_ns / (double)MAX(job_given_ns(record), 1),
+			 record->main_reason);
 }
 
 static void print_extent(const struct fleet_job *job, const struct string_table *strings,
@@ -65,9 +51,9 @@ static void print_extent(const struct fleet_job *job, const struct string_table 
 			    word_time(ns_to_seconds(record->ended_ns), time));
 	if (job->starts > 1)
 		TEXT_FORMAT(requeued, " It started %u times, and all are counted.", job->starts);
-	line(stream, "Hosts", "%zu%s%s, from %s%s.%s", job->host_count,
-	     is_worth_naming ? " in the cluster " : "", is_worth_naming ? cluster : "",
-	     word_time(ns_to_seconds(record->started_ns), time), end, requeued);
+	job_line(stream, "Hosts", "%zu%s%s, from %s%s.%s", job->host_count,
+		 is_worth_naming ? " in the cluster " : "", is_worth_naming ? cluster : "",
+		 word_time(ns_to_seconds(record->started_ns), time), end, requeued);
 }
 
 static void print_missing(const struct fleet_job *job, const struct string_table *strings,
@@ -79,20 +65,20 @@ static void print_missing(const struct fleet_job *job, const struct string_table
 
 	while (shown < HOSTS_SHOWN && fleet_job_next_host(job, &host))
 		if (host.is_missing)
-			line(stream, shown++ ? "" : "Missing",
-			     "%s fell silent at %s. What the job did there afterwards is not "
-			     "counted.",
-			     string_get(strings, host.runs->instance),
-			     word_time(host.last_heard, time));
+			job_line(stream, shown++ ? "" : "Missing",
+				 "%s fell silent at %s. What the job did there afterwards is not "
+				 "counted.",
+				 string_get(strings, host.runs->instance),
+				 word_time(host.last_heard, time));
 	if (job->missing_count > shown)
-		line(stream, "", "So did %zu more.", job->missing_count - shown);
+		job_line(stream, "", "So did %zu more.", job->missing_count - shown);
 }
 
 static void print_unreachable(const struct fleet_job *job, const struct string_table *strings,
 			      FILE *stream)
 {
 	size_t named = MIN(job->unreachable_count, UNREACHABLE_HOSTS_NAMED);
-	char names[LINE_SIZE / 2] = "";
+	char names[NAMES_SIZE] = "";
 
 	if (named == 0)
 		return;
@@ -101,8 +87,9 @@ static void print_unreachable(const struct fleet_job *job, const struct string_t
 			    string_get(strings, job->unreachable[i]));
 	if (job->unreachable_count > named)
 		TEXT_FORMAT(names, "%s and %zu more", names, job->unreachable_count - named);
-	line(stream, "Unknown",
-	     "Prometheus could not reach %s. If the job ran there, that is not counted.", names);
+	job_line(stream, "Unknown",
+		 "Prometheus could not reach %s. If the job ran there, that is not counted.",
+		 names);
 }
 
 /* Keeps the list ordered, with the host that differs most first. */
@@ -135,12 +122,12 @@ static int print_differences(const struct fleet_job *job, const struct string_ta
 		insert(list, &odd);
 	}
 	if (count == 0 && job->host_count > 1)
-		line(stream, "", "No host differs from the rest.");
+		job_line(stream, "", "No host differs from the rest.");
 	for (size_t i = 0; i < MIN(count, HOSTS_SHOWN); i++)
-		line(stream, i ? "" : "Differs", "%s: %s", string_get(strings, list[i].instance),
-		     list[i].difference.words);
+		job_line(stream, i ? "" : "Differs", "%s: %s",
+			 string_get(strings, list[i].instance), list[i].difference.words);
 	if (count > HOSTS_SHOWN)
-		line(stream, "", "So do %zu more.", count - HOSTS_SHOWN);
+		job_line(stream, "", "So do %zu more.", count - HOSTS_SHOWN);
 	return 0;
 }
 
@@ -157,18 +144,20 @@ static void print_source_of_names(const struct fleet_job *job, FILE *stream)
 	const char *lead = "Names";
 
 	if (job->named_run_count == 0)
-		return line(stream, lead,
-			    "Only its owner gets functions and lines: here once the job has ended, "
-			    "and on its hosts from `vecmond job --local`.");
+		return job_line(
+			stream, lead,
+			"Only its owner gets functions and lines: here once the job has ended, "
+			"and on its hosts from `vecmond job --local`.");
 	if (job->named_run_count < job->run_count) {
-		line(stream, lead, "The functions, lines and advice are from %zu of its %zu %s.",
-		     job->named_run_count, job->run_count,
-		     job->run_count == job->host_count ? "hosts" : "runs on hosts");
+		job_line(stream, lead,
+			 "The functions, lines and advice are from %zu of its %zu %s.",
+			 job->named_run_count, job->run_count,
+			 job->run_count == job->host_count ? "hosts" : "runs on hosts");
 		lead = "";
 	}
 	if (job->run_count > 1 && has_advice_on_waiting(&job->record.opportunities))
-		line(stream, lead,
-		     "The advice on waiting counts the ranks and threads of one host.");
+		job_line(stream, lead,
+			 "The advice on waiting counts the ranks and threads of one host.");
 }
 
 int fleet_job_print(const struct fleet_job *job, const struct string_table *strings, FILE *stream)

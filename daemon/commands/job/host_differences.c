@@ -18,9 +18,9 @@
 #define SPEED_FIGURE ACCOUNT_PARTS
 
 static const char *const part_words[ACCOUNT_PARTS] = {
-	[ACTIVITY_VECTOR] = "vector code",  [ACTIVITY_OTHER] = "other code",
-	[ACTIVITY_WAITING] = "waiting",	    [ACTIVITY_KERNEL] = "kernel",
-	[ACTIVITY_UNOBSERVED] = "not seen", [TOTAL_IDLE] = "idle",
+	[ACTIVITY_VECTOR] = "vector code",    [ACTIVITY_OTHER] = "other code",
+	[ACTIVITY_WAITING] = "waiting",	      [ACTIVITY_KERNEL] = "kernel",
+	[ACTIVITY_UNOBSERVED] = "unobserved", [TOTAL_IDLE] = "idle",
 };
 
 static int compare_numbers(const void *left, const void *right)

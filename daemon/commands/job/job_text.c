@@ -25,7 +25,7 @@ static const char *const outcome_words[OUTCOME_COUNT] = {
 	[OUTCOME_UNOBSERVED] = "Whether it recovered was not seen",
 };
 
-PRINTF(3, 4) static void line(const struct printer *out, const char *lead, const char *format, ...)
+void job_line(FILE *stream, const char *lead, const char *format, ...)
 {
 	char head[16], text[LINE_SIZE];
 	va_list arguments;
@@ -34,7 +34,7 @@ PRINTF(3, 4) static void line(const struct printer *out, const char *lead, const
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	TEXT_FORMAT(head, "%-9s", lead);
-	print_paragraph(out->stream, head, text);
+	print_paragraph(stream, head, text);
 }
 
 static bool has_fault(const struct job_record *job, enum finding_kind kind)
@@ -89,9 +89,9 @@ static void print_sick_time(const struct printer *out, const struct job_record *
 		return;
 	word_span(job_core_seconds(job, job->cpu_ns), cpu);
 	word_span(job_core_seconds(job, job->sick_ns), sick);
-	line(out, is_only_slow(job) ? "Slow" : "Sick",
-	     "for about %s of its %s of CPU time, or %.0f%%", sick, cpu,
-	     100 * (double)job->sick_ns / (double)job->cpu_ns);
+	job_line(out->stream, is_only_slow(job) ? "Slow" : "Sick",
+		 "for about %s of its %s of CPU time, or %.0f%%", sick, cpu,
+		 100 * (double)job->sick_ns / (double)job->cpu_ns);
 }
 
 static void print_functions(const struct printer *out, const struct hot_functions *functions)
@@ -108,7 +108,7 @@ static void print_functions(const struct printer *out, const struct hot_function
 		word_flop_rate(function->flops_per_cpu_second, rate);
 		if (function->flops_per_cpu_second > 0)
 			TEXT_FORMAT(place, "%s, at %s on a core", place, rate);
-		line(out, lead, "%.0f%% %s", 100 * function->time_share, place);
+		job_line(out->stream, lead, "%.0f%% %s", 100 * function->time_share, place);
 		lead = "";
 	}
 }
@@ -129,7 +129,7 @@ static void print_mix(const struct printer *out, const struct job_record *job)
 				    width > WIDTH_SCALAR ? "-bit vectors" : "");
 	}
 	if (text[0])
-		line(out, "Mix", "%s", text);
+		job_line(out->stream, "Mix", "%s", text);
 }
 
 static void print_caller(const struct printer *out, const struct frame *caller)
@@ -138,7 +138,7 @@ static void print_caller(const struct printer *out, const struct frame *caller)
 
 	frame_describe(out->strings, caller, FULL_PATHS, place, sizeof(place));
 	if (place[0])
-		line(out, "Where", "%s", place);
+		job_line(out->stream, "Where", "%s", place);
 }
 
 static void print_finding(const struct printer *out, const struct job_finding *finding)
@@ -147,16 +147,17 @@ static void print_finding(const struct printer *out, const struct job_finding *f
 	const char *silenced = finding->silenced ? " It was silenced." : "";
 
 	if (!finding->summary)
-		return line(out, lead, "%s (%s). %s.%s", kind_names[finding->kind],
-			    severity_names[finding->severity], outcome_words[finding->outcome],
-			    silenced);
+		return job_line(out->stream, lead, "%s (%s). %s.%s", kind_names[finding->kind],
+				severity_names[finding->severity], outcome_words[finding->outcome],
+				silenced);
 
-	line(out, lead, "%s %s. %s.%s",
-	     string_get(out->strings, finding->script ?: finding->command),
-	     string_get(out->strings, finding->summary), outcome_words[finding->outcome], silenced);
+	job_line(out->stream, lead, "%s %s. %s.%s",
+		 string_get(out->strings, finding->script ?: finding->command),
+		 string_get(out->strings, finding->summary), outcome_words[finding->outcome],
+		 silenced);
 	print_caller(out, &finding->caller);
 	if (finding->severity > SEVERITY_INFO)
-		line(out, "Advice", "%s", string_get(out->strings, finding->advice));
+		job_line(out->stream, "Advice", "%s", string_get(out->strings, finding->advice));
 }
 
 static void print_opportunity(const struct printer *out, const struct opportunity *opportunity)
@@ -169,15 +170,15 @@ static void print_opportunity(const struct printer *out, const struct opportunit
 
 	word_gain(opportunity, gain);
 	if (opportunity->reason == REASON_IDLE_CORES)
-		line(out, "Speed", "%.0f%% of what it was given went unused (%s). %s", percent,
-		     reason, advice);
+		job_line(out->stream, "Speed", "%.0f%% of what it was given went unused (%s). %s",
+			 percent, reason, advice);
 	else if (reason_is_waiting(opportunity->reason))
-		line(out, "Speed", "%.0f%% of its CPU time is waiting%s%s (%s). %s", percent,
-		     name[0] ? " in " : "", name, reason, advice);
+		job_line(out->stream, "Speed", "%.0f%% of its CPU time is waiting%s%s (%s). %s",
+			 percent, name[0] ? " in " : "", name, reason, advice);
 	else
-		line(out, "Speed", "%.0f%% of its time is in %s (%s). %s%s%s%s", percent,
-		     name[0] ? name : "code", reason, gain[0] ? "A fix makes the job " : "", gain,
-		     gain[0] ? ". " : "", advice);
+		job_line(out->stream, "Speed", "%.0f%% of its time is in %s (%s). %s%s%s%s",
+			 percent, name[0] ? name : "code", reason,
+			 gain[0] ? "A fix makes the job " : "", gain, gain[0] ? ". " : "", advice);
 	print_caller(out, &opportunity->caller);
 }
 
