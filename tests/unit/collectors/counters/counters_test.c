@@ -322,6 +322,28 @@ START_TEST(core_wide_event_counts_on_one_sibling_at_a_time)
 }
 END_TEST
 
+/* Intel's formulas count these for each thread, unlike the licences of Skylake-X. */
+START_TEST(amx_cycles_and_ice_lakes_licences_count_on_both_siblings)
+{
+	static const struct {
+		unsigned model;
+		const char *event;
+	} cases[] = { { 0x6a, "licence1-cycles" }, { 0x8f, "amx-busy-cycles" } };
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		rig_x86("GenuineIntel", 6, cases[i].model, "0-1");
+		unit_write(CPUS "cpu1/topology/thread_siblings_list", "0-1");
+		struct rig *rig = rig_start("counters=64");
+
+		rig_read(rig, 2);
+		ck_assert_uint_eq(counters_report(rig->counters).pmus[0].cores, 1);
+		ck_assert_near(rig_value(rig, 0, cases[i].event), 2000);
+		ck_assert_near(rig_value(rig, 1, cases[i].event), 2000);
+		rig_free(rig);
+	}
+}
+END_TEST
+
 START_TEST(cycles_stay_in_the_first_group_when_nothing_takes_turns)
 {
 	rig_skylakex("0");
@@ -466,6 +488,7 @@ UNIT_SUITE("counters", each_group_is_scaled_by_its_own_times,
 	   each_cpu_of_a_hybrid_uses_its_own_pmu_and_table,
 	   nothing_is_opened_on_an_isolated_or_excluded_cpu,
 	   core_wide_event_counts_on_one_sibling_at_a_time,
+	   amx_cycles_and_ice_lakes_licences_count_on_both_siblings,
 	   withheld_events_take_no_turn_until_they_work, pair_of_counters_is_over_a_limit_of_one,
 	   zero_of_an_unproven_event_is_withheld_where_events_may_be_silenced,
 	   no_hardware_event_counts_inside_virtual_machines,
