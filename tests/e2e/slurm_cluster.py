@@ -19,15 +19,9 @@ LOGIN = "10.0.0.9"
 CONTROLLERS = "freezer", "cpuset", "cpuacct", "memory"
 SHARED = "/home/cluster"
 
-SLURM_CONF = f"""
+# What every cluster of the tests has: jobs in cgroups, which start at once on a busy machine too.
+COMMON_SLURM_CONF = """
 ClusterName=lab
-SlurmctldHost=login({LOGIN})
-SlurmUser=root
-AuthInfo=socket={SHARED}/munge.socket
-StateSaveLocation=/run/slurm
-SlurmctldPidFile=/run/slurmctld.pid
-SlurmdSpoolDir=/run/slurm
-SlurmdPidFile=/run/slurmd.pid
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup
 JobAcctGatherType=jobacct_gather/cgroup
@@ -36,9 +30,19 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 MessageTimeout=60
+PartitionName=all Nodes=ALL Default=yes
+"""
+
+SLURM_CONF = f"""{COMMON_SLURM_CONF}
+SlurmctldHost=login({LOGIN})
+SlurmUser=root
+AuthInfo=socket={SHARED}/munge.socket
+StateSaveLocation=/run/slurm
+SlurmctldPidFile=/run/slurmctld.pid
+SlurmdSpoolDir=/run/slurm
+SlurmdPidFile=/run/slurmd.pid
 MailProg=/bin/true
 Epilog={SHARED}/slurm-epilog.sh
-PartitionName=all Nodes=ALL Default=yes
 """ + "".join(f"NodeName={name} NodeAddr={address} Port={7000 + index} CPUs=1\n"
               for index, (name, address) in enumerate(NODES.items()))
 

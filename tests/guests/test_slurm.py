@@ -12,6 +12,7 @@ import lab
 import machines
 from clients import ROUTE_TABLE
 from harness import BUILD, SOURCE
+from slurm_cluster import COMMON_SLURM_CONF
 
 MONITORING = SOURCE / "packaging/monitoring"
 EPILOG = "/usr/share/vecmond/slurm-epilog.sh"
@@ -27,8 +28,7 @@ PROMETHEUS = ("/usr/bin/prometheus", "/usr/bin/prometheus-alertmanager",
               "/usr/share/prometheus/alertmanager/default.tmpl",
               "/usr/share/prometheus/alertmanager/email.tmpl")
 
-SLURM_CONF = f"""
-ClusterName=lab
+SLURM_CONF = f"""{COMMON_SLURM_CONF}
 SlurmctldHost=guest(127.0.0.1)
 SlurmUser=slurm
 StateSaveLocation=/var/lib/slurm/slurmctld
@@ -36,17 +36,8 @@ SlurmdSpoolDir=/var/lib/slurm/slurmd
 SlurmctldLogFile=/var/log/slurm/slurmctld.log
 SlurmdLogFile=/var/log/slurm/slurmd.log
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-ProctrackType=proctrack/cgroup
-TaskPlugin=task/cgroup
-JobAcctGatherType=jobacct_gather/cgroup
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-SlurmdParameters=config_overrides
-MessageTimeout=60
 Epilog={EPILOG}
 NodeName=guest NodeAddr=127.0.0.1 CPUs=2
-PartitionName=all Nodes=guest Default=yes
 """
 
 # An emulated capture costs so much that the usual budget pays for too few, and naming the code of
