@@ -59,8 +59,10 @@ def fleet(tmp_path_factory):
             Sandbox(folder) as sandbox:
         node = Node(sandbox, top, path)
         prometheus = start_prometheus(node)
-        ranks = [word for host in HOSTS for word in (
-            ":", "-n", 1, *quotas.enter_context(node.given_quota(f"{host}/{JOB}", CORE)), "./phases")]
+        ranks = []
+        for host in HOSTS:
+            in_job = quotas.enter_context(node.given_quota(f"{host}/{JOB}", CORE))
+            ranks += [":", "-n", 1, *in_job, "./phases"]
         sandbox.start(*MPIRUN, *ranks[1:])
         prometheus.wait_for("count(vecmond_job_flops_total) == 3", step=1)
         yield SimpleNamespace(prometheus=prometheus, begin=(folder / "phase").write_text)
