@@ -6,8 +6,8 @@
 #include <math.h>
 
 /* A standard error, as a share, that more tries do not lessen: the interrupt's share of a gap is
- * known only roughly, and sampled time includes other interrupts. */
-#define METHOD_ERROR 0.02
+ * known only roughly, and so is what it does to the caches. */
+#define METHOD_ERROR 0.035
 
 /* Tries fail unevenly. The part of a function that fails is taken to differ by this share from the
  * part that was counted, as a standard error. */

@@ -22,7 +22,11 @@
  * is longer, so that an error in their length matters less. */
 #define FIRST_GAP_MIN_NS (40 * NS_PER_US)
 #define FIRST_GAP_MAX_NS (120 * NS_PER_US)
-#define FIRST_GAP_INTERRUPTS 3.5
+#define FIRST_GAP_INTERRUPTS 3.2
+
+/* A rehearsal leaves the kernel's data in the caches. A program that sweeps through megabytes does
+ * not, and its interrupts take 20 to 60% longer. This lies between the two. */
+#define REAL_INTERRUPT_FACTOR 1.15
 
 struct gap_timer {
 	int fds[TICKS]; /* The first leads a group, so the others are on only while it is. */
@@ -93,8 +97,10 @@ static void rehearse(struct gap_timer *timer)
 {
 	timer->meter->rehearsing = true;
 	start(timer, (const uint64_t[]){ GAP_NS, NS_PER_S, NS_PER_S, NS_PER_S });
-	timer->interrupt_ns =
-		interrupt_costs_add(&timer->interrupts, interrupt_cost_measure(GAP_NS));
+
+	uint64_t warm_ns = interrupt_costs_add(&timer->interrupts, interrupt_cost_measure(GAP_NS));
+
+	timer->interrupt_ns = (uint64_t)(REAL_INTERRUPT_FACTOR * (double)warm_ns);
 	stop(timer);
 	timer->meter->rehearsing = false;
 }
