@@ -86,9 +86,41 @@ TWO_PMUS = """
         taskset 8 sh -c 'i=0; while [ $i -lt 2000 ]; do i=$((i + 1)); done'
 """
 
+# Two jobs run side by side, each on a CPU of its own and of another PMU, and one does three times
+# the work of the other. They work in turns: user_mode_only.c says why. All else stays on CPU 0.
+# They begin once the daemon has found them, since they are too short to miss a quarter second of.
+TWO_JOBS = """
+    jobs=/sys/fs/cgroup/slurmstepd.scope
+    run_job() {
+        mkdir $jobs/job_$1
+        echo $1 >$jobs/job_$1/cpuset.cpus
+        sh -c 'echo $$ >$0/cgroup.procs && exec "$@"' $jobs/job_$1 alternate 8 $2 2>job-$1
+        rmdir $jobs/job_$1
+    }
+    both_have() { [ "$(get /api/v1/jobs | grep -o "$1" | wc -l)" = 2 ]; }
+    mkdir $jobs
+    for parent in /sys/fs/cgroup $jobs; do echo +cpuset >$parent/cgroup.subtree_control; done
+    taskset -p 1 $$
+    LD_PRELOAD=/usr/local/bin/user_mode_only.so start_daemon
+    wait_for reply_has /metrics 'vecmond_instructions_total.cpu="2"'
+
+    mkfifo /tmp/to-1 /tmp/to-2
+    exec 3<>/tmp/to-1 4<>/tmp/to-2
+    run_job 1 12 <&3 >&4 &
+    run_job 2 36 <&4 >&3 &
+    second=$!
+    wait_for both_have '"cores":1,'
+    echo >&3
+    wait $second
+    wait_for both_have '"ended":"'
+    get /api/v1/jobs >jobs
+    stop_daemon
+"""
+
 one_pmu = lab.guest(machines.ARM64_PMU, MULTIPLEXING + HOTPLUG + DOCTOR,
                     programs=["vecmond", "tests/workloads/pinned_reference"])
-two_pmus = lab.guest(machines.ARM64_TWO_PMUS, TWO_PMUS)
+two_pmus = lab.guest(machines.ARM64_TWO_PMUS, TWO_PMUS + TWO_JOBS, programs=[
+    "vecmond", "tests/workloads/alternate", "tests/workloads/user_mode_only.so"])
 
 
 def growth(first, last, name, **labels):
@@ -208,3 +240,13 @@ def test_stat_does_not_scale_up_time_on_the_other_pmu(two_pmus):
     assert events["armv8_cortex_a72"]["value"] > 1e6
     for event in events.values():
         assert not event.get("value") or event["coverage"] > 0.9, event
+
+
+def test_jobs_on_cpus_of_their_own_each_get_their_own_instructions(two_pmus):
+    operations = {job["job"]: job["operations"] for job in two_pmus.json("jobs")["jobs"]}
+    own = {job: int(two_pmus[f"job-{job}"]) for job in ("1", "2")}
+    assert own["2"] == pytest.approx(3 * own["1"], rel=0.1)
+    for job, instructions in own.items():
+        print(f"job {job}: {operations[job]['instructions'] / instructions - 1:+.2%}")
+        assert operations[job]["source"] == "counted"
+        assert operations[job]["instructions"] == pytest.approx(instructions, rel=0.02)

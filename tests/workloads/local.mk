@@ -6,6 +6,15 @@ tests_workloads_fploop_LDADD =
 check_PROGRAMS += tests/workloads/pinned_reference
 tests_workloads_pinned_reference_LDADD =
 
+check_PROGRAMS += tests/workloads/alternate
+tests_workloads_alternate_LDADD =
+
+check_PROGRAMS += tests/workloads/user_mode_only.so
+tests_workloads_user_mode_only_so_SOURCES = tests/workloads/user_mode_only.c
+tests_workloads_user_mode_only_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_workloads_user_mode_only_so_LDFLAGS = -shared
+tests_workloads_user_mode_only_so_LDADD =
+
 check_PROGRAMS += tests/workloads/stack_blas
 tests_workloads_stack_blas_CFLAGS = $(AM_CFLAGS) -g
 tests_workloads_stack_blas_LDADD =
