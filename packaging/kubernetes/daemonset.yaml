@@ -1,8 +1,6 @@
 # One vecmond on every Linux node, for Kubernetes 1.30 or later. Set the image, then:
 #
 #     kubectl apply -f daemonset.yaml
-#
-# The API server of Kubernetes 1.34 takes this manifest and admits its pod. No kubelet has run it.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -89,18 +89,21 @@ def guest_files(machine, script, programs):
             **builds.libraries(machine.architecture, executables)}
 
 
-def make_initramfs(machine, files, work):
+def write_files(root, files):
     for name, content in files.items():
-        path = work / "root" / name.lstrip("/")
+        path = root / name.lstrip("/")
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, Path):
             shutil.copy(content, path)
         else:
             path.write_text(content)
+
+
+def make_initramfs(machine, files, work):
+    write_files(work / "root", files)
     initramfs = work / "initramfs"
     if machine.systemd:
-        root = debian_images.systemd_root(debian_images.RUNTIME_LIBRARIES + machine.packages)
-        shutil.copy(root / "root.cpio", initramfs)
+        shutil.copy(machine.systemd_root, initramfs)
     debian_images.pack(work / "root", initramfs)
     return initramfs
 

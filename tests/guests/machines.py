@@ -1,10 +1,10 @@
-"""The emulated machines, as QEMU commands. None has a network card or uses KVM."""
+"""The emulated machines, as QEMU commands. None uses KVM."""
 
 import re
 from dataclasses import dataclass, replace
 
 from cache import cached, run
-from debian_images import DEBIAN_12, DEBIAN_13, boot_files
+from debian_images import DEBIAN_12, DEBIAN_13, RUNTIME_LIBRARIES, boot_files, systemd_root
 
 VIRT = "virt,gic-version=3"
 
@@ -29,6 +29,7 @@ class Machine:
     # time is skipped. The PMU counts instructions only with this, and sums them over all CPUs.
     icount: int | None = None
     two_pmus: bool = False
+    network: bool = False  # A card for the module e1000, behind QEMU's NAT.
     systemd: bool = False
     packages: tuple[str, ...] = ()  # What else is installed beside systemd.
     kernel_options: tuple[str, ...] = ()
@@ -39,6 +40,10 @@ class Machine:
     @property
     def boot_files(self):
         return boot_files(self.architecture, self.suite, self.modules)
+
+    @property
+    def systemd_root(self):
+        return systemd_root(RUNTIME_LIBRARIES + self.packages) / "root.cpio"
 
     def command(self, initramfs):
         options = [*KERNEL_OPTIONS, *self.kernel_options]
@@ -54,13 +59,15 @@ class Machine:
             # The kernel's checks of its timers fail when the host is busy.
             options += ["console=ttyS0", "no_timer_check", "tsc=reliable"]
         if self.icount is not None:
-            command += ["-icount", f"shift={self.icount},sleep=off"]
+            # A guest that skipped its idle time would give up on any answer from the network.
+            command += ["-icount", f"shift={self.icount},sleep={'on' if self.network else 'off'}"]
         if self.two_pmus:
             command += ["-dtb", two_pmu_tree(self.cpu, self.memory_mib) / "tree.dtb"]
         if self.systemd:
             options += ["rdinit=/sbin/init", "systemd.unit=lab.service", "systemd.show_status=0"]
         return [*command, "-accel", "tcg", "-cpu", self.cpu, "-smp", self.cpus,
-                "-m", self.memory_mib, "-nic", "none", "-display", "none", "-monitor", "none",
+                "-m", self.memory_mib, "-nic", "user,model=e1000" if self.network else "none",
+                "-display", "none", "-monitor", "none",
                 "-serial", "stdio", "-no-reboot", "-initrd", initramfs,
                 "-kernel", self.boot_files / "kernel", "-append", " ".join(options)]
 

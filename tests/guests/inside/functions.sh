@@ -12,6 +12,11 @@ wait_for() {
 	done
 }
 
+# step TEXT: shows the script's progress.
+step() {
+	echo "$(cut -d " " -f 1 /proc/uptime) s: $1"
+}
+
 # get ROUTE: prints the daemon's reply, and fails unless its status is 200.
 get() {
 	/lab/busybox wget -q -O - "http://127.0.0.1:9465$1" 2>/dev/null

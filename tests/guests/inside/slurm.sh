@@ -53,10 +53,6 @@ follow_cpu() {
 	done
 } 2>/dev/null
 
-step() {
-	echo "$(cut -d " " -f 1 /proc/uptime) s: $1"
-}
-
 useradd ann
 useradd bob
 systemctl start vecmond.service

@@ -9,7 +9,7 @@ property() {
 
 # record NAME [UNIT]: keeps a unit's properties, and shows the script's progress.
 record() {
-	echo "$(cut -d " " -f 1 /proc/uptime) s: $1"
+	step "$1"
 	systemctl show "${2:-vecmond.service}" >"$1"
 }
 
