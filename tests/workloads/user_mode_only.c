@@ -11,20 +11,20 @@
 
 #define ARGUMENTS 6
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	struct perf_event_attr *attr;
 	void *words[ARGUMENTS];
 	va_list list;
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < ARGUMENTS; i++)
 		words[i] = va_arg(list, void *);
 	va_end(list);
 
 	attr = words[0];
-	if (number == SYS_perf_event_open && attr->type != PERF_TYPE_SOFTWARE)
+	if (sysno == SYS_perf_event_open && attr->type != PERF_TYPE_SOFTWARE)
 		attr->exclude_kernel = 1;
-	return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	return real(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
