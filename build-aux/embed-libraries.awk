@@ -6,7 +6,7 @@ function end_key(    words) {
 		value = "(const char *const[]){ \"" words "\", NULL }"
 	} else if (key ~ /^(role|built_for)$/) {
 		value = toupper(key "_" value)
-	} else if (key !~ /^(gain|likely)$/) {
+	} else if (key !~ /^(gain|likely|peak_share)$/) {
 		value = "\"" value "\""
 	}
 	if (key != "")

@@ -1,5 +1,5 @@
-/* The set of pages that a replay's loads and stores have gone over. Pages that lie a multiple of
- * 128 MiB apart count as one, which is far more than a core gets of any cache. */
+/* The set of pages that a replay's loads and stores have gone over. It has room for 128 MiB, which
+ * is far more than a core gets of any cache. Pages that lie further apart may count as one. */
 #pragma once
 
 #include <vecmond/replay.h>

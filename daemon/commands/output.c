@@ -45,7 +45,7 @@ void word_gain(const struct opportunity *opportunity, char text[static GAIN_TEXT
 {
 	if (opportunity->gain_at_most <= 1)
 		text[0] = '\0';
-	else if (opportunity->gain_likely == 0)
+	else if (opportunity->gain_likely <= 1)
 		snprintf(text, GAIN_TEXT_SIZE, "at most %.1f times as fast",
 			 opportunity->gain_at_most);
 	else

@@ -249,10 +249,13 @@ static void reckon_function(struct walk *walk, size_t index)
 	struct stratum stratum =
 		function_stratum(walk->reckoning, walk->log, walk->times, function, inside);
 
-	/* One try tells a loop's shape, unless most fail: then it may be of other code. */
-	function->loops = rate_is_trusted(&stratum.rate) || rate_failed_share(&stratum.rate) <= 0.5
-				  ? stratum.rate.loops
-				  : (struct loop_notes){ 0 };
+	/* One try tells a loop's shape, unless most fail: then it may be of other code. A loop that
+	 * calls is described even by tries that fail. */
+	bool tells_shape = rate_is_trusted(&stratum.rate) ||
+			   rate_failed_share(&stratum.rate) <= 0.5 ||
+			   loop_has(&stratum.rate.loops, LOOP_CALLS);
+
+	function->loops = tells_shape ? stratum.rate.loops : (struct loop_notes){ 0 };
 	note_uncounted(walk, &function->time, &stratum.rate);
 	if (can_be_pooled(walk->times, function, &stratum.rate))
 		return;

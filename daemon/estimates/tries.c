@@ -72,10 +72,11 @@ struct try try_of(const struct gap_samples *samples, const struct replay_result 
 
 	if (try.has_first_half)
 		set_rates(&try, &result->gaps[0], first_ns);
-	if (try.counted) {
+	if (try.counted)
 		set_rates(&try, &result->total, ran_ns);
-		try.loops = loop_notes_of(result, samples->location.address, ran_ns);
-	}
+	if (result->loop.found)
+		try.loops = loop_notes_of(result, samples->location.address, ran_ns,
+					  core_speeds_here());
 	return try;
 }
 

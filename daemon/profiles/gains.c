@@ -1,5 +1,6 @@
 #include "daemon/profiles/gains.h"
 
+#include "daemon/profiles/file_gains.h"
 #include "daemon/profiles/slow_libraries.h"
 
 #include <vecmond/runtimes.h>
@@ -9,19 +10,21 @@
 #define PROCESS_SAMPLES_MIN 40
 #define SAMPLES_MIN 10
 #define SHARE_MIN 0.05
-#define LIKELY_GAIN_MIN 1.1   /* A smaller one is not worth its owner's time. */
-#define NO_HELP_SHARE_MIN 0.2 /* That nothing helps is news only of code with this much time. */
+#define LIKELY_GAIN_MIN 1.1    /* A smaller one is not worth its owner's time. */
+#define NO_HELP_SHARE_MIN 0.2  /* That nothing helps is news only of code with this much time. */
+#define UNTESTED_SHARE_MIN 0.1 /* Less could not give LIKELY_GAIN_MIN. */
 
-#define AVX512_LIBRARY_FACTOR 1.5 /* A library's kernels for AVX-512 over those for AVX2. */
-#define WIDER_BUILD_FACTOR 1.6	  /* A tuned program's build for AVX2 over that for SSE. */
+#define WIDER_BUILD_FACTOR 1.6 /* A tuned program's build for AVX2 over that for SSE. */
 
 /* With less time than this, a width is only that of a loop's remainder. */
 #define WIDTH_SHARE 0.1
 
-#define UNOPTIMISED_FACTOR 20 /* Inlining alone gives C++ templates ten times and more. */
-#define X87_FACTOR 4	      /* Over scalar doubles. */
+/* The vector unit is no limit to what optimising or swapping loops can give. The most is then taken
+ * to be this many times the forecast. */
+#define HEADROOM 4
+#define X87_FACTOR 4 /* Over scalar doubles. */
 
-/* A loop's own time for each unit in the libm function that it calls. That speeds up too. */
+/* The least time that a loop takes itself, for each unit in the libm function that it calls. */
 #define LOOP_PER_CALL 0.25
 
 struct search {
@@ -96,6 +99,9 @@ static void add(struct search *search, struct gain term)
 		gain->function = term.function;
 	consider_caller(gain, term.surest_caller);
 	code_time_add(&gain->time, &term.time);
+	loop_notes_add(&gain->loops, &term.loops);
+	gain->ns_before += term.ns_before;
+	gain->ns_after += term.ns_after;
 }
 
 /* Waiting has advice of its own, in waiting_advice.c. */
@@ -109,6 +115,20 @@ static void leave_out_waiting(struct code_time *time)
 	time->ns -= ns;
 }
 
+static void forecast_function(const struct search *search, struct gain *code)
+{
+	if (!code->function ||
+	    (code->reason != REASON_SLOW_LIBRARY && code->reason != REASON_UNOPTIMISED))
+		return;
+
+	double factor =
+		code->library ? factor_of_better_library(code->function, search->slow, search->unit)
+			      : factor_of_optimising(code->function, search->unit);
+
+	code->ns_before = (double)code->time.ns;
+	code->ns_after = code->ns_before / factor;
+}
+
 /* Returns whether the code was light, and is left to be judged with the rest of its file. */
 static bool judge(struct search *search, struct gain *code, library_set member)
 {
@@ -118,10 +138,10 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 	code->library = libraries_find(member & search->slow, ROLE_SLOW);
 	if (code->library)
 		code->reason = REASON_SLOW_LIBRARY;
-	else if (libraries_find(member, ROLE_LIBM))
-		code->reason = REASON_SCALAR_LIBM;
 	else if (libraries_find(member, ROLE_SETTLED))
 		return false;
+	else if (libraries_find(member, ROLE_LIBM))
+		code->reason = REASON_SCALAR_LIBM;
 	else
 		code->reason = reason_of(&code->time, search->unit);
 	if (code->reason == REASON_NARROW &&
@@ -135,6 +155,7 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 		     (double)code->time.ns < SHARE_MIN * (double)search->times->total.ns))
 			return true;
 	}
+	forecast_function(search, code);
 	if (code->reason != REASON_COUNT)
 		add(search, *code);
 	return false;
@@ -145,8 +166,11 @@ static bool judge(struct search *search, struct gain *code, library_set member)
 static void judge_interpreted(struct search *search, const struct timed_file *file,
 			      const struct timed_function *function)
 {
+	/* Code that names no source, as numba's does not, passes for a library's in stacks. */
+	bool is_borrowed = function->library && function->site.file;
+
 	search->interpreted_ns += function->time.ns;
-	if (function->compiler && function->compiler->scalar_advice && !function->library &&
+	if (function->compiler && function->compiler->scalar_advice && !is_borrowed &&
 	    reason_of(&function->time, search->unit) == REASON_SCALAR)
 		add(search, (struct gain){ .reason = REASON_SCALAR,
 					   .file = file,
@@ -222,30 +246,12 @@ static double factor_of(const struct gain *gain, const struct vector_unit *unit)
 	case REASON_X87:
 		return X87_FACTOR * 2.0 * unit->bits / 64;
 	case REASON_UNOPTIMISED:
-		return UNOPTIMISED_FACTOR;
+		return HEADROOM * gain->next.factor;
 	default:
+		if (gain->next.step == STEP_SWAP_LOOPS)
+			return HEADROOM * gain->next.factor;
 		return width_factor(&gain->time, unit);
 	}
-}
-
-static bool is_installed(const struct search *search, const struct timed_file *file)
-{
-	return path_is_installed(string_get(search->strings, file->path));
-}
-
-static double library_factor(const struct search *search, const struct gain *gain)
-{
-	double likely = gain->library->likely;
-
-	if (gain->library->role == ROLE_BUILDS)
-		return WIDER_BUILD_FACTOR;
-	/* A later entry may know its hottest function better. */
-	for (size_t i = 0; gain->function && i < library_count; i++)
-		if ((gain->function->libraries.kernel & search->slow) >> i & 1)
-			likely = MIN(likely, libraries[i].likely);
-	if (search->unit->level == BUILT_FOR_AVX512)
-		likely *= AVX512_LIBRARY_FACTOR;
-	return MIN(likely, factor_of(gain, search->unit));
 }
 
 /* The hottest function of a file, or for NULL of all files that their owner builds. */
@@ -258,8 +264,7 @@ static const struct timed_function *hottest_own(const struct search *search,
 		const struct timed_function *function = &search->times->functions[i];
 		const struct timed_file *file = &search->times->files[function->file];
 
-		if ((only ? file == only
-			  : !file->libraries.member && !is_installed(search, file)) &&
+		if ((only ? file == only : !file->libraries.member && !file->installed) &&
 		    (!hottest || function->time.ns > hottest->time.ns))
 			hottest = function;
 	}
@@ -274,13 +279,14 @@ static struct next_step own_step(const struct search *search, const struct gain 
 	const struct timed_function *function = is_libm ? hottest_own(search, NULL) : gain->function ?: hottest_own(search, gain->file);
 	struct own_code code = { gain->reason, .time = &gain->time, .loops = &gain->loops };
 
-	if (file_is_interpreted(gain->file))
+	code.is_jitted = file_is_interpreted(gain->file);
+	if (code.is_jitted)
 		return gain->function
 			       ? next_step_for_jit(&code, gain->function->compiler->scalar_advice,
 						   search->unit)
 			       : (struct next_step){ .step = STEP_NONE };
 	if (is_libm ? 2 * search->installed_ns + search->interpreted_ns > search->compiled_ns
-		    : is_installed(search, gain->file))
+		    : gain->file->installed)
 		return (struct next_step){ .step = STEP_NONE };
 	if (function) {
 		const char *file = string_get(search->strings, function->site.file);
@@ -292,6 +298,20 @@ static struct next_step own_step(const struct search *search, const struct gain 
 			source_is_installed(string_get(search->strings, function->name), file);
 	}
 	return next_step_for(&code, search->unit);
+}
+
+/* The loop that calls libm speeds up with it. */
+static double time_of_libm_callers(const struct search *search, double libm_ns)
+{
+	double ns = 0;
+
+	for (size_t i = 0; i < search->times->function_count; i++) {
+		const struct timed_function *function = &search->times->functions[i];
+
+		if (!function->libraries.member && loop_has(&function->loops, LOOP_CALLS))
+			ns += (double)function->time.ns;
+	}
+	return MIN((double)search->compiled_ns, MAX(ns, LOOP_PER_CALL * libm_ns));
 }
 
 static double amdahl(double share, double factor)
@@ -306,19 +326,22 @@ static bool weigh(const struct search *search, struct gain *gain)
 
 	if (gain->time.samples < SAMPLES_MIN || ns < SHARE_MIN * total_ns)
 		return false;
-	gain->next = gain->library ? (struct next_step){ STEP_LIBRARY,
-							 .factor = library_factor(search, gain) }
-				   : own_step(search, gain);
+	gain->next = gain->library
+			     ? (struct next_step){ STEP_LIBRARY, .factor = WIDER_BUILD_FACTOR }
+			     : own_step(search, gain);
+	if (gain->ns_after > 0)
+		gain->next.factor = gain->ns_before / gain->ns_after;
 	gain->at_most = gain->likely = 1;
 	if (!step_helps(gain->next.step))
 		return gain->next.step != STEP_NONE && ns >= NO_HELP_SHARE_MIN * total_ns;
 
 	if (gain->reason == REASON_SCALAR_LIBM)
-		ns += MIN((double)search->compiled_ns, LOOP_PER_CALL * ns);
+		ns += time_of_libm_callers(search, ns);
 	gain->at_most = amdahl(function_times_share_at_most(search->times, ns),
 			       factor_of(gain, search->unit));
 	gain->likely = MIN(amdahl(ns / total_ns, gain->next.factor), gain->at_most);
-	return gain->likely >= LIKELY_GAIN_MIN;
+	return gain->next.is_untested ? ns >= UNTESTED_SHARE_MIN * total_ns
+				      : gain->likely >= LIKELY_GAIN_MIN;
 }
 
 static int likelier_first(const void *left, const void *right)
@@ -343,7 +366,7 @@ size_t gains_find(const struct function_times *times, const struct vector_unit *
 		uint64_t before_ns = search.compiled_ns;
 
 		search_file(&search, file);
-		if (is_installed(&search, &times->files[file]))
+		if (times->files[file].installed)
 			search.installed_ns += search.compiled_ns - before_ns;
 	}
 	for (size_t i = 0; i < search.count; i++)

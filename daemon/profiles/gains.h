@@ -1,9 +1,10 @@
 /* Finds the code of a process that has a faster form, the step that its owner can take, and what
  * that would give. Pure.
  *
- * The bound takes the code to speed up by all that the vector unit allows, and its share of the
- * time to be as large as the samples leave possible. The likely gain goes by what replay has seen
- * of its loop. Installed code is listed only if a better library or build is known. */
+ * The bound takes the code to speed up by all that the vector unit allows, and to have as much of
+ * the time as the error of the samples allows. The likely gain is a forecast from what replay has
+ * seen of its loop, and 1 if it has seen nothing. Installed code is listed only if a better library
+ * or build is known. */
 #pragma once
 
 #include "daemon/profiles/function_times.h"
@@ -17,6 +18,10 @@ struct gain {
 	const struct caller_vote *surest_caller; /* Of any part of its code. */
 	struct code_time time;
 	struct loop_notes loops;
+	/* For the steps of file_gains.h: the time of its known functions, now and likely
+	 * afterwards. */
+	double ns_before;
+	double ns_after;
 	struct next_step next;
 	double at_most; /* These two are factors, for the whole process. */
 	double likely;

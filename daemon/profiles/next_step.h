@@ -11,8 +11,9 @@ enum step {
 	STEP_OPTIMISE,
 	STEP_USE_DOUBLE,
 	STEP_VECTOR_LIBM,
+	STEP_VECTOR_LIBM_IN_SUM,
 	STEP_FLAGS,
-	STEP_FLAGS_UNSEEN, /* The same, for a loop that replay has not seen. */
+	STEP_ASK_COMPILER, /* Why it left a loop scalar, where replay has not seen the loop. */
 	STEP_WIDEN,
 	STEP_MARK_LOOP,
 	STEP_MARK_SUM,
@@ -21,12 +22,12 @@ enum step {
 	/* These say why no flag will help. */
 	STEP_BOUND_BY_MEMORY,
 	STEP_RECURRENCE,
+	STEP_CALLEE_WITH_STATE,
 	STEP_BRANCHES,
 	STEP_INDEXED_STORES,
 	STEP_BRANCHES_AND_INDEXED_STORES,
 	STEP_INDEXED_LOADS,
 	STEP_SHORT_LOOP,
-	STEP_CALLS, /* It has no words, since the function that is called may have advice. */
 	STEP_COUNT
 };
 
@@ -39,6 +40,7 @@ struct own_code {
 	enum source_language language;
 	bool is_borrowed; /* Its source is a library's, such as a template, and not theirs to edit.
 			   */
+	bool is_jitted;	  /* It was compiled at run time. */
 	const struct code_time *time;
 	const struct loop_notes *loops;
 };
@@ -48,6 +50,7 @@ struct next_step {
 	enum source_language language;
 	bool lacks_cpu_flags; /* It was built for any x86-64, or nothing shows how it was built. */
 	bool checks_root;
+	bool is_untested; /* Replay has not seen the loop, so nothing is promised for the step. */
 	const char *own_words; /* If set, these stand in for the words of the step. */
 	double factor;	       /* How many times faster the code itself would likely be. */
 };
@@ -55,6 +58,7 @@ struct next_step {
 /* Either may be empty. */
 enum source_language source_language_of(const char *symbol, const char *file);
 
+/* What a library or the optimiser gives is worked out by function, in file_gains.h. */
 struct next_step next_step_for(const struct own_code *code, const struct vector_unit *unit);
 
 /* For code that is compiled at run time, whose compiler vectorises a loop if told as in advice. */

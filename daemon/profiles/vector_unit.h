@@ -10,6 +10,7 @@ struct vector_unit {
 	const char *flags; /* For GCC and Clang to use all of it. */
 	bool shows_flags;  /* Instructions show by their encoding whether code was built with those.
 			    */
+	unsigned divider_bits; /* How much of a vector it divides at once. */
 };
 
 /* The first call may read the tables of CPU models. */

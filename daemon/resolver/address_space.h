@@ -39,6 +39,8 @@ struct address_space {
 	struct interpreter interpreter;
 	struct jit_index jit;
 	const struct runtime *compilers[JIT_LISTS_MAX]; /* For each of its lists, or NULL. */
+	const struct runtime
+		*user_of_llvm;	 /* A compiler that it has loaded and that has no list. */
 	const char *naming_hint; /* How its runtime can be made to name JIT code, or NULL. */
 
 	struct named_stack *last_call; /* The latest stack that had a caller of its own. */

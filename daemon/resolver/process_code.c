@@ -109,6 +109,17 @@ static void search_for_jit(struct process_code *code, struct region *region, boo
 		jit_index_add_list(&space->jit, descriptor);
 	if (list < space->jit.list_count)
 		space->compilers[list] = compiler;
+	else if (compiler && compiler->scalar_advice)
+		space->user_of_llvm = compiler;
+}
+
+/* Debian's numba has no list of its own: it uses the system's LLVM, which keeps one. */
+static const struct runtime *compiler_of(const struct address_space *space, unsigned list)
+{
+	const struct runtime *keeper = space->compilers[list];
+	bool is_llvm = keeper && patterns_match(&keeper->jit_lists, "libLLVM.so");
+
+	return is_llvm && space->user_of_llvm ? space->user_of_llvm : keeper;
 }
 
 /* No file has the device UINT64_MAX. The checksum tells code that has replaced other code. */
@@ -136,7 +147,7 @@ static bool find_image(struct process_code *code, uint64_t address, struct loade
 	if (entry)
 		*ret = (struct loaded_code){
 			.file = { id_of_image(&space->task, entry), -1, true, -1, .path = "",
-				  .compiler = space->compilers[entry->list] },
+				  .compiler = compiler_of(space, entry->list) },
 			.start = entry->image.code_start,
 			.end = entry->image.code_end,
 			.entry = *entry,

@@ -27,6 +27,7 @@ struct library {
 	enum vector_level built_for;
 	double gain;
 	double likely;
+	double peak_share;
 	const char *title;
 	const char *setting;
 	const char *advice;

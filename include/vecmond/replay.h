@@ -83,14 +83,33 @@ enum replay_outcome {
 	REPLAY_OUTCOME_COUNT
 };
 
-/* The innermost loop in which most instructions ran. Its counts are for both gaps. */
+/* The kinds of work in a pass of a loop. Each is measured in bytes, which stay the same whatever
+ * the width of the vectors: adding two doubles is 8, and two vectors of four doubles 32. A stream
+ * is a load or store whose address moves on evenly from pass to pass. */
+enum pass_work {
+	WORK_ADDED,
+	WORK_MULTIPLIED, /* A fused multiply-add counts as both. */
+	WORK_DIVIDED,	 /* With square roots, times the cycles for which each holds the divider. */
+	WORK_OTHER,	 /* Comparisons, conversions, and sorting interleaved streams into lanes. */
+	WORK_SUMMED,	 /* The additions that must follow each other in the longest sum. */
+	WORK_LOADED,	 /* These two are of streams. */
+	WORK_STORED,
+	WORK_STREAMED, /* The data that the streams come to for the first time. */
+	WORK_COUNT
+};
+
+/* The innermost loop in which most instructions ran, or which called the code in which they did.
+ * Its counts are for both gaps, and leave out the functions that it calls. */
 struct replay_loop {
 	bool found;
 	uint64_t address; /* Of its first instruction. */
 	uint64_t passes;
 	uint64_t entries; /* How often it was begun, at least 1. */
 	struct replay_counts counts;
-	uint64_t fresh_bytes; /* The pages that the try's loads and stores went over. */
+	uint32_t work[WORK_COUNT]; /* Of one pass. */
+	uint32_t lane_bytes;	   /* The size of its smallest floats. */
+	uint32_t lanes;		   /* Of its widest arithmetic. */
+	uint64_t fresh_bytes;	   /* The pages that the try's loads and stores went over. */
 	/* The same, if the program is followed beyond the last sample. Its data is at least this
 	 * large. */
 	uint64_t reach_bytes;
@@ -99,11 +118,15 @@ struct replay_loop {
 	uint16_t chain_cycles;
 	bool chain_is_sum;     /* That chain only adds things up, so it could be split. */
 	bool branches_on_data; /* A branch inside it depends on floats or on what it loads. */
-	bool checks_root;      /* It tests the argument of a square root, in order to set errno. */
-	bool loads_by_index;   /* It loads from addresses that it has loaded or worked out. */
+	bool checks_data;      /* It has such a branch that seldom or never goes the other way. */
+	/* An integer that feeds it comes from the pass before, as with random numbers. */
+	bool integers_recur;
+	bool checks_root;    /* It tests the argument of a square root, in order to set errno. */
+	bool loads_by_index; /* It loads from addresses that it has loaded or worked out. */
 	bool stores_by_index;
 	bool strided; /* Most of its streams skip over memory, as down a column of a matrix. */
 	bool calls;   /* It calls a function in each pass. */
+	bool callee_stores; /* Such a function changes memory other than its stack. */
 };
 
 struct replay_result {
@@ -126,6 +149,8 @@ struct replay_result {
 	/* The rest needs REPLAY_COUNTED. */
 	struct replay_counts gaps[REPLAY_SAMPLES - 1];
 	struct replay_counts total; /* Of both gaps. */
+	/* After a failure too, if it calls a function: following libm step by step seldom reaches
+	 * the next sample. It then has only the passes that were followed. */
 	struct replay_loop loop;
 };
 

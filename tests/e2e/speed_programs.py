@@ -12,11 +12,12 @@ from harness import VECMOND
 
 HEAD = """
 #include <math.h>
+#include <stdlib.h>
 #ifdef FOLLOW
-__attribute__((simd("notinbranch"))) double exp(double);
-__attribute__((simd("notinbranch"))) float sinf(float);
+#define VECTOR __attribute__((simd("notinbranch")))
+VECTOR double exp(double), log(double), cos(double), tanh(double), pow(double, double);
+VECTOR float sinf(float), expf(float), logf(float);
 typedef double wide;
-__attribute__((simd("notinbranch"))) double log(double);
 #define SUM _Pragma("omp simd reduction(+:s)")
 #define SIMD _Pragma("omp simd")
 #define NEST(outer, inner) inner outer
@@ -49,30 +50,16 @@ LOOPS = {
     "debug": ("-O0", "double", 1024, "EACH y[i] = 0.25 * (x[i] + x[i + 2]) + 0.5 * x[i + 1];"),
     "integer": ("-O2", "long", 1024, "long s = 1; EACH s = s * 31 + x[i] % 7; y[0] = s;"),
     "cached": (SCALAR, "double", 1024, "EACH y[i] = 0.5 * y[i] + x[i];"),
-    "stencil": (SCALAR, "float", 4096, "EACH y[i] = 0.25f * (x[i] + x[i + 2]) + 0.5f * x[i + 1];"),
     "marched": (SCALAR + " -march=native", "double", 1024, "SIMD EACH y[i] = POLY(x[i]);"),
     "columns": ("-O3", "double", 1 << 20, """
         NEST(TO(j, 1024), TO(i, 1024)) y[1024 * i + j] += 2 * x[1024 * i + j];"""),
-    "distance": (SCALAR, "double", 2048, """
-        double s = 0; SUM EACH s += (x[i] - y[i]) * (x[i] - y[i]); y[0] = s / 1e9;"""),
-    "logs": (SCALAR, "double", 1024, "EACH y[i] = x[i] * log(x[i] + 1);"),
-    "ratios": (SCALAR, "float", 2048, "EACH y[i] = (x[i] + 1) / (x[i + 1] * x[i + 1] + 2);"),
-    "waves": ("-O3", "float", 2048, """
-        EACH y[i] = 0.9f * y[i] + 0.1f * (x[i] - 2 * x[i + 1] + x[i + 2]) * x[i];"""),
-    "gravity": (SCALAR, "float", 2048, """
-        float s = 0; SUM EACH s += x[i + 1] / sqrtf(x[i] * x[i] + 0.01f); y[0] = s;"""),
     # No flag helps these.
     "pairs": (SCALAR, "double", 1 << 16, """
         EACH { double d = x[i] - x[INDEX(i)], r = d * d + 0.1;
                if (r < 1) y[INDEX(i)] -= d * (48 / (r * r * r) - 24) / r; }"""),
     "smooth": (SCALAR, "double", 4096, "double s = 0; EACH y[i] = s = 0.9 * s + 0.1 * x[i];"),
-    "newton": (SCALAR, "double", 4096, "double s = 1; EACH s = 0.5 * (s + x[i] / s); y[0] = s;"),
     "prefix": (SCALAR, "double", 4096, "double s = 0; EACH y[i] = s += 0.5 * x[i];"),
-    "deposit": (SCALAR, "double", 4096, "EACH y[INDEX(i)] += 0.5 * x[i] * x[i];"),
-    "lookup": (SCALAR, "double", 4096, "EACH y[i] = 0.5 * x[INDEX(i)] + x[i];"),
-    "scale": ("-O3", "double", 1 << 24, "EACH y[i] = 1.5 * x[i] + 1;"),
-    "escape": (SCALAR, "double", 1024, """
-        EACH { double z = 0; while (z < 40) z = z * z / 64 + z + x[i] / 2; y[i] = z; }"""),
+    "draws": (SCALAR, "double", 1024, "EACH y[i] = log(x[i] + drand48());"),
     # One thread has all the work, and the other waits for it.
     "uneven": ("-O2 -fopenmp", "long", 1 << 18, """
         _Pragma("omp parallel num_threads(2)") _Pragma("omp master")
@@ -103,14 +90,14 @@ def compile_source(path, text, flags):
     return path.with_suffix(".o")
 
 
-def build(folder, flags):
+def build(folder, flags, loops=LOOPS):
     """Builds a program of the loops that are the keys. A value replaces the loop's usual flags."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    runs = " ".join(f"RUN({name}, {LOOPS[name][1]}, {LOOPS[name][2]})" for name in flags)
+    runs = " ".join(f"RUN({name}, {loops[name][1]}, {loops[name][2]})" for name in flags)
     objects = [compile_source(folder / "main.c", MAIN % runs, "-O2")]
     for name, chosen in flags.items():
-        usual, kind, _, body = LOOPS[name]
+        usual, kind, _, body = loops[name]
         source = f"void {name}(const {kind} *restrict x, {kind} *restrict y, long n) {{ {body} }}"
         objects.append(compile_source(folder / f"{name}.c", HEAD + source, chosen or usual))
     subprocess.run(["gcc", "-fopenmp", "-o", folder / "loops", *objects, "-lm"], check=True)

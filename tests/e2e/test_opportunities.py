@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+import conda
 from corpus import AVX, ONE_THREAD, X86
 from harness import PYTHON, wait_for
 from speed_programs import LOOPS, build, reference_blas, stat_report
@@ -80,6 +81,37 @@ def test_scalar_libm_names_the_line_that_calls_it(sandbox, loops):
     found = opportunities(sandbox, loops, "exps", "4s")[0]
     assert found["reason"] == "scalar-libm" and "libm" in found["object"]
     assert found["caller"]["function"] == "exps" and found["caller"]["file"].endswith("exps.c")
+    assert found["gain_likely"] > 1 and "libmvec" in found["advice"]
+
+
+def test_libm_in_a_loop_that_draws_random_numbers_is_promised_nothing(sandbox, loops):
+    found = opportunities(sandbox, loops, "draws", "1s")
+    assert [each for each in found if each["gain_likely"] > 1] == []
+    assert found[0]["reason"] == "scalar-libm"
+
+
+def test_without_replay_flags_are_named_and_nothing_is_promised(sandbox, loops):
+    [found] = stat_report(sandbox, loops, "smooth", "0.6s",
+                          options=["--set", "sampler.estimate=no"])["opportunities"]
+    assert (found["bound"], found["gain_likely"]) == (None, 1) and found["gain_at_most"] > 1
+    assert "may gain nothing" in found["advice"] and "-O3" in found["advice"]
+
+
+@pytest.mark.slow
+def test_sum_in_numba_is_told_of_fastmath_which_ends_the_advice(sandbox):
+    script = """import numba, numpy, sys
+@numba.njit(fastmath=len(sys.argv) > 1)
+def norm(x):
+    total = 0.0
+    for i in range(len(x)): total += x[i] * x[i]
+    return total
+x = numpy.ones(100000)
+for _ in range(40000): norm(x)"""
+    python = conda.environment("python=3.12", "numba", "jax") / "bin/python"
+    [found] = opportunities(sandbox, python, "-c", script, env=ONE_THREAD)
+    assert found["function"] == "norm" and "fastmath=True" in found["advice"]
+    assert found["gain_likely"] > 1.15
+    assert opportunities(sandbox, python, "-c", script, "fast", env=ONE_THREAD) == []
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="OpenMP does not spin on one CPU")

@@ -143,6 +143,26 @@ def test_a_full_table_is_told_with_a_setting_only_if_it_has_one(browser, quiet_h
         assert "raise" not in browser.wait_text("#source-list li", "5 times")
 
 
+def test_worth_fixing_goes_by_the_cpu_time_that_would_likely_be_saved(browser, quiet_host):
+    """Five jobs whose loops could gain much but likely will not, and one on the reference BLAS."""
+    def process(like, number, function, **gains):
+        return {**like, "pid": number, "job": str(number), "cpus": 1, "opportunities": [
+            {"reason": "narrow", **RELAX, "function": function, "advice": "Rebuild", **gains}]}
+
+    def alter(route, reply):
+        if route.startswith("processes") and reply["processes"]:
+            like = reply["processes"][0]
+            reply["processes"] = [
+                *(process(like, number, "relax", time_share=1, gain_at_most=8, gain_likely=1.3)
+                  for number in range(101, 106)),
+                process(like, 106, "dgemm_", time_share=0.8, gain_at_most=5, gain_likely=4)]
+
+    with forwarder(quiet_host, alter=alter) as url:
+        browser.open(url)
+        browser.wait_text("#opportunities li", "relax")
+        assert "dgemm_" in browser.texts("#opportunities li")[0]
+
+
 def test_counted_flops_do_not_look_like_an_estimate(browser, quiet_host):
     operations = {"source": "counted", "flops": 7200e9, "peak_share": 0.5, "coverage": 1}
     with with_jobs(quiet_host, job(81, operations=operations)) as url:

@@ -1,17 +1,12 @@
 /* Finds the loop in which a try spent most instructions, and the facts that say what limits it. */
-#include "collectors/replay/x86/loop.h"
+#include "collectors/replay/x86/loop_facts.h"
 #include "collectors/replay/x86/tally.h"
 
-/* Latencies, which differ by a cycle or two among the CPUs of the last ten years. */
-#define CYCLES_TO_ADD 3
-#define CYCLES_TO_MULTIPLY 4
-#define CYCLES_TO_DIVIDE 14
-#define CYCLES_THROUGH_MEMORY 7
-
-#define CHAIN_STORES_MAX 16
-#define CACHE_LINE_BYTES 64
 #define RARE_BRANCH 0.01 /* A way that fewer passes take is a check for errors. */
 #define COMMON_BRANCH 0.1
+#define CALLS_IN_A_PASS_MAX 8
+#define CALLS_SEARCHED_MAX 8
+#define PASSES_TO_TELL_SHAPE 200
 
 static struct block *busiest_block(struct code *code)
 {
@@ -48,7 +43,24 @@ static bool collect_blocks(struct code *code, const uint16_t came_from[], struct
 	return true;
 }
 
-/* The shortest way from a block round to itself. */
+/* Where the function goes on after a block that ends in a call. */
+static struct block *block_after_call(struct code *code, const struct block *call)
+{
+	for (size_t i = 0; i < code->block_count; i++)
+		if (code->blocks[i].address == call->next_address)
+			return &code->blocks[i];
+	return NULL;
+}
+
+static void find_ways_on(struct code *code, const struct block *block, struct block *ways[static 2])
+{
+	bool leaves_function = block->flow.ending == ENDS_CALL || block->flow.ending == ENDS_RETURN;
+
+	ways[0] = block->flow.ending == ENDS_CALL ? block_after_call(code, block) : block->next;
+	ways[1] = leaves_function ? NULL : block->taken;
+}
+
+/* The shortest way from a block round to itself, within its function. */
 static bool find_way_round(struct code *code, struct block *first, struct loop *loop)
 {
 	uint16_t came_from[CODE_BLOCKS] = { 0 };
@@ -56,8 +68,9 @@ static bool find_way_round(struct code *code, struct block *first, struct loop *
 
 	for (size_t done = 0, count = 1; done < count; done++) {
 		struct block *block = &code->blocks[queue[done]];
-		struct block *ways[] = { block->next, block->taken };
+		struct block *ways[2];
 
+		find_ways_on(code, block, ways);
 		for (size_t i = 0; i < ARRAY_LEN(ways); i++) {
 			if (ways[i] == first)
 				return collect_blocks(code, came_from, block, loop);
@@ -69,6 +82,42 @@ static bool find_way_round(struct code *code, struct block *first, struct loop *
 		}
 	}
 	return false;
+}
+
+/* Where most instructions ran in a function that has no loop, such as exp(), the loop is that of a
+ * call that ran about as often. */
+static bool find_hot_loop(struct code *code, struct loop *loop)
+{
+	struct block *busiest = busiest_block(code);
+	unsigned searches = 0;
+
+	if (find_way_round(code, busiest, loop))
+		return true;
+	for (struct block *block = code->blocks;
+	     block < code->blocks + code->block_count && searches < CALLS_SEARCHED_MAX; block++) {
+		if (block->flow.ending != ENDS_CALL ||
+		    CALLS_IN_A_PASS_MAX * block_runs_kept(block) < block_runs_kept(busiest))
+			continue;
+		searches++;
+		if (find_way_round(code, block, loop))
+			return true;
+	}
+	return false;
+}
+
+static void let_calls_move_stack(const struct loop *loop, bool move)
+{
+	LOOP_FOREACH_OP(op, loop)
+		if (op->kind == OP_CALL)
+			op->generals_written = move << PLACE_RSP;
+}
+
+/* The loop holds its calls but not their returns, which put the stack pointer back. */
+static void analyse(struct loop *loop)
+{
+	let_calls_move_stack(loop, false);
+	loop_analyse(loop);
+	let_calls_move_stack(loop, true);
 }
 
 /* The shortest way round skips the body of an `if`. Where that often runs, it is taken in. */
@@ -86,7 +135,7 @@ static void take_in_conditional_code(struct code *code, struct loop *loop)
 		    longer.block_count <= loop->block_count)
 			continue;
 		*loop = longer;
-		loop_analyse(loop);
+		analyse(loop);
 		return;
 	}
 }
@@ -111,192 +160,66 @@ static void describe_branches(const struct loop *loop, struct replay_loop *facts
 			facts->entries += left;
 		else if (left == 0 && has_root)
 			facts->checks_root = true;
+		else if (left < RARE_BRANCH * runs)
+			facts->checks_data = true;
 		else
-			facts->branches_on_data |= left >= RARE_BRANCH * runs;
+			facts->branches_on_data = true;
 	}
 	facts->entries = MAX(facts->entries, 1);
 }
 
-static int64_t address_step(const struct op *op)
+static bool is_in_loop(const struct loop *loop, const struct block *block)
 {
-	return (int64_t)(op->last_address - op->address_before);
-}
-
-/* A stream is strided if it moves on by a cache line or more, and by much more than the whole pass
- * reads or writes through its base register. */
-static bool is_strided(const struct loop *loop, const struct op *stream)
-{
-	uint64_t step = address_step(stream) < 0 ? -(uint64_t)address_step(stream)
-						 : (uint64_t)address_step(stream);
-	uint64_t bytes = 0;
-
-	LOOP_FOREACH_OP(op, loop)
-		if (op_uses_memory(op) && op->base == stream->base)
-			bytes += op->memory_size;
-	return step >= CACHE_LINE_BYTES && step >= 4 * bytes;
-}
-
-static void describe_streams(const struct loop *loop, struct replay_loop *facts)
-{
-	unsigned streams = 0;
-	unsigned strided = 0;
-
-	LOOP_FOREACH_OP(op, loop) {
-		if (!op_uses_memory(op) || op->base == PLACE_RSP || !op->is_vector)
-			continue;
-		if (op->address_course == COURSE_IRREGULAR) {
-			facts->loads_by_index |= op->access & ACCESS_LOADS;
-			facts->stores_by_index |= op->access & ACCESS_STORES;
-		} else if (address_step(op)) {
-			streams++;
-			strided += is_strided(loop, op);
-		}
-	}
-	facts->strided = strided > 0 && 2 * strided >= streams;
-}
-
-/* When each value is ready, if all that holds a pass up is the values that it needs. */
-enum { PASSES_TO_SETTLE = 16, PASSES_TIMED = 4 };
-
-struct chain {
-	bool ignores_sums;
-	uint32_t ready[VECTOR_REGISTERS];
-	const struct op *stores[CHAIN_STORES_MAX];
-	uint32_t stored[CHAIN_STORES_MAX];
-	unsigned store_count;
-};
-
-static unsigned latency(const struct op *op)
-{
-	if (!op->lanes)
-		return op->kind != OP_LANES || op->operation != LANE_COPY;
-	return op->class == CLASS_FP_ADD   ? CYCLES_TO_ADD
-	       : op->class == CLASS_FP_DIV ? CYCLES_TO_DIVIDE
-					   : CYCLES_TO_MULTIPLY;
-}
-
-/* Whether the op only moves its input in this place, or adds to it. */
-static bool only_sums(const struct op *op, unsigned place)
-{
-	if (op->kind != OP_LANES)
-		return op->kind == OP_SHUFFLE;
-	switch (op->operation) {
-	case LANE_COPY:
-	case LANE_FLOAT_ADD:
-	case LANE_FLOAT_SUBTRACT:
-	case LANE_FLOAT_MIN:
-	case LANE_FLOAT_MAX:
-	case LANE_FLOAT_TO_FLOAT:
-		return true;
-	case LANE_FMADD ... LANE_FNMSUB:
-		return place != op->a && place != op->b;
-	default:
-		return false;
-	}
-}
-
-static uint32_t ready_after(const struct chain *chain, const struct op *op, unsigned place,
-			    uint32_t input_ready)
-{
-	return input_ready + (chain->ignores_sums && only_sums(op, place) ? 0 : latency(op));
-}
-
-/* When a load gets what this pass or the one before has stored. */
-static uint32_t loaded_ready(const struct chain *chain, const struct op *load)
-{
-	for (unsigned i = 0; i < chain->store_count; i++) {
-		const struct op *store = chain->stores[i];
-
-		if (store->address_course != COURSE_IRREGULAR &&
-		    address_step(store) == address_step(load) &&
-		    (store->address_before == load->last_address ||
-		     (store < load && store->last_address == load->last_address)))
-			return chain->stored[i] + (chain->ignores_sums ? 0 : CYCLES_THROUGH_MEMORY);
-	}
-	return 0;
-}
-
-static void note_store(struct chain *chain, const struct op *op, uint32_t ready)
-{
-	unsigned i = 0;
-
-	while (i < chain->store_count && chain->stores[i] != op)
-		i++;
-	if (i == CHAIN_STORES_MAX)
-		return;
-	chain->stores[i] = op;
-	chain->stored[i] = ready;
-	chain->store_count = MAX(chain->store_count, i + 1);
-}
-
-/* Returns when the last arithmetic of the pass is done. */
-static uint32_t time_pass(struct chain *chain, const struct loop *loop)
-{
-	uint32_t last = 0;
-
-	LOOP_FOREACH_OP(op, loop) {
-		uint32_t ready = 0;
-
-		if (!op->is_vector)
-			continue;
-		if (op->access & ACCESS_LOADS)
-			ready = ready_after(chain, op, PLACE_MEMORY, loaded_ready(chain, op));
-		for (uint32_t left = op->vectors_read; left; left &= left - 1) {
-			unsigned i = __builtin_ctz(left);
-
-			ready = MAX(ready,
-				    ready_after(chain, op, PLACE_VECTOR + i, chain->ready[i]));
-		}
-		for (uint32_t left = op->vectors_written; left; left &= left - 1)
-			chain->ready[__builtin_ctz(left)] = ready;
-		if (op->access & ACCESS_STORES)
-			note_store(chain, op, ready);
-		if (op->lanes)
-			last = MAX(last, ready);
-	}
-	return last;
-}
-
-/* By how much each pass must end later than the one before, once a short chain has had time to
- * overtake the rest of the pass. */
-static unsigned chain_cycles(const struct loop *loop, bool ignores_sums)
-{
-	struct chain chain = { .ignores_sums = ignores_sums };
-	uint32_t settled = 0;
-	uint32_t last = 0;
-
-	for (int pass = 0; pass < PASSES_TO_SETTLE; pass++)
-		settled = time_pass(&chain, loop);
-	for (int pass = 0; pass < PASSES_TIMED; pass++)
-		last = time_pass(&chain, loop);
-	return MIN((last - settled) / PASSES_TIMED, UINT16_MAX);
-}
-
-/* Whether each pass stores the chain's value at a new place, as a running sum does. Its terms
- * cannot then be added in another order. */
-static bool stores_chain(const struct loop *loop)
-{
-	struct chain chain = { 0 };
-
-	for (int pass = 0; pass < PASSES_TO_SETTLE; pass++)
-		time_pass(&chain, loop);
-
-	struct chain settled = chain;
-	time_pass(&chain, loop);
-	for (unsigned i = 0; i < settled.store_count; i++)
-		if (address_step(chain.stores[i]) != 0 && chain.stored[i] > settled.stored[i])
+	for (unsigned i = 0; i < loop->block_count; i++)
+		if (loop->blocks[i] == block)
 			return true;
 	return false;
 }
 
-void describe_hot_loop(struct code *code, struct replay_loop *ret)
+/* Code outside the loop that runs in most passes is taken for what it calls. */
+static bool callee_stores(const struct code *code, const struct loop *loop, uint64_t passes)
+{
+	for (size_t i = 0; i < code->block_count; i++) {
+		const struct block *block = &code->blocks[i];
+
+		if (2 * block_runs_kept(block) <= passes || is_in_loop(loop, block))
+			continue;
+		for (const struct op *op = block->ops; op < block->end; op++)
+			if (op_uses_memory(op) && op->access & ACCESS_STORES &&
+			    op->kind != OP_PUSH && op->kind != OP_CALL && op->base != PLACE_RSP &&
+			    op->base != PLACE_RBP)
+				return true;
+	}
+	return false;
+}
+
+/* A walk that has stopped within a pass has left the addresses of the rest of it one pass behind.
+ */
+static void finish_pass(const struct loop *loop, const struct block *next)
+{
+	bool is_behind = false;
+
+	for (unsigned i = 1; i < loop->block_count; i++) {
+		is_behind |= loop->blocks[i] == next;
+		for (struct op *op = loop->blocks[i]->ops; is_behind && op < loop->blocks[i]->end;
+		     op++) {
+			uint64_t step = address_step(op);
+
+			op->address_before += step;
+			op->last_address += step;
+		}
+	}
+}
+
+void describe_hot_loop(struct code *code, const struct block *next, struct replay_loop *ret)
 {
 	struct loop loop;
 
-	if (!find_way_round(code, busiest_block(code), &loop))
+	if (!find_hot_loop(code, &loop))
 		return;
-	loop_analyse(&loop);
+	analyse(&loop);
 	take_in_conditional_code(code, &loop);
+	finish_pass(&loop, next);
 	ret->found = true;
 	ret->address = loop.blocks[0]->address;
 	ret->calls = loop.calls;
@@ -304,8 +227,22 @@ void describe_hot_loop(struct code *code, struct replay_loop *ret)
 		for (unsigned gap = 0; gap < GAPS; gap++)
 			tally_block(&ret->counts, loop.blocks[i], gap);
 	describe_branches(&loop, ret);
-	describe_streams(&loop, ret);
-	ret->chain_cycles = chain_cycles(&loop, false);
-	ret->chain_is_sum =
-		ret->chain_cycles && chain_cycles(&loop, true) == 0 && !stores_chain(&loop);
+	ret->callee_stores = loop.calls && callee_stores(code, &loop, ret->passes);
+	describe_chains(&loop, ret);
+	describe_work(&loop, ret);
+}
+
+void describe_calling_loop(struct code *code, const struct block *next, struct replay_loop *ret)
+{
+	for (struct block *block = code->blocks; block < code->blocks + code->block_count;
+	     block++) {
+		block->runs_kept[0] = block->runs;
+		block->times_taken_kept[0] = block->times_taken;
+		block->runs_kept[1] = block->times_taken_kept[1] = 0;
+	}
+	if (block_runs_kept(busiest_block(code)) < PASSES_TO_TELL_SHAPE)
+		return;
+	describe_hot_loop(code, next, ret);
+	if (!ret->calls)
+		*ret = (struct replay_loop){ 0 };
 }

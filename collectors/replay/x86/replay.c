@@ -90,7 +90,7 @@ static enum replay_outcome count_gaps(struct walk *walk, const struct replay_sam
 static void describe_loop(struct walk *walk, const struct replay_sample *samples,
 			  struct replay_loop *loop)
 {
-	describe_hot_loop(&walk->code, loop);
+	describe_hot_loop(&walk->code, walk->block, loop);
 	if (!loop->found)
 		return;
 	loop->fresh_bytes = footprint_bytes(&walk->footprint);
@@ -123,6 +123,8 @@ void replay(struct replayer *replayer, const struct replay_request *request,
 			describe_loop(walk, samples, &ret->loop);
 	} else if (walk->block) {
 		ret->stopped_at = walk->block->next_address - walk->block->end[-1].length;
+		if (request->describe_loop)
+			describe_calling_loop(&walk->code, walk->block, &ret->loop);
 	}
 	ret->steps = walk_steps(walk);
 	ret->pages_read = walk->machine.memory.pages_read;

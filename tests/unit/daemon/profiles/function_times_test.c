@@ -106,7 +106,7 @@ START_TEST(slow_library_after_a_day_of_other_work_is_named_at_once_and_then_fade
 {
 	const struct work work[] = { { "app", "parse", 0, 4 * 86400 },
 				     { "libblas.so.3", "dgemm_", BIT(SCALAR), 0 } };
-	const struct vector_unit unit = { 256, true, BUILT_FOR_AVX2, "", true };
+	const struct vector_unit unit = { 256, true, BUILT_FOR_AVX2, "", true, 256 };
 	struct naming_pace pace = { .due_samples = UINT64_MAX };
 	struct library_time slow;
 

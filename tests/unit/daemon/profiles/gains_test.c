@@ -2,24 +2,41 @@
 #include "daemon/profiles/opportunities.h"
 #include "daemon/profiles/slow_libraries.h"
 #include "daemon/rules/slow_library.h"
+#include "tests/unit/daemon/profiles/loop_rig.h"
 #include "tests/unit/daemon/profiles/table_rig.h"
 
 #include <vecmond/runtimes.h>
 #include <vecmond/text.h>
 
-static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "", false };
-static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "-march=v3", true };
-static const struct vector_unit avx512 = { 512, true, BUILT_FOR_AVX512, "-march=v4", true };
+static const struct vector_unit sse = { 128, false, BUILT_FOR_SSE, "", false, 128 };
+static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "-march=v3", true, 256 };
+static const struct vector_unit avx512 = { 512, true, BUILT_FOR_AVX512, "-march=v4", true, 512 };
 
 #define PLAIN (BIT(SCALAR) | BIT(SSE))
-#define HAS(trait) .votes[LOOP_##trait] = 1
-#define FROM_MEMORY .reach_bytes = 1e8F, .fresh_bytes_per_ns = 18
+#define HAS(trait) (1U << LOOP_##trait)
+#define IN_CACHE 16000
+#define IN_MEMORY 100000000
 
-static struct loop_notes loops = { .tries = 1 }; /* Of every function. */
+/* The loop of every function. */
+static struct {
+	unsigned traits;
+	uint64_t data_bytes;
+	double cycles; /* For a pass. 0 if replay has not seen it. */
+} loop = { 0, IN_CACHE, 4 };
+
 static struct gain gains[GAINS_MAX];
 
 static size_t run(const struct vector_unit *unit, const struct work work[], size_t count)
 {
+	struct replay_loop replayed = rig_axpy();
+
+	replayed.reach_bytes = loop.data_bytes;
+
+	struct loop_notes loops =
+		loop.cycles ? rig_notes(replayed, loop.cycles) : (struct loop_notes){ 0 };
+
+	for (enum loop_trait trait = 0; trait < LOOP_TRAIT_COUNT; trait++)
+		loops.votes[trait] |= loop.traits >> trait & 1;
 	table_fill(work, count);
 	for (size_t i = 0; i < times.function_count; i++)
 		times.functions[i].loops = loops;
@@ -66,11 +83,11 @@ END_TEST
 
 START_TEST(interpreters_get_nothing_whether_known_or_not)
 {
-	static const char loop[] = "loop";
+	static const char name[] = "loop";
 
 	ck_assert_uint_eq(
 		RUN(avx2, { "python3.12", "f", PLAIN, 200 }, { "libm.so.6", "", PLAIN, 300 }), 0);
-	ck_assert_uint_eq(RUN(avx2, { "own-calc", loop, PLAIN, 100 }, { "own-calc", loop, 0, 400 }),
+	ck_assert_uint_eq(RUN(avx2, { "own-calc", name, PLAIN, 100 }, { "own-calc", name, 0, 400 }),
 			  0);
 	ck_assert_uint_eq(RUN(avx2, { "python3.12", "f", 0, 20 }, { "own.so", "g", 0, 40 },
 			      { "libm.so.6", "", PLAIN, 300 }),
@@ -170,36 +187,33 @@ static const char *first_advice(const struct vector_unit *unit)
 START_TEST(the_loop_decides_the_step_and_whether_anything_is_promised)
 {
 	static const struct {
-		struct loop_notes loops;
+		__typeof__(loop) loop;
 		enum bound bound;
 		const char *words;
 		bool helps;
 	} cases[] = {
-		{ { 1, .reach_bytes = 24000 }, BOUND_THROUGHPUT, "with -O3 -march=v3.", true },
-		{ { 1, FROM_MEMORY }, BOUND_MEMORY, "waits for memory", false },
-		{ { 1, HAS(STALLS), .reach_bytes = 1e8F, .fresh_bytes_per_ns = 7 },
-		  BOUND_MEMORY,
-		  "waits for memory",
-		  false },
-		{ { 1, HAS(BRANCHES), HAS(STORES_BY_INDEX) },
+		{ { 0, IN_CACHE, 4 }, BOUND_THROUGHPUT, "with -O3 -march=v3.", true },
+		{ { 0, IN_MEMORY, 4 }, BOUND_MEMORY, "waits for memory", false },
+		{ { 0, IN_MEMORY, 8 }, BOUND_MEMORY, "waits for memory", false },
+		{ { HAS(BRANCHES) | HAS(STORES_BY_INDEX), IN_CACHE, 4 },
 		  BOUND_BRANCHES,
 		  "a branch on its data, and indexed stores",
 		  false },
-		{ { 1, HAS(RECURS), HAS(WAITS_FOR_LAST_PASS) },
+		{ { HAS(CHECKS_DATA), IN_CACHE, 4 }, BOUND_THROUGHPUT, "a branch on", false },
+		{ { HAS(RECURS) | HAS(WAITS_FOR_LAST_PASS), IN_CACHE, 4 },
 		  BOUND_DEPENDENCY,
 		  "the one before",
 		  false },
-		{ { 1, HAS(SUMS), HAS(WAITS_FOR_LAST_PASS) },
+		{ { HAS(SUMS) | HAS(WAITS_FOR_LAST_PASS), IN_CACHE, 4 },
 		  BOUND_DEPENDENCY,
 		  "#pragma omp simd reduction",
 		  true },
-		{ { 1, HAS(CHECKS_ROOT) }, BOUND_THROUGHPUT, "-fno-math-errno", true },
-		{ { 1, HAS(STRIDED), FROM_MEMORY }, BOUND_MEMORY, "Swap the loops", true },
-		{ { 0 }, BOUND_UNKNOWN, "uncertain", true },
+		{ { HAS(CHECKS_ROOT), IN_CACHE, 4 }, BOUND_THROUGHPUT, "-fno-math-errno", true },
+		{ { HAS(STRIDED), IN_MEMORY, 40 }, BOUND_MEMORY, "Swap the loops", true },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		loops = cases[i].loops;
+		loop = cases[i].loop;
 		ck_assert_uint_eq(RUN(avx2, { "own", "f", PLAIN, 500 }), 1);
 		ck_assert_int_eq(loop_bound(&gains[0].loops), cases[i].bound);
 		ck_assert_str_has(first_advice(&avx2), cases[i].words);
@@ -210,19 +224,88 @@ START_TEST(the_loop_decides_the_step_and_whether_anything_is_promised)
 }
 END_TEST
 
+START_TEST(share_of_a_function_in_loops_that_resist_vectors_gains_nothing)
+{
+	struct replay_loop with_indexes = rig_axpy();
+
+	with_indexes.stores_by_index = true;
+
+	const struct loop_notes plain = rig_notes(rig_axpy(), 4),
+				other = rig_notes(with_indexes, 4);
+
+	RUN(avx2, { "own", "f", PLAIN, 500 });
+	double of_plain = gains[0].likely;
+
+	loop_notes_add(&times.functions[0].loops, &plain);
+	loop_notes_add(&times.functions[0].loops, &other);
+	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 1);
+	ck_assert_double_eq_tol(gains[0].likely, 3 / (1 + 2 / of_plain), 0.01);
+}
+END_TEST
+
+/* Where counters give the FLOPs, being listed is also what gets such code replayed. */
+START_TEST(loop_that_was_not_replayed_is_listed_and_promised_nothing)
+{
+	static const struct {
+		struct work work;
+		const char *words;
+	} cases[] = {
+		{ { "own", "f", PLAIN, 500 }, "-O3 -march=v4" },
+		{ { "own", "f", BIT(SCALAR), 500 }, "why the compiler left it scalar" },
+		{ { "own", "f", FMA256, 500 }, "half of each vector" },
+		{ { "libm.so.6", "exp", PLAIN, 500 }, "libmvec" },
+	};
+
+	loop.cycles = 0;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		ck_assert_uint_eq(RUN(avx512, cases[i].work, { "own", "main", 0, 20 }), 1);
+		ck_assert(gains[0].likely == 1 && gains[0].at_most > 1.5);
+		ck_assert_str_has(first_advice(&avx512), "may gain nothing");
+		ck_assert_str_has(first_advice(&avx512), cases[i].words);
+	}
+}
+END_TEST
+
+START_TEST(libm_is_judged_by_the_loop_that_calls_it)
+{
+	static const struct {
+		unsigned traits;
+		const char *words;
+		bool helps;
+	} cases[] = {
+		{ 0, "notinbranch", true },
+		{ HAS(SUMS), "reduction(+:SUM)", true },
+		{ HAS(CALLEE_STORES), "as rand() does", false },
+		{ HAS(BRANCHES), "a branch on its data", false },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		loop.traits = HAS(CALLS) | cases[i].traits;
+		loop.cycles = 20;
+		ck_assert_uint_eq(
+			RUN(avx2, { "libm.so.6", "exp", PLAIN, 450 }, { "own", "f", PLAIN, 50 }),
+			1);
+		ck_assert_str_has(first_advice(&avx2), cases[i].words);
+		ck_assert_int_eq(gains[0].likely > 1, cases[i].helps);
+	}
+	loop.traits = HAS(CALLS);
+	ck_assert_uint_eq(
+		RUN(avx2, { "libm.so.6", "__sincos_fma", PLAIN, 450 }, { "own", "f", PLAIN, 50 }),
+		0);
+}
+END_TEST
+
 START_TEST(flags_that_the_code_has_are_not_offered_again)
 {
 	ck_assert_uint_eq(RUN(avx2, { "own", "f", BIT(SCALAR), 500 }), 1);
 	ck_assert_str_has(first_advice(&avx2), "#pragma omp simd before");
 	ck_assert_ptr_null(strstr(first_advice(&avx2), "-march"));
-	loops.tries = 0;
-	ck_assert_uint_eq(RUN(avx2, { "own", "f", BIT(SCALAR), 500 }), 0);
 }
 END_TEST
 
 START_TEST(advice_is_in_the_language_of_the_code)
 {
-	loops.votes[LOOP_SUMS] = 1;
+	loop.traits = HAS(SUMS);
 	ck_assert_uint_eq(RUN(avx2, { "own", "__solver_MOD_norm", PLAIN, 500 }), 1);
 	ck_assert_str_has(first_advice(&avx2), "!$omp simd reduction");
 	ck_assert_uint_eq(RUN(avx2, { "own", "_ZN6solver4norm17h0123456789abcdefE", PLAIN, 500 }),
@@ -242,6 +325,11 @@ START_TEST(code_made_at_run_time_gets_the_words_of_its_compiler)
 	times.functions[0].compiler = &julia;
 	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 1);
 	ck_assert_str_eq(first_advice(&avx2), julia.scalar_advice);
+	times.functions[0].library = true; /* As numba's is, which names no source. */
+	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 1);
+	times.functions[0].site.file = string_intern(&strings, "/usr/share/julia/base/array.jl");
+	ck_assert_uint_eq(gains_find(&times, &avx2, &strings, gains), 0);
+	times.functions[0].library = false;
 	times.functions[0].loops.votes[LOOP_RECURS] = 1;
 	ck_assert(gains_find(&times, &avx2, &strings, gains) == 1 && gains[0].likely == 1);
 }
@@ -276,6 +364,7 @@ START_TEST(reference_blas_on_vectors_is_advice_with_a_modest_gain)
 {
 	struct library_time warned;
 
+	loop.cycles = 1.5;
 	ck_assert_uint_eq(RUN(avx2, { "libblas.so.3", "ddot_", PLAIN, 300 },
 			      { "libblas.so.3", "daxpy_", PLAIN, 200 }),
 			  1);
@@ -284,6 +373,22 @@ START_TEST(reference_blas_on_vectors_is_advice_with_a_modest_gain)
 	ck_assert(gains[0].likely > 1.3 && gains[0].likely < 2.5);
 	slow_libraries_measure(&times, &avx2, &warned);
 	ck_assert_ptr_null(warned.library);
+}
+END_TEST
+
+START_TEST(each_function_of_a_slow_library_gains_by_its_own_kind_of_work)
+{
+	loop.cycles = 1.5;
+	RUN(avx2, { "libblas.so.3", "dgemm_", PLAIN, 500 });
+	double of_matrices = gains[0].likely;
+
+	RUN(avx2, { "libblas.so.3", "dgemv_", PLAIN, 500 });
+	double of_vectors = gains[0].likely;
+
+	ck_assert(of_matrices > 5 && of_vectors < 2.5);
+	RUN(avx2, { "libblas.so.3", "dgemm_", PLAIN, 300 },
+	    { "libblas.so.3", "dgemv_", PLAIN, 200 });
+	ck_assert_double_eq_tol(gains[0].likely, 1 / (0.6 / of_matrices + 0.4 / of_vectors), 0.01);
 }
 END_TEST
 
@@ -347,6 +452,10 @@ UNIT_SUITE("gains", bound_is_amdahls_and_tightens_with_samples,
 	   wrapper_with_no_stacks_has_the_caller_of_the_code_behind_it,
 	   flat_profile_of_many_functions_and_files_is_one_opportunity,
 	   the_loop_decides_the_step_and_whether_anything_is_promised,
+	   share_of_a_function_in_loops_that_resist_vectors_gains_nothing,
+	   loop_that_was_not_replayed_is_listed_and_promised_nothing,
+	   libm_is_judged_by_the_loop_that_calls_it,
+	   each_function_of_a_slow_library_gains_by_its_own_kind_of_work,
 	   flags_that_the_code_has_are_not_offered_again, advice_is_in_the_language_of_the_code,
 	   code_made_at_run_time_gets_the_words_of_its_compiler,
 	   installed_code_gets_a_better_build_or_nothing,
