@@ -14,3 +14,4 @@ tests_bench_replay_driver_SOURCES = tests/bench/replay_driver_x86.c
 endif
 EXTRA_DIST += tests/bench/flops.py tests/bench/known
 EXTRA_DIST += tests/bench/answers.py tests/bench/fleet.py
+EXTRA_DIST += $(addprefix tests/bench/,advice_owners.py advice_programs.py)
