@@ -249,10 +249,11 @@ static void reckon_function(struct walk *walk, size_t index)
 	struct stratum stratum =
 		function_stratum(walk->reckoning, walk->log, walk->times, function, inside);
 
-	/* One try tells a loop's shape, unless most fail: then it may be of other code. A loop that
-	 * calls is described even by tries that fail. */
+	/* One try tells a loop's shape, unless most fail: then it may be of other code, and several
+	 * are needed. A loop that calls is described even by tries that fail. */
 	bool tells_shape = rate_is_trusted(&stratum.rate) ||
 			   rate_failed_share(&stratum.rate) <= 0.5 ||
+			   stratum.rate.loops.tries >= TRIES_FOR_A_RATE ||
 			   loop_has(&stratum.rate.loops, LOOP_CALLS);
 
 	function->loops = tells_shape ? stratum.rate.loops : (struct loop_notes){ 0 };

@@ -75,8 +75,9 @@ struct try try_of(const struct gap_samples *samples, const struct replay_result 
 	if (try.counted)
 		set_rates(&try, &result->total, ran_ns);
 	if (result->loop.found)
-		try.loops = loop_notes_of(result, samples->location.address, ran_ns,
-					  core_speeds_here());
+		try.loops =
+			loop_notes_of(result, samples->location.address,
+				      try.has_first_half ? first_ns : ran_ns, core_speeds_here());
 	return try;
 }
 

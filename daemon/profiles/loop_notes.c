@@ -106,9 +106,9 @@ struct loop_notes loop_notes_of(const struct replay_result *result, uint64_t add
 	if (!speeds || !loop->found || !is_of_this_code(loop, address))
 		return notes;
 
-	double share = loop->calls ? 1
-				   : (double)loop->counts.instructions /
-					     (double)result->total.instructions;
+	uint64_t instructions =
+		result->has_first_half ? result->gaps[0].instructions : result->total.instructions;
+	double share = loop->calls ? 1 : (double)loop->counts.instructions / (double)instructions;
 	double ns = share * (double)MAX(ran_ns, 1);
 
 	notes.tries = 1;

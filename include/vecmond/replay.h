@@ -149,8 +149,8 @@ struct replay_result {
 	/* The rest needs REPLAY_COUNTED. */
 	struct replay_counts gaps[REPLAY_SAMPLES - 1];
 	struct replay_counts total; /* Of both gaps. */
-	/* After a failure too, if it calls a function: following libm step by step seldom reaches
-	 * the next sample. It then has only the passes that were followed. */
+	/* Also with has_first_half, for that gap. After other failures only if it calls a function,
+	 * since following libm seldom reaches the next sample: it then has the passes followed. */
 	struct replay_loop loop;
 };
 

@@ -145,7 +145,8 @@ def test_daemon_lists_them_counts_their_time_and_raises_nothing(sandbox, loops):
     daemon = sandbox.daemon(*FAST)
     process = sandbox.start(loops, "poly", "300s")
     [found] = wait_for(lambda: [each for each in (daemon.process_of(process.inner_pid) or {}).get(
-        "opportunities", []) if each["caller"]], "an opportunity with its caller")
+        "opportunities", []) if each["caller"] and each["gain_likely"] > 1],
+        "an opportunity with its caller and its gain")
     assert (found["reason"], found["caller"]["function"]) == ("scalar", "poly")
 
     metrics = daemon.metrics()

@@ -58,7 +58,7 @@ def test_report_ends_with_opportunities_and_a_profile_has_the_stacks(sandbox):
     subprocess.run(["gcc", "-O1", "-o", sandbox.folder / "bender", "-x", "c", "-", "-lm"],
                    input=source, text=True, check=True)
     text = stat(sandbox, "--profile", "run.pprof", "--", "./bender").stderr
-    assert re.search(r"as fast, at most [\d.]+: scalar-libm", text.partition("\nVerdict")[2]), text
+    assert re.search(r"at most [\d.]+.*: scalar-libm", text.partition("\nVerdict")[2]), text
     profile = (sandbox.folder / "run.pprof").read_bytes()
     assert all(name in profile for name in (b"\x04bend", b"\x04main", b"\x05width"))
     largest = report_of(sandbox, "--", "./bender")[1]["opportunities"][0]

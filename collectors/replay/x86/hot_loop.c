@@ -238,7 +238,6 @@ void describe_calling_loop(struct code *code, const struct block *next, struct r
 	     block++) {
 		block->runs_kept[0] = block->runs;
 		block->times_taken_kept[0] = block->times_taken;
-		block->runs_kept[1] = block->times_taken_kept[1] = 0;
 	}
 	if (block_runs_kept(busiest_block(code)) < PASSES_TO_TELL_SHAPE)
 		return;

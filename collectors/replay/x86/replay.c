@@ -87,15 +87,28 @@ static enum replay_outcome count_gaps(struct walk *walk, const struct replay_sam
 	return REPLAY_COUNTED;
 }
 
-static void describe_loop(struct walk *walk, const struct replay_sample *samples,
+static void describe_loop(struct walk *walk, const struct replay_sample *last,
 			  struct replay_loop *loop)
 {
 	describe_hot_loop(&walk->code, walk->block, loop);
 	if (!loop->found)
 		return;
 	loop->fresh_bytes = footprint_bytes(&walk->footprint);
-	walk_ahead(walk, &samples[GAPS], STEPS_AHEAD);
+	walk_ahead(walk, last, STEPS_AHEAD);
 	loop->reach_bytes = footprint_bytes(&walk->footprint);
+}
+
+static void describe_loop_of_failure(struct walk *walk, const struct replay_sample *samples,
+				     struct replay_result *result)
+{
+	struct code *code = &walk->code;
+
+	for (size_t i = 0; i < code->block_count; i++)
+		code->blocks[i].runs_kept[1] = code->blocks[i].times_taken_kept[1] = 0;
+	if (result->has_first_half)
+		describe_loop(walk, &samples[1], &result->loop);
+	else
+		describe_calling_loop(code, walk->block, &result->loop);
 }
 
 void replay(struct replayer *replayer, const struct replay_request *request,
@@ -120,11 +133,11 @@ void replay(struct replayer *replayer, const struct replay_request *request,
 		for (unsigned gap = 0; gap < GAPS; gap++)
 			replay_counts_add(&ret->total, &ret->gaps[gap], 1);
 		if (request->describe_loop)
-			describe_loop(walk, samples, &ret->loop);
+			describe_loop(walk, &samples[GAPS], &ret->loop);
 	} else if (walk->block) {
 		ret->stopped_at = walk->block->next_address - walk->block->end[-1].length;
 		if (request->describe_loop)
-			describe_calling_loop(&walk->code, walk->block, &ret->loop);
+			describe_loop_of_failure(walk, samples, ret);
 	}
 	ret->steps = walk_steps(walk);
 	ret->pages_read = walk->machine.memory.pages_read;

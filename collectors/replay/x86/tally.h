@@ -17,5 +17,6 @@ static inline uint64_t block_instructions_kept(const struct block *block)
 	return block_runs_kept(block) * block->count;
 }
 
-/* The same for a walk that has failed, from as far as it came. Finds only a loop that calls. */
+/* The same for a walk that has failed, whose runs take the place of the first gap's. Finds only a
+ * loop that calls. */
 void describe_calling_loop(struct code *code, const struct block *next, struct replay_loop *ret);
