@@ -53,6 +53,7 @@ struct spot {
 	uint64_t address;
 	uint64_t ns;
 	float recent_ns;
+	float inherited_ns; /* From the spot that it replaced. Counts only for staying. */
 	uint32_t samples;
 	string_id instruction; /* Only of a vector instruction. */
 	uint16_t traits;       /* Bits of enum code_trait. */

@@ -26,6 +26,13 @@ static bool can_share(const struct spot *spot, const struct spot *sample, bool i
 	       site_rank(spot->class) == site_rank(sample->class);
 }
 
+/* The spot with the least claim makes room. A new one inherits that claim (the Space-Saving
+ * algorithm). Otherwise the spots of a new loop would only ever replace each other. */
+static float claim_of(const struct spot *spot)
+{
+	return spot->recent_ns + spot->inherited_ns;
+}
+
 /* Returns the spot that has the sample now, or NULL without memory. */
 static struct spot *add_to_spots(struct function_times *times, const struct spot *sample)
 {
@@ -34,15 +41,13 @@ static struct spot *add_to_spots(struct function_times *times, const struct spot
 	bool is_full = times->spot_count == SPOTS_MAX;
 
 	for (size_t i = 0; i < times->spot_count; i++) {
-		/* Each search starts elsewhere. Otherwise, among equals, the newest spot would
-		 * always be the one to go, and new code could never gather time. */
-		struct spot *each = &times->spots[(times->total.samples + i) % times->spot_count];
+		struct spot *each = &times->spots[i];
 
 		if (can_share(each, sample, is_full) && (!same || each->address == sample->address))
 			same = each;
 		if (address_distance(each->address, sample->address) < STRETCH_BYTES)
 			nearby_ns += each->recent_ns;
-		if (!least || each->recent_ns < least->recent_ns)
+		if (!least || claim_of(each) < claim_of(least))
 			least = each;
 	}
 	times->has_hot_spot = nearby_ns >= HOT_SPOT_SHARE * times->total.recent_ns;
@@ -52,11 +57,15 @@ static struct spot *add_to_spots(struct function_times *times, const struct spot
 		same->recent_ns += sample->recent_ns;
 		return same;
 	}
+
+	float inherited_ns = least && is_full ? claim_of(least) : 0;
+
 	if (least && is_full)
 		function_times_retire_spot(times, least);
 	else if (!(least = ARRAY_APPEND(times->spots, times->spot_count)))
 		return NULL;
 	*least = *sample;
+	least->inherited_ns = inherited_ns;
 	return least;
 }
 
@@ -78,8 +87,10 @@ static void fade(struct function_times *times, const struct capture *capture)
 		times->files[i].rest.recent_ns *= kept;
 	for (size_t i = 0; i < times->function_count; i++)
 		times->functions[i].time.recent_ns *= kept;
-	for (size_t i = 0; i < times->spot_count; i++)
+	for (size_t i = 0; i < times->spot_count; i++) {
 		times->spots[i].recent_ns *= (float)kept;
+		times->spots[i].inherited_ns *= (float)kept;
+	}
 }
 
 static string_id instruction_of(const struct capture *capture,

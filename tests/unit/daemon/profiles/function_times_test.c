@@ -8,6 +8,8 @@
 #include <vecmond/snapshot.h>
 #include <vecmond/text.h>
 
+#define KERNEL_PIECES 40
+
 static const char *text(string_id id)
 {
 	return string_get(&strings, id);
@@ -186,7 +188,30 @@ START_TEST(kernel_that_follows_a_long_start_keeps_its_time_while_its_name_is_lat
 }
 END_TEST
 
-UNIT_SUITE("function_times", kernel_that_follows_a_long_start_keeps_its_time_while_its_name_is_late,
+/* As when PyTorch has been imported, and then multiplies matrices in a long, unrolled kernel. */
+START_TEST(new_kernel_gathers_time_although_every_spot_of_the_start_has_more)
+{
+	static struct work work[SPOTS_MAX + KERNEL_PIECES];
+	uint64_t seed = 5, kernel_samples = 0;
+
+	table_clear();
+	for (unsigned i = 0; i < ARRAY_LEN(work); i++)
+		work[i] = (struct work){ "app", "f", i < SPOTS_MAX ? 0 : FMA256, 0 };
+	for (unsigned n = 0; n < 8 * SPOTS_MAX + 1000; n++) {
+		uint64_t piece = n < 8 * SPOTS_MAX ? n % SPOTS_MAX
+						   : SPOTS_MAX + unit_random(&seed) % KERNEL_PIECES;
+
+		table_sample(&work[piece], piece * FUNCTION_BYTES);
+		times.last_ns = times.unfaded_ns = 0;
+	}
+	for (size_t i = 0; i < times.spot_count; i++)
+		kernel_samples += times.spots[i].traits ? times.spots[i].samples : 0;
+	ck_assert_uint_ge(kernel_samples, 990);
+}
+END_TEST
+
+UNIT_SUITE("function_times", new_kernel_gathers_time_although_every_spot_of_the_start_has_more,
+	   kernel_that_follows_a_long_start_keeps_its_time_while_its_name_is_late,
 	   hottest_functions_are_of_any_kind_and_sites_only_vector_ones,
 	   set_up_loop_beside_the_hot_function_gets_only_its_own_time,
 	   line_of_a_function_moves_from_its_set_up_loop_to_its_hot_one,
