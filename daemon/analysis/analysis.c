@@ -181,22 +181,21 @@ void analysis_learn_stack(struct analysis *analysis, const struct sample_origin 
 
 static void judge_speed(struct analysis *analysis, struct process *process)
 {
-	uint64_t ns[REASON_COUNT];
-	struct sourced_flops flops = estimate_renew(process->estimate, process_has_ended(process),
-						    analysis->updates.now.monotonic_ns);
+	struct workload_record news = { .flops = estimate_renew(
+						process->estimate, process_has_ended(process),
+						analysis->updates.now.monotonic_ns) };
+	bool has_news = news.flops.counted + news.flops.estimated > 0;
 
-	if (flops.counted + flops.estimated > 0)
-		label_sets_add_flops(&analysis->labels, &process->owner, &process->label, flops,
-				     process->last_ns);
-	if (!process_profile_renew(&process->profile, &analysis->strings, ns))
-		return;
+	if (process_profile_renew(&process->profile, &analysis->strings, news.improvable_ns)) {
+		struct vector_unit unit = vector_unit_here();
 
-	struct vector_unit unit = vector_unit_here();
-	slow_libraries_measure(&process->profile.times, &unit, &process->rules.slow.time);
+		slow_libraries_measure(&process->profile.times, &unit, &process->rules.slow.time);
+	}
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++)
-		if (ns[reason] > 0)
-			label_sets_improve(&analysis->labels, &process->owner, &process->label,
-					   reason, ns[reason], process->last_ns);
+		has_news |= news.improvable_ns[reason] > 0;
+	if (has_news)
+		label_sets_add(&analysis->labels, &process->owner, &process->label, &news,
+			       process->last_ns);
 }
 
 static void notice_end(const struct analysis *analysis, struct process *process, uint64_t now_ns)

@@ -118,8 +118,8 @@ static void give_to_process(const struct sharing *sharing, struct process *proce
 	}
 	visits->count = 0;
 	if (flops.counted + flops.estimated > 0)
-		label_sets_add_flops(&sharing->analysis->labels, &process->owner, &process->label,
-				     flops, process->last_ns);
+		label_sets_add(&sharing->analysis->labels, &process->owner, &process->label,
+			       &(struct workload_record){ .flops = flops }, process->last_ns);
 }
 
 static struct operations give_whole_cpus(const struct sharing *sharing)

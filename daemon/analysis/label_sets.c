@@ -122,22 +122,8 @@ bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool 
 	return overflow;
 }
 
-void label_sets_improve(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
-			enum reason reason, uint64_t ns, uint64_t sampled_ns)
-{
-	const struct label_user user = { owner, hint, true, sampled_ns };
-	bool overflow;
-
-	for (enum label_depth depth = 0; depth < LABEL_DEPTH_COUNT; depth++) {
-		struct workload_record *record = use(sets, depth, &user, &overflow);
-
-		if (record)
-			record->improvable_ns[reason] += ns;
-	}
-}
-
-void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
-			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns)
+void label_sets_add(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+		    const struct workload_record *figures, uint64_t sampled_ns)
 {
 	const struct label_user user = { owner, hint, true, sampled_ns };
 	bool overflow;
@@ -147,31 +133,22 @@ void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
 
 		if (!record)
 			continue;
-		record->flops.counted += flops.counted;
-		record->flops.estimated += flops.estimated;
+		mix_add(&record->mix, &figures->mix);
+		record->flops.counted += figures->flops.counted;
+		record->flops.estimated += figures->flops.estimated;
+		for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+			record->improvable_ns[reason] += figures->improvable_ns[reason];
 	}
 }
 
 void label_sets_rename(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
 		       uint64_t sampled_ns)
 {
-	const struct label_user user = { owner, hint, false, sampled_ns };
-	CLEANUP(freep)
-	struct workload_record *early = owner->workload[0] ? MOVE(hint->early) : NULL;
-	bool overflow;
-
 	memset(hint->slots, 0, sizeof(hint->slots));
-	for (enum label_depth depth = 0; early && depth < LABEL_DEPTH_COUNT; depth++) {
-		struct workload_record *record = use(sets, depth, &user, &overflow);
-
-		if (!record)
-			continue;
-		mix_add(&record->mix, &early->mix);
-		record->flops.counted += early->flops.counted;
-		record->flops.estimated += early->flops.estimated;
-		for (enum reason reason = 0; reason < REASON_COUNT; reason++)
-			record->improvable_ns[reason] += early->improvable_ns[reason];
-	}
+	if (!hint->early || !owner->workload[0])
+		return;
+	label_sets_add(sets, owner, hint, hint->early, sampled_ns);
+	free(MOVE(hint->early));
 }
 
 void label_sets_expire(struct label_sets *sets, uint64_t now_ns)

@@ -47,13 +47,10 @@ bool label_sets_charge(struct label_sets *sets, const struct owner *owner, bool 
 		       struct label_hint *hint, const struct capture *capture,
 		       const struct observation *seen);
 
-/* Adds time that has turned out to be improvable, for a process last sampled at sampled_ns. */
-void label_sets_improve(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
-			enum reason reason, uint64_t ns, uint64_t sampled_ns);
-
-/* The same for FLOPs. */
-void label_sets_add_flops(struct label_sets *sets, const struct owner *owner,
-			  struct label_hint *hint, struct sourced_flops flops, uint64_t sampled_ns);
+/* Adds what has been worked out for a process that was last sampled at sampled_ns, such as its
+ * FLOPs. The names in figures are not used. */
+void label_sets_add(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
+		    const struct workload_record *figures, uint64_t sampled_ns);
 
 /* Call when a process's workload or command has changed, or has been named at last. */
 void label_sets_rename(struct label_sets *sets, const struct owner *owner, struct label_hint *hint,
