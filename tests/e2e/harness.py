@@ -18,6 +18,10 @@ VECMOND = BUILD / "vecmond"
 SCRIPTED = BUILD / "tests/vecmond-scripted"
 WORKLOADS = BUILD / "tests/workloads"
 PYTHON = "/usr/bin/python3"
+# Runs a command at the highest priority. Linux may share CPUs out by session first, so it gets a
+# session of its own with that priority too.
+AHEAD_OF_OTHERS = ("nice", "-n", -20, "setsid", "--wait", "sh", "-c",
+                   '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec "$@"', "sh")
 CPU_FLAGS = set(re.search(r"^(flags|Features)\s*:(.*)", Path("/proc/cpuinfo").read_text(),
                           re.M)[2].split())
 # On a CPU that is newer than it, OpenBLAS can choose kernels so slow that vecmond rightly warns.

@@ -13,7 +13,7 @@ import pytest
 
 import md_inputs
 from corpus import AVX, ONE_THREAD, X86
-from harness import PYTHON, VECMOND, WORKLOADS, wait_for
+from harness import AHEAD_OF_OTHERS, PYTHON, VECMOND, WORKLOADS, wait_for
 from pprof import Profile
 from speed_programs import EVEN_AND_FAST, build, reference_blas, stat_report
 
@@ -186,10 +186,14 @@ def last_word(name):
 @pytest.mark.parametrize("program", REAL_PROGRAMS)
 def test_three_hottest_functions_and_their_shares_agree_with_perf(sandbox, program):
     """Both watch one run. Code without a symbol is left out, since perf lists it by address. So is
-    the kernel, where perf also sees the context switches that vecmond's captures cause."""
+    the kernel, where perf also sees the context switches that vecmond's captures cause.
+
+    The run outranks its rivals. On a crowded CPU a capture tends to end its task's turn, so vecmond
+    sees less than perf of the start of each turn, when the caches are cold."""
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")
-    result = sandbox.run(*"perf record -o perf.data -N -e cpu-clock -F 499 --".split(), VECMOND,
+    result = sandbox.run(*AHEAD_OF_OTHERS,
+                         *"perf record -o perf.data -N -e cpu-clock -F 499 --".split(), VECMOND,
                          "stat", *EVEN_AND_FAST, "--json", "-o", "report.json", "--",
                          *REAL_PROGRAMS[program](sandbox.folder),
                          env={**ONE_THREAD, "OMP_NUM_THREADS": "1"}, timeout=600)

@@ -12,7 +12,7 @@ import time
 import pytest
 
 from corpus import NUMERIC, ONE_THREAD, X86
-from harness import PYTHON, SCRIPTED, VECMOND, Sandbox, wait_for
+from harness import AHEAD_OF_OTHERS, PYTHON, SCRIPTED, VECMOND, Sandbox, wait_for
 from pprof import Profile
 from scripted_host import ScriptedHost
 from speed_programs import build
@@ -75,7 +75,7 @@ def test_go_reads_filters_and_merges_the_profiles_of_two_hosts(sandbox, loops, t
 def test_stat_profile_has_python_stacks_and_the_kernels_total(sandbox):
     script = (f"import runpy, sys, time; sys.argv[1:] = 'matmul', '3'; "
               f"runpy.run_path('{NUMERIC}', run_name='__main__'); print(time.process_time())")
-    result = sandbox.run(*UNRIVALLED, VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0],
+    result = sandbox.run(*AHEAD_OF_OTHERS, VECMOND, "stat", "--profile", "run.pb", "--set", FAST[0],
                          "--set", FAST[1], "--", PYTHON, "-c", script, env=ONE_THREAD)
     found = Profile((sandbox.folder / "run.pb").read_bytes())
     assert found.seconds() == pytest.approx(float(result.stdout.split()[-1]), rel=0.1)

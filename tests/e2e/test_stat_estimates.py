@@ -9,17 +9,13 @@ import tempfile
 
 import pytest
 
-from harness import VECMOND, Sandbox, wait_for
+from harness import AHEAD_OF_OTHERS, VECMOND, Sandbox, wait_for
 from sampler_driver import NOBODY
 from test_stat_baseline import BLEND
 
 pytestmark = pytest.mark.skipif(os.uname().machine != "x86_64", reason="replay needs x86-64")
 
 PASSES, VALUES = 3_000_000, 2000
-# Through ptrace, a try is spoilt if other work takes the CPU meanwhile. Linux may share CPUs out
-# by session first, so the command gets a session of its own with the highest priority too.
-AHEAD_OF_OTHERS = ("nice", "-n", -20, "setsid", "--wait", "sh", "-c",
-                   '{ echo -20 >/proc/self/autogroup; } 2>/dev/null; exec "$@"', "sh")
 
 
 @pytest.fixture
@@ -34,6 +30,7 @@ def shared():
 @pytest.mark.parametrize("user, backend", [((), "bpf"), (NOBODY, "ptrace")], ids=["root", "nobody"])
 def test_additions_and_multiplications_are_those_of_the_source(shared, user, backend):
     def run():
+        # Through ptrace, a try is spoilt if other work takes the CPU meanwhile.
         result = shared.run(*AHEAD_OF_OTHERS, *user, "./vecmond", "stat", "-e",
                             "add,multiply,divide,flops", "--save", "report.json", "--", "./blend",
                             PASSES)
