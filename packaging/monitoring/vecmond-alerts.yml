@@ -142,8 +142,8 @@ groups:
   - name: vecmond-jobs-across-hosts
     rules:
       # On each host, vecmond must say that no process of the job works, and no rank may have gone
-      # to sleep. One host that does more, or that has fallen silent, keeps this quiet. Five minutes
-      # of the rate and ten of `for` make fifteen.
+      # to sleep. One host that does more, or that has fallen silent, keeps this quiet. vecmond says
+      # so after two minutes, which with those of `for` make fifteen.
       - alert: VecmondJobHung
         expr: |
           count by (job, cluster, workload, job_id, user) (
@@ -153,12 +153,13 @@ groups:
             unless on (job, instance, job_id, started) (
               instance_job_id:vecmond_job_sleeping_cores:rate5m < 0.5
               and on (job, instance, job_id, started)
-                vecmond_job_status_timestamp_seconds{only_waits="yes"}
+                last_over_time(vecmond_job_status_timestamp_seconds{only_waits="yes"}[90s])
               and ignoring (activity)
                 instance_job_id_activity:vecmond_job_seconds:rate5m{activity="waiting"} > 0.5))
           and on (job, cluster, job_id)
-            sum by (job, cluster, job_id) (vecmond_job_seconds_total{activity=~"vector|other"}) > 60
-        for: 10m
+            sum by (job, cluster, job_id) (
+              last_over_time(vecmond_job_seconds_total{activity=~"vector|other"}[90s])) > 60
+        for: 13m
         labels: {severity: warning}
         annotations:
           summary: >-

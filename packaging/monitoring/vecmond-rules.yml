@@ -179,16 +179,25 @@ groups:
   # zero, so these use delta().
   - name: vecmond-jobs
     rules:
+      # The runs that have not ended. On a job of many hosts some scrape often fails, and that must
+      # not make an alert start over.
+      - record: instance_job_id:vecmond_job_running:group
+        expr: |
+          group by (job, cluster, instance, job_id, started, user) (
+            last_over_time(vecmond_job_status_timestamp_seconds{ended=""}[90s]))
+          unless on (job, instance, job_id, started)
+            last_over_time(vecmond_job_status_timestamp_seconds{ended!=""}[15m])
+
       # Seconds per second are cores.
       - record: instance_job_id_activity:vecmond_job_seconds:rate5m
         expr: |
           clamp_min(delta(vecmond_job_seconds_total[5m]), 0) / 300
-          and on (job, instance, job_id, started, user) vecmond_job_status_timestamp_seconds{ended=""}
+          and on (job, instance, job_id, started, user) instance_job_id:vecmond_job_running:group
 
       - record: instance_job_id:vecmond_job_flops:rate5m
         expr: |
           clamp_min(delta(vecmond_job_flops_total[5m]), 0) / 300
-          and on (job, instance, job_id, started, user) vecmond_job_status_timestamp_seconds{ended=""}
+          and on (job, instance, job_id, started, user) instance_job_id:vecmond_job_running:group
 
       # The largest share of its cores that a job has kept busy on a host. It lasts until the host
       # says that the job has ended, or no host runs it, so it also remembers hosts that fall silent.
@@ -201,7 +210,7 @@ groups:
             or
               label_replace(last_over_time(instance_job_id:vecmond_job_busy:max_ratio_rate5m[10m]),
                             "activity", "earlier", "", ""))
-          and on (job, cluster, job_id) vecmond_job_status_timestamp_seconds{ended=""}
+          and on (job, cluster, job_id) instance_job_id:vecmond_job_running:group
           unless on (job, instance, job_id, started)
             last_over_time(vecmond_job_status_timestamp_seconds{ended!=""}[15m])
 
@@ -221,7 +230,8 @@ groups:
           instance_job_id:vecmond_job_flops:rate5m
           / ignoring (activity, source) group_left ()
             (instance_job_id_activity:vecmond_job_seconds:rate5m{activity="vector"} > 0.1)
-          * on (job, instance) group_left (microarch) vecmond_host_info
+          * on (job, instance) group_left (microarch)
+            group by (job, instance, microarch) (last_over_time(vecmond_host_info[90s]))
           * on (job, instance) group_left (width) group by (job, instance, width) (
               topk by (job, instance) (1, sum without (class) (
                 instance_class_width:vecmond_sampled_seconds:rate5m{class=~"fp_(add|mul|div|fma)"})))

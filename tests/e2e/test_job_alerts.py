@@ -19,8 +19,16 @@ WAITS = {"waiting": 61, "other": 2, "kernel": 1}
 
 def input_series(series):
     for name, samples in series.items():
-        values = ["_"] * (samples[0][0] // SCRAPE_INTERVAL) + [str(value) for _, value in samples]
-        yield {"series": name, "values": " ".join([*values, "stale"])}
+        scraped = dict(samples)
+        values = [scraped.get(time, "stale" if time - SCRAPE_INTERVAL in scraped else "_")
+                  for time in range(0, samples[-1][0] + 2 * SCRAPE_INTERVAL, SCRAPE_INTERVAL)]
+        yield {"series": name, "values": " ".join(map(str, values))}
+
+
+def with_failed_scrapes(series):
+    """One in each five minutes, at a time when the rules are evaluated."""
+    return {name: [(time, value) for time, value in samples if time % (5 * MINUTE) != MINUTE]
+            for name, samples in series.items()}
 
 
 def check(folder, series, **checks):
@@ -59,7 +67,7 @@ def test_hang_alerts_once_after_fifteen_minutes_and_ends_with_the_job(tmp_path):
              stopping("d", busy_later=WORKS, stalls=False, labels={"cluster": "other"})]
     hung = ({"user": "ann"},
             "Job 81 of ann has only waited for 15 minutes, on every one of its hosts")
-    check(tmp_path, series_of(runs, END), alert_rule_test=[
+    check(tmp_path, with_failed_scrapes(series_of(runs, END)), alert_rule_test=[
         alerts_at(33, "VecmondJobHung"), alerts_at(36, "VecmondJobHung", hung),
         alerts_at(47, "VecmondJobHung")])
 
@@ -99,7 +107,7 @@ def beside_three_hosts(odd_host, **changes):
 def test_slow_host_is_named_though_every_host_does_the_same_flops(tmp_path):
     slow = ({"instance": "odd", "microarch": "amdzen4"},
             "odd computes job 81 at 40% of the speed of its other hosts")
-    check(tmp_path, beside_three_hosts(host("odd")), alert_rule_test=[
+    check(tmp_path, with_failed_scrapes(beside_three_hosts(host("odd"))), alert_rule_test=[
         alerts_at(14, "VecmondSlowHost"), alerts_at(25, "VecmondSlowHost", slow)])
 
 

@@ -25,6 +25,7 @@ JOB = "slurmstepd.scope/job_81"
 MINUTE = 4
 CORE = 0.2
 LONGER_THAN_ANY_ALERT_TAKES = 22 * MINUTE
+PUNCTUAL = "nice", "-n", "-15"  # A scrape has only a second, on a busy machine too.
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
           "--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo",
           "--mca", "mpi_yield_when_idle", "0"]
@@ -33,6 +34,7 @@ MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to
 def scaled(folder, name):
     text = (SOURCE / "packaging/monitoring" / name).read_text()
     text = re.sub(r"(?<=[\[ :])(\d+)m\b", lambda match: f"{int(match[1]) * MINUTE}s", text)
+    text = text.replace("[90s]", f"[{90 * MINUTE // 60}s]")
     text = text.replace(" / 300\n", f" / {5 * MINUTE * CORE}\n")
     (folder / name).write_text(text.replace(") > 60\n", f") > {MINUTE * CORE}\n"))
     return folder / name
@@ -43,10 +45,11 @@ def start_prometheus(node):
     for host in HOSTS:
         daemon = node.sandbox.daemon(
             "sampler.rate=97", "sampler.budget=10%", f"sampler.cgroups={node.path}/{host}",
-            env={"STATE_DIRECTORY": str(node.sandbox.folder / host)})
+            prefix=PUNCTUAL, env={"STATE_DIRECTORY": str(node.sandbox.folder / host)})
         targets.append({"targets": [daemon.address], "labels": {"instance": host}})
     rules = [scaled(node.sandbox.folder, f"vecmond-{name}.yml") for name in ("rules", "alerts")]
-    return Prometheus(node.sandbox, [job("vecmond", static_configs=targets)], rule_files=rules)
+    return Prometheus(node.sandbox, [job("vecmond", static_configs=targets)], prefix=PUNCTUAL,
+                      rule_files=rules)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +79,7 @@ def firing(fleet):
 def wait_for_alerts(fleet, *alerts):
     """Prints what the rules were given, for a look after a failure."""
     try:
-        wait_for(lambda: firing(fleet) == set(alerts), alerts, timeout=40 * MINUTE, step=1)
+        wait_for(lambda: firing(fleet) == set(alerts), alerts, timeout=80 * MINUTE, step=1)
     finally:
         for labels, value in fleet.prometheus.query('{__name__=~"instance_job_id.*"}'):
             print(labels["__name__"], labels["instance"], labels.get("activity", ""), value)
@@ -99,8 +102,9 @@ def test_nothing_fires_while_one_rank_writes_and_the_others_wait(fleet):
     fleet.begin("write")
     wait_for_alerts(fleet)
     assert_stays_quiet(fleet)
-    waiting = fleet.prometheus.query('vecmond_job_status_timestamp_seconds{only_waits="yes"}')
-    assert sorted(labels["instance"] for labels, _ in waiting) == ["node2", "node3"]
+    waiting = fleet.prometheus.query(
+        f'last_over_time(vecmond_job_status_timestamp_seconds{{only_waits="yes"}}[{15 * MINUTE}s])')
+    assert {labels["instance"] for labels, _ in waiting} == {"node2", "node3"}
 
 
 def test_deadlock_after_work_is_a_hang(fleet):
