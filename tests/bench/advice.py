@@ -6,7 +6,7 @@ import shutil
 import sys
 from dataclasses import dataclass
 
-from advice_owners import Installed, cpu_time
+from advice_owners import Installed, Julia, cpu_time
 from advice_programs import HELD_OUT, PROGRAMS
 from corpus import ONE_THREAD
 from report import row
@@ -75,9 +75,14 @@ def summary(outcomes):
               f"{rightly} of {len(others)}", met=rightly >= 8)
 
 
+def is_available(program):
+    if isinstance(program, Julia):
+        return shutil.which("micromamba")
+    return not isinstance(program, Installed) or shutil.which(program.command[0])
+
+
 def available():
-    return [name for name, program in PROGRAMS.items()
-            if not isinstance(program, Installed) or shutil.which(program.command[0])]
+    return [name for name, program in PROGRAMS.items() if is_available(program)]
 
 
 def advice(rounds):
@@ -90,9 +95,10 @@ def main():
     print("| Program | Reason | Bound | `gain_likely` | `gain_at_most` | Gain |\n"
           + "| --- " * 6 + "|")
     for name in sys.argv[1:] or available():
-        outcomes.append(follow(name, 1 if sys.argv[1:] else 3))
+        outcomes.append(follow(name, 1 if sys.argv[1:] else 2))
         print(outcomes[-1], flush=True)
-    print("", *summary(outcomes), sep="\n")
+    print("", *summary(outcomes), "", "Held out:",
+          *summary([each for each in outcomes if each.name in HELD_OUT]), sep="\n")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import re
 import resource
 import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
+import conda
 from corpus import ONE_THREAD
 from harness import CPU_FLAGS, PYTHON
 from speed_programs import build
@@ -107,7 +107,7 @@ class Numba:
     calls: int
 
     def command(self, sandbox, name, options):
-        script = Path(sandbox.folder / f"{name}.py")
+        script = sandbox.folder / f"{name}.py"
         script.write_text(f"import numba, numpy\n@numba.njit({options})\ndef work(x, y):\n"
                           f"{self.body}\nx, y = numpy.random.rand(2, 30000)\n"
                           f"for _ in range({self.calls}): work(x, y)\n")
@@ -119,6 +119,24 @@ class Numba:
     def after(self, sandbox, found):
         named = re.findall(r"\w+=[\w']+", found["advice"]) if found else ["fastmath=True"]
         return self.command(sandbox, "after", ", ".join(named))
+
+
+@dataclass
+class Julia:
+    """The body of a loop that sums over an array, which runs so many times."""
+    body: str
+    calls: int
+
+    def command(self, macros):
+        code = (f"function work(x) s = 0.0; {macros} for i in 1:length(x) {self.body} end; s end;"
+                f"many(x) = sum(work(x) for _ in 1:{self.calls}); print(many(rand(10000)))")
+        return [conda.environment("julia") / "bin/julia", "-e", code], {"ENABLE_GDBLISTENER": "1"}
+
+    def before(self, _):
+        return self.command("")
+
+    def after(self, _, found):
+        return self.command(" ".join(re.findall(r"@\w+", found["advice"])) if found else "@simd")
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The programs whose advice is followed."""
 
-from advice_owners import Installed, Loops, Numba, OnGsl, Source
+from advice_owners import Installed, Julia, Loops, Numba, OnGsl, Source
 from harness import PYTHON
 from speed_programs import LOOPS, SCALAR, reference_blas
 
@@ -123,7 +123,7 @@ def r_on_reference_blas():
 
 
 def in_r(code, slow=r_on_reference_blas):
-    return Installed(["Rscript", "-e", code], slow)
+    return Installed(["Rscript", "-e", "set.seed(1); " + code], slow)
 
 
 def in_octave(code, slow):
@@ -155,6 +155,77 @@ TUNED = {name: loop(name) for name in LOOPS | MORE_LOOPS
     "octave-product": in_octave("a = rand(800); for i = 1:8 a * a; end", reference_blas),
 }
 
-# These were written after all tuning.
-HELD_OUT = {}
+# From here on, all were written after the tuning had ended.
+NEW_LOOPS = {
+    "heat_3d": ("-O2", "double", 1 << 18, """
+        long m = cbrt(n + 1), p = m * m;
+        TO(i, m - 2) TO(j, m - 2) TO(k, m - 2) { long c = p * (i + 1) + m * (j + 1) + k + 1;
+            y[c] = 0.4 * x[c] + 0.1 * (x[c - 1] + x[c + 1] + x[c - m] + x[c + m] + x[c - p]
+                                       + x[c + p]); }"""),
+    "pair_energy": ("-O2", "double", 3000, """
+        long m = n / 3; double s = 0;
+        SUM TO(i, m) { double a = x[i] - 0.2, b = x[m + i] - 0.3, c = x[2 * m + i] - 0.4;
+            double r = 1 / (a * a + b * b + c * c), r6 = r * r * r; s += r6 * (r6 - 1); }
+        y[0] = s;"""),
+    "filter": ("-O2", "float", 4096, """
+        long taps = n / 32;
+        TO(i, n - taps) { float s = 0; SUM TO(k, taps) s += x[i + k] * x[k]; y[i] = s; }"""),
+    "activation": ("-O2", "double", 2048, """
+        EACH y[i] = 0.5 * x[i] * (1 + tanh(0.8 * (x[i] + 0.04 * x[i] * x[i] * x[i])));"""),
+    "variances": ("-O2", "float", 1 << 20, """
+        long m = sqrt(n);
+        NEST(TO(j, m), TO(i, m)) y[j] += (x[m * i + j] - 2) * (x[m * i + j] - 2) * 1e-9f;"""),
+    # No flag helps these.
+    "sparse_rows": ("-O2", "double", 1 << 15, """
+        long m = n / 4096 - 1;
+        TO(i, n / 8) { double s = 0; TO(k, m) s += x[8 * i + k] * x[INDEX(8 * i + k)];
+                       y[i] = s; }"""),
+    "histogram": ("-O2", "double", 8192, "EACH y[(long)(x[i] * x[i] * 40 + 0.5)] += x[i];"),
+    "fraction": ("-O2", "double", 4096, "double s = 1; EACH y[i] = s = x[i] / (1 + s);"),
+    "add_arrays": ("-O2", "float", 30_000_000, "EACH y[i] += x[i];"),
+    "walk": ("-O2", "double", 1024, """
+        double s = 0;
+        EACH { double d = drand48() - 0.5; if (drand48() < exp(-d * (2 * s + d))) s += d; }
+        y[0] = s;"""),
+}
+
+
+def python(code):
+    return [PYTHON, "-c", "import numpy as n\nrandom = n.random.default_rng(1).random\n" + code]
+
+
+HELD_OUT = {name: loop(name, NEW_LOOPS) for name in NEW_LOOPS} | {
+    "fortran-speed": fortran("y(i) = sqrt(x(i)**2 + x(i + 1)**2) * 0.5d0"),
+    "eigen-arrays": eigen("-O2", "ArrayXf a = ArrayXf::Random(2000), b = a",
+                          "a = (b * b + 1).sqrt() * b.exp()"),
+    "gsl-cholesky": gsl(700, "gsl_matrix_memcpy(b, a); gsl_linalg_cholesky_decomp1(b)"),
+    "numba-chi-square": Numba(" s = 0.0\n for i in range(len(x)): s += (x[i] - y[i])**2 / "
+                              "(x[i] + y[i] + 1)\n return s", 70_000),
+    "julia-moments": Julia("s += x[i] * x[i] * x[i]", 400_000),
+    "sklearn-pca": Installed(python(
+        "from sklearn.decomposition import PCA\n"
+        "PCA(50, svd_solver='full').fit(random((4000, 600)))"), reference_blas),
+    "sklearn-ridge": Installed(python(
+        "from sklearn.kernel_ridge import KernelRidge\n"
+        "KernelRidge().fit(random((2200, 400)), random(2200))"), reference_blas),
+    "scipy-expm": Installed(python(
+        "from scipy.linalg import expm\nfor _ in range(6): expm(random((700, 700)) / 50)"),
+        core_type("Nehalem")),
+    "numpy-qr": Installed(numpy("n.linalg.qr(a)", 1100, 2), reference_blas),
+    "numpy-small-products": Installed(numpy("a @ a", 40, 60_000), reference_blas),
+    "numpy-power-method": Installed(numpy("a @ a[0]", 300, 40_000), reference_blas),
+    "r-svd": in_r("a = matrix(runif(49e4), 700); s = svd(a)"),
+    "r-kriging": in_r("d = exp(-as.matrix(dist(runif(1500)))) + diag(1500); "
+                      "for (i in 1:2) k = chol2inv(chol(d))"),
+    "octave-complex": in_octave("a = rand(600) + i * rand(600); for k = 1:20 a * a; end",
+                                core_type("Prescott")),
+    "octave-least-squares": in_octave("a = rand(3000, 700); for k = 1:2 a \\ a(:, 1); end",
+                                      reference_blas),
+    # No library helps these.
+    "scipy-filter": Installed(python(
+        "from scipy.signal import butter, sosfilt\nx, s = random(10**6), butter(8, 0.1, "
+        "output='sos')\nfor _ in range(200): sosfilt(s, x)"), dict),
+    "r-arima": in_r("x = arima.sim(list(ar = 0.7), 1e5); for (i in 1:2) arima(x, c(2, 0, 2))",
+                    dict),
+}
 PROGRAMS = TUNED | HELD_OUT
