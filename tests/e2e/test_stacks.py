@@ -9,6 +9,7 @@ import pytest
 
 import conda
 from cache import run
+from corpus import ONE_THREAD
 from harness import CPU_FLAGS, PYTHON, VECMOND, WORKLOADS, wait_for
 from pprof import Profile
 from sampler_driver import NOBODY
@@ -179,7 +180,8 @@ def test_stalled_mount_delays_only_its_own_names(sandbox):
 
     # Its stack comes while the script's lookup has not even been given up on.
     other = sandbox.start(*NOBODY, PYTHON, "-c",
-                          "x = 0 * float('inf')\nwhile True: x = x * x * x * x + x / x")
+                          "import numpy\na = numpy.zeros((200, 200)) / 0\nwhile True: a @ a",
+                          env=ONE_THREAD, stderr=subprocess.DEVNULL)
     assert explained(daemon)["pid"] == other.inner_pid
     assert "stalled mount" not in daemon.log
 
