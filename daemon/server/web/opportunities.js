@@ -43,9 +43,9 @@ function times(gain) {
 
 /** @param {Opportunity} opportunity */
 function gainWords({ gain_likely: likely, gain_at_most: most }) {
-	if ((likely || most) < NOTABLE_GAIN)
+	if (most < NOTABLE_GAIN)
 		return "";
-	return likely
+	return likely && likely >= NOTABLE_GAIN
 		? `Likely ${times(likely)} as fast overall, and at most ${times(most)}.`
 		: `At most ${times(most)} as fast overall.`;
 }
