@@ -8,12 +8,12 @@ from harness import SOURCE
 TUTORIAL = SOURCE / "docs/tutorial.md"
 KEEPS_RUNNING = "# leave it running"
 ESTIMATES = platform.machine() == "x86_64"
+FLOP_RATE = r"Arithmetic: [\d.]+ .FLOP/s"
 
 # By a part of the command. Figures differ from one CPU to the next, so none is named.
 EXPECTED = {
     "--save before.json": [r"The middle is at [\d.]+ degrees", r"vector code +relax \(heat.c:\d+\)",
-                           "no fault found", r"(?s)scalar.*-O3",
-                           *[r"Arithmetic: [\d.]+ .FLOP/s"] * ESTIMATES],
+                           "no fault found", r"(?s)scalar.*-O3", *[FLOP_RATE] * ESTIMATES],
     "--baseline before.json": [r"The middle is at [\d.]+ degrees", r"CPU time .* -\d+%"],
     "--origin": ["nan degrees", "critical nan", r"Origin +overflow .* in relax \(heat.c:\d+\)"],
     "vecmond top": [r"heat .*SICK .* nan"],
