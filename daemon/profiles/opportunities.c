@@ -34,12 +34,24 @@ struct opportunity opportunity_of(const struct gain *gain, uint64_t total_ns,
 
 static bool have_one_fix(const struct opportunity *a, const struct opportunity *b)
 {
+	/* The processes that crowd each other may each have been told a different count. */
+	if (a->reason == REASON_OVERSUBSCRIBED)
+		return b->reason == a->reason;
+
 	/* Ranks and threads wait in different functions, and for one cause. */
-	bool is_waiting = a->reason == REASON_SPIN || a->reason == REASON_IMBALANCE ||
-			  a->reason == REASON_OVERSUBSCRIBED;
+	bool is_waiting = a->reason == REASON_SPIN || a->reason == REASON_IMBALANCE;
 
 	return a->reason == b->reason && ((a->function == b->function && a->object == b->object) ||
 					  (is_waiting && a->advice == b->advice));
+}
+
+static void take_words(struct opportunity *sum, const struct opportunity *term)
+{
+	sum->function = term->function;
+	sum->object = term->object;
+	sum->advice = term->advice;
+	if (frame_is_known(&term->caller))
+		sum->caller = term->caller;
 }
 
 /* Shares of time add up, and so do the shares that would be saved. */
@@ -57,6 +69,9 @@ static void add_weighted(struct opportunity list[], size_t *count,
 			sum->time_share = 0;
 			sum->gain_at_most = sum->gain_likely = 1;
 		}
+		if (term->reason == REASON_OVERSUBSCRIBED &&
+		    weight * term->time_share > sum->time_share)
+			take_words(sum, term);
 		if (!frame_is_known(&sum->caller))
 			sum->caller = term->caller;
 		/* Processes may have been seen to different depths. The better informed one speaks.

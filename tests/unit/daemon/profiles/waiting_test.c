@@ -1,3 +1,4 @@
+#include "daemon/profiles/opportunities.h"
 #include "daemon/profiles/waiting_advice.h"
 #include "tests/unit/daemon/profiles/table_rig.h"
 
@@ -81,7 +82,28 @@ START_TEST(advice_names_the_setting_of_the_library_that_waits)
 }
 END_TEST
 
-UNIT_SUITE("waiting", function_that_mostly_spins_waits_as_a_whole_and_one_that_works_does_not,
+START_TEST(crowded_processes_get_one_advice_in_the_words_of_the_one_that_waits_most)
+{
+	struct opportunities sum = { .count = 0 };
+
+	for (string_id i = 1; i <= 2; i++) {
+		const struct opportunities term = { .items = { { .reason = REASON_OVERSUBSCRIBED,
+								 .function = i,
+								 .advice = i,
+								 .time_share = 0.2 * i,
+								 .gain_at_most = 1.1,
+								 .gain_likely = 1.1 } },
+						    .count = 1 };
+
+		opportunities_add(&sum, i - 1, &term, 1);
+	}
+	ck_assert(sum.count == 1 && sum.items[0].advice == 2);
+	ck_assert_double_eq_tol(sum.items[0].time_share, 0.3, 1e-9);
+}
+END_TEST
+
+UNIT_SUITE("waiting", crowded_processes_get_one_advice_in_the_words_of_the_one_that_waits_most,
+	   function_that_mostly_spins_waits_as_a_whole_and_one_that_works_does_not,
 	   helpers_of_openmp_wait_only_where_it_is_seen_to_spin,
 	   advice_names_the_setting_of_the_library_that_waits,
 	   yielding_takes_its_time_in_the_kernel_along,
