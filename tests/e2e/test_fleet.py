@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from cgroup_node import AS_USER, Node, cgroup_tree
+from corpus import X86
 from harness import SCRIPTED, SOURCE, WORKLOADS, Sandbox, fetch, wait_for
 from prometheus import Prometheus, job, promtool
 from scripted_host import ScriptedHost
@@ -23,7 +24,9 @@ DASHBOARD = json.loads((MONITORING / "vecmond-dashboard.json").read_text())
 PANELS = [panel for each in DASHBOARD["panels"] for panel in each.get("panels", [each])]
 # Jobs have series only after a minute, and estimates need an x86-64 that is not crowded. So
 # test_job_alerts.py and test_job_dashboards.py run the queries about those on made-up series.
-NOT_IN_THIS_FLEET = re.compile("vecmond_(job_|estimated_flops|workload_flops)")
+# A loop has improvable time only once it has been replayed.
+NOT_IN_THIS_FLEET = re.compile("vecmond_(job_|estimated_flops|workload_flops)"
+                               + ("" if X86 else "|improvable"))
 FAST = "sampler.rate=151", "sampler.budget=25%", "counters.interval=500ms"
 # An ordinary user, who can still reach the test's files.
 AS_OUTSIDER = *AS_USER, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"
@@ -182,6 +185,7 @@ def test_every_dashboard_query_returns_data(fleet, prometheus):
         assert all(value == value for _, value in prometheus.wait_for(query)), query
 
 
+@pytest.mark.skipif(not X86, reason="replay knows only x86-64")
 def test_ranking_counts_core_hours_for_the_workload_with_scalar_code(prometheus):
     [ranking] = [rule for rule in rules_of(RULES)
                  if rule["record"] == "job_workload:vecmond_improvable_core_hours:sum1d"]
