@@ -61,7 +61,7 @@ class Subject:
         """Returns the bytes as they were sent."""
         connection.request("GET", route, headers=headers or {})
         reply = connection.getresponse()
-        assert reply.status == 200, reply.status
+        assert reply.status == 200, (route, reply.status, reply.read())
         return reply.read()
 
     def body(self, headers=None):

@@ -7,6 +7,10 @@
 #define LIBRARY_BASE 0x7f0000000000
 #define MIX_LENGTH 4 /* Of the instructions below, how many one process runs. */
 
+/* A real back end's ring holds only so many captures. Without a bound, bursts on hundreds of CPUs
+ * come faster than they are analysed, and each drain takes longer than the one before. */
+#define CAPTURES_PER_DRAIN_MAX 32768
+
 struct instruction {
 	uint8_t length;
 	uint8_t bytes[6];
@@ -167,7 +171,11 @@ static int drain(void *state, uint64_t now_ns, capture_sink *sink, void *context
 	for (unsigned cpu = 0; script->processes > 0 && cpu < script->cpu_count; cpu++) {
 		struct scripted_cpu *each = &script->cpus[cpu];
 		uint64_t period_ns = each->period_ns; /* A burst must not reach into the past. */
+		uint64_t backlog_ns = now_ns - MIN(each->ticked_ns, now_ns);
 
+		if (period_ns > 0)
+			period_ns = MAX(period_ns,
+					backlog_ns * script->cpu_count / CAPTURES_PER_DRAIN_MAX);
 		while (period_ns > 0 && each->ticked_ns + period_ns <= now_ns) {
 			struct capture capture = { .cpu = cpu, .weight_ns = period_ns };
 
