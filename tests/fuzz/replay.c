@@ -84,11 +84,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				header.samples[i].general[r] + (r == 7 ? STACK_START : 0);
 	}
 	replay(replayer,
-	       &(struct replay_request){ samples,
-					 { read_page, &bytes },
-					 STEPS_MAX,
-					 header.options & 8,
-					 header.options & 16 },
+	       &(struct replay_request){ .samples = samples,
+					 .memory = { read_page, &bytes },
+					 .steps_max = STEPS_MAX,
+					 .vdso = header.options & 32 ? samples[0].address + 64 : 0,
+					 .stay_in_call = header.options & 64,
+					 .describe_loop = header.options & 8,
+					 .never_jump = header.options & 16 },
 	       &result);
 	check(&result);
 	return 0;
