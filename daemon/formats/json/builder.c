@@ -130,7 +130,7 @@ void json_put_number(struct json_builder *json, const char *key, double value)
 
 void json_put_estimate(struct json_builder *json, const char *key, double value)
 {
-	double units = round(value * 1e4);
+	double units = round(value * JSON_ESTIMATE_UNITS);
 
 	if (units >= 0 && units <= EXACT_INTEGER_MAX)
 		json_put_decimal(json, key, (uint64_t)units, 4);

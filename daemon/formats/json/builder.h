@@ -46,6 +46,7 @@ void json_put_seconds(struct json_builder *json, const char *key, uint64_t ns);
 void json_put_number(struct json_builder *json, const char *key, double value);
 
 /* For an estimate, whose further digits would be noise: four decimals. */
+#define JSON_ESTIMATE_UNITS 1e4
 void json_put_estimate(struct json_builder *json, const char *key, double value);
 
 /* Records hold what is unknown as an empty string or 0. These put null for it. */

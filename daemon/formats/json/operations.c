@@ -4,6 +4,16 @@
 #include <math.h>
 #include <string.h>
 
+/* From the count and the time as they are shown, so that a stored record gives it again. */
+static double shown_rate(const struct operations *operations)
+{
+	struct operations shown = *operations;
+
+	shown.counts[OPERATION_FLOPS] = round(shown.counts[OPERATION_FLOPS]);
+	shown.cpu_seconds = round(shown.cpu_seconds * JSON_ESTIMATE_UNITS) / JSON_ESTIMATE_UNITS;
+	return round(operations_flops_per_cpu_second(&shown));
+}
+
 void json_put_operations(struct json_builder *json, const char *key,
 			 const struct operations *operations)
 {
@@ -15,8 +25,7 @@ void json_put_operations(struct json_builder *json, const char *key,
 	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
 		json_put_number(json, operation_names[operation],
 				round(operations_count(operations, operation)));
-	json_put_number(json, "flops_per_cpu_second",
-			round(operations_flops_per_cpu_second(operations)));
+	json_put_number(json, "flops_per_cpu_second", shown_rate(operations));
 	json_put_estimate(json, "peak_share", operations_peak_share(operations));
 	json_put_estimate(json, "coverage", operations_coverage(operations, OPERATION_FLOPS));
 	json_put_estimate(json, "error", operations_error(operations, OPERATION_FLOPS));

@@ -19,19 +19,26 @@ static struct operations estimate_covering(double seconds)
 	};
 }
 
-static struct operations through_json(const struct operations *operations)
+static char *json_text_of(const struct operations *operations)
 {
 	struct json_builder json = json_start();
-	struct json_reader reader = { 0 };
 
 	json_put_operations(&json, "operations", operations);
 	cJSON *built = json_finish(&json);
-	CLEANUP(freep) char *text = cJSON_PrintUnformatted(built);
+	char *text = cJSON_PrintUnformatted(built);
+
+	cJSON_Delete(built);
+	return text;
+}
+
+static struct operations through_json(const struct operations *operations)
+{
+	struct json_reader reader = { 0 };
+	CLEANUP(freep) char *text = json_text_of(operations);
 	cJSON *parsed = cJSON_Parse(text);
 	struct operations read = json_get_operations(&reader, parsed, "operations");
 
 	ck_assert(parsed && !reader.failed);
-	cJSON_Delete(built);
 	cJSON_Delete(parsed);
 	return read;
 }
@@ -81,6 +88,20 @@ START_TEST(json_gives_back_what_it_showed_and_no_more)
 }
 END_TEST
 
+START_TEST(what_was_stored_shows_the_same_digits_again)
+{
+	struct operations first = { 0 }, whole = estimate_covering(7);
+
+	operations_add(&first, &whole, 0.18064321);
+
+	struct operations read = through_json(&first);
+	CLEANUP(freep) char *before = json_text_of(&first);
+	CLEANUP(freep) char *after = json_text_of(&read);
+
+	ck_assert_str_eq(after, before);
+}
+END_TEST
+
 UNIT_SUITE("operations", counts_are_withheld_until_half_of_the_code_is_covered,
 	   a_count_with_an_estimate_in_it_is_an_estimate,
-	   json_gives_back_what_it_showed_and_no_more)
+	   json_gives_back_what_it_showed_and_no_more, what_was_stored_shows_the_same_digits_again)
