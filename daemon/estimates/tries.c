@@ -66,6 +66,8 @@ struct try try_of(const struct gap_samples *samples, const struct replay_result 
 			   .process = process,
 			   .counted = result->outcome == REPLAY_COUNTED,
 			   .within_call = result->within_call,
+			   .needs_more_steps =
+				   result->within_call && result->steps >= REPLAY_STEPS_DEFAULT,
 			   .has_first_half = result->has_first_half };
 	uint64_t first_ns = samples->samples[1].state.ran_ns;
 	uint64_t ran_ns = first_ns + samples->samples[2].state.ran_ns;
@@ -126,6 +128,7 @@ void rate_add(struct rate *rate, const struct try *try)
 	rate->counted += try->counted;
 	rate->counted_within_call += try->within_call && try->counted;
 	rate->failed_within_call += try->within_call && !try->counted;
+	rate->needs_more_steps |= try->needs_more_steps;
 	rate->cost_ns += try->cost_ns;
 	rate->halves += try->has_first_half;
 

@@ -36,6 +36,7 @@ try {
 	bool counted;
 	bool within_call; /* These two are as in struct replay_result. */
 	bool has_first_half;
+	bool needs_more_steps; /* It stayed within a call, and used up the usual number. */
 	float cost_ns;
 	float per_second[RATE_FIGURES]; /* If it was counted, or has its first half. */
 	struct loop_notes loops;
@@ -74,6 +75,7 @@ struct rate {
 	unsigned counted;
 	unsigned counted_within_call;
 	unsigned failed_within_call;
+	bool needs_more_steps; /* Any of its tries does. */
 	double cost_ns;
 	unsigned halves;
 	struct rate_sums of_counted;

@@ -12,6 +12,11 @@
 #define SPENDING_MAX_NS 500e3
 #define SPENDING_ON_FAILURES_MAX_NS 2e6 /* The same, while all of its tries have failed. */
 
+/* Short loops that branch on floats, on a fast core, need more steps than usual. A function gets
+ * them only if it has this share of the time, since they take 30 ms. */
+#define MORE_STEPS (3 * REPLAY_STEPS_DEFAULT)
+#define MORE_STEPS_TIME_SHARE_MIN 0.25
+
 static double chance_in_function(const struct rate *rate, double time_share)
 {
 	if (rate_is_hopeless(rate) && 4 * rate->counted < rate->tries)
@@ -42,9 +47,11 @@ struct try_choice try_choose(const struct reckoning *reckoning, const struct try
 
 	if (function) {
 		struct rate rate = reckoning_rate_of(reckoning, log, times, function);
+		double time_share = function->time.recent_ns / MAX(times->total.recent_ns, 1);
 
-		choice.chance = chance_in_function(&rate, function->time.recent_ns /
-								  MAX(times->total.recent_ns, 1));
+		choice.chance = chance_in_function(&rate, time_share);
+		if (rate.needs_more_steps && time_share >= MORE_STEPS_TIME_SHARE_MIN)
+			choice.order.steps_max = MORE_STEPS;
 		choice.order.stay_in_call = rate_fails_beyond_calls(&rate);
 		choice.order.describe_loop = loop_notes_want_more(&function->loops);
 	}

@@ -54,13 +54,13 @@ static struct operations life(bool settle)
 	return reckon(&reckoning, &tries, &times, PEAK, settle).life;
 }
 
-static double chance_in(const char *name)
+static struct try_choice choice_in(const char *name)
 {
 	const struct timed_function *function = function_called(name);
 	struct code_location location =
 		function_times_locate(&times, function->file, function->start + 8);
 
-	return try_choose(&reckoning, &tries, &times, &location).chance;
+	return try_choose(&reckoning, &tries, &times, &location);
 }
 
 static void clear(void)
@@ -146,9 +146,21 @@ START_TEST(costly_and_hopeless_functions_leave_tries_to_the_others)
 		   { "app", "new", SSE2, 20 });
 	add_tries((struct try){ .counted = true, .cost_ns = 5e6F }, SELF, "costly", 1e9, 3);
 	try_within_call("hopeless", FAILS, 6);
-	ck_assert_double_eq_tol(chance_in("costly"), 0.1, 1e-6);
-	ck_assert_double_eq_tol(chance_in("hopeless"), 0.1, 1e-6);
-	ck_assert_double_eq(chance_in("new"), 1);
+	ck_assert_double_eq_tol(choice_in("costly").chance, 0.1, 1e-6);
+	ck_assert_double_eq_tol(choice_in("hopeless").chance, 0.1, 1e-6);
+	ck_assert_double_eq(choice_in("new").chance, 1);
+	clear();
+}
+END_TEST
+
+START_TEST(a_hot_function_that_ran_out_of_steps_gets_more)
+{
+	TABLE_FILL({ "app", "hot", SSE2, 90 }, { "app", "minor", SSE2, 10 });
+	ck_assert_uint_eq(choice_in("hot").order.steps_max, REPLAY_STEPS_DEFAULT);
+	add_tries((struct try){ .needs_more_steps = true }, SELF, "hot", FAILS, 1);
+	add_tries((struct try){ .needs_more_steps = true }, SELF, "minor", FAILS, 1);
+	ck_assert_uint_gt(choice_in("hot").order.steps_max, REPLAY_STEPS_DEFAULT);
+	ck_assert_uint_eq(choice_in("minor").order.steps_max, REPLAY_STEPS_DEFAULT);
 	clear();
 }
 END_TEST
@@ -227,6 +239,7 @@ UNIT_SUITE("reckoning", each_function_gets_its_own_rate_also_from_another_rank,
 	   flops_that_are_met_beside_code_with_no_arithmetic_count,
 	   a_rare_function_keeps_its_tries_among_the_many_of_another,
 	   costly_and_hopeless_functions_leave_tries_to_the_others,
+	   a_hot_function_that_ran_out_of_steps_gets_more,
 	   small_functions_are_pooled_by_the_tries_of_their_own_process,
 	   a_short_wide_function_with_no_rate_widens_the_error,
 	   a_new_rate_leaves_settled_work_as_it_was, the_stated_error_holds_nine_times_in_ten)
