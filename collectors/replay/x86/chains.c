@@ -177,7 +177,7 @@ static bool integers_recur(const struct loop *loop)
 			carried |= op->generals_written;
 	LOOP_FOREACH_OP(op, loop) {
 		bool clears = op->kind == OP_XOR && op->a == op->b;
-		bool in_address = carried & (1U << op->base | 1U << op->index);
+		bool in_address = carried & op_address_generals(op);
 		bool is_read = !clears && carried & op->generals_read;
 
 		if ((in_address && op_uses_memory(op)) || (is_read && op->is_vector))

@@ -15,7 +15,7 @@ struct pass {
 static bool has_fixed_address(const struct loop *loop, const struct op *op)
 {
 	return op_uses_memory(op) && !(op->access & ACCESS_BY_LANE) &&
-	       !((1U << op->base | 1U << op->index) & loop->generals_written);
+	       !(op_address_generals(op) & loop->generals_written);
 }
 
 static bool overlap(const struct op *a, const struct op *b)

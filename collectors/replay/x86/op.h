@@ -259,6 +259,13 @@ static inline uint64_t vector_bit(unsigned place)
 	return place >= PLACE_VECTOR ? UINT64_C(1) << (place - PLACE_VECTOR) : 0;
 }
 
+/* The general registers that form its address, as bits. A gather's index is none of them. */
+static inline unsigned op_address_generals(const struct op *op)
+{
+	return (op->base < GENERAL_COUNT ? 1U << op->base : 0) |
+	       (op->index < GENERAL_COUNT ? 1U << op->index : 0);
+}
+
 static inline bool op_uses_memory(const struct op *op)
 {
 	return op->access && !(op->access & ACCESS_HIGH_BYTE);
