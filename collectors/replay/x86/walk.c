@@ -10,6 +10,7 @@
 /* Real code reads a few hundred pages that steer it. A walk that reads more has lost its way. */
 #define PAGES_MAX 1000
 #define STEPS_BETWEEN_CHECKS 1024
+#define PAGES_BETWEEN_CHECKS 32
 /* After a near match the walk goes on this far, and a quarter further, in case of a better one. */
 #define STEPS_AFTER_NEAR 20000
 #define NEAR_SPREAD 1.1 /* Near matches that are further apart than this are ambiguous. */
@@ -188,6 +189,7 @@ static bool run_blocks(struct walk *walk)
 	struct machine *machine = &walk->machine;
 	struct block *block = walk->block;
 	uint64_t pause_at = walk->steps + STEPS_BETWEEN_CHECKS;
+	uint32_t pause_at_pages = machine->memory.pages_read + PAGES_BETWEEN_CHECKS;
 
 	walk->doubt = 0;
 	do {
@@ -208,6 +210,7 @@ static bool run_blocks(struct walk *walk)
 		look_for_jump(walk, block, next);
 		block = next;
 	} while (block != walk->goal_block && walk->steps < pause_at &&
+		 machine->memory.pages_read < pause_at_pages &&
 		 walk->instructions <= walk->instructions_max);
 	walk->block = block;
 	return true;
