@@ -119,9 +119,9 @@ def test_nothing_is_opened_or_run_on_an_excluded_cpu(sandbox):
     assert report["cpus"][str(excluded)]["cost"] == 0
 
     process = Path(f"/proc/{driver.process.pid}")
-    # One CPU's: the timer of its samples, and the three of its gap samples.
+    # One CPU's: the timer of its samples, and the four of its gap samples.
     assert [os.readlink(fd) for fd in (process / "fd").iterdir()].count(
-        "anon_inode:[perf_event]") == 4
+        "anon_inode:[perf_event]") == 5
     assert [os.sched_getaffinity(int(task.name)) for task in (process / "task").iterdir()
             if task.name != process.name] == [{kept}]
 
