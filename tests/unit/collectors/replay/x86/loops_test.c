@@ -277,6 +277,9 @@ START_TEST(a_failure_beyond_the_end_of_a_call_is_told_from_one_within)
 }
 END_TEST
 
+CODE(five_hundred_sums, "mov $500, %ecx\n five_hundred_sums_mark: addsd %xmm0, %xmm0\n"
+			"dec %ecx\n jnz five_hundred_sums_mark\n");
+
 /* Between its loops it reads the time in two ways, and wakes the threads that wait for a word. */
 KERNEL timed_loops(void)
 {
@@ -288,8 +291,7 @@ KERNEL timed_loops(void)
 		struct timespec now;
 		long woken = SYS_futex;
 
-		for (int i = 0; i < PASSES; i++)
-			__asm__ volatile("timed_loops_mark: addsd %%xmm0, %%xmm0" ::: "xmm0");
+		five_hundred_sums();
 		__asm__ volatile("syscall\n nop"
 				 : "+a"(woken)
 				 : "D"(&word), "S"(FUTEX_WAKE_PRIVATE), "d"(1)
@@ -302,9 +304,7 @@ KERNEL timed_loops(void)
 
 START_TEST(a_look_at_the_time_does_not_end_a_try)
 {
-	extern const char timed_loops_mark[];
-
-	step_through(timed_loops, timed_loops_mark, (uint64_t[]){ 300, 800, 1700 }, &stepped);
+	step_through(timed_loops, five_hundred_sums_mark, (uint64_t[]){ 300, 800, 1700 }, &stepped);
 	struct replay_request request = stepped_request(&stepped);
 
 	request.vdso = getauxval(AT_SYSINFO_EHDR);
