@@ -46,6 +46,20 @@ double operations_coverage(const struct operations *operations, enum operation o
 	return share(operations->covered_seconds, operations->float_seconds);
 }
 
+struct operations operations_to_resume(const struct operations *stored)
+{
+	struct operations resumed = *stored;
+
+	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
+		if (operations_coverage(stored, operation) < COVERAGE_MIN)
+			resumed.counts[operation] = resumed.margins[operation] = 0;
+	if (operations_coverage(stored, OPERATION_FLOPS) < COVERAGE_MIN)
+		resumed.covered_seconds = resumed.peak_seconds = 0;
+	if (operations_coverage(stored, OPERATION_INSTRUCTIONS) < COVERAGE_MIN)
+		resumed.replayed_seconds = 0;
+	return resumed;
+}
+
 const char *operations_reason(const struct operations *operations)
 {
 	if (!operations_source(operations))

@@ -68,7 +68,7 @@ static struct job_speed speed_of(const struct job_record *record)
 	struct job_speed speed = { .sampled_ns = record->cpu_ns -
 						 record->activity.ns[ACTIVITY_UNOBSERVED],
 				   .activity = record->activity,
-				   .operations = record->operations,
+				   .operations = operations_to_resume(&record->operations),
 				   .functions = record->functions };
 
 	/* A record of the first release has no activities, and all of its time was sampled. */

@@ -59,6 +59,10 @@ extern const char *const operation_names[OPERATION_COUNT]; /* As in JSON: "flops
 /* Adds term * factor. A factor of -1 subtracts. */
 void operations_add(struct operations *sum, const struct operations *term, double factor);
 
+/* What later work can be added to. A stored record lacks the counts that were too little covered to
+ * be shown, so none of their time goes on as covered. */
+struct operations operations_to_resume(const struct operations *stored);
+
 /* "counted", or "estimated" if any part is. NULL if nothing is known. */
 const char *operations_source(const struct operations *operations);
 

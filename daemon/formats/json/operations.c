@@ -39,15 +39,6 @@ void json_put_operations(struct json_builder *json, const char *key,
 	json_close(json);
 }
 
-/* The part of whole that the coverage under this key stands for, if counts were shown with it. */
-static double get_covered(struct json_reader *reader, const cJSON *object, const char *key,
-			  double whole)
-{
-	double coverage = json_get_known_number(reader, object, key, 1);
-
-	return coverage >= COVERAGE_MIN ? coverage * whole : 0;
-}
-
 struct operations json_get_operations(struct json_reader *reader, const cJSON *parent,
 				      const char *key)
 {
@@ -63,13 +54,15 @@ struct operations json_get_operations(struct json_reader *reader, const cJSON *p
 	read.estimated_seconds = strcmp(source, "counted") == 0 ? 0 : seconds;
 	read.float_seconds =
 		json_get_known_number(reader, object, "floating_point_seconds", DBL_MAX);
-	read.covered_seconds = get_covered(reader, object, "coverage", read.float_seconds);
-	read.replayed_seconds = get_covered(reader, object, "instructions_coverage", seconds);
+	read.covered_seconds =
+		read.float_seconds * json_get_known_number(reader, object, "coverage", 1);
+	read.replayed_seconds =
+		seconds * json_get_known_number(reader, object, "instructions_coverage", 1);
 	read.readings = read.float_seconds == 0 && json_has(object, "flops");
 	if (json_has(object, "flops"))
 		read.peak_seconds = seconds * json_get_number(reader, object, "peak_share", 1);
 	for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
-		if (!(operations_coverage(&read, operation) > 0))
+		if (!(operations_coverage(&read, operation) >= COVERAGE_MIN))
 			continue;
 		read.counts[operation] =
 			json_get_number(reader, object, operation_names[operation], DBL_MAX);

@@ -10,7 +10,7 @@
 void json_put_operations(struct json_builder *json, const char *key,
 			 const struct operations *operations);
 
-/* Counts that were too little covered to be shown come back as not covered at all. Each class gets
- * the error of the FLOPs. */
+/* Counts that were too little covered to be shown come back as 0, with their coverage. Each class
+ * gets the error of the FLOPs. */
 struct operations json_get_operations(struct json_reader *reader, const cJSON *parent,
 				      const char *key);

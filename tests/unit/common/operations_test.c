@@ -82,7 +82,8 @@ START_TEST(json_gives_back_what_it_showed_and_no_more)
 	ck_assert_double_eq_tol(operations_peak_share(&read), 0.15, 1e-9);
 
 	read = through_json(&withheld);
-	ck_assert_double_eq(operations_coverage(&read, OPERATION_FLOPS), 0);
+	ck_assert_double_eq(operations_coverage(&read, OPERATION_FLOPS), 0.25);
+	ck_assert(isnan(operations_count(&read, OPERATION_FLOPS)));
 	read = through_json(&(struct operations){ 0 });
 	ck_assert_ptr_null(operations_source(&read));
 }
@@ -90,18 +91,37 @@ END_TEST
 
 START_TEST(what_was_stored_shows_the_same_digits_again)
 {
-	struct operations first = { 0 }, whole = estimate_covering(7);
+	for (unsigned covered = 1; covered <= 8; covered++) {
+		struct operations first = { 0 }, whole = estimate_covering(covered);
 
-	operations_add(&first, &whole, 0.18064321);
+		operations_add(&first, &whole, 0.18064321);
 
-	struct operations read = through_json(&first);
-	CLEANUP(freep) char *before = json_text_of(&first);
-	CLEANUP(freep) char *after = json_text_of(&read);
+		struct operations read = through_json(&first);
+		CLEANUP(freep) char *before = json_text_of(&first);
+		CLEANUP(freep) char *after = json_text_of(&read);
 
-	ck_assert_str_eq(after, before);
+		ck_assert_str_eq(after, before);
+	}
+}
+END_TEST
+
+START_TEST(time_whose_counts_were_not_stored_does_not_go_on_as_covered)
+{
+	struct operations withheld = estimate_covering(2), later = estimate_covering(8);
+	struct operations read = through_json(&withheld), sum = operations_to_resume(&read);
+
+	operations_add(&sum, &later, 3);
+	ck_assert_double_eq(operations_coverage(&sum, OPERATION_FLOPS), 0.75);
+	ck_assert_double_eq(operations_coverage(&sum, OPERATION_INSTRUCTIONS), 0.6);
+	ck_assert_double_eq(operations_count(&sum, OPERATION_FLOPS), 48e9);
+	ck_assert_double_eq(operations_peak_share(&sum), 0.15);
+
+	sum = operations_to_resume(&later);
+	ck_assert_mem_eq(&sum, &later, sizeof(sum));
 }
 END_TEST
 
 UNIT_SUITE("operations", counts_are_withheld_until_half_of_the_code_is_covered,
 	   a_count_with_an_estimate_in_it_is_an_estimate,
-	   json_gives_back_what_it_showed_and_no_more, what_was_stored_shows_the_same_digits_again)
+	   json_gives_back_what_it_showed_and_no_more, what_was_stored_shows_the_same_digits_again,
+	   time_whose_counts_were_not_stored_does_not_go_on_as_covered)
