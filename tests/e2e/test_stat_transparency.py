@@ -211,10 +211,11 @@ def test_signal_for_the_commands_parent_reaches_the_caller(shared):
     assert shared.run(*shell(f"trap 'echo told' USR1; {inner} 2>&1 & wait")).stdout == "told\n"
 
 
-def stop_signal(process):
+def stop_signal(process, sent):
     """The signal that the parent of stat hears of. There is one exception, which holds for any
     program: SIGSTOP for the group can stop a child between vfork() and execve(), here the
-    symbolizer. The thread that waits for it cannot stop then, so Linux reports nothing."""
+    symbolizer. The thread that waits for it cannot stop then, so Linux reports nothing. After
+    another signal, a thread in that state only waits for the disk, beside the stopped command."""
     def look():
         if news := os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
             return news.si_status
@@ -222,7 +223,7 @@ def stop_signal(process):
                        and any("\nState:\tT" in proc_text(child, "status") for child
                                in proc_text(process.pid, f"task/{tid}/children").split())
                        for tid in threads_of(process.pid))
-        return in_vfork and signal.SIGSTOP
+        return in_vfork and sent == signal.SIGSTOP and sent
 
     return wait_for(look, "stat to stop", step=0.005)
 
@@ -237,13 +238,13 @@ def test_caller_sees_stops_and_can_continue(shared, backend):
                          (os.killpg, signal.SIGSTOP), (os.killpg, signal.SIGTTIN)]:
         for resume in (os.kill, os.killpg):
             stop(process.pid, number)
-            assert stop_signal(process) == number
+            assert stop_signal(process, number) == number
             wait_for(lambda: all(proc_status(pid)["State"][0] in "Tt"
                                  for pid in (process.pid, command)), step=0.005)
             resume(process.pid, signal.SIGCONT)
             wait_for(lambda: proc_status(command)["State"][0] == "R", step=0.005)
     os.kill(command, signal.SIGSTOP)
-    assert stop_signal(process) == signal.SIGSTOP
+    assert stop_signal(process, signal.SIGSTOP) == signal.SIGSTOP
     os.kill(command, signal.SIGCONT)
     process.terminate()
     assert process.wait(60) == -signal.SIGTERM
