@@ -1,4 +1,4 @@
-"""Measures vecmond beside its peers, and prints a Markdown table. It takes about 25 minutes, and
+"""Measures vecmond beside its peers, and prints a Markdown table. It takes about 50 minutes, and
 needs root and a quiet machine: ./build.sh bench [--quick] [ROW]..."""
 
 import argparse
