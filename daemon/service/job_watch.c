@@ -193,7 +193,6 @@ void job_watch_advance(struct job_watch *watch, uint64_t now_ns)
 	TAILQ_FOREACH(job, &watch->jobs->running, link)
 		if (job->has_begun && !job->cgroup_is_gone && now_ns >= job->schedule.cpu_due_ns)
 			read_job(watch, job, job_count, now_ns);
-	job_watch_name_users(watch, now_ns);
 }
 
 void job_watch_free(struct job_watch *watch)

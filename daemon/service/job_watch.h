@@ -20,7 +20,8 @@ void job_watch_configure(struct job_watch *watch, const struct settings *setting
  */
 void job_watch_advance(struct job_watch *watch, uint64_t now_ns);
 
-/* The last part of that alone, for a caller that will wait for the answers. */
+/* Before each snapshot, since any sample can bring a new job or owner. A user whose name is still
+ * being looked up goes by their number. */
 void job_watch_name_users(struct job_watch *watch, uint64_t now_ns);
 
 void job_watch_free(struct job_watch *watch); /* Accepts NULL. */

@@ -66,6 +66,7 @@ static void publish(void *context)
 		 counters_microarch(service->counters));
 	counters_status(service->counters, &status->sources[SOURCE_COUNTERS],
 			&status->sources[SOURCE_PRECISE_CYCLES]);
+	job_watch_name_users(service->job_watch, status->monotonic_ns);
 
 	/* The server goes on with the last snapshot, and says so once that is stale. */
 	if (monitor_report(service->monitor, &snapshot) < 0)

@@ -28,6 +28,15 @@ def stored_verdicts(daemon):
             for job in json.loads(path.read_text())["jobs"]}
 
 
+def test_job_has_a_user_in_the_first_answer_that_shows_it(node):
+    daemon = node.daemon()
+    for job in range(81, 89):
+        cgroup = f"slurmstepd.scope/job_{job}"
+        process = start(node, cgroup, "healthy")
+        assert wait_for(lambda: job_of(daemon, job, uid=USER), step=0.01)["user"] == str(USER)
+        end(node, cgroup, process)
+
+
 def test_job_that_ends_after_the_daemon_was_killed_is_still_sick_and_has_its_owners_name(node):
     daemon = node.daemon()
     process = start(node, JOB, "nan")
