@@ -8,6 +8,10 @@
 
 #define KEPT_NS ((int64_t)(24 * 3600 * NS_PER_S))
 
+/* A stored date has whole seconds, and two clocks are never read at quite the same instant. From
+ * the very start of its second, a date could come back from the monotonic clock a second early. */
+#define INTO_THE_SECOND_NS (NS_PER_S / 10)
+
 void jobs_init(struct jobs *jobs, struct string_table *strings, job_listener *on_end)
 {
 	*jobs = (struct jobs){ .strings = strings, .on_end = on_end };
@@ -168,7 +172,7 @@ int jobs_restore(struct jobs *jobs, const struct job *stored, uint64_t seen_ns, 
 	*job = *stored;
 	job->has_begun = true;
 	job->cgroup_is_gone = !job->folder;
-	job->seen_ns = moment_monotonic_of(now, MIN(seen_ns, now.wall_ns));
+	job->seen_ns = moment_monotonic_of(now, MIN(seen_ns + INTO_THE_SECOND_NS, now.wall_ns));
 	job->began_ns = job->seen_ns - (int64_t)job->record.elapsed_ns;
 	job->found_ended_ns = job->meter.counted_until_ns = job->seen_ns;
 	job->meter.given_ns = job_given_ns(&job->record);

@@ -194,6 +194,22 @@ START_TEST(flood_of_jobs_is_bounded_and_pushes_out_only_its_own)
 }
 END_TEST
 
+START_TEST(job_that_ended_while_vecmond_was_down_keeps_the_second_of_its_end)
+{
+	JOB_RIG(rig);
+	uint64_t seen_s = rig->now.wall_ns / NS_PER_S - 60;
+	const struct job stored = { .record = { .job = string_intern(&rig->strings, "81"),
+						.started_ns = (seen_s - 5) * NS_PER_S,
+						.elapsed_ns = 5 * NS_PER_S } };
+	struct moment read_apart = rig->now;
+
+	read_apart.wall_ns += NS_PER_S / 1000;
+	ck_assert_int_eq(jobs_restore(&rig->jobs, &stored, seen_s * NS_PER_S, read_apart), 0);
+	job_rig_pass(rig, 60);
+	ck_assert_uint_eq(job_rig_find(rig, "81")->ended_ns / NS_PER_S, seen_s);
+}
+END_TEST
+
 UNIT_SUITE("jobs", record_stays_for_a_day, job_that_was_not_judged_is_not_healthy,
 	   fault_takes_the_place_of_a_note,
 	   only_the_time_from_the_first_to_the_last_sign_of_a_fault_is_sick,
@@ -202,4 +218,5 @@ UNIT_SUITE("jobs", record_stays_for_a_day, job_that_was_not_judged_is_not_health
 	   finding_that_is_silenced_still_gets_its_outcome,
 	   setting_the_wall_clock_loses_no_job_and_no_fault,
 	   names_from_roots_set_up_do_not_reach_the_user,
-	   flood_of_jobs_is_bounded_and_pushes_out_only_its_own)
+	   flood_of_jobs_is_bounded_and_pushes_out_only_its_own,
+	   job_that_ended_while_vecmond_was_down_keeps_the_second_of_its_end)
