@@ -29,11 +29,17 @@ def stored_verdicts(daemon):
 
 
 def test_job_has_a_user_in_the_first_answer_that_shows_it(node):
-    daemon = node.daemon()
+    """Root sets each job up, so only a sample can show its owner. At this low rate, samples are
+    read just before each snapshot."""
+    daemon = node.daemon("sampler.rate=19")
     for job in range(81, 89):
         cgroup = f"slurmstepd.scope/job_{job}"
+        setting_up = node.sandbox.start(*node.entering(cgroup), "sleep", "infinity")
+        wait_for(lambda: job_of(daemon, job, uid=0))
         process = start(node, cgroup, "healthy")
         assert wait_for(lambda: job_of(daemon, job, uid=USER), step=0.01)["user"] == str(USER)
+        setting_up.kill()
+        setting_up.wait()
         end(node, cgroup, process)
 
 
