@@ -76,6 +76,8 @@ mkdir /sys/fs/cgroup/narrow
 echo 0 >/sys/fs/cgroup/narrow/cpuset.cpus
 echo | in_cgroup narrow sampler-driver >narrow
 killall wanted
+# A child that ends while the shell opens a pipe makes the open fail, so let them all end first.
+wait
 
 mkfifo /requests /replies
 sampler-driver sampler.rate=199 sampler.budget=50% </requests >/replies &
