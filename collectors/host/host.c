@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -59,15 +60,34 @@ static void take_number(const char *line, const char *key, unsigned *number)
 		*number = (unsigned)strtoul(value, NULL, 10);
 }
 
+/* The cheaper Xeons of Skylake and Cascade Lake have the model number of those with two units, and
+ * differ only in name. The Gold 5122 and 5222 have two. The i3 is the only Cannon Lake. */
+static bool has_one_avx512_unit(const char *name)
+{
+	static const char *const patterns[] = {
+		"* Bronze 3[12]*", "* Silver 4[12]*", "* Gold 5[12]1*",
+		"* Gold 5[12]20*", "* W-210*",	      "* i3-8121U*",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 static void take_line(const char *line, struct cpu_identity *identity)
 {
 	const char *vendor = value_of(line, "vendor_id");
+	const char *name = value_of(line, "model name");
 	const char *pvr = value_of(line, "revision") ? strstr(line, "(pvr ") : NULL;
 
 	if (vendor) {
 		identity->arch = ARCH_X86;
 		TEXT_COPY(identity->vendor, vendor);
 	}
+	if (name)
+		identity->one_avx512_unit = has_one_avx512_unit(name);
 	if (pvr) {
 		identity->arch = ARCH_POWER;
 		TEXT_COPY(identity->vendor, "IBM");

@@ -1,5 +1,7 @@
 #include "daemon/estimates/peak.h"
 
+#include "daemon/profiles/vector_unit.h"
+
 #include <vecmond/base.h>
 
 #define ROUNDS 10000 /* About 20 µs. */
@@ -48,11 +50,10 @@ static double instructions_per_second(void (*loop)(void))
 	return (double)ROUNDS * CHAINS / ns_to_seconds(MAX(best_ns, 1));
 }
 
-/* Intel's laptop and desktop cores with AVX-512 have one unit for it, and so the peak of AVX2. */
+/* Intel's laptop cores and cheaper Xeons have one unit for AVX-512, and so the peak of AVX2. */
 static unsigned intel_lanes(void)
 {
-	bool has_one_unit = __builtin_cpu_is("cannonlake") || __builtin_cpu_is("icelake-client") ||
-			    __builtin_cpu_is("tigerlake") || __builtin_cpu_is("rocketlake");
+	bool has_one_unit = __builtin_cpu_supports("avx512vl") && vector_unit_here().bits < 512;
 
 	return __builtin_cpu_supports("avx512f") && !has_one_unit ? 8 : 4;
 }

@@ -5,8 +5,6 @@
 
 #include <sys/prctl.h>
 
-#define AVX2_PEAK 16 /* Two FMAs of four doubles in a cycle. */
-
 static const struct vector_unit avx2 = { 256, true, BUILT_FOR_AVX2, "-march=x86-64-v3", true, 256 };
 
 /* Zen 4 runs a 512-bit instruction as two halves, so wider code would gain nothing. */
@@ -45,7 +43,11 @@ static double table_peak(void)
 	if (search.peak >= 0)
 		return search.peak;
 	search.peak = 0;
-	if (host_new("", &search.host) == 0)
+	if (host_new("", &search.host) < 0)
+		return search.peak;
+	if (host_identity(search.host)->one_avx512_unit)
+		search.peak = AVX2_PEAK;
+	else
 		event_tables_visit(NULL, take_peak, &search, &ignored);
 	host_free(MOVE(search.host));
 	return search.peak;

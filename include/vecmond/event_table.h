@@ -21,6 +21,8 @@ struct id_set {
 	size_t count;
 };
 
+#define AVX2_PEAK 16 /* Two FMAs of four doubles in a cycle. */
+
 /* FLOPs per cycle of one physical core; 0 if unknown. */
 struct peak {
 	double f64;
@@ -91,8 +93,9 @@ struct event_table {
 int event_table_parse(const char *file, const char *text, size_t size, struct problem *problem,
 		      struct event_table *table);
 
-/* Replaces a table's figures with those that the settings give. */
-void peak_override(struct peak *peak, const struct counter_settings *settings);
+/* Lowers a table's figures for a CPU with one AVX-512 unit, and then applies the settings. */
+void peak_override(struct peak *peak, const struct cpu_identity *identity,
+		   const struct counter_settings *settings);
 
 bool table_event_is_opt_in(const struct event_table *table, const struct table_event *event);
 

@@ -24,6 +24,8 @@ struct cpu_identity {
 	unsigned model;
 	unsigned stepping;
 	bool guest; /* It says that it is a virtual machine's, as only x86 does. */
+	/* Its name says that it has one unit for AVX-512 arithmetic, and so the peak of AVX2. */
+	bool one_avx512_unit;
 };
 
 #define HOST_PMUS_MAX 4

@@ -215,6 +215,20 @@ def test_every_cpu_id_selects_its_microarchitecture(tmp_path):
             assert listing["microarch"] == row["microarch"], row
 
 
+@pytest.mark.parametrize("name, peak", [
+    ("Bronze 3104 CPU @ 1.70GHz", 16), ("Silver 4210R CPU @ 2.40GHz", 16),
+    ("Gold 5118 CPU @ 2.30GHz", 16), ("Gold 5220 CPU @ 2.20GHz", 16),
+    ("W-2104 CPU @ 3.20GHz", 16), ("Gold 5122 CPU @ 3.60GHz", 32),
+    ("Gold 5222 CPU @ 3.80GHz", 32), ("Gold 5318H CPU @ 2.50GHz", 32),
+    ("Gold 6148 CPU @ 2.40GHz", 32), ("W-3235 CPU @ 3.30GHz", 32), ("CPU @ 2.00GHz", 32)])
+def test_peak_of_a_xeon_goes_by_its_avx512_units(tmp_path, name, peak):
+    host = ScriptedHost(tmp_path, "no-pmu", cpus=1)
+    host.write("proc/cpuinfo", "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 85\n"
+               f"model name\t: Intel(R) Xeon(R) {name}\nstepping\t: 7\n")
+    [pmu] = json.loads(run_list("--json", program=SCRIPTED, env=host.env).stdout)["pmus"]
+    assert (pmu["peak_f64"], pmu["peak_f32"]) == (peak, 2 * peak)
+
+
 def test_unknown_cpu_gets_generic_events_and_a_reason(tmp_path):
     host = ScriptedHost(tmp_path, "unknown")
     listing = json.loads(run_list("--json", program=SCRIPTED, env=host.env).stdout)

@@ -130,7 +130,7 @@ static int add_core_pmus(struct builder *builder)
 	int r = event_tables_visit(settings->table_directory, take_table, builder,
 				   builder->problem);
 	for (size_t i = 0; i < plan->core_pmu_count; i++) {
-		peak_override(&plan->pmus[i].peak, settings);
+		peak_override(&plan->pmus[i].peak, &plan->pmus[i].identity, settings);
 		note_counters(&plan->pmus[i], &builder->tables[i], builder->watchdog);
 	}
 	return r;

@@ -43,8 +43,13 @@ bool table_model_fits(const struct table_model *model, const struct cpu_identity
 	       (!pmu || !model->pmu[0] || strcmp(model->pmu, pmu) == 0);
 }
 
-void peak_override(struct peak *peak, const struct counter_settings *settings)
+void peak_override(struct peak *peak, const struct cpu_identity *identity,
+		   const struct counter_settings *settings)
 {
+	if (identity->one_avx512_unit) {
+		peak->f64 = MIN(peak->f64, AVX2_PEAK);
+		peak->f32 = MIN(peak->f32, 2 * AVX2_PEAK);
+	}
 	if (settings->peak_f64 > 0)
 		peak->f64 = settings->peak_f64;
 	if (settings->peak_f32 > 0)

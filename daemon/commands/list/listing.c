@@ -81,7 +81,7 @@ static void fit_to_host(struct listing *listing, const struct host *host,
 	if (!listing->pmu_count)
 		find_or_add(listing, "cpu");
 	for (size_t i = 0; i < listing->pmu_count; i++)
-		peak_override(&listing->pmus[i].peak, settings);
+		peak_override(&listing->pmus[i].peak, cpu, settings);
 
 	if (!listing->microarch[0]) {
 		TEXT_COPY(listing->microarch, "unknown");
