@@ -26,6 +26,8 @@ BEGIN_AS_INFINITIES = {"unstable_heat_equation", "softmax_without_a_shift", "uns
                        "conjugate_gradient_on_a_singular_matrix", "diverging_rate"}
 # These make NaNs faster than the tracer marks them, so the unmarked ones can win.
 FLOODS = {"angle_past_one", "constant_feature", "empty_cluster"}
+# These have NaNs in a few rows, and divide the others by numpy's max(), whose NaN has no mark.
+LOSE_MARKS = {"distance_by_cancellation", "process_pool"}
 
 
 def trace(sandbox, *command, options=(), **settings):
@@ -56,7 +58,7 @@ def test_origin_is_the_line_with_the_bug(sandbox, case):
     assert (Path(origin["caller"]["file"]), origin["caller"]["line"]) == LINES[case], summary
     assert origin["value"] == ("inf" if case in BEGIN_AS_INFINITIES else "nan")
     assert origin["basis"] in ({"order"} if case in BEGIN_AS_INFINITIES else
-                               {"order", "marked"} if case in FLOODS else {"marked"})
+                               {"order", "marked"} if case in FLOODS | LOSE_MARKS else {"marked"})
     # The last three come from the libraries' choice of code for this CPU, traced or not.
     assert {each["kind"] for each in report["findings"]} <= {
         "nan", "inf", "denormal", "fallback", "avx512", "dirty-upper"}
