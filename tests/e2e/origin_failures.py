@@ -1,4 +1,4 @@
-"""Twenty real failures, and the line that `vecmond stat --origin` should name for each."""
+"""Real failures, and the line that `vecmond stat --origin` should name for each."""
 
 import re
 import subprocess

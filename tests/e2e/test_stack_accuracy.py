@@ -1,5 +1,5 @@
 """The caller of each of 1,000 captures, against what the program itself or py-spy says it was.
-With -s, each test prints its row of the table in docs/measurements.md."""
+With -s, each test prints the figures that docs/measurements.md sums up."""
 
 import bisect
 import json
