@@ -53,6 +53,9 @@ follow_cpu() {
 	done
 } 2>/dev/null
 
+# On a busy host, each command that the epilog runs takes this guest seconds.
+sed -i 's/--signal=KILL 20 /--signal=KILL 120 /' /usr/share/vecmond/slurm-epilog.sh
+
 useradd ann
 useradd bob
 systemctl start vecmond.service
