@@ -11,6 +11,9 @@
 /* A job whose cgroup cannot be seen has ended when it has had no process for this long. */
 #define ABSENCE_NS ((int64_t)(10 * NS_PER_S))
 
+/* A scheduler takes at most this long to clear up after a job. */
+#define CLEARING_UP_NS ((int64_t)(30 * NS_PER_S))
+
 /* A new job is noticed within this time. If its cgroup's date says otherwise, either the job is
  * older than this daemon, or the wall clock was set in between. */
 #define NOTICED_WITHIN_NS ((int64_t)(120 * NS_PER_S))
@@ -27,6 +30,20 @@ static bool is_other_hierarchy(const struct job *job, const struct job_identity 
 	return identity->scheduler != SCHEDULER_KUBERNETES && folder != job->folder &&
 	       !job->cgroup_is_gone && !job->record.ended_ns &&
 	       (!identity->has_uid || identity->uid == job->record.uid);
+}
+
+/* Whether a cgroup is only what remains of a run whose own has just gone. With v1, Slurm removes a
+ * job from one hierarchy after another, and its own processes are the last to leave. */
+static bool is_remnant(const struct jobs *jobs, string_id id, const struct job_cgroup *cgroup)
+{
+	const struct job *job = jobs_find(jobs, id, 0);
+
+	if (!job || !job->cgroup.device || !job->cgroup_is_gone ||
+	    jobs_now(jobs) >= job->seen_ns + CLEARING_UP_NS)
+		return false;
+	if (cgroup->inode && cgroup->device != job->cgroup.device)
+		return !job_cgroup_continues(&job->cgroup, cgroup);
+	return job->record.ended_ns && (!cgroup->inode || cgroup->inode == job->cgroup.inode);
 }
 
 /* The run that a cgroup belongs to, or NULL if it begins a new one. */
@@ -100,7 +117,7 @@ static struct job *resume(struct jobs *jobs, struct job *job)
 struct job *jobs_notice(struct jobs *jobs, const struct job_identity *identity,
 			const struct owner *owner)
 {
-	if (!owner->job)
+	if (!owner->job || is_remnant(jobs, owner->job, &identity->cgroup))
 		return NULL;
 
 	string_id folder = string_intern(jobs->strings, identity->folder);

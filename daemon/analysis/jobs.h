@@ -13,7 +13,7 @@
 struct job_identity;
 
 /* Tells of a job in which this owner has a process, sampled or not. Returns the run that it belongs
- * to, or NULL for no job or without memory. */
+ * to, or NULL for no job, for one that has just ended, or without memory. */
 struct job *jobs_notice(struct jobs *jobs, const struct job_identity *identity,
 			const struct owner *owner);
 

@@ -32,6 +32,7 @@ int job_cgroup_identify(const char *folder, struct job_cgroup *ret)
 
 	/* The kernel dates a cgroup's folder when it is first looked up. */
 	*ret = (struct job_cgroup){ .inode = status.st_ino,
+				    .device = status.st_dev,
 				    .made_ns = (uint64_t)status.st_ctim.tv_sec * NS_PER_S +
 					       (uint64_t)status.st_ctim.tv_nsec };
 	for (const struct dirent *child; (child = readdir(children));)

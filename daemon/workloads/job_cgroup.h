@@ -9,6 +9,7 @@ struct host;
 /* One cgroup, as opposed to a later one of the same name. All zeros if it could not be seen. */
 struct job_cgroup {
 	uint64_t inode;
+	uint64_t device;    /* Tells the hierarchies of v1 apart. It is not stored. */
 	uint64_t made_ns;   /* CLOCK_REALTIME. It can be later than the truth, but not earlier. */
 	uint32_t next_step; /* One more than the highest number of a Slurm step in it, or 0. */
 	bool spans_job; /* It has a step that lasts as long as the job, such as the batch step. */

@@ -239,17 +239,33 @@ void workload_names_parse(const struct workload_names *names, const struct task_
 	*ret = inquiry.workload;
 }
 
-/* The newest entry for a key, or NULL. A key without a hash matches by its cgroup id alone. */
+/* The newest entry for a key, or NULL. */
 static struct known_cgroup *recall(struct workload_names *names, struct cgroup_key key)
 {
 	for (size_t age = 1; age <= MIN(names->learnt, CACHE_SIZE); age++) {
 		struct known_cgroup *known = &names->cache[(names->learnt - age) % CACHE_SIZE];
 
 		if (known->key.cgroup_id == key.cgroup_id &&
-		    (!key.paths_hash || known->key.paths_hash == key.paths_hash))
+		    known->key.paths_hash == key.paths_hash)
 			return known;
 	}
 	return NULL;
+}
+
+/* An id is from the time of a sample, and the paths were read later. If a task was moved in
+ * between, as into a job, the id has several entries, and nothing says which is right. */
+static const struct known_cgroup *recall_by_id(const struct workload_names *names, uint64_t id)
+{
+	const struct known_cgroup *found = NULL;
+
+	for (size_t i = 0; id && i < MIN(names->learnt, CACHE_SIZE); i++) {
+		if (names->cache[i].key.cgroup_id != id)
+			continue;
+		if (found)
+			return NULL;
+		found = &names->cache[i];
+	}
+	return found;
 }
 
 static void learn(struct workload_names *names, struct cgroup_key key,
@@ -339,8 +355,7 @@ void workload_names_find(struct workload_names *names, const struct task_identit
 	if (read_cgroups(task->pid, &cgroups) || read_cgroups(task->tid, &cgroups))
 		return find_by_cgroups(names, task->cgroup_id, &cgroups, ret);
 
-	const struct known_cgroup *known =
-		task->cgroup_id ? recall(names, (struct cgroup_key){ task->cgroup_id, 0 }) : NULL;
+	const struct known_cgroup *known = recall_by_id(names, task->cgroup_id);
 
 	*ret = known ? known->workload : (struct workload){ .name = "unknown" };
 }

@@ -22,7 +22,8 @@ struct workload {
 /* Copies what it needs of the settings. Returns -EINVAL for a bad rewrite rule. */
 int workload_names_new(const struct workload_settings *settings, struct workload_names **ret);
 
-/* A task that has already ended gets what was last seen for its cgroup_id, or "unknown". */
+/* A task that has already ended gets the one workload that was seen with its cgroup_id, or else
+ * "unknown". */
 void workload_names_find(struct workload_names *names, const struct task_identity *task,
 			 struct workload *ret);
 

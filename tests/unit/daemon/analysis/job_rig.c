@@ -52,7 +52,10 @@ struct rig_task job_rig_task(struct job_rig *rig, unsigned id, uint32_t uid)
 	struct rig_task task = {
 		.identity = { .scheduler = SCHEDULER_SLURM,
 			      .folder = "/job",
-			      .cgroup = { ++rig->last_inode, rig->now.wall_ns, .next_step = 1 } },
+			      .cgroup = { .inode = ++rig->last_inode,
+					  .device = 1,
+					  .made_ns = rig->now.wall_ns,
+					  .next_step = 1 } },
 		.process.owner = { .uid = uid, .workload = "slurm" },
 	};
 

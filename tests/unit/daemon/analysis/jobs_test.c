@@ -81,6 +81,32 @@ START_TEST(requeued_job_has_a_record_for_each_run)
 }
 END_TEST
 
+START_TEST(remnant_of_a_run_neither_revives_it_nor_starts_another)
+{
+	JOB_RIG(rig);
+	struct rig_task task = job_rig_task(rig, 81, ADA);
+	const struct job_cgroup own = task.identity.cgroup;
+	const struct job_cgroup unseen = { 0 };
+	const struct job_cgroup other_hierarchy = { .inode = 99, .device = 2, .next_step = 1 };
+	const struct job_cgroup remnants[] = { own, unseen, other_hierarchy };
+
+	job_rig_run(rig, &task, 1, 1);
+	job_rig_end(rig, &task);
+	for (size_t i = 0; i < ARRAY_LEN(remnants); i++) {
+		task.identity.cgroup = remnants[i];
+		job_rig_enter(rig, &task);
+		ck_assert_uint_ne(job_rig_find(rig, "81")->ended_ns, 0);
+		ck_assert_uint_eq(rig->snapshot.job_count, 1);
+	}
+	ck_assert_uint_eq(job_rig_ends, 1);
+
+	/* A later step is no remnant, in whichever hierarchy it is seen. */
+	task.identity.cgroup.next_step = 2;
+	job_rig_enter(rig, &task);
+	ck_assert_uint_eq(job_rig_find(rig, "81")->ended_ns, 0);
+}
+END_TEST
+
 START_TEST(cgroup_that_is_made_again_for_a_later_step_is_the_same_run)
 {
 	static const struct {
@@ -214,6 +240,7 @@ UNIT_SUITE("jobs", record_stays_for_a_day, job_that_was_not_judged_is_not_health
 	   fault_takes_the_place_of_a_note,
 	   only_the_time_from_the_first_to_the_last_sign_of_a_fault_is_sick,
 	   requeued_job_has_a_record_for_each_run,
+	   remnant_of_a_run_neither_revives_it_nor_starts_another,
 	   cgroup_that_is_made_again_for_a_later_step_is_the_same_run,
 	   finding_that_is_silenced_still_gets_its_outcome,
 	   setting_the_wall_clock_loses_no_job_and_no_fault,

@@ -8,6 +8,8 @@
 #include <vecmond/text.h>
 
 #include <errno.h>
+#include <sched.h>
+#include <sys/mount.h>
 
 #define ID "3f1c9a7e5b2d4c6e8a0b1d3f5e7c9a2b4d6f8e0a1c3e5b7d9f2a4c6e8b0d1f3a"
 #define UID "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"
@@ -267,6 +269,37 @@ START_TEST(task_that_has_ended_gets_the_last_name_of_its_cgroup)
 }
 END_TEST
 
+static void seem_to_be_in(const char *cgroups)
+{
+	ck_assert_int_eq(
+		mount(unit_write("cgroup", cgroups), "/proc/self/cgroup", "", MS_BIND, NULL), 0);
+}
+
+START_TEST(task_that_was_moved_after_its_sample_names_no_task_that_has_ended)
+{
+	CLEANUP(workload_names_freep) struct workload_names *names = NULL;
+	struct task_identity ended = { .pid = INT32_MAX, .tid = INT32_MAX, .cgroup_id = 7 };
+	struct task_identity self = { .pid = getpid(), .tid = getpid(), .cgroup_id = 7 };
+	struct workload found;
+
+	if (unshare(CLONE_NEWNS) < 0)
+		return unit_skip("replacing a file of /proc takes a mount namespace");
+	ck_assert_int_eq(mount("", "/", "", MS_REC | MS_PRIVATE, NULL), 0);
+	ck_assert_int_eq(workload_names_new(&(struct workload_settings){ 0 }, &names), 0);
+
+	seem_to_be_in("0::/system.slice/slurmd.service\n");
+	workload_names_find(names, &self, &found);
+	workload_names_find(names, &ended, &found);
+	ck_assert_str_eq(found.name, "slurmd.service");
+
+	seem_to_be_in("0::/system.slice/slurmstepd.scope/job_8/step_0\n");
+	workload_names_find(names, &self, &found);
+	ck_assert_str_eq(found.job.id, "8");
+	workload_names_find(names, &ended, &found);
+	ck_assert_str_eq(found.name, "unknown");
+}
+END_TEST
+
 UNIT_SUITE("workload-names", units_lose_what_changes_between_starts,
 	   runtimes_and_slurm_are_recognized, most_telling_v1_hierarchy_names_the_workload,
 	   pod_is_named_from_its_log_folder, pod_names_lose_their_generated_suffix,
@@ -275,4 +308,5 @@ UNIT_SUITE("workload-names", units_lose_what_changes_between_starts,
 	   jobs_have_the_ids_that_their_schedulers_give,
 	   cgroup_that_a_user_or_a_job_made_names_no_other_job,
 	   first_rewrite_that_matches_any_hierarchy_applies,
-	   task_that_has_ended_gets_the_last_name_of_its_cgroup)
+	   task_that_has_ended_gets_the_last_name_of_its_cgroup,
+	   task_that_was_moved_after_its_sample_names_no_task_that_has_ended)
