@@ -108,6 +108,8 @@ def check_jobs(node, cgroup):
     assert {(job["job"], job["user"], job["verdict"]) for job in jobs} == {
         (sick, "ann", "sick"), (healthy, "bob", "healthy")}
     assert all(job["ended"] for job in jobs)
+    # Neither Slurm's clearing up nor the epilog may bring a job back to life.
+    assert len(re.findall(r"Job \d+ of \w+ ended", node["journal.log"])) == len(jobs) == 2
 
 
 def test_jobs_are_known_by_their_ids_and_owners_on_cgroup_v2(v2):

@@ -39,18 +39,27 @@ view() {
 }
 
 # follow_cpu JOB FILE: until the job's cgroup goes, keeps its CPU time in the file, in nanoseconds.
+# It reads without pause while the job is being ended, so as to miss none.
 follow_cpu() {
 	local used
 	for v1 in /sys/fs/cgroup/cpuacct/slurm*/uid_*/"job_$1"/cpuacct.usage; do
 		while read -r used <"$v1"; do
-			echo "$used" >"$2" && sleep 0.2
+			echo "$used" >"$2"
+			[ -e cancelled ] || sleep 0.2
 		done
 	done
 	for v2 in /sys/fs/cgroup/system.slice/*slurmstepd.scope/"job_$1"/cpu.stat; do
 		while read -r _ used <"$v2"; do
-			echo "${used}000" >"$2" && sleep 0.2
+			echo "${used}000" >"$2"
+			[ -e cancelled ] || sleep 0.2
 		done
 	done
+} 2>/dev/null
+
+# has_worked FILE: ending a job takes an emulated CPU some tenths of a second, which must be
+# under 2% of the job.
+has_worked() {
+	[ "$(cat "$1")" -gt 15000000000 ]
 } 2>/dev/null
 
 # On a busy host, each command that the epilog runs takes this guest seconds.
@@ -79,7 +88,9 @@ get /api/v1/findings >findings
 
 follow_cpu "$healthy" healthy.cpu &
 follow_cpu "$sick" sick.cpu &
-wait_for test -s healthy.cpu -a -s sick.cpu
+wait_for has_worked healthy.cpu
+wait_for has_worked sick.cpu
+touch cancelled
 scancel "$healthy" "$sick"
 wait_for queue_is_empty
 step "jobs have ended"
