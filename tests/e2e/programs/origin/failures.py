@@ -135,14 +135,15 @@ def conjugate_gradient_on_a_singular_matrix():
 def train(forward, rate=lambda sick: 0.01):
     import torch
 
-    torch.manual_seed(1)
-    model = torch.nn.Sequential(torch.nn.Linear(128, 128), torch.nn.Linear(128, 128))
-    batch = torch.randn(256, 128)
     for seconds, sick in ((HEALTHY_SECONDS, False), (SICK_SECONDS, True)):
+        # Anew, or the number of healthy steps would decide which line overflows first.
+        torch.manual_seed(1)
+        model = torch.nn.Sequential(torch.nn.Linear(128, 128), torch.nn.Linear(128, 128))
+        batch = torch.randn(256, 128)
         optimiser = torch.optim.SGD(model.parameters(), rate(sick))
         for _ in until(seconds):
             optimiser.zero_grad()
-            values = model(batch)  # origin: diverging_rate
+            values = model(batch)
             forward(torch, values, sick).backward()
             optimiser.step()
 
@@ -161,7 +162,7 @@ def fully_masked_softmax():
 
 def diverging_rate():
     def loss(torch, values, sick):
-        return values.square().mean()
+        return values.square().mean()  # origin: diverging_rate
 
     train(loss, lambda sick: 300 if sick else 0.01)
 
