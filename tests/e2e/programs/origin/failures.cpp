@@ -12,11 +12,18 @@ static bool before(double seconds)
 	return std::clock() < seconds * CLOCKS_PER_SEC;
 }
 
+static void sweep(Values &values)
+{
+	for (size_t i = 1; i + 1 < values.size(); i++)
+		values[i] = 0.5 * values[i] + 0.25 * (values[i - 1] + values[i + 1]);
+}
+
+/* Reading the clock is a system call, which draws ptrace's samples to itself. So it is seldom. */
 static void smooth(Values &values, double until)
 {
 	while (before(until))
-		for (size_t i = 1; i + 1 < values.size(); i++)
-			values[i] = 0.5 * values[i] + 0.25 * (values[i - 1] + values[i + 1]);
+		for (int i = 0; i < 300; i++)
+			sweep(values);
 }
 
 static double mean_or_zero(double sum, double count)

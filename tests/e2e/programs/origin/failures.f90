@@ -26,11 +26,14 @@ contains
     real(8), intent(inout) :: u(n, n)
     real, intent(in) :: seconds
     real :: began, now
+    integer :: sweep
 
     call cpu_time(began)
     now = began
     do while (now < began + seconds)
-      u(2:n-1, 2:n-1) = 0.25d0 * (u(1:n-2, 2:n-1) + u(3:n, 2:n-1) + u(2:n-1, 1:n-2) + u(2:n-1, 3:n))
+      do sweep = 1, 100
+        u(2:n-1, 2:n-1) = 0.25d0 * (u(1:n-2, 2:n-1) + u(3:n, 2:n-1) + u(2:n-1, 1:n-2) + u(2:n-1, 3:n))
+      end do
       call cpu_time(now)
     end do
   end subroutine
