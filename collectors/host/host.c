@@ -61,7 +61,8 @@ static void take_number(const char *line, const char *key, unsigned *number)
 }
 
 /* The cheaper Xeons of Skylake and Cascade Lake have the model number of those with two units, and
- * differ only in name. The Gold 5122 and 5222 have two. The i3 is the only Cannon Lake. */
+ * differ only in name. The Gold 5122 and 5222 have two. The i3-8121U, a Cannon Lake, is here
+ * because no event table gives its peak. */
 static bool has_one_avx512_unit(const char *name)
 {
 	static const char *const patterns[] = {

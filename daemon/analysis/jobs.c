@@ -32,8 +32,9 @@ static bool is_other_hierarchy(const struct job *job, const struct job_identity 
 	       (!identity->has_uid || identity->uid == job->record.uid);
 }
 
-/* Whether a cgroup is only what remains of a run whose own has just gone. With v1, Slurm removes a
- * job from one hierarchy after another, and its own processes are the last to leave. */
+/* Whether a process with this cgroup is left over from a run that is just over, and so must neither
+ * revive that run nor start another. With v1, Slurm removes a job's cgroups one hierarchy at a
+ * time, and slurmstepd can still be in one after the cgroup that vecmond follows has gone. */
 static bool is_remnant(const struct jobs *jobs, string_id id, const struct job_cgroup *cgroup)
 {
 	const struct job *job = jobs_find(jobs, id, 0);

@@ -239,7 +239,7 @@ void workload_names_parse(const struct workload_names *names, const struct task_
 	*ret = inquiry.workload;
 }
 
-/* The newest entry for a key, or NULL. */
+/* The entry for a key, or NULL. */
 static struct known_cgroup *recall(struct workload_names *names, struct cgroup_key key)
 {
 	for (size_t age = 1; age <= MIN(names->learnt, CACHE_SIZE); age++) {

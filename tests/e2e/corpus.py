@@ -147,7 +147,7 @@ SICK = {
     "numpy-heat-diverged": numeric("heat-diverged", "nan", "_multiarray_umath", "critical"),
     "numpy-subnormal": numeric("multiply-subnormal", "denormal", "_multiarray_umath", "info"),
     "scipy-iir-subnormal": numeric("iir-subnormal", "denormal", "_sosfilt"),
-    # It is so seldom caught computing that the rule for few hits decides, which takes 20 s.
+    # Few samples catch an interpreter in arithmetic. With so few, NaNs must last 20 s to alert.
     "cpython-nan": numeric("interpreted-nan", "nan", "python3", "critical", recorded=40),
     "numpy-fast-math-library": numeric("matmul-loads-library", "fp-mode", "libfastmath",
                                        env={"LIBRARY": "./libfastmath.so"}, warm_up=2),

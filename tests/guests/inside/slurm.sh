@@ -56,8 +56,8 @@ follow_cpu() {
 	done
 } 2>/dev/null
 
-# has_worked FILE: ending a job takes an emulated CPU some tenths of a second, which must be
-# under 2% of the job.
+# has_worked FILE: whether the job has used 15 s of CPU time. Its last tenths of a second are hard to
+# measure, and must be well under the 2% by which the test lets the totals differ.
 has_worked() {
 	[ "$(cat "$1")" -gt 15000000000 ]
 } 2>/dev/null

@@ -18,7 +18,7 @@ static void sweep(Values &values)
 		values[i] = 0.5 * values[i] + 0.25 * (values[i - 1] + values[i + 1]);
 }
 
-/* Reading the clock is a system call, which draws ptrace's samples to itself. So it is seldom. */
+/* Seldom reads the clock: that is a system call, and frequent ones attract ptrace's samples. */
 static void smooth(Values &values, double until)
 {
 	while (before(until))

@@ -136,7 +136,7 @@ def train(forward, rate=lambda sick: 0.01):
     import torch
 
     for seconds, sick in ((HEALTHY_SECONDS, False), (SICK_SECONDS, True)):
-        # Anew, or the number of healthy steps would decide which line overflows first.
+        # A new model, so that the first line to overflow does not depend on the CPU's speed.
         torch.manual_seed(1)
         model = torch.nn.Sequential(torch.nn.Linear(128, 128), torch.nn.Linear(128, 128))
         batch = torch.randn(256, 128)
